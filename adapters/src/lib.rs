@@ -1,0 +1,1 @@
+//! Turns the bytes of logs and data files into records for hypermon.

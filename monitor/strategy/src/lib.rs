@@ -1,0 +1,1 @@
+//! The strategic checker of hypermon: models, logics and solvers.

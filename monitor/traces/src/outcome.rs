@@ -1,0 +1,158 @@
+//! What a monitor reports. The field names are the keys of the JSON output.
+
+use std::sync::Arc;
+
+use hypermon_specs::Value;
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Truth {
+    True,
+    False,
+    #[default]
+    Unknown,
+}
+
+/// What a property asks.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Kind {
+    #[default]
+    Forall,
+    /// Its findings are examples, not violations.
+    Exists,
+    Counting,
+    Model,
+}
+
+/// Where a property stands.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Verdict {
+    pub property: Arc<str>,
+    pub verdict: Truth,
+    pub traces: u64,
+    pub events: u64,
+    /// The traces in at least one deciding tuple.
+    pub involved: u64,
+    pub kind: Kind,
+    pub findings: u64,
+    /// The traces that were forgotten, and so not compared with later ones.
+    pub evicted: u64,
+    /// No two traces met the property's premise, so its pass says nothing.
+    pub vacuous: bool,
+    /// Why the property could not be checked in full.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub gave_up: Option<String>,
+    /// Under `report by`, the involved traces per value, most first.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub groups: Vec<Group>,
+    /// For a counting property, entry n counts the traces with n partners; the last, with n or more.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub partner_counts: Vec<u64>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Group {
+    /// The values of the `report by` fields.
+    pub key: Vec<Value>,
+    pub involved: u64,
+}
+
+/// A tuple that decides a property and involves a new trace.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Finding {
+    pub property: Arc<str>,
+    pub kind: Kind,
+    /// The step, from 0, at which the tuple was decided.
+    pub step: u64,
+    /// The newest event time in the tuple, in seconds, if the spec reads time.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub time: Option<f64>,
+    /// The fields that the property reads: the names of each step's values.
+    pub fields: Arc<[String]>,
+    /// One entry per trace variable. A counting finding has the failing trace, then some partners.
+    pub witness: Vec<WitnessTrace>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub partners: Option<Partners>,
+}
+
+/// By how much a trace misses the bound of a counting property.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Partners {
+    /// Counting stops soon after an upper bound, so past one this is a minimum.
+    pub found: u64,
+    pub bound: u64,
+    /// Whether the bound is an upper one.
+    pub at_most: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct WitnessTrace {
+    pub variable: Arc<str>,
+    /// The values of `trace by`.
+    pub key: Vec<Value>,
+    /// The steps read so far.
+    pub length: u64,
+    pub ended: bool,
+    /// The step at which this trace's share in the tuple was decided.
+    pub step: u64,
+    /// The values of the `report by` fields.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub group: Vec<Value>,
+    /// The first step and those that lead up to the deciding one, in order.
+    pub steps: Vec<WitnessStep>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct WitnessStep {
+    pub step: u64,
+    /// `None` for an empty step of `step every`.
+    pub file: Option<Arc<str>>,
+    pub line: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub time: Option<f64>,
+    pub values: Vec<Value>,
+}
+
+/// Why a record did not become an event, other than by the spec's own filters.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum SkipKind {
+    Unparsed,
+    NoKey,
+    NoTime,
+    BadRepeat,
+    /// Its time had already been closed.
+    Late,
+}
+
+/// The records skipped for one kind of cause.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Skipped {
+    pub kind: SkipKind,
+    pub count: u64,
+    /// The first few.
+    pub examples: Vec<SkippedRecord>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct SkippedRecord {
+    pub file: Arc<str>,
+    pub line: u64,
+    pub reason: String,
+}

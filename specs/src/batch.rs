@@ -1,0 +1,27 @@
+//! What adapters hand to shaping.
+
+use std::sync::Arc;
+
+use crate::Value;
+
+/// Consecutive records of one source, cut down to the fields that the spec reads.
+#[derive(Clone, Debug, Default)]
+pub struct Batch {
+    /// The file's path, or another name that a finding can cite.
+    pub source: Arc<str>,
+    /// The line on which each record starts, from 1.
+    pub lines: Vec<u64>,
+    /// One value per requested field, record after record.
+    pub values: Vec<Value>,
+    /// Per requested field, whether some record has it, be it as null.
+    pub seen: Vec<bool>,
+    /// The lines that did not parse.
+    pub rejected: Vec<Rejected>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Rejected {
+    pub line: u64,
+    /// Never quotes the line, which may hold a secret.
+    pub reason: String,
+}

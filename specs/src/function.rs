@@ -1,0 +1,110 @@
+//! The built-in functions.
+
+use std::cmp::Ordering;
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
+
+use regex::Regex;
+
+use crate::{Arithmetic, Value};
+
+/// The mean radius in metres.
+pub const EARTH_RADIUS: f64 = 6_371_008.8;
+
+/// A compiled regular expression that compares by its source.
+#[derive(Clone, Debug)]
+pub struct Pattern(pub Arc<Regex>);
+
+impl PartialEq for Pattern {
+    fn eq(&self, other: &Self) -> bool {
+        self.0.as_str() == other.0.as_str()
+    }
+}
+
+impl Eq for Pattern {}
+
+impl Hash for Pattern {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.0.as_str().hash(state);
+    }
+}
+
+/// A pattern belongs to its function and is not among the arguments.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Function {
+    Abs,
+    Floor,
+    Min,
+    Max,
+    Lower,
+    Matches(Pattern),
+    Capture(Pattern),
+    Replace(Pattern),
+    Distance,
+    Geohash,
+}
+
+impl Function {
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Abs => "abs",
+            Self::Floor => "floor",
+            Self::Min => "min",
+            Self::Max => "max",
+            Self::Lower => "lower",
+            Self::Matches(_) => "matches",
+            Self::Capture(_) => "capture",
+            Self::Replace(_) => "replace",
+            Self::Distance => "distance",
+            Self::Geohash => "geohash",
+        }
+    }
+
+    pub fn pattern(&self) -> Option<&Regex> {
+        match self {
+            Self::Matches(pattern) | Self::Capture(pattern) | Self::Replace(pattern) => Some(&pattern.0),
+            _ => None,
+        }
+    }
+
+    /// `None` stands for null: an argument was null or of the wrong kind.
+    pub(crate) fn apply(&self, mut arguments: impl Iterator<Item = Value>) -> Option<Value> {
+        let first = arguments.next()?;
+        let mut number = || arguments.next()?.as_f64();
+        Some(match self {
+            Self::Abs if first.as_f64()? < 0.0 => Arithmetic::Subtract.apply(&Value::Int(0), &first),
+            Self::Abs => first,
+            Self::Floor => match first {
+                Value::Float(float) => float.floor().into(),
+                Value::Int(_) | Value::Big(_) => first,
+                _ => return None,
+            },
+            Self::Min => extreme(first, arguments, Ordering::Less)?,
+            Self::Max => extreme(first, arguments, Ordering::Greater)?,
+            Self::Lower => Value::parse(&first.as_text()?.to_lowercase()),
+            Self::Matches(pattern) => pattern.0.is_match(&first.as_text()?).into(),
+            Self::Capture(pattern) => pattern.0.captures(&first.as_text()?)?.get(1)?.as_str().into(),
+            Self::Replace(pattern) => {
+                let with = arguments.next()?;
+                Value::parse(&pattern.0.replace_all(&first.as_text()?, &*with.as_text()?))
+            }
+            Self::Distance => haversine(first.as_f64()?, number()?, number()?, number()?).into(),
+            Self::Geohash => {
+                let place = geohash::Coord { y: first.as_f64()?, x: number()? };
+                Value::parse(&geohash::encode(place, number()? as usize).ok()?)
+            }
+        })
+    }
+}
+
+fn extreme(first: Value, mut rest: impl Iterator<Item = Value>, wanted: Ordering) -> Option<Value> {
+    rest.try_fold(first, |best, next| Some(if next.order(&best)? == wanted { next } else { best }))
+}
+
+/// The great-circle distance in metres between two places given in degrees.
+pub fn haversine(lat1: f64, lon1: f64, lat2: f64, lon2: f64) -> f64 {
+    let half_chord = |degrees: f64| (degrees.to_radians() / 2.0).sin().powi(2);
+    let shrink = lat1.to_radians().cos() * lat2.to_radians().cos();
+    let squared = half_chord(lat1 - lat2) + shrink * half_chord(lon1 - lon2);
+    2.0 * EARTH_RADIUS * squared.clamp(0.0, 1.0).sqrt().asin()
+}

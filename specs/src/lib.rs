@@ -1,0 +1,20 @@
+//! The hypermon language: grammar, values, expressions and diagnostics.
+
+mod arithmetic;
+mod batch;
+mod diagnostic;
+mod expr;
+mod formula;
+mod function;
+mod spec;
+mod value;
+mod value_serde;
+
+pub use arithmetic::Arithmetic;
+pub use batch::{Batch, Rejected};
+pub use diagnostic::{Diagnostic, Span, nearest, printable};
+pub use expr::{Comparison, Expr};
+pub use formula::{Formula, TraceTerm, Var};
+pub use function::{EARTH_RADIUS, Function, Pattern, haversine};
+pub use spec::*;
+pub use value::Value;

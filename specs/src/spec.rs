@@ -1,0 +1,199 @@
+//! A spec with every name resolved and every definition expanded: what the engines run.
+
+use crate::{Expr, Formula, Pattern, Span};
+
+/// The most trace variables in one property.
+pub const MAX_VARIABLES: usize = 32;
+
+#[derive(Clone, Debug)]
+pub struct Spec {
+    pub input: Input,
+    /// What the spec reads of each record. These are the first slots of every scope.
+    pub fields: Vec<Field>,
+    /// The scopes that hold a property, in written order, each with the lines that it inherits.
+    pub scopes: Vec<Scope>,
+    /// `retain 24h`, in seconds.
+    pub retain: Option<f64>,
+}
+
+/// How bytes become records. It holds for the whole spec.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Input {
+    /// Without one, each file's extension decides.
+    pub format: Option<Format>,
+    /// `parse message as json`: what the field's text holds becomes fields too.
+    pub nested: Vec<(FieldPath, Format)>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Format {
+    Jsonl,
+    Csv,
+    Logfmt,
+    AccessLog,
+    Syslog,
+    Lines,
+    /// The named groups are the fields.
+    Regex(Pattern),
+    Otlp,
+    Gpx,
+    Plt,
+    Blt,
+    Preflib,
+    Docker,
+    Cri,
+}
+
+impl Format {
+    /// The formats that `input` selects by a name alone.
+    pub const NAMED: &[(&str, Self)] = &[
+        ("jsonl", Self::Jsonl),
+        ("json", Self::Jsonl),
+        ("csv", Self::Csv),
+        ("tsv", Self::Csv),
+        ("logfmt", Self::Logfmt),
+        ("access_log", Self::AccessLog),
+        ("syslog", Self::Syslog),
+        ("lines", Self::Lines),
+        ("otlp", Self::Otlp),
+        ("gpx", Self::Gpx),
+        ("plt", Self::Plt),
+        ("blt", Self::Blt),
+        ("preflib", Self::Preflib),
+        ("docker", Self::Docker),
+        ("cri", Self::Cri),
+    ];
+
+    pub fn name(&self) -> &'static str {
+        Self::NAMED.iter().find(|(_, format)| format == self).map_or("regex", |(name, _)| name)
+    }
+}
+
+/// A field's segments, joined by dots: `a.b`, `["a.b"]` and `a["b"]` are one field.
+pub type FieldPath = String;
+
+/// The record's number across all inputs, from 1. Shaping sets it; adapters leave it null.
+pub const ROW: &str = "$row";
+/// The raw record.
+pub const TEXT: &str = "$text";
+/// The path of the record's file.
+pub const FILE: &str = "$file";
+/// The record's time in seconds since the Unix epoch.
+pub const TIME: &str = "$time";
+
+#[derive(Clone, Debug)]
+pub struct Field {
+    pub path: FieldPath,
+    /// Whether the input may lack it altogether.
+    pub optional: bool,
+    /// Where the spec first reads it.
+    pub span: Span,
+}
+
+/// An index into [`Scope::slots`].
+pub type SlotId = usize;
+
+/// A named place for one value of a record. Each is set once: a second `let` of a name is a new slot.
+#[derive(Clone, Debug)]
+pub struct Slot {
+    pub name: String,
+    /// Named by `redact`, or computed from what is.
+    pub redacted: bool,
+}
+
+/// One way to shape records into traces, and the properties of those traces.
+#[derive(Clone, Debug)]
+pub struct Scope {
+    /// `None` at the top level.
+    pub name: Option<String>,
+    pub slots: Vec<Slot>,
+    /// In written order, with exactly one `TraceBy` or `TraceByRow`.
+    pub lines: Vec<Line>,
+    pub clock: Clock,
+    /// `report by`: what findings are grouped and counted by.
+    pub report_by: Vec<SlotId>,
+    pub properties: Vec<Property>,
+    /// The slots that this scope's models read.
+    pub observed: Vec<SlotId>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Line {
+    Let(SlotId, Expr<SlotId>),
+    Where(Expr<SlotId>),
+    Repeat(Expr<SlotId>),
+    /// Sets a new `$time` slot from one value, or from a date and a time of day.
+    Time {
+        slot: SlotId,
+        parts: Vec<Expr<SlotId>>,
+        pattern: Option<String>,
+    },
+    TraceBy(Vec<Expr<SlotId>>),
+    TraceByRow,
+    StartWhen(Expr<SlotId>),
+    EndWhen(Expr<SlotId>),
+    /// One use of `first`, `previous` or `latest`, lifted out of its expression. Follows `trace by`.
+    Remember(SlotId, Memory, Expr<SlotId>),
+    /// Drops an event whose values equal those of the event before. Follows `trace by`.
+    DropRepeats(Vec<Expr<SlotId>>),
+}
+
+/// Which non-null value of an expression a trace remembers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Memory {
+    /// The first, up to and including this event.
+    First,
+    /// The newest before this event.
+    Previous,
+    /// The newest, up to and including this event.
+    Latest,
+}
+
+/// The lines that work on event time. Durations are positive, in seconds.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Clock {
+    /// The slot that `$time` means in formulas. Set if the spec uses `time`, `$time` or a line below.
+    pub time: Option<SlotId>,
+    pub step_every: Option<f64>,
+    pub end_after: Option<f64>,
+    pub window: Option<f64>,
+    /// `order by time within 1m`. Infinite for a bare `order by time`.
+    pub lateness: Option<f64>,
+}
+
+impl Clock {
+    /// Whether events need a time, and files are merged by it.
+    pub fn is_running(&self) -> bool {
+        self.step_every.or(self.end_after).or(self.window).or(self.lateness).is_some()
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Property {
+    /// Unique in the spec.
+    pub name: String,
+    /// The comment above it.
+    pub description: Option<String>,
+    pub span: Span,
+    pub quantifier: Quantifier,
+    pub variables: Vec<String>,
+    pub body: Formula,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Quantifier {
+    Forall,
+    Exists,
+    /// `forall p exists K q by FIELD`, with `p` and `q` as variables 0 and 1.
+    Counting {
+        bound: Bound,
+        by: Option<SlotId>,
+    },
+}
+
+/// How many partners each trace must have.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Bound {
+    AtLeast(u32),
+    AtMost(u32),
+}
