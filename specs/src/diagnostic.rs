@@ -26,6 +26,38 @@ impl Span {
         Self { range, ..self.clone() }
     }
 
+    /// Some of these bytes, counted from the first of them.
+    pub(crate) fn part(&self, range: Range<usize>) -> Self {
+        self.at(self.range.start + range.start..self.range.start + range.end)
+    }
+
+    /// From the start of this span to the end of a later one in the same text.
+    pub(crate) fn to(&self, later: &Self) -> Self {
+        self.at(self.range.start..later.range.end)
+    }
+
+    pub(crate) fn follows(&self, sign: char) -> bool {
+        self.text[..self.range.start].ends_with(sign)
+    }
+
+    /// The comment lines right above the line on which this span starts.
+    pub(crate) fn comment_above(&self) -> Option<String> {
+        let above = self.text[..self.range.start].rsplit('\n').skip(1);
+        let mut lines: Vec<_> = above.map_while(comment_text).collect();
+        lines.reverse();
+        paragraph(&lines)
+    }
+
+    /// The comment lines with which this span starts.
+    pub(crate) fn opening_comment(&self) -> Option<String> {
+        paragraph(&self.as_str().trim_start().lines().map_while(comment_text).collect::<Vec<_>>())
+    }
+
+    /// The line on which this span starts, from 1.
+    pub fn line(&self) -> usize {
+        1 + self.text[..self.range.start].matches('\n').count()
+    }
+
     pub fn path(&self) -> &str {
         &self.path
     }
@@ -33,6 +65,14 @@ impl Span {
     pub fn as_str(&self) -> &str {
         &self.text[self.range.clone()]
     }
+}
+
+fn comment_text(line: &str) -> Option<&str> {
+    Some(line.trim().strip_prefix('#')?.trim_start_matches('#').trim_start())
+}
+
+fn paragraph(lines: &[&str]) -> Option<String> {
+    Some(lines.join(" ").trim().to_owned()).filter(|text| !text.is_empty())
 }
 
 impl fmt::Debug for Span {

@@ -42,6 +42,8 @@ pub enum Function {
     Replace(Pattern),
     Distance,
     Geohash,
+    /// Several values as one, for `by [a, b]`. Null if all of them are.
+    Tuple,
 }
 
 impl Function {
@@ -57,6 +59,7 @@ impl Function {
             Self::Replace(_) => "replace",
             Self::Distance => "distance",
             Self::Geohash => "geohash",
+            Self::Tuple => "tuple",
         }
     }
 
@@ -89,6 +92,11 @@ impl Function {
                 Value::parse(&pattern.0.replace_all(&first.as_text()?, &*with.as_text()?))
             }
             Self::Distance => haversine(first.as_f64()?, number()?, number()?, number()?).into(),
+            Self::Tuple => {
+                let items: Vec<_> = std::iter::once(first).chain(arguments).collect();
+                items.iter().find(|item| !item.is_null())?;
+                Value::parse(&format!("[{}]", items.iter().map(Value::literal).collect::<Vec<_>>().join(", ")))
+            }
             Self::Geohash => {
                 let place = geohash::Coord { y: first.as_f64()?, x: number()? };
                 Value::parse(&geohash::encode(place, number()? as usize).ok()?)

@@ -6,7 +6,13 @@ mod diagnostic;
 mod expr;
 mod formula;
 mod function;
+mod library;
+mod limits;
+mod load;
+mod patterns;
+mod resolve;
 mod spec;
+mod syntax;
 mod value;
 mod value_serde;
 

@@ -139,7 +139,7 @@ pub enum Line {
 }
 
 /// Which non-null value of an expression a trace remembers.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Memory {
     /// The first, up to and including this event.
     First,

@@ -1,0 +1,215 @@
+//! From statements to a [`Spec`]: expands definitions, gives names their slots and checks what the grammar cannot.
+
+mod expand;
+mod lines;
+mod property;
+mod record;
+mod redact;
+pub(crate) mod value;
+
+use std::collections::{HashMap, HashSet};
+
+use expand::Definitions;
+use record::Draft;
+use redact::Secrets;
+
+use crate::patterns::Patterns;
+use crate::syntax::{Name, Statement, StatementKind, Timer};
+use crate::{Diagnostic, Field, Input, Scope, Slot, SlotId, Span, Spec, TIME};
+
+pub(crate) fn spec(statements: &[Statement], whole: &Span) -> Result<Spec, Diagnostic> {
+    // The fields come first among the slots, so one pass counts them and a second numbers the rest.
+    let counted = Resolver::run(statements, SlotId::MAX / 2, Patterns::default())?;
+    Resolver::run(statements, counted.fields.len(), counted.patterns)?.finish(whole)
+}
+
+#[derive(Default)]
+struct Resolver {
+    input: Input,
+    retain: Option<f64>,
+    fields: Vec<Field>,
+    field_slots: HashMap<String, SlotId>,
+    /// The first slot that is not a field's.
+    first_local: SlotId,
+    optional: Vec<(String, Span)>,
+    secrets: Vec<(String, Span)>,
+    definitions: Definitions,
+    patterns: Patterns,
+    property_names: HashSet<String>,
+    scope_names: HashSet<String>,
+    /// The scope being resolved.
+    draft: Draft,
+    finished: Vec<Draft>,
+}
+
+impl Resolver {
+    fn run(statements: &[Statement], first_local: SlotId, patterns: Patterns) -> Result<Self, Diagnostic> {
+        let mut resolver = Self { first_local, patterns, ..Self::default() };
+        resolver.block(statements)?;
+        // A secret that the spec does not otherwise read is asked for all the same, so that a misspelt one shows.
+        let locals: HashSet<_> = resolver.finished.iter().flat_map(|draft| draft.locals.clone()).collect();
+        for (name, span) in resolver.secrets.clone() {
+            if !locals.contains(&name) {
+                resolver.field(&name, &span);
+            }
+        }
+        Ok(resolver)
+    }
+
+    /// A block's properties see all of its lines; an inner scope sees those above it.
+    fn block(&mut self, statements: &[Statement]) -> Result<(), Diagnostic> {
+        let mut properties = Vec::new();
+        let mut place = None;
+        let mut unused_line = None;
+        let mut seen = Vec::new();
+        for statement in statements {
+            self.check_place(statement, &mut seen)?;
+            match &statement.kind {
+                StatementKind::Input(format) => self.input.format = Some(format.clone()),
+                StatementKind::Parse(path, format) => self.input.nested.push((path.clone(), format.clone())),
+                StatementKind::Define(definition) => self.definitions.add(definition),
+                StatementKind::Scope(name, inner) => {
+                    self.scope(name, inner)?;
+                    unused_line = None;
+                }
+                StatementKind::Property(name) => {
+                    place.get_or_insert(self.finished.len());
+                    properties.push((name, &statement.operands[0]));
+                }
+                StatementKind::Optional | StatementKind::Redact | StatementKind::Timer(Timer::Retain) => {
+                    self.line(statement)?;
+                }
+                _ => {
+                    self.line(statement)?;
+                    unused_line.get_or_insert(&statement.span);
+                }
+            }
+        }
+        let Some(place) = place else {
+            return match unused_line.filter(|_| statements.iter().any(is_scope)) {
+                Some(span) => Err(Diagnostic::new("this line applies to no property", span.clone())
+                    .with_help("a scope inherits only the lines above it; move this one up")),
+                None => Ok(()),
+            };
+        };
+        for (name, formula) in properties {
+            self.check_property(name)?;
+            let property = self.property(name, formula)?;
+            self.draft.properties.push(property);
+        }
+        self.close_scope(place)
+    }
+
+    /// Refuses a second line of a kind that a block has once, and spec-wide lines within a scope.
+    fn check_place(&self, statement: &Statement, seen: &mut Vec<&'static str>) -> Result<(), Diagnostic> {
+        let keyword = match &statement.kind {
+            StatementKind::Input(_) => "input",
+            StatementKind::Parse(..) => "parse",
+            StatementKind::TraceBy => "trace by",
+            StatementKind::ReportBy => "report by",
+            StatementKind::DropRepeats if statement.operands.is_empty() => "drop repeats",
+            StatementKind::Timer(Timer::StepEvery) => "step every",
+            StatementKind::Timer(Timer::EndAfter) => "end after",
+            StatementKind::Timer(Timer::Window) => "window",
+            StatementKind::Timer(Timer::OrderByTime) => "order by time",
+            StatementKind::Timer(Timer::Retain) => "retain",
+            _ => return Ok(()),
+        };
+        let refuse = |message, help| Err(Diagnostic::new(message, statement.span.clone()).with_help(help));
+        let spec_wide = matches!(keyword, "input" | "parse" | "retain");
+        if spec_wide && self.draft.name.is_some() {
+            return refuse(format!("`{keyword}` holds for the whole spec"), "move it out of the scope");
+        }
+        if seen.contains(&keyword) {
+            let help = if spec_wide {
+                "keep one"
+            } else {
+                "keep one, or put each in a `scope NAME { ... }` with its properties"
+            };
+            return refuse(format!("there is already a line with `{keyword}`"), help);
+        }
+        seen.extend((keyword != "parse").then_some(keyword));
+        Ok(())
+    }
+
+    fn check_property(&mut self, Name { text, span }: &Name) -> Result<(), Diagnostic> {
+        if !self.property_names.insert(text.to_string()) {
+            return Err(Diagnostic::new(format!("two properties are called `{text}`"), span.clone())
+                .with_help("verdicts go by name, so rename one"));
+        }
+        if self.draft.trace_by().is_none() {
+            return Err(Diagnostic::new(format!("nothing says what the traces of `{text}` are"), span.clone()).with_help(
+                "add `trace by FIELD` with the field that names a session or user, or `trace by $row` to compare single records",
+            ));
+        }
+        Ok(())
+    }
+
+    fn scope(&mut self, name: &Name, statements: &[Statement]) -> Result<(), Diagnostic> {
+        if !self.scope_names.insert(name.text.to_string()) {
+            return Err(Diagnostic::new(format!("two scopes are called `{}`", name.text), name.span.clone()));
+        }
+        self.definitions.spend(self.draft.size, &name.span)?;
+        let outside = self.draft.clone();
+        let (definitions, scopes) = (self.definitions.len(), self.finished.len());
+        self.draft.name = Some(name.text.to_string());
+        self.block(statements)?;
+        if self.finished.len() == scopes {
+            return Err(Diagnostic::new(format!("the scope `{}` has no property", name.text), name.span.clone())
+                .with_help("its lines apply only to the properties between its braces"));
+        }
+        self.definitions.truncate(definitions);
+        self.draft = outside;
+        Ok(())
+    }
+
+    fn close_scope(&mut self, place: usize) -> Result<(), Diagnostic> {
+        self.fill_drop_repeats()?;
+        if let Some(line) = self.draft.clock_line.clone() {
+            self.slot(TIME, &line)?;
+        }
+        self.finished.insert(place, std::mem::take(&mut self.draft));
+        Ok(())
+    }
+
+    fn finish(mut self, whole: &Span) -> Result<Spec, Diagnostic> {
+        match &mut self.finished[..] {
+            [] => {
+                let end = whole.as_str().trim_end().len();
+                return Err(Diagnostic::new("the spec has no property", whole.part(end..end))
+                    .with_help("add one, such as `property no_leak: forall p, q: G (p.status == q.status)`"));
+            }
+            [draft] if draft.properties.len() == 1 => {
+                let only = &mut draft.properties[0];
+                only.description = only.description.take().or_else(|| whole.opening_comment());
+            }
+            _ => {}
+        }
+        for (path, _) in &self.optional {
+            if let Some(&slot) = self.field_slots.get(path) {
+                self.fields[slot].optional = true;
+            }
+        }
+        let mut secrets = Secrets::new(self.secrets.into_iter().map(|(name, _)| name).collect(), &self.input);
+        let mut drafts = Vec::new();
+        for draft in self.finished {
+            self.definitions.spend(self.fields.len(), &whole.part(0..0))?;
+            let names = self.fields.iter().map(|field| &field.path).chain(&draft.locals);
+            let slots: Vec<_> = names.map(|name| Slot { name: name.clone(), redacted: false }).collect();
+            secrets.trace_back(&draft, &slots);
+            drafts.push((draft, slots));
+        }
+        let mut scopes = Vec::new();
+        for (draft, mut slots) in drafts {
+            secrets.apply(&draft, &mut slots)?;
+            let Draft { name, lines, clock, report_by, properties, observed, .. } = draft;
+            let lines = lines.into_iter().map(|(line, _)| line).collect();
+            scopes.push(Scope { name, slots, lines, clock, report_by, properties, observed });
+        }
+        Ok(Spec { input: self.input, fields: self.fields, scopes, retain: self.retain })
+    }
+}
+
+fn is_scope(statement: &Statement) -> bool {
+    matches!(statement.kind, StatementKind::Scope(..))
+}

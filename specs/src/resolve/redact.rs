@@ -1,0 +1,186 @@
+//! Finds the slots that could give a secret away, and refuses what cannot be computed on their hashes.
+
+use std::collections::HashSet;
+
+use super::record::Draft;
+use crate::{Comparison, Diagnostic, Expr, Function, Input, Line, Slot, SlotId, Span, TEXT, Value};
+
+/// How much of a secret a slot can hold.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Exposure {
+    Plain,
+    /// Text with a secret somewhere in it. What `capture` cuts from it is another matter.
+    Contains,
+    Secret,
+}
+
+/// The names that are redacted throughout the spec.
+pub(super) struct Secrets {
+    named: HashSet<String>,
+    containers: HashSet<String>,
+}
+
+impl Secrets {
+    pub fn new(named: HashSet<String>, input: &Input) -> Self {
+        let mut containers = HashSet::new();
+        for name in &named {
+            containers.extend(ancestors(name).map(str::to_owned));
+        }
+        if !named.is_empty() {
+            containers.extend(input.nested.iter().map(|(path, _)| path.clone()).chain([TEXT.to_owned()]));
+        }
+        Self { named, containers }
+    }
+
+    /// Notes what the scope's redacted `let`s are cut from.
+    pub fn trace_back(&mut self, draft: &Draft, slots: &[Slot]) {
+        for (line, _) in draft.lines.iter().rev() {
+            if let Line::Let(slot, expr) | Line::Remember(slot, _, expr) = line
+                && self.exposure(&slots[*slot].name) != Exposure::Plain
+            {
+                sources(expr, false, &mut |source, _| {
+                    self.containers.insert(slots[source].name.clone());
+                });
+            }
+        }
+    }
+
+    fn exposure(&self, name: &str) -> Exposure {
+        if ancestors(name).chain([name]).any(|name| self.named.contains(name)) {
+            Exposure::Secret
+        } else if self.containers.contains(name) {
+            Exposure::Contains
+        } else {
+            Exposure::Plain
+        }
+    }
+
+    pub fn apply(&self, draft: &Draft, slots: &mut [Slot]) -> Result<(), Diagnostic> {
+        let mut exposures: Vec<_> = slots.iter().map(|slot| self.exposure(&slot.name)).collect();
+        for (line, _) in &draft.lines {
+            if let Line::Let(slot, expr) | Line::Remember(slot, _, expr) = line {
+                exposures[*slot] = exposures[*slot].max(exposure_of(expr, &exposures));
+            }
+        }
+        for (slot, exposure) in slots.iter_mut().zip(&exposures) {
+            slot.redacted = *exposure != Exposure::Plain;
+        }
+        check_lines(draft, slots, &exposures)?;
+        draft.atoms.iter().try_for_each(|(atom, span)| check(atom, slots, span).map(drop))
+    }
+}
+
+/// `a` and `a.b`, for `a.b.c`.
+fn ancestors(path: &str) -> impl Iterator<Item = &str> {
+    path.match_indices('.').map(|(at, _)| &path[..at])
+}
+
+/// Visits the slots whose values can show in that of `expr`, and says whether `capture` cuts them.
+fn sources(expr: &Expr<SlotId>, cut: bool, visit: &mut impl FnMut(SlotId, bool)) {
+    match expr {
+        Expr::Leaf(slot) => visit(*slot, cut),
+        Expr::Not(_) | Expr::And(_) | Expr::Or(_) | Expr::Compare(..) | Expr::In(..) => {}
+        Expr::Call(Function::Matches(_), _) => {}
+        Expr::If(parts) => parts[1..].iter().for_each(|branch| sources(branch, cut, visit)),
+        other => {
+            let cut = cut || matches!(other, Expr::Call(Function::Capture(_), _));
+            other.operands().for_each(|operand| sources(operand, cut, visit));
+        }
+    }
+}
+
+fn exposure_of(expr: &Expr<SlotId>, exposures: &[Exposure]) -> Exposure {
+    let mut most = Exposure::Plain;
+    sources(expr, false, &mut |slot, cut| {
+        if !(cut && exposures[slot] == Exposure::Contains) {
+            most = most.max(exposures[slot]);
+        }
+    });
+    most
+}
+
+fn check_lines(draft: &Draft, slots: &[Slot], exposures: &[Exposure]) -> Result<(), Diagnostic> {
+    let mut remembered = vec![false; slots.len()];
+    for (line, span) in &draft.lines {
+        let (target, exprs) = match line {
+            Line::Let(slot, expr) | Line::Remember(slot, _, expr) => (Some(*slot), std::slice::from_ref(expr)),
+            Line::Where(expr) | Line::Repeat(expr) | Line::StartWhen(expr) | Line::EndWhen(expr) => {
+                (None, std::slice::from_ref(expr))
+            }
+            Line::Time { slot, parts, .. } => (Some(*slot), &parts[..]),
+            Line::TraceBy(exprs) | Line::DropRepeats(exprs) => (None, &exprs[..]),
+            Line::TraceByRow => continue,
+        };
+        let exposed = |expr: &&Expr<SlotId>| exposure_of(expr, exposures) != Exposure::Plain;
+        let refuse = |message, help| Err(Diagnostic::new(message, span.clone()).with_help(help));
+        match line {
+            Line::Time { slot, .. } if slots[*slot].redacted || exprs.iter().any(|expr| exposed(&expr)) => {
+                return refuse(
+                    "the time cannot be redacted",
+                    "findings show it; take it from a field that is not secret",
+                );
+            }
+            Line::TraceBy(_) if exprs.iter().filter(exposed).any(|key| !matches!(key, Expr::Leaf(_))) => {
+                return refuse(
+                    "this key would show a redacted value",
+                    "name it with `let`, which is then redacted too",
+                );
+            }
+            _ => {}
+        }
+        let looks_back = matches!(line, Line::Remember(..) | Line::DropRepeats(_))
+            || exprs.iter().flat_map(Expr::leaves).any(|slot| remembered[*slot]);
+        if looks_back {
+            for expr in exprs {
+                let form = check(expr, slots, span)?;
+                if target.is_some_and(|slot| slots[slot].redacted) && matches!(form, Form::Clear) {
+                    return refuse("a remembered value cannot be redacted", "redact the field that it is made of");
+                }
+            }
+            target.into_iter().for_each(|slot| remembered[slot] = true);
+        }
+    }
+    Ok(())
+}
+
+/// What an expression yields once redacted slots hold hashes.
+#[derive(Clone, Copy)]
+enum Form {
+    Null,
+    Clear,
+    HashOf(SlotId),
+}
+
+fn check(expr: &Expr<SlotId>, slots: &[Slot], span: &Span) -> Result<Form, Diagnostic> {
+    let refuse = |slot: SlotId| {
+        let name = &slots[slot].name;
+        Diagnostic::new(
+            format!(
+                "`{name}` is redacted, so here it can only be tested for equality with null or another redacted value"
+            ),
+            span.clone(),
+        )
+        .with_help(
+            "only its hash is kept; compute the test in a `let` from the record alone, or redact the other side too",
+        )
+    };
+    let mut forms = Vec::new();
+    for operand in expr.operands() {
+        forms.push(check(operand, slots, span)?);
+    }
+    let hash =
+        |forms: &[Form]| forms.iter().find_map(|form| if let Form::HashOf(slot) = form { Some(*slot) } else { None });
+    let alike = |forms: &[Form]| match (hash(forms), forms.iter().any(|form| matches!(form, Form::Clear))) {
+        (Some(slot), true) => Err(refuse(slot)),
+        (Some(slot), false) => Ok(Form::HashOf(slot)),
+        (None, _) => Ok(Form::Clear),
+    };
+    match expr {
+        Expr::Constant(Value::Null) => Ok(Form::Null),
+        Expr::Leaf(slot) if slots[*slot].redacted => Ok(Form::HashOf(*slot)),
+        Expr::Compare(Comparison::Equal | Comparison::NotEqual, _) | Expr::In(..) => alike(&forms).map(|_| Form::Clear),
+        Expr::Coalesce(_) => alike(&forms),
+        Expr::If(_) if hash(&forms[..1]).is_none() => alike(&forms[1..]),
+        _ => hash(&forms).map_or(Ok(Form::Clear), |slot| Err(refuse(slot))),
+    }
+}

@@ -1,0 +1,239 @@
+//! Turns syntax into an [`Expr`], whatever its leaves are.
+
+use crate::patterns::Patterns;
+use crate::syntax::{Infix, Kind, Name, Node, Prefix};
+use crate::{Arithmetic, Comparison, Diagnostic, Expr, Function, Value};
+
+/// What names mean where an expression stands: in a record, in a tuple of traces or in a state.
+pub(crate) trait Names {
+    type Leaf: Clone;
+
+    /// The meaning of a path, or of another node that is particular to this place. `None` for the rest.
+    fn special(&mut self, node: &Node) -> Result<Option<Expr<Self::Leaf>>, Diagnostic>;
+
+    fn patterns(&mut self) -> &mut Patterns;
+
+    /// What can be called here besides the built-in functions, for suggestions.
+    fn callable(&self) -> Vec<&str>;
+}
+
+/// Each function's name and parameters.
+const SIGNATURES: &[(&str, &[&str])] = &[
+    ("abs", &["number"]),
+    ("floor", &["number"]),
+    ("min", &["a", "b"]),
+    ("max", &["a", "b"]),
+    ("lower", &["text"]),
+    ("matches", &["text", "pattern"]),
+    ("capture", &["text", "pattern"]),
+    ("replace", &["text", "pattern", "with"]),
+    ("distance", &["lat1", "lon1", "lat2", "lon2"]),
+    ("geohash", &["lat", "lon", "length"]),
+];
+
+type Resolved<N> = Result<Expr<<N as Names>::Leaf>, Diagnostic>;
+
+pub(crate) fn value<N: Names>(node: &Node, names: &mut N) -> Resolved<N> {
+    if let Some(expr) = names.special(node)? {
+        return Ok(expr);
+    }
+    match &node.kind {
+        Kind::Constant(value) => Ok(Expr::Constant(value.clone())),
+        Kind::Text(text) => Ok(Expr::Constant(Value::parse(text))),
+        Kind::Call(name) => call(name, node, names),
+        Kind::Infix(operator @ (Infix::In | Infix::NotIn)) => membership(*operator, &node.operands, names),
+        Kind::Infix(Infix::Compare(comparison @ (Comparison::Equal | Comparison::NotEqual)))
+            if node.operands.iter().any(|side| matches!(side.kind, Kind::List)) =>
+        {
+            compare_lists(*comparison, node, names)
+        }
+        Kind::Prefix(_) | Kind::Infix(_) | Kind::If if !node.is_temporal() => {
+            check_conditions(node)?;
+            Ok(operation(&node.kind, values(&node.operands, names)?))
+        }
+        _ => Err(not_a_value(node)),
+    }
+}
+
+pub(crate) fn values<N: Names>(nodes: &[Node], names: &mut N) -> Result<Vec<Expr<N::Leaf>>, Diagnostic> {
+    let mut exprs = Vec::with_capacity(nodes.len());
+    for node in nodes {
+        exprs.push(value(node, names)?);
+    }
+    Ok(exprs)
+}
+
+fn not_a_value(node: &Node) -> Diagnostic {
+    match &node.kind {
+        Kind::List => node.error("a list is not a value").with_help("a list can follow `in`, or be compared with `==`"),
+        Kind::Quantified(_) => node
+            .error("`forall` and `exists` can only start a property")
+            .with_help("name every trace at the start, as in `forall p, q: ...`; a policy is a whole property"),
+        Kind::Path(_) | Kind::On(_) => node.error("this cannot be read here"),
+        _ => node.error("a temporal operator has no value at a single event").with_help(
+            "in a property, join it with `&`, `|`, `->` or `<->`; in a line, use `first`, `previous` or `latest`",
+        ),
+    }
+}
+
+/// Refuses `status == 401 | 403`, which would always hold.
+pub(super) fn check_conditions(node: &Node) -> Result<(), Diagnostic> {
+    let is_literal = |operand: &&Node| match &operand.kind {
+        Kind::Constant(value) => value.as_f64().is_some(),
+        kind => matches!(kind, Kind::Text(_)),
+    };
+    match (&node.kind, node.operands.iter().find(is_literal)) {
+        (Kind::Infix(Infix::And | Infix::Or), Some(literal)) => Err(literal
+            .error("expected a condition, found a constant")
+            .with_help("to allow several values, write `FIELD in [A, B]`")),
+        _ => Ok(()),
+    }
+}
+
+pub(super) fn boxed<T, const N: usize>(operands: Vec<T>) -> Box<[T; N]> {
+    operands.try_into().unwrap_or_else(|_| unreachable!("the grammar fixes the number of operands"))
+}
+
+fn operation<L>(kind: &Kind, mut operands: Vec<Expr<L>>) -> Expr<L> {
+    let not = |operand| Expr::Not(Box::new(operand));
+    match kind {
+        Kind::Prefix(Prefix::Minus) => {
+            operands.insert(0, Expr::Constant(Value::Int(0)));
+            arithmetic(Arithmetic::Subtract, operands)
+        }
+        Kind::Prefix(_) => not(operands.remove(0)),
+        Kind::Infix(Infix::And) => Expr::And(operands),
+        Kind::Infix(Infix::Or) => Expr::Or(operands),
+        Kind::Infix(Infix::Implies) => Expr::Or(vec![not(operands.remove(0)), operands.remove(0)]),
+        Kind::Infix(Infix::Iff) => Expr::Compare(Comparison::Equal, boxed(operands.into_iter().map(not).collect())),
+        Kind::Infix(Infix::Compare(comparison)) => Expr::Compare(*comparison, boxed(operands)),
+        Kind::Infix(Infix::Arithmetic(operator)) => arithmetic(*operator, operands),
+        Kind::Infix(Infix::Coalesce) => Expr::Coalesce(boxed(operands)),
+        _ => Expr::If(boxed(operands)),
+    }
+}
+
+/// Small constants are folded, so that `-5` and `2 * 60s` are constants to the engine's indexes.
+fn arithmetic<L>(operator: Arithmetic, operands: Vec<Expr<L>>) -> Expr<L> {
+    match &operands[..] {
+        [Expr::Constant(left), Expr::Constant(right)] if !matches!(left, Value::Big(_)) => {
+            Expr::Constant(operator.apply(left, right))
+        }
+        _ => Expr::Arithmetic(operator, boxed(operands)),
+    }
+}
+
+fn membership<N: Names>(operator: Infix, sides: &[Node], names: &mut N) -> Resolved<N> {
+    let needle = value(&sides[0], names)?;
+    let list = match &sides[1].kind {
+        Kind::List => values(&sides[1].operands, names)?,
+        // Anywhere else, `["a"]` is a field.
+        Kind::Path(path) if path.len() == 1 && path[0].quoted => vec![Expr::Constant(Value::parse(&path[0].text))],
+        _ => {
+            return Err(sides[1]
+                .error("`in` needs a list")
+                .with_help("write `FIELD in [A, B]`; to search in text, use `matches`"));
+        }
+    };
+    let found = Expr::In(Box::new(needle), list);
+    Ok(if operator == Infix::In { found } else { Expr::Not(Box::new(found)) })
+}
+
+/// Lists are equal item by item, and a list is null when all its items are.
+fn compare_lists<N: Names>(comparison: Comparison, node: &Node, names: &mut N) -> Resolved<N> {
+    let mut sides = [values(node.operands[0].items(), names)?, values(node.operands[1].items(), names)?];
+    let length = sides[0].len().max(sides[1].len());
+    for (side, written) in sides.iter_mut().zip(&node.operands) {
+        match written.kind {
+            Kind::Constant(Value::Null) => side.resize(length, Expr::Constant(Value::Null)),
+            _ if side.is_empty() => {
+                return Err(written.error("this list is empty").with_help("name at least one field"));
+            }
+            _ if side.len() == length => {}
+            _ => {
+                return Err(node
+                    .error("the two sides have different numbers of items")
+                    .with_help("to allow several values, write `FIELD in [A, B]`"));
+            }
+        }
+    }
+    let [left, right] = sides;
+    let mut tests: Vec<_> =
+        left.into_iter().zip(right).map(|(a, b)| Expr::Compare(comparison, Box::new([a, b]))).collect();
+    Ok(match comparison {
+        _ if length == 1 => tests.remove(0),
+        Comparison::Equal => Expr::And(tests),
+        _ => Expr::Or(tests),
+    })
+}
+
+pub(super) fn check_arguments(name: &str, parameters: &[&str], node: &Node) -> Result<(), Diagnostic> {
+    let (wanted, given) = (parameters.len(), node.operands.len());
+    if given == wanted || (given > wanted && matches!(name, "min" | "max")) {
+        return Ok(());
+    }
+    Err(node
+        .error(format!("`{name}` takes {wanted} argument{}, not {given}", if wanted == 1 { "" } else { "s" }))
+        .with_help(format!("write `{name}({})`", parameters.join(", "))))
+}
+
+fn call<N: Names>(name: &Name, node: &Node, names: &mut N) -> Resolved<N> {
+    let function = function(name, node, names)?;
+    let mut arguments = Vec::new();
+    for (place, operand) in node.operands.iter().enumerate() {
+        if place != 1 || function.pattern().is_none() {
+            arguments.push(value(operand, names)?);
+        }
+    }
+    Ok(Expr::Call(function, arguments))
+}
+
+fn function(name: &Name, node: &Node, names: &mut impl Names) -> Result<Function, Diagnostic> {
+    let Some((known, parameters)) = SIGNATURES.iter().find(|(known, _)| **known == *name.text) else {
+        return Err(unknown_function(name, names.callable()));
+    };
+    check_arguments(known, parameters, node)?;
+    let mut pattern = || match &node.operands[1] {
+        Node { kind: Kind::Text(source), span, .. } => names.patterns().compile(source, span),
+        other => Err(other.error("a pattern must be written out").with_help("put it between backticks")),
+    };
+    Ok(match *known {
+        "abs" => Function::Abs,
+        "floor" => Function::Floor,
+        "min" => Function::Min,
+        "max" => Function::Max,
+        "lower" => Function::Lower,
+        "matches" => Function::Matches(pattern()?),
+        "replace" => Function::Replace(pattern()?),
+        "distance" => Function::Distance,
+        "capture" => match pattern()? {
+            pattern if pattern.0.captures_len() > 1 => Function::Capture(pattern),
+            _ => {
+                return Err(node.operands[1]
+                    .error("this pattern has no group, so `capture` would always give null")
+                    .with_help("put brackets around the part to keep, as in `id=(\\d+)`"));
+            }
+        },
+        _ => match &node.operands[2].kind {
+            Kind::Constant(length) if !matches!(length, Value::Int(1..=12)) => {
+                return Err(node.operands[2].error("a geohash has 1 to 12 characters"));
+            }
+            _ => Function::Geohash,
+        },
+    })
+}
+
+fn unknown_function(name: &Name, callable: Vec<&str>) -> Diagnostic {
+    let error = Diagnostic::new(format!("unknown function `{}`", name.text), name.span.clone());
+    let built_in: Vec<_> = SIGNATURES.iter().map(|(known, _)| *known).collect();
+    match &*name.text {
+        known if callable.contains(&known) => error.with_help("a definition can only call those above it"),
+        "contains" | "starts_with" | "ends_with" => error.with_help("write ``matches(TEXT, `PATTERN`)``"),
+        run if run.chars().all(|c| matches!(c, 'F' | 'G' | 'X')) => {
+            error.with_help("put a space between temporal operators, as in `G F`")
+        }
+        other => error
+            .with_help(format!("the functions are {}; `define` adds your own, above its use", built_in.join(", ")))
+            .suggesting(other, built_in.into_iter().chain(callable).chain(["always", "eventually", "next", "not"])),
+    }
+}
