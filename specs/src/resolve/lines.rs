@@ -129,10 +129,15 @@ impl Resolver {
                 read.extend(by);
             }
         }
-        // A value remembered below changes only when what it is made of does.
+        // A value that a property lifted into a line below changes only when what it is made of does.
         for (line, _) in self.draft.lines[place..].iter().rev() {
             match line {
                 Line::Remember(slot, _, of) if read.remove(slot) => read.extend(of.leaves()),
+                Line::Let(slot, of) if !self.draft.bindings.contains_key(self.slot_name(*slot)) => {
+                    if read.remove(slot) {
+                        read.extend(of.leaves());
+                    }
+                }
                 Line::Let(slot, _) | Line::Time { slot, .. } if read.contains(slot) => {
                     let message =
                         format!("the properties read `{}`, which is set below this line", self.slot_name(*slot));
