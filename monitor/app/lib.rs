@@ -1,6 +1,7 @@
 //! An online runtime monitor for hyperproperties.
 
 mod cli;
+mod output;
 
 /// The entry point of the `hypermon` binary; not part of the library's API.
 #[doc(hidden)]
