@@ -1,1 +1,31 @@
-//! Turns the bytes of logs and data files into records for hypermon.
+//! Turns the bytes of logs and data files into records.
+//!
+//! [`discover`] lists the sources, [`Source::open`] cuts one into [`Chunk`]s, and any thread can decode a chunk.
+//! [`LineDecoder`] runs the same parsers on lines that are pushed to it.
+
+mod decoder;
+mod detect;
+mod discover;
+mod error;
+mod formats;
+mod names;
+mod push;
+mod reader;
+mod records;
+mod request;
+mod source;
+mod survey;
+mod window;
+
+pub use discover::discover;
+pub use error::Error;
+pub use push::{LineDecoder, decode_json, decode_otlp};
+pub use reader::{Chunk, Reader};
+pub use request::Request;
+pub use source::Source;
+pub use survey::{Survey, sample_field_names};
+
+/// The most bytes in one line, CSV row, JSON value or XML tag.
+pub const MAX_RECORD_BYTES: usize = 64 << 20;
+/// The most levels of nesting in a record.
+pub const MAX_NESTING: usize = 100;

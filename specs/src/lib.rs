@@ -13,6 +13,8 @@ mod patterns;
 mod resolve;
 mod spec;
 mod syntax;
+mod time;
+mod time_text;
 mod value;
 mod value_serde;
 
@@ -23,4 +25,5 @@ pub use expr::{Comparison, Expr};
 pub use formula::{Formula, TraceTerm, Var};
 pub use function::{EARTH_RADIUS, Function, Pattern, haversine};
 pub use spec::*;
+pub use time::TimeReader;
 pub use value::Value;

@@ -1,0 +1,86 @@
+//! Tells the format of a source whose spec names none.
+
+use hypermon_specs::Format;
+
+use crate::formats::{self, container, csv};
+use crate::names::{Fields, Names};
+
+/// How many lines a guess looks at.
+const SAMPLE_LINES: usize = 40;
+
+/// In lower case, and past what compression and rotation append: `csv` for `votes.CSV.2.gz`.
+pub(crate) fn extension(name: &str) -> String {
+    let file_name = name.rsplit(['/', '\\']).next().unwrap_or(name).to_ascii_lowercase();
+    let extensions = file_name.split_once('.').map_or("", |(_, extensions)| extensions);
+    let appended =
+        |part: &&str| matches!(*part, "gz" | "zst" | "zstd") || part.starts_with(|c: char| c.is_ascii_digit());
+    let last = extensions.rsplit('.').find(|part| !appended(part)).unwrap_or_default();
+    last.split('-').next().unwrap_or_default().into()
+}
+
+pub(crate) fn by_extension(name: &str) -> Option<Format> {
+    Some(match extension(name).as_str() {
+        "jsonl" | "ndjson" | "json" => Format::Jsonl,
+        "csv" | "tsv" => Format::Csv,
+        "logfmt" => Format::Logfmt,
+        "otlp" => Format::Otlp,
+        "gpx" => Format::Gpx,
+        "plt" => Format::Plt,
+        "blt" => Format::Blt,
+        "soc" | "soi" | "toc" | "toi" => Format::Preflib,
+        _ => return None,
+    })
+}
+
+/// The extension decides where it can, and the first lines otherwise.
+pub(crate) fn format(name: &str, head: &str) -> Format {
+    match by_extension(name).unwrap_or_else(|| by_content(head)) {
+        Format::Jsonl => kind_of_json(head),
+        format => format,
+    }
+}
+
+fn kind_of_json(head: &str) -> Format {
+    let first_key = head.trim_start_matches(|c: char| c.is_whitespace() || "[{".contains(c));
+    let signals = ["Spans", "Logs", "Metrics", "_spans", "_logs", "_metrics"];
+    if first_key.strip_prefix("\"resource").is_some_and(|rest| signals.iter().any(|signal| rest.starts_with(signal))) {
+        Format::Otlp
+    } else if first_key.starts_with("\"log\":") && head.lines().next().is_some_and(|line| line.contains("\"stream\":"))
+    {
+        Format::Docker
+    } else {
+        Format::Jsonl
+    }
+}
+
+fn by_content(head: &str) -> Format {
+    let start = head.trim_start();
+    let lines: Vec<&str> = start.lines().filter(|line| !line.trim().is_empty()).take(SAMPLE_LINES).collect();
+    let Some(first) = lines.first() else { return Format::Jsonl };
+    if start.starts_with('{') || formats::json::opens_array(start) {
+        return Format::Jsonl;
+    }
+    if (start.starts_with("<?xml") || start.starts_with("<gpx")) && start.contains("<gpx") {
+        return Format::Gpx;
+    }
+    if first.starts_with("Geolife trajectory") {
+        return Format::Plt;
+    }
+    if first.starts_with('#') && start.contains("# NUMBER ALTERNATIVES:") {
+        return Format::Preflib;
+    }
+    let is_count = |word: &str| word.parse::<u32>().is_ok();
+    if first.split_whitespace().map(is_count).eq([true, true]) && lines.iter().any(|line| line.ends_with(" 0")) {
+        return Format::Blt;
+    }
+    let names = Names::default();
+    let fits = |format: &Format, line: &str| match format {
+        Format::Cri => container::is_cri(line),
+        Format::Logfmt if !line.split_whitespace().next().is_some_and(|word| word.contains('=')) => false,
+        format => formats::parse_line(format, line, &mut Fields { names: &names, row: &mut [] }).is_ok(),
+    };
+    [Format::Cri, Format::AccessLog, Format::Syslog, Format::Jsonl, Format::Logfmt]
+        .into_iter()
+        .find(|format| lines.iter().filter(|line| fits(format, line)).count() * 2 >= lines.len())
+        .unwrap_or(if csv::looks_like_table(start) { Format::Csv } else { Format::Lines })
+}

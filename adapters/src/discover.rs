@@ -1,0 +1,78 @@
+//! Lists the files behind the paths that a user gave.
+
+use std::path::{Path, PathBuf};
+
+use hypermon_specs::Format;
+use walkdir::WalkDir;
+
+use crate::detect::{by_extension, extension};
+use crate::{Error, Request, Source};
+
+const NEVER_DATA: [&str; 16] =
+    ["md", "rst", "pdf", "html", "png", "jpg", "jpeg", "svg", "hyper", "py", "rs", "sh", "toml", "yaml", "yml", "docx"];
+const NAMED_IN_A_WARNING: usize = 5;
+
+/// The sources in the order given, with folders read recursively in name order. `-` is standard input.
+///
+/// In a folder, hidden files and those whose extension rules the format out are left out with a warning.
+pub fn discover(paths: &[PathBuf], request: &Request) -> Result<Vec<Source>, Error> {
+    let mut sources = Vec::new();
+    for path in paths {
+        if path == Path::new("-") {
+            sources.push(Source::standard_input());
+        } else if path.is_dir() {
+            sources.extend(folder(path, request.0.format.as_ref())?);
+        } else {
+            sources.push(Source::file(path)?);
+        }
+    }
+    for (place, source) in sources.iter_mut().enumerate() {
+        source.place = place;
+    }
+    Ok(sources)
+}
+
+fn folder(root: &Path, format: Option<&Format>) -> Result<Vec<Source>, Error> {
+    let name = root.to_string_lossy();
+    let (mut sources, mut left_out) = (Vec::new(), Vec::new());
+    let mut entries = WalkDir::new(root).min_depth(1).follow_links(true).sort_by_file_name().into_iter();
+    while let Some(entry) = entries.next() {
+        let entry = entry.map_err(|cause| Error::io(&name, cause.into()))?;
+        let file_name = entry.file_name().to_string_lossy();
+        let (hidden, kind) = (file_name.starts_with('.'), entry.file_type());
+        if kind.is_file() && !hidden && may_hold(&file_name, format) {
+            sources.push(Source::file(entry.path())?);
+        } else if hidden || !kind.is_dir() {
+            left_out.push(entry.path().strip_prefix(root).unwrap_or(entry.path()).display().to_string());
+            if kind.is_dir() {
+                entries.skip_current_dir();
+            }
+        }
+    }
+    let kind = format.map_or("data", Format::name);
+    if !left_out.is_empty() {
+        let named = left_out[..left_out.len().min(NAMED_IN_A_WARNING)].join(", ");
+        let more = left_out.len().saturating_sub(NAMED_IN_A_WARNING);
+        let more = if more > 0 { format!(" and {more} more") } else { String::new() };
+        tracing::warn!("{name}: left out as hidden or not {kind}: {named}{more}; name a file to have it read");
+    }
+    if sources.is_empty() {
+        return Err(Error::unusable(&name, format!("this folder holds no {kind} files")));
+    }
+    Ok(sources)
+}
+
+fn may_hold(file_name: &str, format: Option<&Format>) -> bool {
+    let has_own_extension =
+        |format: &Format| matches!(format, Format::Gpx | Format::Plt | Format::Blt | Format::Preflib | Format::Csv);
+    let extension = extension(file_name);
+    let is_document = ["README", "LICENSE", "LICENCE"].iter().any(|start| file_name.starts_with(start));
+    if is_document || NEVER_DATA.contains(&extension.as_str()) {
+        return false;
+    }
+    match (format, by_extension(file_name)) {
+        (None | Some(Format::Lines | Format::Regex(_)), _) => true,
+        (Some(wanted), Some(found)) => *wanted == found || !(has_own_extension(wanted) || has_own_extension(&found)),
+        (Some(wanted), None) => *wanted == Format::Csv || !has_own_extension(wanted),
+    }
+}

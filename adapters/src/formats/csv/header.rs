@@ -1,0 +1,171 @@
+//! Finds the separator and the header row, and matches columns to the wanted fields.
+
+use std::cmp::Reverse;
+use std::sync::{Arc, Once};
+
+use csv::StringRecord;
+use hypermon_specs::Value;
+
+use super::cell::{self, Marks};
+use super::{Column, Table, filled_width, for_each_row};
+use crate::decoder::Decoder;
+use crate::window::count_line_ends;
+
+/// The least likely first, since the last wins a tie.
+const DELIMITERS: [u8; 4] = [b'|', b',', b';', b'\t'];
+/// The header must be among this many rows.
+const HEADER_ROWS: usize = 40;
+/// This many rows show how numbers are written.
+const SAMPLE_ROWS: usize = 2_000;
+
+struct Row {
+    cells: StringRecord,
+    /// From 1.
+    last_line: usize,
+}
+
+impl Row {
+    fn filled(&self) -> usize {
+        // The first column of a data frame often has no name.
+        self.cells.iter().enumerate().filter(|(index, cell)| *index == 0 || !cell.trim().is_empty()).count()
+    }
+
+    fn has_data(&self) -> bool {
+        self.cells
+            .iter()
+            .any(|cell| cell.trim().starts_with(|c: char| c.is_ascii_digit()) && !cell.contains(char::is_lowercase))
+    }
+}
+
+fn rows(head: &str, delimiter: u8, limit: usize) -> Vec<Row> {
+    let mut rows = Vec::new();
+    for_each_row(head, delimiter, |cells, lines_before, written| {
+        if filled_width(cells) > 0 {
+            rows.push(Row { cells: cells.clone(), last_line: lines_before + count_line_ends(written.as_bytes()) + 1 });
+        }
+        rows.len() < limit
+    });
+    rows
+}
+
+/// How many of the first rows share the commonest width above one, that width, and how many rows there are.
+fn regularity(head: &str, delimiter: u8) -> (usize, usize, usize) {
+    let widths: Vec<usize> = rows(head, delimiter, HEADER_ROWS).iter().map(|row| row.cells.len()).collect();
+    let sharing = |width: usize| widths.iter().filter(|&&other| other == width).count();
+    let commonest = widths.iter().filter(|&&width| width > 1).map(|&width| (sharing(width), width)).max();
+    let (count, width) = commonest.unwrap_or_default();
+    (count, width, widths.len())
+}
+
+pub(crate) fn looks_like_table(head: &str) -> bool {
+    DELIMITERS.into_iter().any(|delimiter| {
+        let (count, _, all) = regularity(head, delimiter);
+        count > 0 && count * 4 >= all * 3 && rows(head, delimiter, 1).iter().all(|first| !first.has_data())
+    })
+}
+
+fn delimiter(head: &str) -> u8 {
+    if let Some([delimiter]) = head.lines().next().and_then(|line| line.strip_prefix("sep=")).map(str::as_bytes) {
+        return *delimiter;
+    }
+    let score = |&delimiter: &u8| {
+        let rows = rows(head, delimiter, HEADER_ROWS);
+        let split = rows.iter().filter(|row| row.cells.len() > 1).count();
+        // A mark in a few cells of a single column is no separator.
+        let is_plausible = split * 2 >= rows.len() || rows.first().is_some_and(|row| row.cells.len() > 1);
+        let (count, width, _) = regularity(head, delimiter);
+        if is_plausible && split > 0 { (split + count, width) } else { (0, usize::from(delimiter == b',')) }
+    };
+    DELIMITERS.into_iter().max_by_key(score).unwrap_or(b',')
+}
+
+fn folded(name: &str) -> String {
+    cell::tidy(name).to_lowercase()
+}
+
+/// The first row that names the most wanted fields or, if none names any, the first that is as full as the data.
+fn header_row(rows: &[Row], wanted: &[String], may_wait: bool) -> Option<usize> {
+    let rows = &rows[..rows.len().min(HEADER_ROWS)];
+    let named = |row: &Row| wanted.iter().filter(|name| row.cells.iter().any(|cell| folded(cell) == **name)).count();
+    let fullest = rows.iter().map(Row::filled).max()?;
+    let first_full = rows.iter().position(|row| row.filled() == fullest)?;
+    let by_shape = match rows[..first_full].last() {
+        Some(above) if rows[first_full].has_data() && !above.has_data() && above.filled() > 1 => first_full - 1,
+        _ => first_full,
+    };
+    let best = (0..rows.len()).max_by_key(|&index| (named(&rows[index]), index == by_shape, Reverse(index)))?;
+    match named(&rows[best]) {
+        0 if may_wait && rows.len() < HEADER_ROWS && fullest < 2 => None,
+        0 => Some(by_shape),
+        _ => Some(best),
+    }
+}
+
+impl Table {
+    /// Looks for the header in the first whole lines of a source. `None` asks for more of them.
+    pub fn find(head: &str, ended: bool, decoder: &Decoder) -> Result<Option<Self>, String> {
+        let plan = &decoder.request.0;
+        let delimiter = delimiter(head);
+        let mut rows = rows(head, delimiter, SAMPLE_ROWS);
+        rows.retain(|row| row.last_line > 1 || !head.starts_with("sep="));
+        let wanted: Vec<String> = plan.columns.iter().map(|name| folded(name)).collect();
+        let Some(index) = header_row(&rows, &wanted, !ended) else { return Ok(None) };
+        let (Row { cells, last_line }, body) = (&rows[index], &rows[index + 1..]);
+        if index > 0 {
+            tracing::info!("{}: line {last_line} is the header; the lines above it are not read", decoder.name);
+        }
+        let width =
+            body.iter().take(HEADER_ROWS).map(|row| filled_width(&row.cells)).fold(filled_width(cells), usize::max);
+        let header: Vec<String> = cells.iter().take(width).map(|name| cell::tidy(name).into_owned()).collect();
+        let names = unique_names(&header);
+        names.iter().for_each(|name| plan.names.note(name));
+
+        let mut columns = Vec::new();
+        for (target, name) in plan.columns.iter().enumerate() {
+            if plan.names.wanted(name).column != Some(target) {
+                continue;
+            }
+            let alike: Vec<usize> = (0..names.len()).filter(|&cell| folded(&names[cell]) == wanted[target]).collect();
+            let cell = match (names.iter().position(|other| other == name), &alike[..]) {
+                (Some(cell), _) | (None, &[cell]) => cell,
+                (None, [_, _, ..]) if target < plan.requested => {
+                    return Err(format!(
+                        "several columns differ from `{name}` in case alone; spell it as the header does"
+                    ));
+                }
+                _ => continue,
+            };
+            if header.iter().filter(|other| **other == names[cell]).count() > 1 {
+                tracing::warn!(
+                    "{}: several columns are named `{name}`; this is the first, and `{name}_2` the next",
+                    decoder.name
+                );
+            }
+            let sample: Vec<&str> = body.iter().filter_map(|row| row.cells.get(cell)).collect();
+            let all = body.iter().flat_map(|row| &row.cells);
+            let (marks, doubt) = Marks::infer(&sample, all, delimiter);
+            if let Some(doubt) = doubt {
+                tracing::warn!("{}: in `{name}`, {doubt}", decoder.name);
+            }
+            let values = sample.iter().map(|cell| cell::read(cell, marks)).filter(|value| !value.is_null());
+            let (numbers, others): (Vec<Value>, Vec<Value>) = values.partition(|value| value.as_f64().is_some());
+            let is_numeric = numbers.len() > others.len();
+            columns.push(Column { cell, target, marks, is_numeric, warned: Once::new() });
+        }
+        Ok(Some(Self { delimiter, source: Arc::clone(&decoder.name), header, header_lines: *last_line, columns }))
+    }
+}
+
+/// A column without a name is `column3`, and the second `vote` is `vote_2`.
+fn unique_names(header: &[String]) -> Vec<String> {
+    let mut uses = hashbrown::HashMap::<&str, usize>::new();
+    let name = |(index, name)| {
+        let name: &String = name;
+        match (name.as_str(), *uses.entry(name.as_str()).and_modify(|count| *count += 1).or_insert(1)) {
+            ("", _) => format!("column{}", index + 1),
+            (name, 1) => name.into(),
+            (name, count) => format!("{name}_{count}"),
+        }
+    };
+    (0_usize..).zip(header).map(name).collect()
+}

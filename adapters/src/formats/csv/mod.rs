@@ -1,0 +1,138 @@
+//! Tables with a header row, as programs and spreadsheets save them.
+
+mod cell;
+mod header;
+
+use std::sync::{Arc, Once};
+
+use csv::{ReaderBuilder, StringRecord};
+use hypermon_specs::Value;
+
+use cell::Marks;
+pub(crate) use header::looks_like_table;
+
+use crate::records::Records;
+use crate::window::count_line_ends;
+
+pub(crate) const UNCLOSED: &str = "a quote opens a cell here and is not closed; within a cell, write a quote as \"\"";
+
+pub(crate) struct Table {
+    pub delimiter: u8,
+    source: Arc<str>,
+    header: Vec<String>,
+    /// How many lines the header and what stands above it take.
+    header_lines: usize,
+    columns: Vec<Column>,
+}
+
+struct Column {
+    cell: usize,
+    /// The place in the record.
+    target: usize,
+    marks: Marks,
+    /// Whether the first rows have mostly numbers here.
+    is_numeric: bool,
+    warned: Once,
+}
+
+impl Table {
+    /// Where the rows begin in the bytes in which the header was found.
+    pub fn body_start(&self, head: &[u8]) -> usize {
+        memchr::memchr_iter(b'\n', head).nth(self.header_lines - 1).map_or(head.len(), |at| at + 1)
+    }
+
+    pub fn decode(&self, text: &str, first_line: u64, records: &mut Records) {
+        for_each_row(text, self.delimiter, |cells, lines_before, written| {
+            let line = first_line + lines_before as u64;
+            let filled = filled_width(cells);
+            // The header comes again where files were joined.
+            if filled == 0 || (filled > 1 && cells.iter().map(str::trim).take(filled).eq(&self.header)) {
+                return true;
+            }
+            let width = self.header.len();
+            if filled > width || (cells.len() == 1 && width > 1) {
+                records.reject(line, format!("the header has {width} columns, but this row has {filled}"));
+                return true;
+            }
+            let row = records.fields().row;
+            for column in &self.columns {
+                let value = cell::read(cells.get(column.cell).unwrap_or_default(), column.marks);
+                if let Value::Text(text) = &value
+                    && (column.is_numeric || cell::resembles_number(text))
+                {
+                    column.warned.call_once(|| self.warn_of_text(column, line));
+                }
+                row[column.target] = Some(value);
+            }
+            records.accept(line, || written.into());
+            true
+        });
+    }
+
+    fn warn_of_text(&self, column: &Column, line: u64) {
+        tracing::warn!(
+            "{}:{line}: `{}` holds text here, not a plain number; ordering it against a number is false",
+            self.source,
+            self.header[column.cell]
+        );
+    }
+}
+
+/// The number of cells up to the last that is not blank.
+fn filled_width(cells: &StringRecord) -> usize {
+    cells.len() - cells.iter().rev().take_while(|cell| cell.trim().is_empty()).count()
+}
+
+/// Visits each row with the number of lines before it and its text, for as long as `visit` says.
+fn for_each_row(text: &str, delimiter: u8, mut visit: impl FnMut(&StringRecord, usize, &str) -> bool) {
+    let mut reader =
+        ReaderBuilder::new().delimiter(delimiter).has_headers(false).flexible(true).from_reader(text.as_bytes());
+    let (mut cells, mut lines_before, mut counted, mut end) = (StringRecord::new(), 0, 0, 0);
+    // Valid text in memory, with rows of any width, cannot fail.
+    while let Ok(true) = reader.read_record(&mut cells) {
+        let row = &text[end..reader.position().byte() as usize];
+        end += row.len();
+        let written = row.trim_start_matches(['\r', '\n']);
+        let start = end - written.len();
+        lines_before += count_line_ends(&text.as_bytes()[counted..start]);
+        counted = start;
+        if !visit(&cells, lines_before, written.trim_end_matches(['\r', '\n'])) {
+            break;
+        }
+    }
+}
+
+/// A quote that would swallow the rows after it.
+#[derive(Clone, Copy)]
+pub(crate) struct StrayQuote {
+    pub at: usize,
+    pub row_start: usize,
+}
+
+/// How much of some whole lines is whole rows: a quoted cell may go on in lines that are still to come.
+pub(crate) fn whole_rows(lines: &[u8], delimiter: u8, ended: bool) -> Result<usize, StrayQuote> {
+    let is_edge = |byte: u8| byte == delimiter || byte == b'\n' || byte == b'\r';
+    let mut quotes = memchr::memchr_iter(b'"', lines);
+    let (mut row_start, mut unquoted_from) = (0, 0);
+    while let Some(open) = quotes.next() {
+        if open > 0 && !is_edge(lines[open - 1]) {
+            continue;
+        }
+        row_start = memchr::memrchr(b'\n', &lines[unquoted_from..open]).map_or(row_start, |at| unquoted_from + at + 1);
+        let stray = StrayQuote { at: open, row_start };
+        let close = loop {
+            match quotes.next() {
+                Some(at) if lines.get(at + 1) == Some(&b'"') => quotes.next(),
+                Some(at) => break at,
+                None if ended => return Err(stray),
+                None => return Ok(row_start),
+            };
+        };
+        let ends_cell = lines[close + 1..].iter().find(|&&byte| byte != b' ').is_none_or(|&byte| is_edge(byte));
+        if !ends_cell && lines[open..close].contains(&b'\n') {
+            return Err(stray);
+        }
+        unquoted_from = close;
+    }
+    Ok(lines.len())
+}

@@ -1,0 +1,152 @@
+//! Collects parsed records into a batch, and adds the fields that every format shares.
+
+use std::borrow::Cow;
+use std::mem;
+use std::sync::Arc;
+
+use hypermon_specs::{Batch, Rejected, TimeReader, Value};
+
+use crate::formats;
+use crate::names::Fields;
+use crate::request::{Plan, Request};
+
+pub(crate) struct Records {
+    plan: Arc<Plan>,
+    times: TimeReader,
+    file: Value,
+    /// Whether a record needs more than its parser gives.
+    derives: bool,
+    row: Vec<Option<Value>>,
+    inner_row: Vec<Option<Value>>,
+    batch: Batch,
+}
+
+impl Records {
+    pub fn new(request: &Request, source: &Arc<str>, times: TimeReader) -> Self {
+        let plan = Arc::clone(&request.0);
+        Self {
+            times,
+            file: plan.file.map_or(Value::Null, |_| Value::parse(source)),
+            derives: plan.text.or(plan.file).or(plan.time).is_some() || plan.nested.len() + plan.copies.len() > 0,
+            row: vec![None; plan.columns.len()],
+            inner_row: vec![None; plan.columns.len()],
+            batch: Batch { source: Arc::clone(source), seen: vec![false; plan.requested], ..Batch::default() },
+            plan,
+        }
+    }
+
+    pub fn reserve(&mut self, records: usize) {
+        self.batch.lines.reserve(records);
+        self.batch.values.reserve(records * self.plan.requested);
+    }
+
+    /// How many records and rejections the batch holds.
+    pub fn len(&self) -> usize {
+        self.batch.lines.len() + self.batch.rejected.len()
+    }
+
+    #[inline]
+    pub fn fields(&mut self) -> Fields<'_> {
+        Fields { names: &self.plan.names, row: &mut self.row }
+    }
+
+    /// Ends the record whose fields were just set.
+    #[inline]
+    pub fn accept<'a>(&mut self, line: u64, text: impl FnOnce() -> Cow<'a, str>) {
+        if self.derives {
+            if let Some(column) = self.plan.text {
+                self.row[column] = Some(Value::parse(text().trim_ascii_end()));
+            }
+            if let Err(reason) = self.derive() {
+                return self.reject(line, reason);
+            }
+        }
+        self.batch.lines.push(line);
+        for (value, seen) in self.row.iter_mut().zip(&mut self.batch.seen) {
+            *seen |= value.is_some();
+            self.batch.values.push(value.take().unwrap_or_default());
+        }
+        if self.derives {
+            self.discard();
+        }
+    }
+
+    pub fn reject(&mut self, line: u64, reason: impl Into<String>) {
+        self.discard();
+        self.batch.rejected.push(Rejected { line, reason: reason.into() });
+    }
+
+    pub fn conclude(&mut self, line: u64, text: &str, parsed: Result<(), String>) {
+        match parsed {
+            Ok(()) => self.accept(line, || text.into()),
+            Err(reason) => self.reject(line, reason),
+        }
+    }
+
+    pub fn discard(&mut self) {
+        self.row.fill(None);
+    }
+
+    pub fn take(&mut self) -> Batch {
+        let source = Arc::clone(&self.batch.source);
+        mem::replace(&mut self.batch, Batch { source, seen: vec![false; self.plan.requested], ..Batch::default() })
+    }
+
+    fn derive(&mut self) -> Result<(), String> {
+        if let Some(column) = self.plan.file {
+            self.row[column] = Some(self.file.clone());
+        }
+        self.parse_nested();
+        if let Some(column) = self.plan.time {
+            self.row[column] = self.time(column)?;
+        }
+        for &(first, later) in &self.plan.copies {
+            self.row[later] = self.row[first].clone();
+        }
+        Ok(())
+    }
+
+    /// Text in another format is no fault: one log often mixes plain and structured messages.
+    fn parse_nested(&mut self) {
+        for nested in &self.plan.nested {
+            let Some(Value::Text(text)) = self.row[nested.column].clone() else { continue };
+            for names in [Some(&self.plan.names), nested.qualified.as_ref()].into_iter().flatten() {
+                let parsed =
+                    formats::parse_line(&nested.format, &text, &mut Fields { names, row: &mut self.inner_row });
+                for (outer, inner) in self.row.iter_mut().zip(&mut self.inner_row) {
+                    let inner = inner.take().filter(|_| parsed.is_ok());
+                    *outer = outer.take().or(inner);
+                }
+            }
+        }
+    }
+
+    /// A format with a time of its own leaves it, still unread, in the column of `$time`.
+    fn time(&self, column: usize) -> Result<Option<Value>, String> {
+        match &self.row[column] {
+            Some(Value::Null) => return Ok(Some(Value::Null)),
+            Some(written) => return Ok(Some(self.times.read(std::slice::from_ref(written))?.into())),
+            None => {}
+        }
+        let value = |column: usize| self.row[column].clone().filter(|value| !value.is_null());
+        let mut failure = None;
+        for source in &self.plan.time_sources {
+            let Some(first) = value(source[0]) else { continue };
+            let read = match source.get(1).map(|&column| value(column)) {
+                None => self.times.read(&[first]),
+                // A time of day must not stand alone because its date cannot be read.
+                Some(Some(clock)) if is_time_of_day(&clock) => Ok(self.times.read(&[first, clock])?),
+                Some(_) => continue,
+            };
+            match read {
+                Ok(seconds) => return Ok(Some(seconds.into())),
+                Err(reason) => failure = failure.or(Some(format!("`{}`: {reason}", self.plan.columns[source[0]]))),
+            }
+        }
+        failure.map_or(Ok(None), Err)
+    }
+}
+
+fn is_time_of_day(value: &Value) -> bool {
+    matches!(value, Value::Text(text) if text.bytes().take(3).any(|byte| byte == b':'))
+}

@@ -1,0 +1,92 @@
+//! What a spec asks of its input.
+
+use std::sync::Arc;
+
+use hypermon_specs::{FILE, FieldPath, Format, Input, ROW, TEXT, TIME};
+
+use crate::names::{Names, Noted};
+
+/// The fields that give `$time` in formats without a time of their own, best first.
+const TIME_FIELDS: [&str; 10] =
+    ["@timestamp", "timestamp", "ts", "time", "datetime", "@t", "Timestamp", "Time", "asctime", "date"];
+
+/// A format and the fields to read from it. Cheap to clone.
+#[derive(Clone, Debug)]
+pub struct Request(pub(crate) Arc<Plan>);
+
+#[derive(Debug)]
+pub(crate) struct Plan {
+    pub format: Option<Format>,
+    /// The requested fields, then those that are read only for their sake.
+    pub columns: Vec<String>,
+    pub requested: usize,
+    pub names: Names,
+    pub nested: Vec<Nested>,
+    pub text: Option<usize>,
+    pub file: Option<usize>,
+    pub time: Option<usize>,
+    /// The ways to get `$time`, best first: one column, or a date and a time of day.
+    pub time_sources: Vec<Vec<usize>>,
+    /// For a field that is requested twice: its first column and the later one.
+    pub copies: Vec<(usize, usize)>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Nested {
+    pub column: usize,
+    pub format: Format,
+    /// The wanted names under this field, such as `user` for `message.user`.
+    pub qualified: Option<Names>,
+}
+
+impl Request {
+    pub fn new(input: &Input, fields: &[FieldPath]) -> Self {
+        Self::noting(input, fields, None)
+    }
+
+    pub(crate) fn noting(input: &Input, fields: &[FieldPath], noted: Option<Noted>) -> Self {
+        let position = |name: &str| fields.iter().position(|field| field == name);
+        let mut columns = fields.to_vec();
+        let mut column = |name: &str| {
+            columns.iter().position(|column| column == name).unwrap_or_else(|| {
+                columns.push(name.into());
+                columns.len() - 1
+            })
+        };
+        let mut time_sources = Vec::new();
+        if position(TIME).is_some() {
+            for name in TIME_FIELDS {
+                if name == "time" {
+                    time_sources.push(vec![column("date"), column(name)]);
+                }
+                time_sources.push(vec![column(name)]);
+            }
+        }
+        let parsed_again: Vec<usize> = input.nested.iter().map(|(path, _)| column(path)).collect();
+
+        let named = || {
+            let names = columns.iter().map(String::as_str).enumerate();
+            names.filter(|(_, name)| ![ROW, TEXT, FILE].contains(name))
+        };
+        let nested = input.nested.iter().zip(parsed_again).map(|((path, format), column)| {
+            let below: Vec<_> = named()
+                .filter_map(|(column, name)| Some((column, name.strip_prefix(path.as_str())?.strip_prefix('.')?)))
+                .collect();
+            Nested { column, format: format.clone(), qualified: (!below.is_empty()).then(|| Names::new(below, None)) }
+        });
+        let find = |name: &str| columns.iter().position(|column| column == name);
+        let copies = fields.iter().enumerate().filter_map(|(later, name)| Some((position(name)?, later)));
+        Self(Arc::new(Plan {
+            format: input.format.clone(),
+            requested: fields.len(),
+            names: Names::new(named(), noted),
+            nested: nested.collect(),
+            text: find(TEXT),
+            file: find(FILE),
+            time: position(TIME),
+            time_sources,
+            copies: copies.filter(|(first, later)| first != later).collect(),
+            columns,
+        }))
+    }
+}

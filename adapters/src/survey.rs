@@ -1,0 +1,57 @@
+//! A look at the first records of a source, with every field that they have.
+
+use hypermon_specs::{Batch, Format, Input};
+
+use crate::names::Noted;
+use crate::{Error, Request, Source};
+
+const RECORDS_FOR_NAMES: usize = 2_000;
+/// Very wide records get a shorter sample.
+const MAX_VALUES: usize = 4_000_000;
+
+pub struct Survey {
+    pub format: Format,
+    /// In order of first appearance.
+    pub fields: Vec<String>,
+    pub records: Batch,
+    /// Whether the records are all that the source has.
+    pub complete: bool,
+}
+
+impl Survey {
+    /// Reads about `limit` records, twice over, so the source must not be a pipe.
+    pub fn of(source: &Source, input: &Input, limit: usize) -> Result<Self, Error> {
+        let fields = field_names(source, input, limit)?;
+        let limit = limit.min(MAX_VALUES / fields.len().max(1));
+        let (format, records, complete) = first_records(source, &Request::new(input, &fields), limit)?;
+        Ok(Self { format, fields, records, complete })
+    }
+}
+
+/// The fields of a file's first records; none for a pipe or a file that cannot be read.
+pub fn sample_field_names(source: &Source, input: &Input) -> Vec<String> {
+    source.size().and_then(|_| field_names(source, input, RECORDS_FOR_NAMES).ok()).unwrap_or_default()
+}
+
+fn field_names(source: &Source, input: &Input, limit: usize) -> Result<Vec<String>, Error> {
+    let noted = Noted::default();
+    let request = Request::noting(input, &[], Some(noted.clone()));
+    // The real reading gives the warnings.
+    let quiet = tracing::subscriber::NoSubscriber::new();
+    tracing::subscriber::with_default(quiet, || first_records(source, &request, limit))?;
+    Ok(noted.in_order().into_iter().filter(|name| name != hypermon_specs::TIME).collect())
+}
+
+fn first_records(source: &Source, request: &Request, limit: usize) -> Result<(Format, Batch, bool), Error> {
+    let mut reader = source.open(request)?;
+    let mut all = Batch { source: source.name().clone(), seen: vec![false; request.0.requested], ..Batch::default() };
+    while all.lines.len() + all.rejected.len() < limit {
+        let Some(chunk) = reader.next() else { return Ok((reader.format().clone(), all, true)) };
+        let batch = chunk?.decode();
+        all.lines.extend(batch.lines);
+        all.values.extend(batch.values);
+        all.rejected.extend(batch.rejected);
+        all.seen.iter_mut().zip(batch.seen).for_each(|(all, seen)| *all |= seen);
+    }
+    Ok((reader.format().clone(), all, reader.next().is_none()))
+}
