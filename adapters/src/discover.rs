@@ -62,7 +62,7 @@ fn folder(root: &Path, format: Option<&Format>) -> Result<Vec<Source>, Error> {
     Ok(sources)
 }
 
-fn may_hold(file_name: &str, format: Option<&Format>) -> bool {
+pub(crate) fn may_hold(file_name: &str, format: Option<&Format>) -> bool {
     let has_own_extension =
         |format: &Format| matches!(format, Format::Gpx | Format::Plt | Format::Blt | Format::Preflib | Format::Csv);
     let extension = extension(file_name);

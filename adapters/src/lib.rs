@@ -15,6 +15,7 @@ mod records;
 mod request;
 mod source;
 mod survey;
+pub mod tail;
 mod window;
 
 pub use discover::discover;

@@ -141,7 +141,8 @@ impl Table {
                     decoder.name
                 );
             }
-            let sample: Vec<&str> = body.iter().filter_map(|row| row.cells.get(cell)).collect();
+            let sample: Vec<&str> =
+                body.iter().filter(|row| row.cells != *cells).filter_map(|row| row.cells.get(cell)).collect();
             let all = body.iter().flat_map(|row| &row.cells);
             let (marks, doubt) = Marks::infer(&sample, all, delimiter);
             if let Some(doubt) = doubt {

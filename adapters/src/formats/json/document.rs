@@ -19,10 +19,19 @@ pub(crate) fn is_document(head: &str, is_otlp: bool) -> bool {
         return opens_array(head);
     }
     let Some((first, rest)) = head.split_once('\n') else { return is_otlp };
-    let mut nesting = Nesting::default();
-    first.bytes().for_each(|byte| nesting.step(byte));
-    // If an object follows in the first column, the first line is one of JSON Lines that was cut short.
-    nesting.depth > 0 && !nesting.in_string && (!rest.starts_with('{') || first.trim_end().ends_with('['))
+    let after = |line: &str| {
+        let mut nesting = Nesting::default();
+        line.bytes().for_each(|byte| nesting.step(byte));
+        nesting
+    };
+    // If a whole object follows on a line of its own, the first line is one of JSON Lines that was cut short.
+    let second = rest.lines().next().unwrap_or_default().trim_end();
+    let is_cut_short = second.starts_with('{')
+        && second.ends_with('}')
+        && after(second).depth == 0
+        && !first.trim_end().ends_with('[');
+    let first = after(first);
+    first.depth > 0 && !first.in_string && !is_cut_short
 }
 
 #[derive(Default)]
