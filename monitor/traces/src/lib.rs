@@ -1,5 +1,24 @@
-//! The trace engine of hypermon: shaping, automata and the search for deciding tuples.
+//! The trace engine of hypermon: shaping, automata and the search for deciding tuples. Synchronous, with no I/O.
 
+mod compare;
+mod engine;
+mod eviction;
+mod explanation;
+mod join;
+mod ltl;
+mod monitor;
 mod outcome;
+mod plan;
+mod saved;
+mod shaping;
+mod store;
+mod stream;
 
+pub use explanation::Explanation;
+pub use monitor::{Monitor, Options};
 pub use outcome::*;
+pub use plan::explain::Cost;
+pub use saved::Saved;
+pub use shaping::{Prepared, Preparer, kept_slots};
+pub use store::{SavedStep, SavedTrace};
+pub use stream::{Observer, Step, Stream};

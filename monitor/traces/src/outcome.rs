@@ -68,6 +68,8 @@ pub struct Group {
 #[serde(default)]
 #[non_exhaustive]
 pub struct Finding {
+    /// The property and the number of a trace that no finding had involved before.
+    pub id: String,
     pub property: Arc<str>,
     pub kind: Kind,
     /// The step, from 0, at which the tuple was decided.
@@ -99,6 +101,10 @@ pub struct Partners {
 #[non_exhaustive]
 pub struct WitnessTrace {
     pub variable: Arc<str>,
+    /// The trace's number in its scope, from 0. It tells apart traces with one key.
+    pub trace: u64,
+    /// Whether this is the first finding to involve it.
+    pub new: bool,
     /// The values of `trace by`.
     pub key: Vec<Value>,
     /// The steps read so far.
@@ -137,6 +143,8 @@ pub enum SkipKind {
     BadRepeat,
     /// Its time had already been closed.
     Late,
+    /// It came later than `order by time` waits. It is kept, but out of order.
+    OutOfOrder,
 }
 
 /// The records skipped for one kind of cause.

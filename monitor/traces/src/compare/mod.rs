@@ -1,0 +1,161 @@
+//! Takes the shaped stream of one scope: stores it, and lets each property read what is new.
+
+mod property;
+mod standing;
+mod windows;
+mod witness;
+
+use std::sync::Arc;
+
+use hashbrown::HashSet;
+use hypermon_specs::{Formula, Scope, Value};
+
+pub(crate) use property::{Watched, traces_can_end};
+pub(crate) use standing::Standing;
+
+use crate::engine::TraceSet;
+use crate::shaping::identity::Identities;
+use crate::store::{Layout, SavedTrace, Store, Trace, TraceIndex};
+use crate::{Finding, Options, Step, Stream, kept_slots};
+
+pub(crate) struct Comparer {
+    pub store: Store,
+    pub properties: Vec<Watched>,
+    pub findings: Vec<Finding>,
+    /// The steps taken, whether or not a property reads them.
+    pub events: u64,
+    /// The lengths of the traces imported since the last rebuild.
+    imported: Vec<u64>,
+}
+
+fn next_depth(formula: &Formula) -> u32 {
+    let own = u32::from(matches!(formula, Formula::Next(_) | Formula::WeakNext(_)));
+    own + formula.operands().iter().map(next_depth).max().unwrap_or(0)
+}
+
+impl Comparer {
+    pub fn new(scope: &Scope, options: &Options) -> Self {
+        let deepest = scope.properties.iter().map(|property| next_depth(&property.body)).max().unwrap_or(0);
+        let mut layout = Layout {
+            slots: kept_slots(scope),
+            derived: Vec::new(),
+            longest_gap: scope.clock.step_every.map(|_| deepest + 2),
+        };
+        let identities = Identities::new(scope);
+        let watch =
+            |property| Watched::new(scope, property, identities.property(scope, property), options, &mut layout);
+        let properties = scope.properties.iter().map(watch).collect();
+        Self { store: Store::new(Arc::new(layout)), properties, findings: Vec::new(), events: 0, imported: Vec::new() }
+    }
+
+    #[inline]
+    fn advance(&mut self, trace: TraceIndex, from: u32, events: u64) {
+        for property in self.properties.iter_mut().filter(|property| property.reads(self.store.trace(trace))) {
+            property.standing.events += events;
+            property.advance(&self.store, trace, from, &mut self.findings);
+        }
+    }
+
+    pub fn settle(&mut self, forced: bool) {
+        self.properties.iter_mut().for_each(|property| property.settle(&self.store, forced, &mut self.findings));
+    }
+
+    pub fn finish(&mut self) {
+        self.settle(true);
+        self.properties.iter_mut().for_each(|property| property.close(&mut self.store, None, &mut self.findings));
+    }
+
+    pub fn export(&self, trace: TraceIndex) -> SavedTrace {
+        let involving = (0..).zip(&self.properties).filter(|(_, property)| property.involved.contains(trace));
+        self.store.export(trace, involving.map(|(place, _)| place).collect())
+    }
+
+    /// Adds a whole trace, which nothing reads until [`Comparer::rebuild`].
+    pub fn import(&mut self, saved: &SavedTrace) {
+        let trace = self.store.import(saved);
+        self.imported.push(saved.length);
+        saved.involved_in.iter().for_each(|&property| _ = self.properties[property as usize].involved.insert(trace));
+    }
+
+    /// Lets the engines read the imported traces.
+    pub fn rebuild(&mut self) {
+        self.store.finish_import(&std::mem::take(&mut self.imported));
+        self.store.indexes().for_each(|trace| self.advance(trace, 0, 0));
+        self.settle(true);
+    }
+
+    /// Forgets the chosen traces and returns their ids. Values that only they held go too.
+    pub fn evict(&mut self, is_chosen: impl Fn(&Trace) -> bool) -> HashSet<u64> {
+        let evicted: HashSet<u64> =
+            self.store.traces.iter().filter(|trace| is_chosen(trace)).map(|trace| trace.id).collect();
+        if evicted.is_empty() {
+            return evicted;
+        }
+        self.settle(true);
+        let take_involved = |property: &mut Watched| {
+            property.standing.evicted +=
+                evicted.iter().filter(|&&id| id >= property.standing.first_trace).count() as u64;
+            property.reset();
+            std::mem::take(&mut property.involved)
+        };
+        let involved: Vec<TraceSet> = self.properties.iter_mut().map(take_involved).collect();
+        let fresh = Store::new(self.store.layout.clone());
+        let mut old = std::mem::replace(&mut self.store, fresh);
+        for trace in old.indexes() {
+            if !evicted.contains(&old.trace(trace).id) {
+                let involving = (0..).zip(&involved).filter(|(_, involved)| involved.contains(trace));
+                self.import(&old.export(trace, involving.map(|(place, _)| place).collect()));
+            }
+            old.traces[trace as usize].rows = Vec::new();
+        }
+        drop(old);
+        self.rebuild();
+        evicted
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.store.bytes() + self.properties.iter().map(Watched::bytes).sum::<usize>()
+    }
+}
+
+impl Stream for Comparer {
+    fn begin(&mut self, id: u64, key: &[Value]) {
+        let trace = self.store.begin(id, key);
+        for property in &mut self.properties {
+            match property.reads(self.store.trace(trace)) {
+                true => property.standing.traces += u64::from(property.counts_whole_traces()),
+                false => property.standing.evicted += 1,
+            }
+        }
+    }
+
+    #[inline]
+    fn step(&mut self, step: &Step<'_>) {
+        let Some(trace) = self.store.find(step.trace) else { return };
+        let from = self.store.trace(trace).steps;
+        self.store.push(trace, step);
+        self.events += 1;
+        self.advance(trace, from, 1);
+    }
+
+    fn end(&mut self, id: u64) {
+        let Some(trace) = self.store.find(id) else { return };
+        self.store.traces[trace as usize].ended = true;
+        self.advance(trace, self.store.trace(trace).steps, 0);
+    }
+
+    fn pad(&mut self, interval: u64) {
+        let steps = self.store.step_of(interval) + 1;
+        for trace in self.store.indexes() {
+            let Trace { steps: from, ended, .. } = *self.store.trace(trace);
+            if !ended && from < steps {
+                self.store.traces[trace as usize].steps = steps;
+                self.advance(trace, from, 0);
+            }
+        }
+    }
+
+    fn close_windows(&mut self, time: f64) {
+        self.properties.iter_mut().for_each(|property| property.close(&mut self.store, Some(time), &mut self.findings));
+    }
+}

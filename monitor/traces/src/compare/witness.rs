@@ -1,0 +1,71 @@
+//! Shows a trace's share in a finding, from the store alone.
+
+use std::sync::Arc;
+
+use hypermon_specs::{Property, Quantifier, Scope, Value};
+
+use crate::store::{Cell, Layout, Store, TraceIndex};
+use crate::{WitnessStep, WitnessTrace};
+
+/// Which columns a property's findings show.
+pub(super) struct Showing {
+    pub fields: Arc<[String]>,
+    columns: Vec<usize>,
+    report_by: Vec<usize>,
+    pub time: Option<usize>,
+    /// How many steps before the deciding one.
+    lead: u32,
+}
+
+impl Showing {
+    pub fn new(scope: &Scope, property: &Property, layout: &Layout) -> Self {
+        let (by, lead) = match property.quantifier {
+            Quantifier::Counting { by, .. } => (by, 11),
+            _ => (None, 3),
+        };
+        let mut slots = Vec::new();
+        for slot in property.body.terms().iter().filter_map(|term| term.slot()).chain(by) {
+            if !slots.contains(&slot) {
+                slots.push(slot);
+            }
+        }
+        Self {
+            fields: slots.iter().map(|&slot| scope.slots[slot].name.clone()).collect(),
+            columns: slots.iter().map(|&slot| layout.column(slot)).collect(),
+            report_by: scope.report_by.iter().map(|&slot| layout.column(slot)).collect(),
+            time: scope.clock.time.map(|slot| layout.column(slot)),
+            lead,
+        }
+    }
+
+    /// `step` may lie past the end of a trace that only some parts read.
+    pub fn trace(&self, store: &Store, index: TraceIndex, variable: &Arc<str>, step: u32, new: bool) -> WitnessTrace {
+        let trace = store.trace(index);
+        let step = step.min(trace.steps - 1);
+        let values = |row: &[Cell], columns: &[usize]| -> Vec<Value> {
+            columns.iter().map(|&column| store.values.value(row[column])).collect()
+        };
+        let show = |step: u32| {
+            let (row, position) = (store.row(index, step), store.event(index, step).map(|row| store.position(row)));
+            WitnessStep {
+                step: store.shown_step(step),
+                file: position.map(|(file, _)| file.clone()),
+                line: position.map(|(_, line)| line),
+                time: self.time.and_then(|column| store.values.value(row[column]).as_f64()),
+                values: values(row, &self.columns),
+            }
+        };
+        let some_event = store.event(index, step).unwrap_or(&trace.rows);
+        WitnessTrace {
+            variable: variable.clone(),
+            trace: trace.id,
+            new,
+            key: trace.key.iter().map(|&cell| store.values.value(cell)).collect(),
+            length: store.length(index),
+            ended: store.has_ended(index),
+            step: store.shown_step(step),
+            group: values(some_event, &self.report_by),
+            steps: [0].into_iter().chain(step.saturating_sub(self.lead).max(1)..=step).map(show).collect(),
+        }
+    }
+}

@@ -1,0 +1,230 @@
+//! Counts each trace's partners in a closed set, up to a cap.
+//!
+//! The join's automaton is walked twice: every `q` is filed under its accepting groups, then every `p` reads its own.
+
+use std::cell::RefCell;
+use std::ops::ControlFlow;
+
+use hashbrown::{HashMap, HashSet};
+use smallvec::SmallVec;
+
+use super::admission::Admission;
+use super::classes::{self, Classifier};
+use super::judge::Judge;
+use crate::join::MANY_TOKENS;
+use crate::join::probe::Probe;
+use crate::join::tree::{Space, Tree};
+use crate::join::walker::{self, Arrival, Route, Walker};
+use crate::ltl::{Automaton, TooLarge};
+use crate::plan::atoms::Mask;
+use crate::plan::goal::Condition;
+use crate::plan::join::JoinPlan;
+use crate::plan::{Component, Method, Plan};
+use crate::store::{Cell, Store, TraceIndex};
+
+const P: Mask = 0b01;
+const Q: Mask = 0b10;
+
+pub(crate) struct Counter {
+    name: String,
+    pub plan: Plan,
+    automata: Vec<Automaton>,
+    /// The column in which partners must differ at their first step.
+    by: Option<usize>,
+    pub cap: usize,
+}
+
+/// The partners of one trace so far, one per label.
+struct Tally {
+    /// Per trace: what makes it count as another partner.
+    labels: Vec<u32>,
+    /// Per label, the last count in which it was seen.
+    seen_in: Vec<u32>,
+    count: u32,
+    partners: Vec<TraceIndex>,
+    cap: usize,
+}
+
+impl Tally {
+    fn new(store: &Store, by: Option<usize>, cap: usize) -> Self {
+        let mut numbers = HashMap::new();
+        let label = |trace| by.map_or(trace, |column| *numbers.entry(store.row(trace, 0)[column]).or_insert(trace));
+        Self {
+            labels: store.indexes().map(label).collect(),
+            seen_in: vec![0; store.traces.len()],
+            count: 0,
+            partners: Vec::new(),
+            cap,
+        }
+    }
+
+    fn restart(&mut self) {
+        self.count += 1;
+        self.partners.clear();
+    }
+
+    fn has(&self, label: u32) -> bool {
+        self.seen_in[label as usize] == self.count
+    }
+
+    /// Breaks once the cap is reached.
+    fn add(&mut self, partner: TraceIndex) -> ControlFlow<()> {
+        let label = self.labels[partner as usize];
+        if !self.is_full() && !self.has(label) {
+            self.seen_in[label as usize] = self.count;
+            self.partners.push(partner);
+        }
+        if self.is_full() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    }
+
+    fn is_full(&self) -> bool {
+        self.partners.len() >= self.cap
+    }
+}
+
+/// The `q`s of one clause, by accepting group.
+#[derive(Default)]
+struct Register {
+    /// For groups with no rest: one trace per label, up to the cap.
+    lists: Vec<SmallVec<[TraceIndex; 4]>>,
+    listed: HashSet<(usize, u32)>,
+    /// For the others: points that end with the label. Pools are numbered per kind of index.
+    trees: [Vec<Tree>; 2],
+}
+
+impl Register {
+    fn file(&mut self, arrival: Arrival<'_>, store: &Store, tally: &Tally, shared_labels: bool) {
+        let label = tally.labels[arrival.trace as usize];
+        if arrival.rest.checks.is_empty() {
+            self.lists.resize_with(self.lists.len().max(arrival.pool + 1), SmallVec::new);
+            let list = &mut self.lists[arrival.pool];
+            if list.len() < tally.cap && (!shared_labels || self.listed.insert((arrival.pool, label))) {
+                list.push(arrival.trace);
+            }
+            return;
+        }
+        let trees = &mut self.trees[arrival.rest.index as usize];
+        trees.resize_with(trees.len().max(arrival.pool + 1), Tree::default);
+        let point: SmallVec<[Cell; 4]> = arrival.values.iter().copied().chain([Cell::count(label.into())]).collect();
+        let space = Space { dimensions: point.len(), constraints: &arrival.rest.constraints[1], values: &store.values };
+        trees[arrival.pool].insert(space, &point, Cell(arrival.trace.into()), |_| {});
+    }
+
+    fn read(&self, arrival: Arrival<'_>, store: &Store, tally: &mut Tally) -> Option<()> {
+        if arrival.rest.checks.is_empty() {
+            return self.lists.get(arrival.pool)?.iter().try_for_each(|&partner| tally.add(partner)).continue_value();
+        }
+        let tree = self.trees[arrival.rest.index as usize].get(arrival.pool).filter(|_| !tally.is_full())?;
+        let probe = Probe::new(&arrival.rest.constraints[1], arrival.values, &store.values)?;
+        let (label, tally) = (arrival.rest.sources[1].len(), RefCell::new(tally));
+        let adds_nothing = |low: Cell, high: Cell| low == high && tally.borrow().has(low.double() as u32);
+        let reaches = |low: &[Cell], high: &[Cell]| !adds_nothing(low[label], high[label]) && probe.reaches(low, high);
+        let mut visit =
+            |point: &[Cell], partner: Cell| match arrival.rest.admits(&store.values, [arrival.values, point]) {
+                true => tally.borrow_mut().add(partner.0 as TraceIndex),
+                false => ControlFlow::Continue(()),
+            };
+        tree.search(label + 1, &reaches, &mut visit).continue_value()
+    }
+}
+
+impl Counter {
+    pub fn new(name: &str, (plan, automata): (Plan, Vec<Automaton>), by: Option<usize>, cap: usize) -> Self {
+        Self { name: name.into(), plan, automata, by, cap }
+    }
+
+    /// Tells `judged` each of `traces` with its partners among them. All must count as ended.
+    pub fn count(
+        &mut self,
+        store: &Store,
+        traces: &[TraceIndex],
+        judged: &mut dyn FnMut(TraceIndex, &[TraceIndex]),
+    ) -> Result<(), TooLarge> {
+        let mut admission = Admission::new(&self.plan);
+        for &trace in traces {
+            admission.advance(&self.plan, &mut self.automata, store, trace)?;
+        }
+        let mut tally = Tally::new(store, self.by, self.cap);
+        let longest = traces.iter().map(|&trace| store.trace(trace).steps as usize).max().unwrap_or(0);
+        let overgrows = longest > MANY_TOKENS && longest * 8 > traces.len();
+        let joins = self.plan.components().map(|component| match &component.method {
+            Method::Join(join) if !(join.grows && overgrows) => Some((component, join)),
+            _ => None,
+        });
+        let Some(joins) = joins.collect::<Option<Vec<(&Component, &JoinPlan)>>>() else {
+            return self.count_pairwise(store, traces, &admission, &mut tally, judged);
+        };
+        let walk = |clause: usize, walker: &mut Walker, trace, side: Mask, mut arrive: &mut dyn FnMut(Arrival<'_>)| {
+            let (component, plan) = joins[clause];
+            if admission.sides(component, store, trace) & side != 0 {
+                let (route, mut tokens) = (Route { plan, atoms: &self.plan.atoms, store, trace }, walker::start(side));
+                walker.walk(route, &mut tokens, 0..store.trace(trace).steps, &mut arrive);
+                walker.end(route, tokens, &mut arrive);
+            }
+        };
+        let mut indexes: Vec<(Walker, Register)> = joins.iter().map(|_| Default::default()).collect();
+        for (clause, (walker, register)) in indexes.iter_mut().enumerate() {
+            for &trace in traces {
+                walk(clause, walker, trace, Q, &mut |arrival| register.file(arrival, store, &tally, self.by.is_some()));
+            }
+        }
+        for &trace in traces {
+            tally.restart();
+            for (clause, (walker, register)) in indexes.iter_mut().enumerate() {
+                walk(clause, walker, trace, P, &mut |arrival| _ = register.read(arrival, store, &mut tally));
+            }
+            judged(trace, &tally.partners);
+        }
+        Ok(())
+    }
+
+    /// The fallback: one judgement per pair of distinct behaviours.
+    fn count_pairwise(
+        &mut self,
+        store: &Store,
+        traces: &[TraceIndex],
+        admission: &Admission,
+        tally: &mut Tally,
+        judged: &mut dyn FnMut(TraceIndex, &[TraceIndex]),
+    ) -> Result<(), TooLarge> {
+        let Self { name, plan, automata, by, .. } = self;
+        let (whole, mut judge) = (&plan.whole, Judge::new(name));
+        let joint = Condition::All(whole.joint.clone());
+        let mut holds =
+            |automata: &mut [Automaton], p, q| Ok(judge.decided_at(&joint, plan, automata, store, &[p, q])?.is_some());
+        let sides = |&trace: &TraceIndex| (trace, admission.sides(whole, store, trace));
+        traces.iter().map(sides).filter(|(_, sides)| sides & P == 0).for_each(|(trace, _)| judged(trace, &[]));
+        let classes = Classifier::new(plan, whole, automata, *by).classify(store, traces.iter().map(sides));
+        for bucket in classes::buckets(whole, &classes, store) {
+            for own in bucket[0].iter().map(|&class| &classes[class].traces) {
+                tally.restart();
+                for other in bucket[1].iter().map(|&class| &classes[class].traces) {
+                    // A trace is told from its twins, but the twins are all alike to it.
+                    let (itself, twins) = other.split_at(usize::from(other[0] == own[0]));
+                    for partners in [itself, twins].into_iter().filter(|partners| !partners.is_empty()) {
+                        if holds(automata, own[0], partners[0])? {
+                            let distinct = if by.is_some() { 1 } else { partners.len() };
+                            let _ = partners[..distinct].iter().try_for_each(|&partner| tally.add(partner));
+                        }
+                    }
+                    if tally.is_full() {
+                        break;
+                    }
+                }
+                for &trace in own {
+                    let swap = |&partner: &TraceIndex| {
+                        if partner == own[0] {
+                            trace
+                        } else if partner == trace {
+                            own[0]
+                        } else {
+                            partner
+                        }
+                    };
+                    judged(trace, &tally.partners.iter().map(swap).collect::<Vec<_>>());
+                }
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,204 @@
+//! The general search: every tuple of distinct projected prefixes in which something has changed.
+//!
+//! It works in rounds and keeps nothing per tuple, so its time is polynomial but its memory linear.
+
+use hashbrown::HashMap;
+use smallvec::smallvec;
+
+use super::classes::{self, Class, Classifier};
+use super::judge::Judge;
+use super::matches::{Match, Matches, TraceSet, Tuple};
+use crate::ltl::{Automaton, TooLarge};
+use crate::plan::atoms::{Mask, members};
+use crate::plan::goal::Condition;
+use crate::plan::{Component, Plan};
+use crate::store::{Store, TraceIndex};
+
+/// A round is due once this many steps of the last one are paid for by each change since.
+const STEPS_PER_CHANGE: u64 = 20;
+
+pub(crate) struct Fallback {
+    classifier: Classifier,
+    judge: Judge,
+    changed: TraceSet,
+    changes: u64,
+    earlier_changes: u64,
+    last_cost: u64,
+    /// Per trace in a match, one such match: its twins inherit it.
+    witnesses: HashMap<TraceIndex, Match>,
+}
+
+impl Fallback {
+    pub fn new(property: &str, plan: &Plan, component: &Component, automata: &[Automaton]) -> Self {
+        let (classifier, judge) = (Classifier::new(plan, component, automata, None), Judge::new(property));
+        Self {
+            classifier,
+            judge,
+            changed: TraceSet::default(),
+            changes: 0,
+            earlier_changes: 0,
+            last_cost: 0,
+            witnesses: HashMap::new(),
+        }
+    }
+
+    pub fn note_change(&mut self, trace: TraceIndex) {
+        self.changed.insert(trace);
+        self.changes += 1;
+    }
+
+    /// Costly rounds wait until the input has grown fourfold, which keeps their sum near the last one's cost.
+    pub fn is_due(&self, forced: bool) -> bool {
+        self.changes > 0
+            && (forced || self.changes * STEPS_PER_CHANGE >= self.last_cost || self.changes >= 3 * self.earlier_changes)
+    }
+
+    pub fn round(
+        &mut self,
+        (plan, component): (&Plan, &Component),
+        automata: &mut [Automaton],
+        store: &Store,
+        admitted: &[Mask],
+        matches: &mut Matches,
+    ) -> Result<(), TooLarge> {
+        let (changed, work) = (std::mem::take(&mut self.changed), self.judge.work);
+        // Unchanged traces come first, so that a class that has one is known to have been judged.
+        let with_sides = |is_changed: bool| {
+            let changed = &changed;
+            (0..).zip(admitted.iter().copied()).filter(move |&(trace, _)| changed.contains(trace) == is_changed)
+        };
+        let classes = self.classifier.classify(store, with_sides(false).chain(with_sides(true)));
+        let sides = component.admission.len();
+        let twins_needed = if self.classifier.reads_identity { sides } else { 1 };
+        let mut due = vec![Vec::new(); sides];
+        for condition in &component.joint {
+            let vars = condition.vars(&plan.parts);
+            let last_side = members(component.vars)
+                .enumerate()
+                .filter(|(_, var)| vars & 1 << var != 0)
+                .last()
+                .map_or(0, |(side, _)| side);
+            due[last_side].push(condition);
+        }
+        let vars = members(component.vars).collect();
+        let (judge, witnesses, traces) = (&mut self.judge, &mut self.witnesses, smallvec![0; plan.variables]);
+        let mut round =
+            Round { plan, automata, store, judge, witnesses, matches, matched: TraceSet::default(), vars, due, traces };
+        classes.iter().for_each(|class| round.share_within(class));
+        for bucket in classes::buckets(component, &classes, store) {
+            let stand_ins = |side: &Vec<usize>| {
+                side.iter().flat_map(|&class| classes[class].traces.iter().take(twins_needed)).copied().collect()
+            };
+            round.search_bucket(bucket.iter().map(stand_ins).collect(), &changed)?;
+        }
+        classes.iter().for_each(|class| round.share_within(class));
+        self.earlier_changes += std::mem::take(&mut self.changes);
+        self.last_cost = self.judge.work - work + self.earlier_changes;
+        Ok(())
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.classifier.bytes() + self.judge.bytes() + self.witnesses.allocation_size()
+    }
+}
+
+struct Round<'a> {
+    plan: &'a Plan,
+    automata: &'a mut [Automaton],
+    store: &'a Store,
+    judge: &'a mut Judge,
+    witnesses: &'a mut HashMap<TraceIndex, Match>,
+    matches: &'a mut Matches,
+    /// The keys of `witnesses`, quicker to ask.
+    matched: TraceSet,
+    /// Per side, its variable and the conditions that can be judged once it is chosen.
+    vars: Vec<usize>,
+    due: Vec<Vec<&'a Condition>>,
+    /// The choice so far, per variable.
+    traces: Tuple,
+}
+
+/// The candidates for one side.
+struct Candidates {
+    all: Vec<TraceIndex>,
+    /// A superset of those in no match.
+    unmatched: Vec<TraceIndex>,
+}
+
+impl Round<'_> {
+    fn report(&mut self, found: Match) {
+        self.matches.report(&found.traces, found.step);
+        for &trace in &found.traces {
+            self.matched.insert(trace);
+            self.witnesses.entry(trace).or_insert_with(|| found.clone());
+        }
+    }
+
+    fn share_within(&mut self, class: &Class) {
+        let Some((known, witness)) =
+            class.traces.iter().find_map(|trace| Some((*trace, self.witnesses.get(trace)?.clone())))
+        else {
+            return;
+        };
+        for &twin in &class.traces {
+            if self.matched.insert(twin) && !self.witnesses.contains_key(&twin) {
+                let swap = |&trace: &TraceIndex| {
+                    if trace == known {
+                        twin
+                    } else if trace == twin {
+                        known
+                    } else {
+                        trace
+                    }
+                };
+                self.report(Match { traces: witness.traces.iter().map(swap).collect(), step: witness.step });
+            }
+        }
+    }
+
+    /// Each tuple with a changed trace is met once, under the first side that has one.
+    fn search_bucket(&mut self, sides: Vec<Vec<TraceIndex>>, changed: &TraceSet) -> Result<(), TooLarge> {
+        for first_changed in 0..sides.len() {
+            let candidates = |(side, traces): (usize, &Vec<TraceIndex>)| {
+                let fits =
+                    |trace: &TraceIndex| side > first_changed || changed.contains(*trace) == (side == first_changed);
+                let all: Vec<TraceIndex> = traces.iter().copied().filter(fits).collect();
+                Candidates { unmatched: all.clone(), all }
+            };
+            let mut candidates: Vec<Candidates> = sides.iter().enumerate().map(candidates).collect();
+            if candidates.iter().all(|side| !side.all.is_empty()) {
+                self.extend(0, &mut candidates, 0)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Tries the candidates for `side` and the sides after it, passing over tuples that could involve nothing new.
+    fn extend(&mut self, side: usize, candidates: &mut [Candidates], step: u32) -> Result<(), TooLarge> {
+        let Some((own, later)) = candidates.split_first_mut() else {
+            self.report(Match { traces: self.vars.iter().map(|&var| self.traces[var]).collect(), step });
+            return Ok(());
+        };
+        let others_all_matched = |round: &Self, later: &[Candidates]| {
+            later.iter().all(|side| side.unmatched.is_empty())
+                && round.vars[..side].iter().all(|&var| round.matched.contains(round.traces[var]))
+        };
+        own.unmatched.retain(|&trace| !self.matched.contains(trace));
+        let list = if others_all_matched(self, later) { &own.unmatched } else { &own.all };
+        'candidates: for &trace in list {
+            if self.matched.contains(trace) && others_all_matched(self, later) {
+                continue;
+            }
+            self.traces[self.vars[side]] = trace;
+            let mut step = step;
+            for condition in &self.due[side] {
+                match self.judge.decided_at(condition, self.plan, self.automata, self.store, &self.traces)? {
+                    Some(decided) => step = step.max(decided),
+                    None => continue 'candidates,
+                }
+            }
+            self.extend(side + 1, later, step)?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,120 @@
+//! Accepting groups of two sides whose rest has orderings, bands, distances or several `!=`.
+//!
+//! A member is in one of two trees. An arrival takes all its partners out of the waiting one, so each is
+//! found once, and asks the settled one only if that gave it none.
+
+use std::ops::ControlFlow;
+
+use super::probe::Probe;
+use super::tree::{Space, Tree};
+use super::walker::Arrival;
+use crate::engine::Matches;
+use crate::plan::atoms::{Mask, members};
+use crate::store::{Cell, Interner, TraceIndex};
+
+const NONE: u32 = u32::MAX;
+
+/// The members of a group that stand for the same sides.
+struct Crowd {
+    sides: Mask,
+    waiting: Tree,
+    settled: Tree,
+}
+
+/// A trace at a point, and the place in `Boxes::others` of one more that waits there.
+#[derive(Clone, Copy)]
+struct Link {
+    trace: TraceIndex,
+    next: u32,
+}
+
+impl Link {
+    fn cell(self) -> Cell {
+        Cell(u64::from(self.trace) << 32 | u64::from(self.next))
+    }
+
+    fn of(cell: Cell) -> Self {
+        Self { trace: (cell.0 >> 32) as u32, next: cell.0 as u32 }
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Boxes {
+    groups: Vec<Vec<Crowd>>,
+    others: Vec<Link>,
+    cells: usize,
+}
+
+impl Boxes {
+    pub fn arrive(&mut self, arrival: &Arrival<'_>, values: &Interner, matches: &mut Matches) {
+        if arrival.pool == self.groups.len() {
+            self.groups.push(Vec::new());
+        }
+        let Self { groups, others, cells } = self;
+        let Arrival { rest, trace, step, values: point, .. } = *arrival;
+        let crowds = &mut groups[arrival.pool];
+        let space =
+            |side: usize| Space { dimensions: rest.sources[side].len(), constraints: &rest.constraints[side], values };
+        if arrival.sides == 0b11 && rest.admits(values, [point, point]) {
+            matches.report(&[trace, trace], step);
+        }
+        for side in members(arrival.sides) {
+            // Between members of both sides, a symmetric rest has been asked already.
+            let asked = |crowd: &Crowd| side == 1 && rest.symmetric && arrival.sides & crowd.sides == 0b11;
+            for crowd in crowds.iter_mut().filter(|crowd| crowd.sides & 1 << (1 - side) != 0 && !asked(crowd)) {
+                let space = space(1 - side);
+                let Some(probe) = Probe::new(space.constraints, point, values) else { break };
+                let reaches = |low: &[Cell], high: &[Cell]| probe.reaches(low, high);
+                let admits = |partner: &[Cell]| rest.admits(values, in_side_order(side, point, partner));
+                crowd.waiting.extract(space, &reaches, &mut |partner, payload| {
+                    let admitted = admits(partner);
+                    if admitted {
+                        for link in std::iter::successors(Some(Link::of(payload)), |link| {
+                            others.get(link.next as usize).copied()
+                        }) {
+                            matches.report(&in_side_order(side, trace, link.trace), step);
+                        }
+                        crowd.settled.insert(space, partner, payload, |_| {});
+                    }
+                    admitted
+                });
+                if !matches.involves(trace) {
+                    let mut first = |partner: &[Cell], payload| {
+                        if admits(partner) { ControlFlow::Break(payload) } else { ControlFlow::Continue(()) }
+                    };
+                    if let ControlFlow::Break(payload) = crowd.settled.search(space.dimensions, &reaches, &mut first) {
+                        matches.report(&in_side_order(side, trace, Link::of(payload).trace), step);
+                    }
+                }
+            }
+        }
+        let place = crowds.iter().position(|crowd| crowd.sides == arrival.sides).unwrap_or_else(|| {
+            crowds.reserve_exact(1);
+            crowds.push(Crowd { sides: arrival.sides, waiting: Tree::default(), settled: Tree::default() });
+            crowds.len() - 1
+        });
+        let waits = !matches.involves(trace);
+        let tree = if waits { &mut crowds[place].waiting } else { &mut crowds[place].settled };
+        let is_new = tree.insert(
+            space(arrival.sides.trailing_zeros() as usize),
+            point,
+            Link { trace, next: NONE }.cell(),
+            |known| {
+                if waits {
+                    others.push(Link::of(*known));
+                    *known = Link { trace, next: others.len() as u32 - 1 }.cell();
+                }
+            },
+        );
+        *cells += if is_new { point.len() + 1 } else { 1 };
+    }
+
+    pub fn bytes(&self) -> usize {
+        // Slack in the leaves and the splits above them add about half.
+        self.cells * size_of::<Cell>() * 3 / 2 + self.groups.len() * (size_of::<Vec<Crowd>>() + size_of::<Crowd>())
+    }
+}
+
+fn in_side_order<T>(side: usize, own: T, partner: T) -> [T; 2] {
+    if side == 0 { [own, partner] } else { [partner, own] }
+}

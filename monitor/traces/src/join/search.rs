@@ -1,0 +1,145 @@
+//! Accepting groups of three or more sides: a backtracking search among each side's distinct values.
+
+use hashbrown::HashMap;
+use smallvec::{SmallVec, smallvec};
+
+use super::walker::Arrival;
+use crate::engine::{Matches, Tuple};
+use crate::plan::atoms::{Mask, members};
+use crate::plan::rest::Rest;
+use crate::store::{Cell, Interner, TraceIndex, Tuples};
+
+/// The traces of one side of a group that brought the same values.
+struct Class {
+    values: SmallVec<[Cell; 2]>,
+    /// All of them until the class is in a match; from then on, the first.
+    traces: SmallVec<[TraceIndex; 2]>,
+    matched: Option<Tuple>,
+}
+
+#[derive(Clone, Default)]
+struct Side {
+    classes: SmallVec<[u32; 2]>,
+    unmatched: SmallVec<[u32; 2]>,
+}
+
+#[derive(Default)]
+pub(crate) struct Searches {
+    groups: Vec<Vec<Side>>,
+    classes: Vec<Class>,
+    class_of: HashMap<(u32, u32, Cell), u32>,
+    tuples: Tuples,
+    waiters: usize,
+}
+
+type Choice = SmallVec<[Option<u32>; 4]>;
+
+impl Searches {
+    pub fn arrive(&mut self, arrival: &Arrival<'_>, values: &Interner, matches: &mut Matches) {
+        let sides = arrival.rest.sources.len();
+        if arrival.pool == self.groups.len() {
+            self.groups.push(vec![Side::default(); sides]);
+        }
+        let point = self.tuples.cell(arrival.values.iter().copied());
+        for side in members(arrival.sides) {
+            let new = self.classes.len() as u32;
+            let class = *self.class_of.entry((arrival.pool as u32, side as u32, point)).or_insert(new);
+            if class == new {
+                self.classes.push(Class {
+                    values: arrival.values.into(),
+                    traces: smallvec![arrival.trace],
+                    matched: None,
+                });
+                let members = &mut self.groups[arrival.pool][side];
+                members.classes.push(class);
+                members.unmatched.push(class);
+                self.match_new_class(arrival, side, class, values, matches);
+            } else if let Some(tuple) = &self.classes[class as usize].matched {
+                report_in_place(tuple, side, arrival.trace, arrival.step, matches);
+            } else if !matches.involves(arrival.trace) {
+                self.classes[class as usize].traces.push(arrival.trace);
+                self.waiters += 1;
+            }
+        }
+    }
+
+    /// Any tuple that was not there before has the new class in it.
+    fn match_new_class(
+        &mut self,
+        arrival: &Arrival<'_>,
+        side: usize,
+        class: u32,
+        values: &Interner,
+        matches: &mut Matches,
+    ) {
+        let Self { groups, classes, .. } = self;
+        let group = &mut groups[arrival.pool];
+        let mut with_new: Choice = smallvec![None; group.len()];
+        with_new[side] = Some(class);
+        let is_possible = |mut choice: Choice| complete(arrival.rest, group, classes, values, &mut choice, 0);
+        if group.iter().any(|side| side.classes.is_empty()) || !is_possible(with_new.clone()) {
+            return;
+        }
+        for wanting in 0..group.len() {
+            let mut unmatched = std::mem::take(&mut group[wanting].unmatched);
+            unmatched.retain(|&mut candidate| {
+                let mut choice = with_new.clone();
+                let fits = *choice[wanting].get_or_insert(candidate) == candidate;
+                if !fits || !complete(arrival.rest, group, classes, values, &mut choice, 0) {
+                    return true;
+                }
+                let tuple: Tuple = choice.iter().flatten().map(|&class| classes[class as usize].traces[0]).collect();
+                let candidate = &mut classes[candidate as usize];
+                candidate
+                    .traces
+                    .iter()
+                    .for_each(|&trace| report_in_place(&tuple, wanting, trace, arrival.step, matches));
+                (candidate.traces, candidate.matched) = (smallvec![tuple[wanting]], Some(tuple));
+                false
+            });
+            group[wanting].unmatched = unmatched;
+        }
+    }
+
+    pub fn bytes(&self) -> usize {
+        let sides = self.groups.len() * self.groups.first().map_or(0, |group| size_of_val(&group[..]));
+        sides
+            + size_of_val(&self.classes[..])
+            + self.class_of.allocation_size()
+            + self.tuples.bytes()
+            + 6 * self.waiters
+    }
+}
+
+fn report_in_place(tuple: &Tuple, side: usize, trace: TraceIndex, step: u32, matches: &mut Matches) {
+    let mut tuple = tuple.clone();
+    tuple[side] = trace;
+    matches.report(&tuple, step);
+}
+
+/// Fills the gaps in `choice` so that the rest holds. The checks within the sides `checked` are known to hold.
+fn complete(
+    rest: &Rest,
+    group: &[Side],
+    classes: &[Class],
+    values: &Interner,
+    choice: &mut Choice,
+    checked: Mask,
+) -> bool {
+    let chosen = (0..choice.len()).filter(|&side| choice[side].is_some()).fold(0, |mask: Mask, side| mask | 1 << side);
+    let cell =
+        |side: usize, index: usize| choice[side].map_or(Cell::NULL, |class| classes[class as usize].values[index]);
+    let mut due = rest.checks.iter().filter(|check| check.sides & !chosen == 0 && check.sides & !checked != 0);
+    if !due.all(|check| check.test.holds(values, |place| cell(place.side, place.index)) == check.holds) {
+        return false;
+    }
+    let Some(open) = choice.iter().position(Option::is_none) else { return true };
+    for &class in &group[open].classes {
+        choice[open] = Some(class);
+        if complete(rest, group, classes, values, choice, chosen) {
+            return true;
+        }
+    }
+    choice[open] = None;
+    false
+}

@@ -1,0 +1,220 @@
+//! Moves a trace's tokens through a join's automaton. No other trace is visited.
+
+use std::ops::Range;
+
+use hashbrown::HashMap;
+use smallvec::SmallVec;
+
+use crate::plan::atoms::{Atoms, Mask};
+use crate::plan::join::{Edge, Filter, JoinPlan, MAX_MARKS, Target, Variant};
+use crate::plan::rest::Rest;
+use crate::store::{Cell, Store, TraceIndex, Tuples};
+
+/// One path of a trace through the automaton, for the sides that took it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Token {
+    /// All traces that took the same edges at the same steps with the same keys.
+    group: u32,
+    state: u32,
+    sides: Mask,
+    marks: [u32; MAX_MARKS],
+}
+
+pub(crate) type Tokens = SmallVec<[Token; 1]>;
+
+pub(crate) fn start(sides: Mask) -> Tokens {
+    Tokens::from_buf([Token { group: 0, state: 0, sides, marks: [0; MAX_MARKS] }])
+}
+
+/// A trace reaches an accepting group.
+pub(crate) struct Arrival<'a> {
+    /// Numbered from 0, in order of first arrival, among the groups with the same kind of index.
+    pub pool: usize,
+    pub rest: &'a Rest,
+    pub trace: TraceIndex,
+    pub sides: Mask,
+    pub step: u32,
+    /// One per source of these sides.
+    pub values: &'a [Cell],
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+#[repr(C, packed(4))]
+struct GroupKey {
+    key: Cell,
+    parent: u32,
+    edge: u32,
+    step: u32,
+}
+
+impl std::hash::Hash for GroupKey {
+    #[inline]
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+        let (key, path) = (self.key, u64::from(self.parent) << 32 ^ u64::from(self.edge) << 24 ^ u64::from(self.step));
+        state.write_u128(u128::from(key.0) << 64 | u128::from(path));
+    }
+}
+
+/// What a walk reads but never changes.
+#[derive(Clone, Copy)]
+pub(crate) struct Route<'a> {
+    pub plan: &'a JoinPlan,
+    pub atoms: &'a Atoms,
+    pub store: &'a Store,
+    pub trace: TraceIndex,
+}
+
+#[derive(Default)]
+pub(crate) struct Walker {
+    groups: HashMap<GroupKey, u32>,
+    inner_groups: u32,
+    pools: [u32; 3],
+    tuples: Tuples,
+    moved: Vec<Token>,
+    values: Vec<Cell>,
+    arrivals: u64,
+}
+
+impl Walker {
+    #[inline]
+    pub fn walk(
+        &mut self,
+        route: Route<'_>,
+        tokens: &mut Tokens,
+        steps: Range<u32>,
+        arrive: &mut impl FnMut(Arrival<'_>),
+    ) {
+        let mut step = steps.start;
+        while step < steps.end && !tokens.is_empty() {
+            let (row, arrivals) = (route.store.row(route.trace, step), self.arrivals);
+            self.moved.clear();
+            for token in tokens.iter() {
+                for edge in &route.plan.states[token.state as usize].edges {
+                    self.take(route, *token, edge, row, step, arrive);
+                }
+            }
+            let unchanged = tokens[..] == self.moved[..];
+            if !unchanged {
+                tokens.clear();
+                tokens.extend_from_slice(&self.moved);
+            }
+            // Each side has reached this step, so it can meet a trace of another side that ends here.
+            for token in tokens.iter() {
+                for (ending_side, edge) in route.plan.states[token.state as usize].endings.iter().enumerate() {
+                    self.take(
+                        route,
+                        Token { sides: token.sides & !(1 << ending_side), ..*token },
+                        edge,
+                        row,
+                        step,
+                        arrive,
+                    );
+                }
+            }
+            // If an empty step changed nothing, neither will the empty steps after it.
+            let idle = unchanged && arrivals == self.arrivals;
+            step = (step + 1).max(if idle { route.store.next_event(route.trace, step) } else { 0 });
+        }
+    }
+
+    pub fn end(&mut self, route: Route<'_>, tokens: Tokens, arrive: &mut impl FnMut(Arrival<'_>)) {
+        let step = route.store.trace(route.trace).steps - 1;
+        for token in tokens {
+            for (ending_side, edge) in route.plan.states[token.state as usize].endings.iter().enumerate() {
+                self.take(route, Token { sides: token.sides & 1 << ending_side, ..token }, edge, &[], step, arrive);
+            }
+        }
+    }
+
+    #[inline]
+    fn take(
+        &mut self,
+        route: Route<'_>,
+        token: Token,
+        edge: &Edge,
+        row: &[Cell],
+        step: u32,
+        arrive: &mut impl FnMut(Arrival<'_>),
+    ) {
+        let mut sides = token.sides;
+        for filter in &edge.filters {
+            if sides & 1 << filter.side != 0 && !passes(filter, route, row) {
+                sides &= !(1 << filter.side);
+            }
+        }
+        for variant in &edge.variants {
+            let token = Token { sides: sides & variant.sides, ..token };
+            match edge.target {
+                _ if token.sides == 0 => {}
+                Target::Stay => self.moved.push(token),
+                Target::State { state, mark } => {
+                    let key = self.group_key(route, token, edge, variant, row, step);
+                    let group = *self.groups.entry(key).or_insert_with(|| next_number(&mut self.inner_groups) + 1);
+                    let mut marks = token.marks;
+                    if let Some(mark) = mark {
+                        marks[mark] = step;
+                    }
+                    self.moved.push(Token { group, state, marks, ..token });
+                }
+                Target::Accept { rest } => {
+                    let rest = &route.plan.rests[rest];
+                    let key = self.group_key(route, token, edge, variant, row, step);
+                    let pool =
+                        *self.groups.entry(key).or_insert_with(|| next_number(&mut self.pools[rest.index as usize]));
+                    self.values.clear();
+                    for source in &rest.sources[token.sides.trailing_zeros() as usize] {
+                        let row = source.mark.map_or(row, |mark| route.store.row(route.trace, token.marks[mark]));
+                        let cells = source.terms.iter().map(|&term| route.store.read(route.trace, row, term));
+                        self.values.push(self.tuples.cell(cells));
+                    }
+                    self.arrivals += 1;
+                    arrive(Arrival {
+                        pool: pool as usize,
+                        rest,
+                        trace: route.trace,
+                        sides: token.sides,
+                        step,
+                        values: &self.values,
+                    });
+                }
+            }
+        }
+    }
+
+    #[inline]
+    fn group_key(
+        &mut self,
+        route: Route<'_>,
+        token: Token,
+        edge: &Edge,
+        variant: &Variant,
+        row: &[Cell],
+        step: u32,
+    ) -> GroupKey {
+        let key = self.tuples.cell(variant.key.iter().map(|&term| route.store.read(route.trace, row, term)));
+        GroupKey { key, parent: token.group, edge: edge.id, step }
+    }
+
+    pub fn group_count(&self) -> usize {
+        self.groups.len()
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.groups.allocation_size() + self.tuples.bytes()
+    }
+}
+
+fn next_number(count: &mut u32) -> u32 {
+    *count += 1;
+    *count - 1
+}
+
+#[inline]
+pub(crate) fn passes(filter: &Filter, route: Route<'_>, row: &[Cell]) -> bool {
+    let read = |term| route.store.read(route.trace, row, term);
+    let holds = |&(atom, value): &(usize, bool)| {
+        route.atoms.list[atom].test.holds(&route.store.values, |operand| read(operand.term)) == value
+    };
+    filter.required.iter().all(|&term| read(term) != Cell::NULL)
+        && filter.any_of.iter().any(|guard| guard.iter().all(holds))
+}

@@ -1,0 +1,176 @@
+//! The automaton that each trace walks on its own, so that tuples meet only in accepting groups.
+
+use hashbrown::HashMap;
+
+use super::Obstacle;
+use super::atoms::{Atoms, Mask, members};
+use super::guards::{self, Demand, SortedGuard};
+use super::nfa::{self, Guard, NfaState};
+use super::rest::Rest;
+use crate::store::Term;
+
+/// The most earlier steps whose values a token carries to its acceptance.
+pub(crate) const MAX_MARKS: usize = 3;
+const MAX_STATES: usize = 512;
+
+pub(crate) struct JoinPlan {
+    pub sides: usize,
+    /// State 0 is the start.
+    pub states: Vec<JoinState>,
+    pub rests: Vec<Rest>,
+    /// Whether one loop leads to another, so that a trace's tokens grow with its length.
+    pub grows: bool,
+}
+
+#[derive(Default)]
+pub(crate) struct JoinState {
+    pub edges: Vec<Edge>,
+    /// Per side, the edge by which the end of that side's trace accepts; empty if none does.
+    pub endings: Vec<Edge>,
+}
+
+pub(crate) struct Edge {
+    pub id: u32,
+    pub target: Target,
+    /// The sides whose event must pass something.
+    pub filters: Vec<Filter>,
+    /// Sides that read the same terms share one look-up.
+    pub variants: Vec<Variant>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Target {
+    /// The state's only loop, without a key: the group stays as it is.
+    Stay,
+    /// `mark` is where the token notes this step, whose values the rest will need.
+    State {
+        state: u32,
+        mark: Option<usize>,
+    },
+    Accept {
+        rest: usize,
+    },
+}
+
+pub(crate) struct Filter {
+    pub side: usize,
+    pub any_of: Vec<Guard>,
+    /// Terms that rule out a partner if they are null.
+    pub required: Vec<Term>,
+}
+
+pub(crate) struct Variant {
+    pub sides: Mask,
+    pub key: Vec<Term>,
+}
+
+/// The demands met on the way to a state, one list per marked step.
+type Carried = Vec<Vec<Demand>>;
+
+impl JoinPlan {
+    pub fn new(nfa: &[NfaState], atoms: &Atoms, vars: Mask) -> Result<Self, Obstacle> {
+        let reach = nfa::reachability(nfa);
+        let grows =
+            (0..nfa.len()).any(|a| (0..nfa.len()).any(|b| reach[a][a] && reach[b][b] && reach[a][b] && !reach[b][a]));
+        let sides = vars.count_ones() as usize;
+        let mut builder = Builder { plan: Self { sides, states: vec![], rests: vec![], grows }, atoms, vars, edges: 0 };
+        // A state is copied for each way of reaching it with other demands.
+        let mut copies: Vec<(usize, Carried)> = vec![(0, Vec::new())];
+        let mut numbers: HashMap<_, _> = HashMap::from([(copies[0].clone(), 0)]);
+        while let Some((from, carried)) = copies.get(builder.plan.states.len()).cloned() {
+            let sorted = |(&to, guards): (&Option<usize>, &Vec<Guard>)| {
+                guards::sort(guards, atoms, vars).into_iter().map(move |guard| (to, guard))
+            };
+            let edges: Vec<(Option<usize>, SortedGuard)> = nfa[from].edges.iter().flat_map(sorted).collect();
+            check_cycles(
+                edges.iter().filter(|(to, _)| to.is_some_and(|to| reach[to][from])).map(|(_, guard)| guard).collect(),
+            )?;
+            let loops = edges.iter().filter(|(to, _)| *to == Some(from)).count();
+            let mut state = JoinState::default();
+            for (to, guard) in edges {
+                let target = match to {
+                    None => builder.accept(&carried, &guard.rest),
+                    Some(to) if to == from && loops == 1 && guard.keys[0].is_empty() => Target::Stay,
+                    Some(to) => {
+                        let mark = (!guard.rest.is_empty()).then_some(carried.len());
+                        let copy = (to, carried.iter().cloned().chain(mark.map(|_| guard.rest.clone())).collect());
+                        let state = *numbers.entry(copy.clone()).or_insert_with(|| {
+                            copies.push(copy);
+                            copies.len() as u32 - 1
+                        });
+                        if mark == Some(MAX_MARKS) || copies.len() > MAX_STATES {
+                            return Err(Obstacle::TooLarge);
+                        }
+                        Target::State { state, mark }
+                    }
+                };
+                state.edges.push(builder.edge(target, guard));
+            }
+            if nfa[from].accepts_end {
+                let target = builder.accept(&carried, &[]);
+                let open = SortedGuard { filters: vec![vec![vec![]]; sides], keys: vec![vec![]; sides], rest: vec![] };
+                state.endings = (0..sides).map(|_| builder.edge(target, open.clone())).collect();
+            }
+            builder.plan.states.push(state);
+        }
+        Ok(builder.plan)
+    }
+
+    pub fn edges(&self) -> impl Iterator<Item = &Edge> {
+        self.states.iter().flat_map(|state| state.edges.iter().chain(&state.endings))
+    }
+}
+
+fn check_cycles(guards: Vec<&SortedGuard>) -> Result<(), Obstacle> {
+    if guards.iter().any(|guard| !guard.rest.is_empty()) {
+        return Err(Obstacle::RestOnCycle);
+    }
+    let forks =
+        guards.iter().enumerate().any(|(place, guard)| guards[..place].iter().any(|other| guard.overlaps(other)));
+    if forks { Err(Obstacle::ForkOnCycle) } else { Ok(()) }
+}
+
+struct Builder<'a> {
+    plan: JoinPlan,
+    atoms: &'a Atoms,
+    vars: Mask,
+    edges: u32,
+}
+
+impl Builder<'_> {
+    fn accept(&mut self, carried: &Carried, now: &[Demand]) -> Target {
+        let earlier = carried
+            .iter()
+            .enumerate()
+            .flat_map(|(mark, demands)| demands.iter().map(move |demand| (Some(mark), demand)));
+        self.plan.rests.push(Rest::new(earlier.chain(now.iter().map(|demand| (None, demand))), self.atoms, self.vars));
+        Target::Accept { rest: self.plan.rests.len() - 1 }
+    }
+
+    fn edge(&mut self, target: Target, guard: SortedGuard) -> Edge {
+        let asserted = guard.rest.iter().filter_map(|demand| match demand {
+            Demand::Atom(atom, true) => Some(&self.atoms.list[*atom].test),
+            _ => None,
+        });
+        let required: Vec<_> = asserted.flat_map(|test| test.required()).collect();
+        let filter = |((side, var), any_of): ((usize, usize), Vec<Guard>)| {
+            let required: Vec<Term> =
+                required.iter().filter(|operand| operand.var == var).map(|operand| operand.term).collect();
+            (!required.is_empty() || !any_of.contains(&vec![])).then_some(Filter { side, any_of, required })
+        };
+        let filters = members(self.vars).enumerate().zip(guard.filters).filter_map(filter).collect();
+        let mut variants: Vec<Variant> = Vec::new();
+        for (side, key) in guard.keys.into_iter().enumerate() {
+            let reads_alike = |other: usize| match target {
+                Target::Accept { rest } => self.plan.rests[rest].sources[side] == self.plan.rests[rest].sources[other],
+                _ => true,
+            };
+            match variants.iter_mut().find(|known| known.key == key && members(known.sides).all(reads_alike)) {
+                Some(known) => known.sides |= 1 << side,
+                None => variants.push(Variant { sides: 1 << side, key }),
+            }
+        }
+        self.edges += 1;
+        Edge { id: self.edges, target, filters, variants }
+    }
+}

@@ -1,0 +1,134 @@
+//! The nondeterministic automaton of the parts that span traces, with the proof that it judges as they do.
+
+use std::collections::BTreeMap;
+
+use hashbrown::{HashMap, HashSet};
+
+use super::Obstacle;
+use crate::ltl::{AtomId, Bdd, FALSE, Ltl, Meaning, TRUE, TooLarge};
+
+const MAX_STATES: usize = 128;
+const MAX_CUBES: usize = 1024;
+const MAX_CHECKED: usize = 4096;
+
+/// Atoms, each with its value.
+pub(crate) type Guard = Vec<(AtomId, bool)>;
+
+pub(crate) struct NfaState {
+    residue: Bdd,
+    /// Whether the end of a trace accepts here.
+    pub accepts_end: bool,
+    /// Per target, the guards that lead there. `None` accepts.
+    pub edges: BTreeMap<Option<usize>, Vec<Guard>>,
+    guard_of: BTreeMap<Option<usize>, Bdd>,
+}
+
+impl From<TooLarge> for Obstacle {
+    fn from(_: TooLarge) -> Self {
+        Self::TooLarge
+    }
+}
+
+/// The automaton for all of `parts` coming true. State 0 is the start.
+pub(crate) fn build(ltl: &mut Ltl, parts: &[Bdd], can_end: bool) -> Result<Vec<NfaState>, Obstacle> {
+    let start = parts.iter().rev().fold(TRUE, |rest, &part| ltl.bdds.and(part, rest));
+    let state =
+        |residue, accepts_end| NfaState { residue, accepts_end, edges: BTreeMap::new(), guard_of: BTreeMap::new() };
+    let mut states = vec![state(start, false)];
+    let mut numbers: HashMap<_, _> = HashMap::from([(start, 0)]);
+    let mut next = 0;
+    while next < states.len() {
+        let transition = ltl.transition(states[next].residue);
+        for cube in ltl.bdds.cover(transition, MAX_CUBES).ok_or(Obstacle::TooLarge)? {
+            let atom = |&(variable, value): &(u32, bool)| match ltl.meanings[variable as usize] {
+                Meaning::Atom(atom) => Some((atom, value)),
+                _ => None,
+            };
+            let guard: Guard = cube.iter().filter_map(atom).collect();
+            let (letter, obligations): (Vec<_>, Vec<_>) = cube.into_iter().partition(|literal| atom(literal).is_some());
+            let residue = ltl.bdds.cube(obligations.into_iter());
+            let target = match ltl.settle(residue)? {
+                FALSE => continue,
+                TRUE => None,
+                _ => Some(*numbers.entry(residue).or_insert_with(|| {
+                    states.push(state(residue, can_end && ltl.holds_at_end(residue)));
+                    states.len() - 1
+                })),
+            };
+            states[next].edges.entry(target).or_default().push(guard);
+            let (letter, known) =
+                (ltl.bdds.cube(letter.into_iter()), states[next].guard_of.entry(target).or_insert(FALSE));
+            *known = ltl.bdds.or(*known, letter);
+        }
+        if states.len() > MAX_STATES {
+            return Err(Obstacle::TooLarge);
+        }
+        next += 1;
+    }
+    check_exactness(ltl, &states, parts, can_end)?;
+    drop_hopeless_edges(&mut states);
+    Ok(states)
+}
+
+/// Runs the subset construction beside the parts' own monitors, on all letters. They can part ways because
+/// a set of states may be bound to accept while no one of them is, as in `X a | X !a`.
+fn check_exactness(ltl: &mut Ltl, states: &[NfaState], parts: &[Bdd], can_end: bool) -> Result<(), Obstacle> {
+    let mut pending = vec![(vec![0], parts.to_vec())];
+    let (mut seen, mut checked) = (HashSet::new(), 0);
+    while let Some((subset, residues)) = pending.pop() {
+        let mut guards: BTreeMap<Option<usize>, Bdd> = BTreeMap::new();
+        for (&target, &guard) in subset.iter().flat_map(|&state: &usize| &states[state].guard_of) {
+            let known = guards.entry(target).or_insert(FALSE);
+            *known = ltl.bdds.or(*known, guard);
+        }
+        let functions =
+            residues.iter().map(|&residue| ltl.transition(residue)).chain(guards.values().copied()).collect();
+        for outcome in ltl.bdds.outcomes(functions, 4 * MAX_CHECKED).ok_or(Obstacle::TooLarge)? {
+            let (residues, taken) = outcome.split_at(parts.len());
+            let residues = residues.iter().map(|&residue| ltl.settle(residue)).collect::<Result<Vec<_>, _>>()?;
+            let targets: Vec<_> =
+                guards.keys().zip(taken).filter(|(_, taken)| **taken == TRUE).map(|(to, _)| *to).collect();
+            let accepted = targets.contains(&None);
+            let subset: Vec<usize> = targets.into_iter().flatten().collect();
+            let accepts_end = accepted || subset.iter().any(|&state| states[state].accepts_end);
+            if accepted != residues.iter().all(|&residue| residue == TRUE)
+                || (can_end && accepts_end != residues.iter().all(|&residue| ltl.holds_at_end(residue)))
+            {
+                return Err(Obstacle::Inexact);
+            }
+            let finished = accepted || (subset.is_empty() && residues.contains(&FALSE));
+            if !finished && seen.insert((subset.clone(), residues.clone())) {
+                pending.push((subset, residues));
+            }
+            checked += 1;
+            if checked > 4 * MAX_CHECKED || seen.len() > MAX_CHECKED {
+                return Err(Obstacle::TooLarge);
+            }
+        }
+    }
+    Ok(())
+}
+
+fn drop_hopeless_edges(states: &mut [NfaState]) {
+    let reach = reachability(states);
+    let accepts = |state: &NfaState| state.accepts_end || state.edges.contains_key(&None);
+    let leads_to_acceptance =
+        |from: usize| (0..states.len()).any(|to| (to == from || reach[from][to]) && accepts(&states[to]));
+    let hopeful: Vec<bool> = (0..states.len()).map(leads_to_acceptance).collect();
+    for state in states {
+        state.edges.retain(|target, _| target.is_none_or(|target| hopeful[target]));
+    }
+}
+
+/// Whether one or more edges lead from one state to another.
+pub(crate) fn reachability(states: &[NfaState]) -> Vec<Vec<bool>> {
+    let from = |start: usize| {
+        let (mut reached, mut pending) = (vec![false; states.len()], vec![start]);
+        while let Some(state) = pending.pop() {
+            let targets = states[state].edges.keys().flatten();
+            pending.extend(targets.filter(|&&target| !std::mem::replace(&mut reached[target], true)));
+        }
+        reached
+    };
+    (0..states.len()).map(from).collect()
+}

@@ -1,0 +1,283 @@
+//! From records to the shaped stream. This module is the ordered stage, which keeps the clock.
+
+pub(crate) mod identity;
+mod prepare;
+mod program;
+mod reorder;
+mod runs;
+mod skips;
+mod stepper;
+
+use std::sync::Arc;
+
+use hypermon_specs::Value;
+use serde::{Deserialize, Serialize};
+
+pub(crate) use prepare::Frames;
+pub use prepare::{Prepared, Preparer};
+pub(crate) use program::Program;
+pub use program::kept_slots;
+pub use skips::Skips;
+pub(crate) use stepper::interval;
+
+use crate::{Options, SkipKind, Stream};
+use identity::Remap;
+use reorder::{Agenda, Due, HeldRecord};
+use runs::{Origin, Run, Runs};
+use stepper::Stepper;
+
+pub(crate) struct Shaper {
+    pub program: Arc<Program>,
+    /// A replay closes no interval and no window before its input ends, so the order of its records loses none.
+    replay: bool,
+    clock: ClockState,
+    held: Agenda<HeldRecord>,
+    runs: Runs,
+    stepper: Option<Stepper>,
+}
+
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+struct ClockState {
+    /// The newest time of any record, moved on while idle.
+    newest: Option<f64>,
+    /// The newest time that has reached the traces.
+    now: Option<f64>,
+    /// What stands in for event time while no record has had one.
+    wall: f64,
+}
+
+/// The state of the ordered stage.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct SavedShaper {
+    clock: ClockState,
+    held: Vec<Due<HeldRecord>>,
+    cells: Vec<String>,
+    runs: Vec<Run>,
+    next_trace: u64,
+    stepper: Option<Stepper>,
+}
+
+impl Shaper {
+    pub fn new(program: Arc<Program>, options: &Options) -> Self {
+        let stepper = program.clock.step_every.map(Stepper::new);
+        Self {
+            program,
+            replay: options.replay,
+            clock: ClockState::default(),
+            held: Agenda::default(),
+            runs: Runs::default(),
+            stepper,
+        }
+    }
+
+    pub fn now(&self) -> f64 {
+        self.clock.now.unwrap_or(self.clock.wall)
+    }
+
+    pub fn next_trace(&self) -> u64 {
+        self.runs.next_trace
+    }
+
+    /// The time of the first frame not yet taken; one that has none is due at once.
+    pub fn next_time(&self, frames: &Frames) -> Option<f64> {
+        let frame = || &frames.values[frames.taken * frames.columns.len()..];
+        (frames.taken < frames.records.len()).then(|| self.time_of(frame()).unwrap_or(f64::NEG_INFINITY))
+    }
+
+    #[inline]
+    fn time_of(&self, frame: &[Value]) -> Option<f64> {
+        frame[self.program.clock.time?].as_f64()
+    }
+
+    /// Takes frames up to the first that is later than `until`.
+    pub fn take(
+        &mut self,
+        batch: (&Arc<str>, &[u64], u64),
+        frames: &mut Frames,
+        until: f64,
+        stream: &mut impl Stream,
+        skips: &mut Skips,
+    ) {
+        let ((source, lines, first_row), program) = (batch, self.program.clone());
+        for (line, reason) in frames.untimed.drain(..) {
+            skips.note(SkipKind::NoTime, source, line, &reason);
+        }
+        'frames: while self.next_time(frames).is_some_and(|time| time <= until) {
+            let (record, width) = (frames.records[frames.taken], frames.columns.len());
+            let frame = &mut frames.values[frames.taken * width..][..width];
+            let (line, row) = (lines[record as usize], first_row + u64::from(record));
+            frames.taken += 1;
+            if let Some(column) = program.row {
+                frame[column] = row.into();
+            }
+            for op in &program.numbered {
+                match op.apply(frame) {
+                    Ok(true) => continue,
+                    Ok(false) => {}
+                    Err(reason) => skips.note(SkipKind::NoTime, source, line, &reason),
+                }
+                continue 'frames;
+            }
+            match self.time_of(frame) {
+                Some(time) => self.take_timed(frame, Origin { source, line, row, time }, stream, skips),
+                None if program.clock.is_running() => {
+                    skips.note(SkipKind::NoTime, source, line, "it has no time; a `time` line can name the field")
+                }
+                None => self.runs.take(
+                    &program,
+                    (frame, Origin { source, line, row, time: self.now() }),
+                    (0, false),
+                    stream,
+                    skips,
+                ),
+            }
+        }
+    }
+
+    fn take_timed(&mut self, frame: &mut [Value], origin: Origin<'_>, stream: &mut impl Stream, skips: &mut Skips) {
+        let newest = self.clock.newest.map_or(origin.time, |newest| newest.max(origin.time));
+        self.clock.newest = Some(newest);
+        let Some(lateness) = self.program.clock.lateness else {
+            return self.take_ordered(frame, origin, stream, skips);
+        };
+        if origin.time < newest - lateness {
+            let reason = format!("it came {:.3} s behind the newest event", newest - origin.time);
+            skips.note(SkipKind::OutOfOrder, origin.source, origin.line, &reason);
+        }
+        let item = HeldRecord { source: origin.source.clone(), line: origin.line, frame: frame.to_vec() };
+        self.held.add(Due { time: origin.time, number: origin.row, item });
+        self.release_held(newest - lateness, stream, skips);
+    }
+
+    fn release_held(&mut self, until: f64, stream: &mut impl Stream, skips: &mut Skips) {
+        while let Some(Due { time, number: row, item: HeldRecord { source, line, mut frame } }) =
+            self.held.next_until(until)
+        {
+            self.take_ordered(&mut frame, Origin { source: &source, line, row, time }, stream, skips);
+        }
+    }
+
+    fn take_ordered(&mut self, frame: &mut [Value], origin: Origin<'_>, stream: &mut impl Stream, skips: &mut Skips) {
+        self.move_clock(origin.time, stream);
+        let closed = |seconds: f64| !self.replay && interval(origin.time, seconds) < interval(self.now(), seconds);
+        if self.program.clock.step_every.is_some_and(closed) {
+            return skips.note(
+                SkipKind::Late,
+                origin.source,
+                origin.line,
+                "its interval had closed; `order by time within` can wait for it",
+            );
+        }
+        if self.program.clock.window.is_some_and(closed) {
+            skips.note(
+                SkipKind::Late,
+                origin.source,
+                origin.line,
+                "its window had closed; `order by time within` can wait for it",
+            );
+        }
+        match &mut self.stepper {
+            Some(stepper) => self.runs.take(&self.program, (frame, origin), (0, false), stepper, skips),
+            None => self.runs.take(&self.program, (frame, origin), (0, false), stream, skips),
+        }
+    }
+
+    fn move_clock(&mut self, time: f64, stream: &mut impl Stream) {
+        let before = *self.clock.now.get_or_insert(time);
+        if time <= before {
+            return;
+        }
+        self.clock.now = Some(time);
+        self.expire(stream);
+        let entered =
+            |seconds: f64| Some(interval(time, seconds)).filter(|&now| !self.replay && now > interval(before, seconds));
+        let (step, window) =
+            (self.program.clock.step_every.and_then(entered), self.program.clock.window.and_then(entered));
+        if let Some(step) = step {
+            self.close_intervals(step - 1, stream);
+        }
+        if window.is_some() {
+            stream.close_windows(time);
+        }
+    }
+
+    fn expire(&mut self, stream: &mut impl Stream) {
+        match (self.program.clock.end_after.zip(self.clock.now), &mut self.stepper) {
+            (Some((idle, now)), Some(stepper)) => self.runs.expire(now, idle, stepper),
+            (Some((idle, now)), None) => self.runs.expire(now, idle, stream),
+            (None, _) => {}
+        }
+    }
+
+    fn close_intervals(&mut self, last: i64, stream: &mut impl Stream) {
+        // A trace that may yet turn out to have ended at its last event gets no steps after it.
+        let pad_until = self.program.clock.end_after.is_none().then_some(last);
+        self.stepper.iter_mut().for_each(|stepper| stepper.release(pad_until, stream));
+    }
+
+    /// Tells the wall clock's time, and moves event time on by `idle` seconds.
+    pub fn advance(&mut self, wall: f64, idle: f64, stream: &mut impl Stream, skips: &mut Skips) {
+        self.clock.wall = wall;
+        if let Some(newest) = self.clock.newest.filter(|_| idle > 0.0) {
+            self.clock.newest = Some(newest + idle);
+            let until = newest + idle - self.program.clock.lateness.unwrap_or(0.0);
+            self.release_held(until, stream, skips);
+            if self.clock.now.is_some() {
+                self.move_clock(until, stream);
+            }
+        }
+    }
+
+    pub fn finish(&mut self, end_traces: bool, stream: &mut impl Stream, skips: &mut Skips) {
+        self.release_held(f64::INFINITY, stream, skips);
+        self.expire(stream);
+        if let Some(seconds) = self.program.clock.step_every {
+            self.close_intervals(interval(self.now(), seconds), stream);
+        }
+        if end_traces {
+            self.runs.end_all(stream);
+        }
+    }
+
+    /// The traces with an event that the stream has not seen yet, which must not be evicted.
+    pub fn pending_traces(&self) -> hashbrown::HashSet<u64> {
+        self.stepper.iter().flat_map(Stepper::traces).collect()
+    }
+
+    pub fn forget(&mut self, is_evicted: impl Fn(u64) -> bool, until: f64) {
+        self.runs.forget(is_evicted, until);
+    }
+
+    pub fn save(&self) -> SavedShaper {
+        SavedShaper {
+            clock: self.clock,
+            held: self.held.iter().cloned().collect(),
+            cells: self.program.cells.clone(),
+            runs: self.runs.iter().cloned().collect(),
+            next_trace: self.runs.next_trace,
+            stepper: self.stepper.clone(),
+        }
+    }
+
+    /// `columns` are those of the frame under which it was saved, of which `kept` were kept.
+    pub fn restore(&mut self, saved: SavedShaper, columns: &[String], kept: usize) {
+        let (frame, cells) =
+            (Remap::new(columns, &self.program.columns), Remap::new(&saved.cells, &self.program.cells));
+        (self.clock, self.runs.next_trace, self.stepper) = (saved.clock, saved.next_trace, saved.stepper);
+        let step = Remap::new(&columns[..kept], &self.program.columns[..self.program.kept]);
+        self.stepper.iter_mut().for_each(|stepper| stepper.remap(&step));
+        for mut due in saved.held {
+            due.item.frame = frame.apply(&due.item.frame);
+            self.held.add(due);
+        }
+        for mut run in saved.runs {
+            run.cells = cells.apply(&run.cells).into();
+            self.runs.restore(run, self.program.clock.end_after);
+        }
+    }
+
+    pub fn bytes(&self) -> usize {
+        let held = size_of::<Due<HeldRecord>>() + self.program.columns.len() * size_of::<Value>();
+        self.runs.bytes(&self.program) + self.held.iter().len() * held
+    }
+}

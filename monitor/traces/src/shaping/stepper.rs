@@ -1,0 +1,113 @@
+//! Turns events into clock intervals, of which each keeps a trace's last event: `step every`.
+
+use std::sync::Arc;
+
+use hashbrown::HashMap;
+use hypermon_specs::Value;
+use serde::{Deserialize, Serialize};
+
+use super::identity::Remap;
+use crate::{Step, Stream};
+
+/// Holds a stream back until its intervals are closed.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(super) struct Stepper {
+    seconds: f64,
+    /// The interval of step 0.
+    origin: Option<i64>,
+    begun: Vec<(u64, Vec<Value>)>,
+    steps: Vec<HeldStep>,
+    ended: Vec<u64>,
+    /// Per trace, its newest place in `steps`, which the next event most likely replaces.
+    #[serde(skip)]
+    newest: HashMap<u64, usize>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+struct HeldStep {
+    trace: u64,
+    source: Arc<str>,
+    line: u64,
+    time: f64,
+    values: Vec<Value>,
+}
+
+/// The number of the epoch-aligned interval that holds `time`.
+pub(crate) fn interval(time: f64, seconds: f64) -> i64 {
+    let nearest = (time / seconds).round();
+    // A time such as 0.3 is on a boundary of 100 ms, though not as a double.
+    let on_boundary = (nearest * seconds - time).abs() <= time.abs() * f64::EPSILON * 2.0;
+    (if on_boundary { nearest } else { (time / seconds).floor() }) as i64
+}
+
+impl Stepper {
+    pub fn new(seconds: f64) -> Self {
+        Self { seconds, ..Self::default() }
+    }
+
+    /// Passes on all that is held. With `pad_until`, running traces get empty steps up to that interval.
+    pub fn release(&mut self, pad_until: Option<i64>, stream: &mut impl Stream) {
+        let (seconds, mut steps) = (self.seconds, std::mem::take(&mut self.steps));
+        let place = |step: &HeldStep| (interval(step.time, seconds), step.trace);
+        steps.sort_by_cached_key(place);
+        self.origin = self.origin.or(steps.first().map(|step| place(step).0));
+        let Some(origin) = self.origin else { return };
+        self.newest.clear();
+        self.begun.drain(..).for_each(|(trace, key)| stream.begin(trace, &key));
+        let mut steps = steps.into_iter().peekable();
+        while let Some(step) = steps.next() {
+            if steps.peek().is_none_or(|next| place(next) != place(&step)) {
+                let HeldStep { trace, source, line, time, values } = &step;
+                let interval = Some(place(&step).0.abs_diff(origin));
+                stream.step(&Step { trace: *trace, source, line: *line, interval, time: *time, values });
+            }
+        }
+        self.ended.drain(..).for_each(|trace| stream.end(trace));
+        if let Some(interval) = pad_until {
+            stream.pad(interval.abs_diff(origin));
+        }
+    }
+
+    pub fn traces(&self) -> impl Iterator<Item = u64> {
+        self.steps.iter().map(|step| step.trace)
+    }
+
+    pub fn remap(&mut self, columns: &Remap) {
+        self.steps.iter_mut().for_each(|step| step.values = columns.apply(&step.values));
+    }
+}
+
+impl Stream for Stepper {
+    fn begin(&mut self, trace: u64, key: &[Value]) {
+        self.begun.push((trace, key.to_vec()));
+    }
+
+    fn step(&mut self, step: &Step<'_>) {
+        let place = self.newest.entry(step.trace).or_insert(self.steps.len());
+        match self
+            .steps
+            .get_mut(*place)
+            .filter(|held| interval(held.time, self.seconds) == interval(step.time, self.seconds))
+        {
+            Some(held) => {
+                held.values.clone_from_slice(step.values);
+                (held.source, held.line, held.time) = (step.source.clone(), step.line, step.time);
+            }
+            None => {
+                *place = self.steps.len();
+                let Step { trace, line, time, .. } = *step;
+                self.steps.push(HeldStep {
+                    trace,
+                    source: step.source.clone(),
+                    line,
+                    time,
+                    values: step.values.to_vec(),
+                });
+            }
+        }
+    }
+
+    fn end(&mut self, trace: u64) {
+        self.ended.push(trace);
+    }
+}

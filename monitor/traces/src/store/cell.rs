@@ -1,0 +1,217 @@
+//! Values in eight bytes, equal exactly when their bits are.
+
+use std::cmp::Ordering;
+use std::hash::BuildHasher;
+
+use hashbrown::{DefaultHashBuilder, HashTable};
+use hypermon_specs::Value;
+
+/// A double, or in the payload of a NaN: null, a Boolean, short text or the index of an interned value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) struct Cell(pub u64);
+
+const SHORT_TEXT_BYTES: usize = 7;
+const PAYLOAD_BITS: usize = 7 * SHORT_TEXT_BYTES;
+const PAYLOAD: u64 = (1 << PAYLOAD_BITS) - 1;
+const SPECIAL: u64 = 0xfff8 << 48;
+const SHORT_TEXT: u64 = SPECIAL | 1 << PAYLOAD_BITS;
+const INTERNED_TEXT: u64 = SPECIAL | 2 << PAYLOAD_BITS;
+const INTERNED_NUMBER: u64 = SPECIAL | 3 << PAYLOAD_BITS;
+
+impl Cell {
+    pub const NULL: Self = Self(SPECIAL);
+    const FALSE: Self = Self(SPECIAL | 1);
+    const TRUE: Self = Self(SPECIAL | 2);
+
+    /// The cell of a value that needs no interning.
+    #[inline]
+    pub fn inline(value: &Value) -> Option<Self> {
+        match value {
+            Value::Null => Some(Self::NULL),
+            Value::Bool(truth) => Some(if *truth { Self::TRUE } else { Self::FALSE }),
+            Value::Int(int) if int.unsigned_abs() < 1 << f64::MANTISSA_DIGITS => Some(Self((*int as f64).to_bits())),
+            Value::Float(float) => Some(Self(float.to_bits())),
+            Value::Text(text) if text.len() <= SHORT_TEXT_BYTES => {
+                // The first byte is the highest, so that short texts order as their bits do.
+                let pack = |bits: u64, byte: u8| (1..128).contains(&byte).then_some(bits << 7 | u64::from(byte));
+                Some(Self(SHORT_TEXT | text.bytes().try_fold(0, pack)? << (7 * (SHORT_TEXT_BYTES - text.len()))))
+            }
+            _ => None,
+        }
+    }
+
+    #[inline]
+    pub fn count(count: u64) -> Self {
+        Self((count as f64).to_bits())
+    }
+
+    /// The number, or NaN if this is anything else or an integer too large to be inline.
+    #[inline]
+    pub fn double(self) -> f64 {
+        f64::from_bits(self.0)
+    }
+
+    #[inline]
+    pub fn holds(self) -> bool {
+        !matches!(self, Self::NULL | Self::FALSE | Self(0) | Self(SHORT_TEXT))
+    }
+
+    #[inline]
+    fn is_double(self) -> bool {
+        self.0 < SPECIAL
+    }
+
+    #[inline]
+    fn tag(self) -> u64 {
+        self.0 & !PAYLOAD
+    }
+
+    #[inline]
+    pub fn is_number(self) -> bool {
+        self.is_double() || self.tag() == INTERNED_NUMBER
+    }
+
+    #[inline]
+    pub fn is_text(self) -> bool {
+        matches!(self.tag(), SHORT_TEXT | INTERNED_TEXT)
+    }
+
+    /// Whether `<` can relate the two.
+    #[inline]
+    pub fn orders_with(self, other: Self) -> bool {
+        (self.is_number() && other.is_number()) || (self.is_text() && other.is_text())
+    }
+}
+
+/// The values that do not fit in a cell, each held once.
+#[derive(Default)]
+pub(crate) struct Interner {
+    values: Vec<Value>,
+    indexes: HashTable<u32>,
+    hasher: DefaultHashBuilder,
+    text_bytes: usize,
+}
+
+impl Interner {
+    #[inline]
+    pub fn cell(&mut self, value: &Value) -> Cell {
+        Cell::inline(value).unwrap_or_else(|| self.intern(value))
+    }
+
+    fn intern(&mut self, value: &Value) -> Cell {
+        let Self { values, indexes, hasher, text_bytes } = self;
+        let entry = indexes.entry(
+            hasher.hash_one(value),
+            |&index| values[index as usize] == *value,
+            |&index| hasher.hash_one(&values[index as usize]),
+        );
+        let index = *entry
+            .or_insert_with(|| {
+                *text_bytes += if let Value::Text(text) = value { text.len() } else { 0 };
+                values.push(value.clone());
+                values.len() as u32 - 1
+            })
+            .get();
+        Cell(u64::from(index) | if matches!(value, Value::Text(_)) { INTERNED_TEXT } else { INTERNED_NUMBER })
+    }
+
+    #[inline]
+    pub fn value(&self, cell: Cell) -> Value {
+        if cell.is_double() {
+            return cell.double().into();
+        }
+        match cell.tag() {
+            SPECIAL if cell == Cell::NULL => Value::Null,
+            SPECIAL => Value::Bool(cell == Cell::TRUE),
+            SHORT_TEXT => {
+                let bytes = (0..SHORT_TEXT_BYTES).rev().map(|place| (cell.0 >> (7 * place)) as u8 & 0x7f);
+                Value::Text(bytes.take_while(|&byte| byte != 0).map(char::from).collect())
+            }
+            _ => self.values[(cell.0 & PAYLOAD) as usize].clone(),
+        }
+    }
+
+    /// The nearest double, or NaN if this is no number.
+    #[inline]
+    pub fn number(&self, cell: Cell) -> f64 {
+        if cell.tag() == INTERNED_NUMBER { self.value(cell).as_f64().unwrap_or(f64::NAN) } else { cell.double() }
+    }
+
+    /// [`Value::total_order`] on cells.
+    #[inline]
+    pub fn compare(&self, a: Cell, b: Cell) -> Ordering {
+        a.double().partial_cmp(&b.double()).unwrap_or_else(|| {
+            if a.tag() == b.tag() && matches!(a.tag(), SPECIAL | SHORT_TEXT) {
+                return a.0.cmp(&b.0);
+            }
+            self.compare_values(a, b)
+        })
+    }
+
+    #[inline(never)]
+    fn compare_values(&self, a: Cell, b: Cell) -> Ordering {
+        if a == b { Ordering::Equal } else { self.value(a).total_order(&self.value(b)) }
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.values.capacity() * size_of::<Value>() + self.indexes.allocation_size() + self.text_bytes
+    }
+}
+
+/// Numbers tuples of cells, so that a key of several columns is one cell too.
+#[derive(Default)]
+pub(crate) struct Tuples {
+    cells: Vec<Cell>,
+    /// Where each tuple starts in `cells`, and its length.
+    places: HashTable<(usize, usize)>,
+    hasher: DefaultHashBuilder,
+}
+
+impl Tuples {
+    /// Comparable only with the cell of another tuple of the same length.
+    #[inline]
+    pub fn cell(&mut self, mut tuple: impl ExactSizeIterator<Item = Cell>) -> Cell {
+        if tuple.len() <= 1 {
+            return tuple.next().unwrap_or(Cell::NULL);
+        }
+        let Self { cells, places, hasher } = self;
+        let start = cells.len();
+        cells.extend(tuple);
+        let at = |&(start, length): &(usize, usize)| &cells[start..start + length];
+        let new = (start, cells.len() - start);
+        let entry = places.entry(hasher.hash_one(at(&new)), |old| at(old) == at(&new), |old| hasher.hash_one(at(old)));
+        let (found, _) = *entry.or_insert(new).get();
+        if found != start {
+            cells.truncate(start);
+        }
+        Cell::count(found as u64)
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.cells.capacity() * size_of::<Cell>() + self.places.allocation_size()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn cells_equal_order_and_hold_as_their_values_do() {
+        let texts = "|a|ab|b|abcdefg|abcdefgh|é|a\0|0|-1|1.5|-1.5|007|true|false|9007199254740991|9007199254740992|\
+                     9007199254740993|-9007199254740993|123456789012345678901234567890|-123456789012345678901234567890";
+        let values: Vec<Value> = texts.split('|').map(Value::parse).chain([Value::Null]).collect();
+        let mut interner = Interner::default();
+        for a in &values {
+            let left = interner.cell(a);
+            assert_eq!(interner.value(left), *a);
+            assert_eq!(left.holds(), a.holds(), "{a:?}");
+            for b in &values {
+                let right = interner.cell(b);
+                assert_eq!(left == right, a == b, "{a:?} {b:?}");
+                assert_eq!(interner.compare(left, right), a.total_order(b), "{a:?} {b:?}");
+                assert_eq!(left.orders_with(right), a.order(b).is_some(), "{a:?} {b:?}");
+            }
+        }
+    }
+}

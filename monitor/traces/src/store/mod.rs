@@ -1,0 +1,278 @@
+//! The retained traces of one scope, as rows of cells. Engines and witnesses read nothing else.
+
+mod cell;
+mod layout;
+mod timeline;
+mod transfer;
+
+use std::sync::Arc;
+
+use hashbrown::HashMap;
+use hypermon_specs::Value;
+use smallvec::SmallVec;
+
+pub(crate) use cell::{Cell, Interner, Tuples};
+pub(crate) use layout::{Layout, Term};
+use layout::{POSITION, STEP};
+use timeline::Timeline;
+pub use transfer::{SavedStep, SavedTrace};
+
+use crate::Step;
+
+/// A trace's place in its store. Eviction renumbers these, but not [`Trace::id`].
+pub(crate) type TraceIndex = u32;
+
+const LINE_BITS: u32 = 38;
+
+#[derive(Clone, Default)]
+pub(crate) struct Trace {
+    pub id: u64,
+    pub key: SmallVec<[Cell; 2]>,
+    /// The steps that hold an event, row after row.
+    pub rows: Vec<Cell>,
+    /// Empty ones included.
+    pub steps: u32,
+    pub ended: bool,
+    /// The clock at its newest event.
+    pub touched: f64,
+}
+
+pub(crate) struct Store {
+    pub layout: Arc<Layout>,
+    pub traces: Vec<Trace>,
+    pub values: Interner,
+    /// While a counting property is judged, every trace counts as ended.
+    closed: bool,
+    width: usize,
+    stepped: bool,
+    empty_row: Vec<Cell>,
+    timeline: Timeline,
+    sources: Vec<Arc<str>>,
+    source_numbers: HashMap<Arc<str>, usize>,
+    newest_source: usize,
+    /// Ids are mostly consecutive, so that an index is the id less this; the other traces are in `strays`.
+    id_offset: u64,
+    strays: HashMap<u64, TraceIndex>,
+    row_cells: usize,
+}
+
+impl Store {
+    pub fn new(layout: Arc<Layout>) -> Self {
+        let mut values = Interner::default();
+        let mut empty_row = vec![Cell::NULL; layout.first_value() + layout.slots.len()];
+        empty_row.extend(layout.derived.iter().map(|expr| values.cell(&expr.evaluate(&|_| Value::Null))));
+        Self {
+            width: layout.width(),
+            stepped: layout.longest_gap.is_some(),
+            layout,
+            traces: Vec::new(),
+            values,
+            closed: false,
+            empty_row,
+            timeline: Timeline::default(),
+            sources: Vec::new(),
+            source_numbers: HashMap::new(),
+            newest_source: 0,
+            id_offset: 0,
+            strays: HashMap::new(),
+            row_cells: 0,
+        }
+    }
+
+    pub fn begin(&mut self, id: u64, key: &[Value]) -> TraceIndex {
+        let index = self.traces.len() as TraceIndex;
+        if self.traces.len() == self.strays.len() {
+            self.id_offset = id.wrapping_sub(index.into());
+        }
+        if id.wrapping_sub(self.id_offset) != u64::from(index) {
+            self.strays.insert(id, index);
+        }
+        let key = key.iter().map(|value| self.values.cell(value)).collect();
+        self.traces.push(Trace { id, key, touched: f64::MIN, ..Trace::default() });
+        index
+    }
+
+    #[inline]
+    pub fn find(&self, id: u64) -> Option<TraceIndex> {
+        let guess = id.wrapping_sub(self.id_offset) as usize;
+        match self.traces.get(guess) {
+            Some(trace) if trace.id == id => Some(guess as TraceIndex),
+            _ => self.strays.get(&id).copied(),
+        }
+    }
+
+    #[inline]
+    pub fn push(&mut self, index: TraceIndex, step: &Step<'_>) {
+        let number = match step.interval {
+            Some(interval) => self.step_of(interval),
+            None => self.trace(index).steps,
+        };
+        self.push_row(index, step, number.into());
+        self.traces[index as usize].steps = number + 1;
+    }
+
+    #[inline]
+    fn push_row(&mut self, index: TraceIndex, step: &Step<'_>, number: u64) {
+        let position = (self.source_number(step.source) as u64) << LINE_BITS | step.line & ((1 << LINE_BITS) - 1);
+        let Self { traces, values, layout, width, row_cells, .. } = self;
+        let trace = &mut traces[index as usize];
+        trace.touched = trace.touched.max(step.time);
+        let rows = &mut trace.rows;
+        if rows.len() == rows.capacity() {
+            // One row suits one-step traces; after that, growing by half keeps the slack small.
+            let more = if rows.is_empty() { 1 } else { (rows.len() / *width / 2).max(7) } * *width;
+            rows.reserve_exact(more);
+            *row_cells += more;
+        }
+        rows.push(Cell(position));
+        if self.stepped {
+            rows.push(Cell(number));
+        }
+        rows.extend(step.values.iter().map(|value| values.cell(value)));
+        for expr in &layout.derived {
+            rows.push(values.cell(&expr.evaluate(&|&value| step.values[value].clone())));
+        }
+    }
+
+    #[inline]
+    fn source_number(&mut self, source: &Arc<str>) -> usize {
+        if self.sources.get(self.newest_source).is_some_and(|newest| Arc::ptr_eq(newest, source)) {
+            return self.newest_source;
+        }
+        self.newest_source = *self.source_numbers.entry(source.clone()).or_insert(self.sources.len());
+        // Kept by pointer, so that the test above passes for the rest of the batch.
+        match self.sources.get_mut(self.newest_source) {
+            Some(known) => *known = source.clone(),
+            None => self.sources.push(source.clone()),
+        }
+        self.newest_source
+    }
+
+    /// The step of a clock interval. Intervals come in order.
+    pub fn step_of(&mut self, interval: u64) -> u32 {
+        self.timeline.extend(interval, self.layout.longest_gap.unwrap_or(0))
+    }
+
+    /// The step as users count it, with no gap shortened.
+    pub fn shown_step(&self, step: u32) -> u64 {
+        self.timeline.interval(step)
+    }
+
+    pub fn length(&self, index: TraceIndex) -> u64 {
+        self.shown_step(self.trace(index).steps - 1) + 1
+    }
+
+    #[inline]
+    pub fn trace(&self, index: TraceIndex) -> &Trace {
+        &self.traces[index as usize]
+    }
+
+    #[inline]
+    pub fn is_stepped(&self) -> bool {
+        self.stepped
+    }
+
+    pub fn indexes(&self) -> std::ops::Range<TraceIndex> {
+        0..self.traces.len() as TraceIndex
+    }
+
+    #[inline]
+    pub fn has_ended(&self, index: TraceIndex) -> bool {
+        self.closed || self.trace(index).ended
+    }
+
+    pub fn rows(&self, index: TraceIndex) -> std::slice::ChunksExact<'_, Cell> {
+        self.trace(index).rows.chunks_exact(self.width)
+    }
+
+    /// The step of a row under `step every`.
+    pub fn row_step(&self, row: &[Cell]) -> Option<u32> {
+        self.stepped.then(|| row[STEP].0 as u32)
+    }
+
+    /// Moves a row of a trace that is being cut to a window `steps` earlier.
+    pub fn shift_row(row: &mut [Cell], steps: u32) {
+        row[STEP].0 -= u64::from(steps);
+    }
+
+    /// The first row at or after `step`, under `step every`.
+    fn row_from(&self, trace: &Trace, step: u32) -> Option<usize> {
+        let count = trace.rows.len() / self.width;
+        let is_before = |row: usize| trace.rows[row * self.width + STEP].0 < u64::from(step);
+        let (mut low, mut high) = (if count > 1 && is_before(count - 2) { count - 1 } else { 0 }, count);
+        while low < high {
+            let middle = (low + high) / 2;
+            if is_before(middle) { low = middle + 1 } else { high = middle }
+        }
+        (low < count).then_some(low * self.width)
+    }
+
+    /// The first step from `step` on that holds an event, or else the trace's length.
+    #[inline]
+    pub fn next_event(&self, index: TraceIndex, step: u32) -> u32 {
+        if !self.stepped {
+            return step;
+        }
+        let trace = self.trace(index);
+        self.row_from(trace, step).map_or(trace.steps, |start| trace.rows[start + STEP].0 as u32)
+    }
+
+    /// The row of the event at `step`, if there is one.
+    #[inline]
+    pub fn event(&self, index: TraceIndex, step: u32) -> Option<&[Cell]> {
+        let trace = self.trace(index);
+        let start = match self.stepped {
+            false => step as usize * self.width,
+            true => self.row_from(trace, step).filter(|start| trace.rows[start + STEP].0 == u64::from(step))?,
+        };
+        trace.rows.get(start..start + self.width)
+    }
+
+    #[inline]
+    pub fn row(&self, index: TraceIndex, step: u32) -> &[Cell] {
+        self.event(index, step).unwrap_or(&self.empty_row)
+    }
+
+    #[inline]
+    pub fn read(&self, index: TraceIndex, row: &[Cell], term: Term) -> Cell {
+        match term {
+            Term::Column(column) => row[column],
+            Term::Constant(cell) => cell,
+            other => self.read_whole_trace(index, other),
+        }
+    }
+
+    #[inline(never)]
+    fn read_whole_trace(&self, index: TraceIndex, term: Term) -> Cell {
+        match term {
+            Term::Last(column) => self.row(index, self.trace(index).steps - 1)[column],
+            Term::Length => Cell::count(self.length(index)),
+            _ => Cell::count(index.into()),
+        }
+    }
+
+    pub fn position(&self, row: &[Cell]) -> (&Arc<str>, u64) {
+        let bits = row[POSITION].0;
+        (&self.sources[(bits >> LINE_BITS) as usize], bits & ((1 << LINE_BITS) - 1))
+    }
+
+    /// Lets `judge` see `traces` in place of the store's own, all of them as ended.
+    pub fn with_closed<T>(&mut self, traces: Option<Vec<Trace>>, judge: impl FnOnce(&Self) -> T) -> T {
+        let own =
+            traces.map(|traces| (std::mem::replace(&mut self.traces, traces), std::mem::take(&mut self.timeline)));
+        self.closed = true;
+        let result = judge(self);
+        self.closed = false;
+        if let Some(own) = own {
+            (self.traces, self.timeline) = own;
+        }
+        result
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.row_cells * size_of::<Cell>()
+            + self.traces.capacity() * size_of::<Trace>()
+            + self.strays.allocation_size()
+            + self.values.bytes()
+    }
+}

@@ -1,0 +1,115 @@
+//! Traces as plain values, which is how they leave one store and enter another.
+
+use std::sync::Arc;
+
+use hypermon_specs::Value;
+use serde::{Deserialize, Serialize};
+
+use super::layout::STEP;
+use super::{Cell, Store, TraceIndex};
+use crate::Step;
+
+/// One trace's share of the shaped stream.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct SavedTrace {
+    pub id: u64,
+    pub key: Vec<Value>,
+    /// The files that its steps cite.
+    pub sources: Vec<Arc<str>>,
+    pub steps: Vec<SavedStep>,
+    /// Empty steps included.
+    pub length: u64,
+    pub ended: bool,
+    /// The clock at its newest event.
+    pub touched: f64,
+    /// The properties, by their place in the scope, that have counted it as involved.
+    pub involved_in: Vec<u32>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct SavedStep {
+    pub step: u64,
+    pub source: u32,
+    pub line: u64,
+    pub values: Vec<Value>,
+}
+
+impl SavedTrace {
+    pub(crate) fn step<'a>(&'a self, step: &'a SavedStep, stepped: bool) -> Step<'a> {
+        Step {
+            trace: self.id,
+            source: &self.sources[step.source as usize],
+            line: step.line,
+            interval: stepped.then_some(step.step),
+            time: self.touched,
+            values: &step.values,
+        }
+    }
+}
+
+impl Store {
+    pub fn export(&self, index: TraceIndex, involved_in: Vec<u32>) -> SavedTrace {
+        let trace = self.trace(index);
+        let values = |cells: &[Cell]| cells.iter().map(|&cell| self.values.value(cell)).collect();
+        let mut sources: Vec<Arc<str>> = Vec::new();
+        let steps = self.rows(index).zip(0..).map(|(row, number)| {
+            let (source, line) = self.position(row);
+            if sources.last() != Some(source) {
+                sources.push(source.clone());
+            }
+            SavedStep {
+                step: self.shown_step(self.row_step(row).unwrap_or(number)),
+                source: sources.len() as u32 - 1,
+                line,
+                values: values(&row[self.layout.first_value()..][..self.layout.slots.len()]),
+            }
+        });
+        let steps = steps.collect();
+        let (id, ended, touched) = (trace.id, trace.ended, trace.touched);
+        SavedTrace {
+            id,
+            key: values(&trace.key),
+            sources,
+            steps,
+            length: self.length(index),
+            ended,
+            touched,
+            involved_in,
+        }
+    }
+
+    /// Adds a whole trace. Nothing may read the store until [`Store::finish_import`].
+    pub fn import(&mut self, saved: &SavedTrace) -> TraceIndex {
+        let index = self.begin(saved.id, &saved.key);
+        for step in &saved.steps {
+            self.push_row(index, &saved.step(step, self.stepped), step.step);
+        }
+        self.traces[index as usize].ended = saved.ended;
+        index
+    }
+
+    /// Turns the imported intervals into steps, given each trace's length.
+    pub fn finish_import(&mut self, lengths: &[u64]) {
+        if self.stepped {
+            let events = self.indexes().flat_map(|index| self.rows(index)).map(|row| row[STEP].0);
+            let mut intervals: Vec<u64> = events.chain(lengths.iter().map(|length| length - 1)).collect();
+            intervals.sort_unstable();
+            intervals.dedup();
+            for interval in intervals {
+                self.step_of(interval);
+            }
+            for row in self.traces.iter_mut().flat_map(|trace| trace.rows.chunks_exact_mut(self.width)) {
+                row[STEP].0 = self.timeline.step(row[STEP].0).into();
+            }
+        }
+        for (trace, length) in self.traces.iter_mut().zip(lengths) {
+            trace.steps = self.timeline.step(length - 1) + 1;
+        }
+        // The ids that come next follow the newest, whatever was left out before it.
+        if let Some(newest) = self.traces.last() {
+            self.id_offset = newest.id.wrapping_sub(self.traces.len() as u64 - 1);
+        }
+        let is_stray = |index: &TraceIndex| self.trace(*index).id.wrapping_sub(self.id_offset) != u64::from(*index);
+        self.strays = self.indexes().filter(is_stray).map(|index| (self.trace(index).id, index)).collect();
+    }
+}
