@@ -1,0 +1,102 @@
+// All that the page shows of one property.
+
+import { groupChart, partnerHistogram, timeline } from "./charts.js";
+import { fill, html } from "./dom.js";
+import { entryOf, FindingList } from "./list.js";
+import { caveats, number, standing, visible } from "./words.js";
+
+/** Past this many, a live page lets go of the older half. */
+const MOST_ENTRIES = 200000;
+
+export class PropertyView {
+  /** @type {Verdict | undefined} */
+  verdict;
+  received = 0;
+  stale = true;
+  summary = html("section", "card stack");
+  charts = html("div", "charts");
+
+  /** @param {Property} property */
+  constructor(property) {
+    this.property = property;
+    this.list = new FindingList(property);
+    this.element = html("main", "stack", this.summary, this.charts, this.list.element);
+  }
+
+  /**
+   * @param {Finding} finding
+   * @param {Entry["load"]} load
+   */
+  add(finding, load) {
+    this.received += 1;
+    if (this.list.entries.push(entryOf(finding, this.received, load)) > MOST_ENTRIES) {
+      this.list.entries.splice(0, MOST_ENTRIES / 2);
+    }
+    this.stale = true;
+  }
+
+  /** @param {Verdict} verdict */
+  judge(verdict) {
+    this.stale ||= JSON.stringify(verdict, withBigIntegers) !== JSON.stringify(this.verdict, withBigIntegers);
+    this.verdict = verdict;
+  }
+
+  /** @param {boolean} complete Whether all the findings that there are have been delivered. */
+  draw(complete) {
+    if (!this.stale) return;
+    this.stale = !complete;
+    const { property, verdict, list } = this;
+    const { tone, label } = standing(verdict);
+    const missing = complete && list.entries.length < (verdict?.findings ?? 0);
+    const notes = [...(verdict ? caveats(verdict) : []), ...(missing ? [`The list holds ${number(list.entries.length)} of the findings.`] : [])];
+    fill(
+      this.summary,
+      html("div", "row", html("h2", "", visible(property.name)), html("span", `badge ${tone}`, label)),
+      property.description && html("p", "", visible(property.description)),
+      property.formula && html("pre", "formula mono", visible(property.formula)),
+      verdict && figures(verdict),
+      ...notes.map((note) => html("p", "caveat", note)),
+    );
+    this.charts.className = `charts ${tone}`;
+    this.drawCharts();
+    list.refresh();
+  }
+
+  drawCharts() {
+    const { property, verdict, list } = this;
+    fill(
+      this.charts,
+      timeline(list.entries, list.stretch, (stretch) => {
+        list.stretch = stretch;
+        list.narrow();
+        this.drawCharts();
+      }),
+      verdict?.partner_counts && partnerHistogram(verdict.partner_counts, property),
+      verdict?.groups && groupChart(verdict.groups, property, (text) => list.search(text)),
+    );
+  }
+}
+
+/**
+ * @param {string} _
+ * @param {unknown} value
+ */
+function withBigIntegers(_, value) {
+  return typeof value === "bigint" ? String(value) : value;
+}
+
+/** @param {Verdict} verdict */
+function figures(verdict) {
+  /** @type {[string, number | undefined][]} */
+  const all = [
+    [verdict.kind === "model" ? "violating states" : "involved traces", verdict.involved],
+    ["states", verdict.states],
+    ["transitions", verdict.transitions],
+    ["traces", verdict.traces],
+    ["events", verdict.events],
+    ["findings", verdict.findings],
+    ["in the baseline", verdict.accepted || undefined],
+  ];
+  const tiles = all.map(([name, count]) => count !== undefined && html("div", "", html("b", "", number(count)), html("span", "faint", name)));
+  return html("div", "row wrap figures", ...tiles);
+}

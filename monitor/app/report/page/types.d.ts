@@ -1,0 +1,99 @@
+// What the page reads: the objects of the JSON output, and `Outline` from `outline.rs`.
+
+type Value = null | boolean | number | bigint | string;
+
+interface Outline {
+  title: string;
+  version: string;
+  /** The page asks the daemon that served it, in place of holding a run. */
+  live: boolean;
+  properties: Property[];
+}
+
+interface Property {
+  name: string;
+  description?: string;
+  formula: string;
+  /** The fields that hold a latitude and a longitude. */
+  position?: [string, string];
+  /** The fewest and the most partners that a counting property allows. */
+  least?: number;
+  most?: number;
+  report_by: string[];
+}
+
+interface Run {
+  inputs: string[];
+  finished: string;
+  verdicts: Verdict[];
+  warnings: string[];
+}
+
+interface Verdict {
+  property: string;
+  verdict: "true" | "false" | "unknown";
+  kind: "forall" | "exists" | "counting" | "model";
+  traces?: number;
+  events?: number;
+  involved?: number;
+  states?: number;
+  transitions?: number;
+  findings?: number;
+  accepted?: number;
+  evicted?: number;
+  vacuous?: boolean;
+  gave_up?: string;
+  groups?: { key: Value[]; involved: number }[];
+  partner_counts?: number[];
+}
+
+interface Finding {
+  property: string;
+  kind: Verdict["kind"];
+  step: number;
+  time?: number;
+  fields: string[];
+  witness: Trace[];
+  partners?: { found: number; bound: number; at_most: boolean };
+  accepted?: boolean;
+}
+
+interface Trace {
+  variable: string;
+  key: Value[];
+  length: number;
+  ended: boolean;
+  step: number;
+  group?: Value[];
+  steps: Step[];
+}
+
+interface Step {
+  step: number;
+  file: string | null;
+  line: number | null;
+  time?: number;
+  values: Value[];
+}
+
+/** What the list needs of a finding. The rest is fetched when it is opened. */
+interface Entry {
+  number: number;
+  title: string;
+  detail: string;
+  /** In lower case: all that the filter looks in. */
+  haystack: string;
+  time?: number;
+  file?: string;
+  line?: number;
+  accepted: boolean;
+  load: () => Promise<Finding>;
+}
+
+/** Where a source delivers what it reads. */
+interface Sink {
+  finding: (finding: Finding, load: Entry["load"]) => void;
+  verdicts: (verdicts: Verdict[]) => void;
+  /** Draws what has been delivered. `status` says what is under way or wrong. */
+  flush: (status: string) => void;
+}

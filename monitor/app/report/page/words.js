@@ -1,0 +1,118 @@
+// Values and verdicts in words.
+
+/** @param {number} count */
+export function number(count) {
+  return count.toLocaleString("en");
+}
+
+/**
+ * @param {number} count
+ * @param {string} noun
+ */
+export function counted(count, noun) {
+  return `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+/** @param {number} seconds */
+export function moment(seconds) {
+  const date = new Date(seconds * 1000);
+  return Number.isNaN(date.getTime()) ? String(seconds) : date.toISOString().replace("T", " ").replace(/(\.000)?Z/, " UTC");
+}
+
+/**
+ * Spells out the characters that would hide or reorder text.
+ * @param {string} text
+ */
+export function visible(text) {
+  return text.replace(/[\p{Cc}\p{Bidi_Control}\u200b\ufeff]/gu, (sign) => `\\u{${sign.charCodeAt(0).toString(16)}}`);
+}
+
+/**
+ * Text is quoted only where it could be taken for something else.
+ * @param {Value | undefined} value
+ * @param {string} [field]
+ */
+export function spell(value, field) {
+  if (field === "$time" && typeof value === "number") return moment(value);
+  const unclear = typeof value === "string" && (value === "" || value === "null" || value.trim() !== value);
+  return visible(unclear ? `"${value}"` : String(value ?? null));
+}
+
+/** @param {Value[]} values */
+export function spellKey(values) {
+  return values.map((value) => spell(value)).join(", ");
+}
+
+/**
+ * @param {string} text
+ * @param {number} length
+ */
+export function shorten(text, length) {
+  return text.length > length ? `${text.slice(0, length - 1)}…` : text;
+}
+
+/** @param {Step} event */
+export function place(event) {
+  const file = visible(event.file ?? "");
+  return event.line === null ? file : `${file}:${event.line}`;
+}
+
+/** @param {Step} event */
+export function shortPlace(event) {
+  return place(event).replace(/^.*\//, "");
+}
+
+/**
+ * @param {Verdict | undefined} verdict
+ * @returns {{ tone: string, label: string }}
+ */
+export function standing(verdict) {
+  if (!verdict) return { tone: "open", label: "Waiting" };
+  if (verdict.verdict === "false") {
+    const accepted = verdict.accepted && verdict.accepted === verdict.findings;
+    return accepted ? { tone: "accepted", label: "Accepted" } : { tone: "violated", label: "Violated" };
+  }
+  if (verdict.verdict === "true" && verdict.kind === "exists") return { tone: "found", label: "Found" };
+  if (verdict.gave_up) return { tone: "gave-up", label: "Undecided" };
+  if (verdict.vacuous) return { tone: "gave-up", label: "Vacuous" };
+  if (verdict.verdict === "true") return { tone: "passed", label: "Holds" };
+  if (verdict.kind === "forall" && verdict.traces) return { tone: "passed", label: "No violation" };
+  return { tone: "open", label: verdict.kind === "exists" ? "No example" : "Not judged" };
+}
+
+/** @param {Verdict | undefined} verdict */
+export function extent(verdict) {
+  if (!verdict) return "";
+  const whole = verdict.kind === "model" ? counted(verdict.states ?? 0, "state") : counted(verdict.traces ?? 0, "trace");
+  return verdict.involved ? `${number(verdict.involved)} of ${whole}` : whole;
+}
+
+/** @param {Verdict} verdict */
+export function caveats(verdict) {
+  return [
+    verdict.gave_up && `The check gave up: ${visible(verdict.gave_up)}`,
+    verdict.vacuous && "No two traces were ever comparable, so this pass says nothing.",
+    verdict.evicted && `${counted(verdict.evicted, "trace")} evicted, and not compared with later ones.`,
+  ].flatMap((text) => (text ? [text] : []));
+}
+
+/**
+ * Whether each trace is one whole event, as under `trace by $row`.
+ * @param {Finding} finding
+ */
+export function isSingleStep(finding) {
+  return finding.witness.every((trace) => trace.ended && trace.length === 1);
+}
+
+/** @param {Finding} finding */
+export function headline(finding) {
+  if (finding.partners) {
+    const { found, bound, at_most: atMost } = finding.partners;
+    return atMost
+      ? `A trace has at least ${counted(found, "partner")}, and may have at most ${number(bound)}`
+      : `A trace has ${counted(found, "partner")}, and needs ${number(bound)}`;
+  }
+  const count = finding.witness.length;
+  const subject = isSingleStep(finding) ? counted(count, "event") : `${counted(count, "trace")} at step ${finding.step}`;
+  return `${finding.kind === "exists" ? "Shown" : "Violated"} by ${subject}`;
+}
