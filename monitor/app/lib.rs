@@ -2,6 +2,7 @@
 
 mod cli;
 mod output;
+mod report;
 
 /// The entry point of the `hypermon` binary; not part of the library's API.
 #[doc(hidden)]

@@ -1,6 +1,51 @@
 //! Findings and verdicts for people and for other programs.
 
+pub(crate) mod baseline;
 mod grid;
+pub(crate) mod json;
+pub(crate) mod junit;
+pub(crate) mod sarif;
 pub(crate) mod text;
 mod witness;
 pub(crate) mod words;
+
+use std::io;
+
+use hypermon_traces::{Finding, Truth, Verdict};
+use serde::Serialize;
+
+/// One way to write the results of a run.
+pub(crate) trait Printer {
+    /// `accepted` says that the baseline has it.
+    fn finding(&mut self, finding: &Finding, accepted: bool) -> io::Result<()>;
+
+    fn finish(&mut self, run: &Run) -> io::Result<()>;
+}
+
+/// How a run ended.
+pub(crate) struct Run {
+    pub inputs: Vec<String>,
+    pub tallies: Vec<Tally>,
+    /// What was skipped or looked wrong, and so narrows every verdict.
+    pub warnings: Vec<String>,
+}
+
+/// A verdict, with how many of its findings the baseline has.
+#[derive(Serialize)]
+pub(crate) struct Tally {
+    #[serde(flatten)]
+    pub verdict: Verdict,
+    #[serde(skip_serializing_if = "is_default")]
+    pub accepted: u64,
+}
+
+impl Tally {
+    /// Whether the property is violated in a way that the baseline does not accept.
+    pub fn fails(&self) -> bool {
+        self.verdict.verdict == Truth::False && (self.accepted == 0 || self.accepted < self.verdict.findings)
+    }
+}
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}

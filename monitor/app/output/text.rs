@@ -1,12 +1,14 @@
 //! Findings and verdicts for a terminal.
 
+use std::collections::HashMap;
 use std::io;
+use std::sync::Arc;
 
-use hypermon_traces::{Finding, Kind, Verdict};
+use hypermon_traces::{Finding, Kind, Truth, Verdict};
 
 use super::grid::{Tone, cut};
-use super::witness;
 use super::words::{self, Standing};
+use super::{Printer, Run, Tally, witness};
 
 /// The `report by` groups listed under a verdict.
 const MOST_GROUPS: usize = 10;
@@ -36,14 +38,25 @@ pub(crate) fn verdict(
     hidden_findings: u64,
     style: Style,
 ) -> io::Result<()> {
+    labelled(out, None, verdict, hidden_findings, style)
+}
+
+fn labelled(
+    out: &mut impl io::Write,
+    label: Option<(Tone, &str)>,
+    verdict: &Verdict,
+    hidden_findings: u64,
+    style: Style,
+) -> io::Result<()> {
     let paint = |tone: Tone, text: &str| tone.paint(text, style.colour);
-    let label = match Standing::of(verdict) {
-        Standing::Violated => paint(Tone::Bad, "FAIL "),
-        Standing::GaveUp => paint(Tone::Notable, "STUCK"),
-        Standing::Found => paint(Tone::Notable, "FOUND"),
-        Standing::Open => paint(Tone::Strong, "none "),
-        Standing::Passed => paint(Tone::Good, "ok   "),
-    };
+    let (tone, label) = label.unwrap_or(match Standing::of(verdict) {
+        Standing::Violated => (Tone::Bad, "FAIL "),
+        Standing::GaveUp => (Tone::Notable, "STUCK"),
+        Standing::Found => (Tone::Notable, "FOUND"),
+        Standing::Open => (Tone::Strong, "none "),
+        Standing::Passed => (Tone::Good, "ok   "),
+    });
+    let label = paint(tone, label);
     writeln!(out, "{label} {}: {}", paint(Tone::Strong, &verdict.property), words::summary(verdict))?;
     for caveat in words::caveats(verdict) {
         writeln!(out, "{INDENT}{}", paint(Tone::Notable, &caveat))?;
@@ -64,6 +77,51 @@ pub(crate) fn verdict(
         writeln!(out, "{INDENT}{}", paint(Tone::Faint, &format!("{more} not shown")))?;
     }
     Ok(())
+}
+
+/// The verdict, after `shown` of the findings that the baseline does not have.
+pub(crate) fn tally(out: &mut impl io::Write, tally: &Tally, shown: u64, style: Style) -> io::Result<()> {
+    let hidden = tally.verdict.findings.saturating_sub(tally.accepted + shown);
+    let known = tally.verdict.verdict == Truth::False && !tally.fails();
+    labelled(out, known.then_some((Tone::Notable, "known")), &tally.verdict, hidden, style)?;
+    if tally.accepted > 0 {
+        let new = words::number(tally.verdict.findings.saturating_sub(tally.accepted));
+        writeln!(out, "{INDENT}{} in the baseline, {new} new", words::counted(tally.accepted, "finding"))?;
+    }
+    Ok(())
+}
+
+/// Shows each property's first new findings as they come, and the verdicts at the end.
+pub(crate) struct Terminal<W> {
+    out: W,
+    style: Style,
+    most_findings: u64,
+    shown: HashMap<Arc<str>, u64>,
+}
+
+impl<W: io::Write> Terminal<W> {
+    pub fn new(out: W, style: Style, most_findings: u64) -> Self {
+        Self { out, style, most_findings, shown: HashMap::new() }
+    }
+}
+
+impl<W: io::Write> Printer for Terminal<W> {
+    fn finding(&mut self, found: &Finding, accepted: bool) -> io::Result<()> {
+        let shown = self.shown.entry(found.property.clone()).or_default();
+        if accepted || *shown == self.most_findings {
+            return Ok(());
+        }
+        *shown += 1;
+        finding(&mut self.out, found, self.style)?;
+        self.out.flush()
+    }
+
+    fn finish(&mut self, run: &Run) -> io::Result<()> {
+        for each in &run.tallies {
+            tally(&mut self.out, each, self.shown.get(&each.verdict.property).copied().unwrap_or(0), self.style)?;
+        }
+        self.out.flush()
+    }
 }
 
 /// How many traces have each of the smallest numbers of partners.

@@ -3,11 +3,9 @@
 use hypermon_specs::{TIME, Value};
 use hypermon_traces::{Finding, Kind, Truth, Verdict};
 use jiff::Timestamp;
-use serde::Serialize;
 
 /// What a verdict comes to for the reader.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Standing {
     Violated,
     GaveUp,

@@ -1,0 +1,132 @@
+//! Findings that have been accepted, so that a build fails only on new ones.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::fs::{self, File};
+use std::io::BufReader;
+use std::path::Path;
+
+use anyhow::{Context, bail};
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use hypermon_specs::{FILE, ROW, Spec, TIME, Value};
+use hypermon_traces::{Finding, WitnessTrace};
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+const VERSION: u64 = 1;
+
+/// What makes a finding the same one in another run: what was seen, but not where, when or in which trace.
+#[derive(Serialize, Deserialize)]
+struct Signature {
+    property: String,
+    /// For each trace, its `report by` values, or else its values at the deciding step.
+    traces: Vec<BTreeMap<String, Value>>,
+}
+
+impl Signature {
+    /// One line of JSON, the same whichever trace plays which variable.
+    fn canonical(mut self) -> String {
+        self.traces.sort_by_cached_key(json);
+        json(&self)
+    }
+}
+
+fn json(value: &impl Serialize) -> String {
+    serde_json::to_string(value).expect("a signature has only text keys")
+}
+
+/// Works out the signatures of one spec's findings.
+pub(crate) struct Signatures {
+    report_by: HashMap<String, Vec<String>>,
+    /// The fields that differ from run to run.
+    unstable: HashSet<String>,
+}
+
+impl Signatures {
+    pub fn new(spec: &Spec) -> Self {
+        let mut signatures = Self { report_by: HashMap::new(), unstable: [ROW, TIME, FILE].map(String::from).into() };
+        for scope in &spec.scopes {
+            let names: Vec<_> = scope.report_by.iter().map(|&slot| scope.slots[slot].name.clone()).collect();
+            signatures.report_by.extend(scope.properties.iter().map(|property| (property.name.clone(), names.clone())));
+            signatures.unstable.extend(scope.slots.iter().filter(|slot| slot.redacted).map(|slot| slot.name.clone()));
+        }
+        signatures
+    }
+
+    fn of(&self, finding: &Finding) -> String {
+        let stable = |names: &[String], values: &[Value]| -> BTreeMap<_, _> {
+            names
+                .iter()
+                .cloned()
+                .zip(values.iter().cloned())
+                .filter(|(name, _)| !self.unstable.contains(name))
+                .collect()
+        };
+        let values = |trace: &WitnessTrace| match self.report_by.get(&*finding.property) {
+            Some(names) if !names.is_empty() => stable(names, &trace.group),
+            _ => {
+                let deciding = trace.steps.iter().rfind(|event| event.step <= trace.step);
+                deciding.map(|event| stable(&finding.fields, &event.values)).unwrap_or_default()
+            }
+        };
+        // Which partners a counting finding lists is a matter of chance.
+        let traces = finding.witness.iter().take(if finding.partners.is_some() { 1 } else { usize::MAX });
+        Signature { property: finding.property.to_string(), traces: traces.map(values).collect() }.canonical()
+    }
+
+    pub fn fingerprint(&self, finding: &Finding) -> String {
+        Sha256::digest(self.of(finding))[..16].iter().map(|byte| format!("{byte:02x}")).collect()
+    }
+}
+
+pub(crate) struct Baseline {
+    signatures: Signatures,
+    /// Each accepted signature, and whether this run has met it.
+    accepted: BTreeMap<String, bool>,
+}
+
+impl Baseline {
+    pub fn empty(spec: &Spec) -> Self {
+        Self { signatures: Signatures::new(spec), accepted: BTreeMap::new() }
+    }
+
+    pub fn read(path: &Path, spec: &Spec) -> anyhow::Result<Self> {
+        #[derive(Deserialize)]
+        struct Stored {
+            version: u64,
+            accepted: serde_json::Value,
+        }
+        let read = || {
+            let text = DecodeReaderBytesBuilder::new().strip_bom(true).build(File::open(path)?);
+            let stored: Stored = serde_json::from_reader(BufReader::new(text))?;
+            if stored.version != VERSION {
+                bail!("it has version {}, and this hypermon reads version {VERSION}", stored.version);
+            }
+            Ok(Vec::<Signature>::deserialize(stored.accepted)?)
+        };
+        let accepted = read().with_context(|| format!("cannot read the baseline {}", path.display()))?;
+        Ok(Self {
+            accepted: accepted.into_iter().map(|entry| (entry.canonical(), false)).collect(),
+            ..Self::empty(spec)
+        })
+    }
+
+    /// Sorted, with an entry on each line, so that changes are easy to review.
+    pub fn write(&self, path: &Path) -> anyhow::Result<()> {
+        let entries: Vec<_> = self.accepted.keys().map(|entry| format!("\n  {entry}")).collect();
+        let text = format!("{{\"version\": {VERSION}, \"accepted\": [{}\n]}}\n", entries.join(","));
+        fs::write(path, text).with_context(|| format!("cannot write the baseline {}", path.display()))
+    }
+
+    pub fn add(&mut self, finding: &Finding) {
+        self.accepted.insert(self.signatures.of(finding), true);
+    }
+
+    pub fn accepts(&mut self, finding: &Finding) -> bool {
+        self.accepted.get_mut(&self.signatures.of(finding)).map(|met| *met = true).is_some()
+    }
+
+    /// The entries that no finding has matched.
+    pub fn unused(&self) -> u64 {
+        self.accepted.values().filter(|met| !**met).count() as u64
+    }
+}

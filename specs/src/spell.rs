@@ -1,0 +1,66 @@
+//! Resolved properties as a spec would write them, for people to read.
+
+use crate::{Bound, Property, Quantifier, Scope, SlotId, Span, Spec, TraceTerm};
+
+/// What a report says of a property, whatever its kind.
+#[derive(Clone, Debug)]
+pub struct Declaration<'a> {
+    pub name: &'a str,
+    pub description: Option<&'a str>,
+    /// With definitions and policies expanded.
+    pub formula: String,
+    pub span: &'a Span,
+}
+
+impl Spec {
+    pub fn declarations(&self) -> Vec<Declaration<'_>> {
+        let mut all = Vec::new();
+        for scope in &self.scopes {
+            for property @ Property { name, description, span, .. } in &scope.properties {
+                all.push(Declaration {
+                    name,
+                    description: description.as_deref(),
+                    formula: property.spell(scope),
+                    span,
+                });
+            }
+        }
+        all
+    }
+}
+
+impl Property {
+    /// The quantifier and the body.
+    pub fn spell(&self, scope: &Scope) -> String {
+        let variables = &self.variables;
+        let quantifier = match &self.quantifier {
+            Quantifier::Forall => format!("forall {}", variables.join(", ")),
+            Quantifier::Exists => format!("exists {}", variables.join(", ")),
+            Quantifier::Counting { bound, by } => {
+                let count = match bound {
+                    Bound::AtLeast(count) => count.to_string(),
+                    Bound::AtMost(count) => format!("at most {count}"),
+                };
+                let by = by.map(|slot| format!(" by {}", field(scope, slot).trim_start_matches('.')));
+                format!("forall {} exists {count} {}{}", variables[0], variables[1], by.unwrap_or_default())
+            }
+        };
+        let term = |term: &TraceTerm| {
+            let variable = &variables[term.var()];
+            match *term {
+                TraceTerm::Field(_, slot) => format!("{variable}{}", field(scope, slot)),
+                TraceTerm::Last(_, slot) => format!("last({variable}{})", field(scope, slot)),
+                TraceTerm::Length(_) => format!("length({variable})"),
+                TraceTerm::Identity(_) => variable.clone(),
+            }
+        };
+        format!("{quantifier}: {}", self.body.spell(&term))
+    }
+}
+
+/// What follows a trace variable to name the slot.
+fn field(scope: &Scope, slot: SlotId) -> String {
+    let name = &scope.slots[slot].name;
+    let is_word = |word: &str| !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "_$@".contains(c));
+    if name.split('.').all(is_word) { format!(".{name}") } else { format!("[{name:?}]") }
+}
