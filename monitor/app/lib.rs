@@ -1,7 +1,9 @@
 //! An online runtime monitor for hyperproperties.
 
 mod cli;
+mod monitor;
 mod output;
+mod replay;
 mod report;
 
 /// The entry point of the `hypermon` binary; not part of the library's API.

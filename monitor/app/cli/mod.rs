@@ -1,12 +1,21 @@
 //! The command line: one module per command.
 
+mod check;
+mod explain;
 mod logging;
+mod progress;
 
 use std::io::{self, IsTerminal};
+use std::path::Path;
 use std::process::ExitCode;
+use std::sync::Arc;
 
+use anyhow::Context;
 use clap::{ArgAction, Parser, Subcommand};
-use hypermon_specs::Diagnostic;
+use hypermon_specs::{Diagnostic, Spec};
+use hypermon_traces::{Truth, Verdict};
+
+use crate::output::text::Style;
 
 /// Finds the bugs that only show when runs are compared.
 #[derive(Parser)]
@@ -20,7 +29,12 @@ struct CommandLine {
 }
 
 #[derive(Subcommand)]
-enum Command {}
+enum Command {
+    /// Replay files, folders or standard input against a spec.
+    Check(check::Check),
+    /// Validate a spec, and show each property's plan, its cost and the verdicts that it can reach.
+    Explain(explain::Explain),
+}
 
 /// How a command ended; the number is its exit status.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,6 +42,17 @@ pub(crate) enum Status {
     Clean = 0,
     Violated = 1,
     Failed = 2,
+}
+
+impl Status {
+    /// A violation outranks a check that gave up.
+    pub fn of(verdicts: &[Verdict]) -> Self {
+        if verdicts.iter().any(|verdict| verdict.verdict == Truth::False) {
+            return Self::Violated;
+        }
+        let undecided = |verdict: &Verdict| verdict.gave_up.is_some() && verdict.verdict == Truth::Unknown;
+        if verdicts.iter().any(undecided) { Self::Failed } else { Self::Clean }
+    }
 }
 
 pub fn main() -> ExitCode {
@@ -41,7 +66,10 @@ pub fn main() -> ExitCode {
 }
 
 fn run(command: Command) -> anyhow::Result<Status> {
-    match command {}
+    match command {
+        Command::Check(check) => check.run(),
+        Command::Explain(explain) => explain.run(),
+    }
 }
 
 fn report(error: &anyhow::Error) {
@@ -55,4 +83,15 @@ fn report(error: &anyhow::Error) {
 
 pub(crate) fn wants_colour(stream: &impl IsTerminal) -> bool {
     stream.is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
+}
+
+pub(crate) fn stdout_style() -> Style {
+    const WIDTH_OFF_A_TERMINAL: usize = 120;
+    let width = console::Term::stdout().size_checked().map_or(WIDTH_OFF_A_TERMINAL, |(_, columns)| columns.into());
+    Style { colour: wants_colour(&io::stdout()), width }
+}
+
+pub(crate) fn load_spec(path: &Path) -> anyhow::Result<Arc<Spec>> {
+    let text = Spec::read_text(path).with_context(|| format!("cannot read the spec {}", path.display()))?;
+    Ok(Arc::new(Spec::parse(&path.to_string_lossy(), &text)?))
 }

@@ -31,6 +31,10 @@ impl<W: Write> Printer for JsonLines<W> {
         write_line(&mut self.0, &Entry::Finding { finding, accepted })
     }
 
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
+    }
+
     fn finish(&mut self, run: &Run) -> io::Result<()> {
         run.tallies.iter().try_for_each(|tally| write_line(&mut self.0, &Entry::Verdict(tally)))?;
         self.0.flush()

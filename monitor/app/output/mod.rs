@@ -19,6 +19,11 @@ pub(crate) trait Printer {
     /// `accepted` says that the baseline has it.
     fn finding(&mut self, finding: &Finding, accepted: bool) -> io::Result<()>;
 
+    /// Passes on what has been written so far, if this kind of output streams.
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+
     fn finish(&mut self, run: &Run) -> io::Result<()>;
 }
 

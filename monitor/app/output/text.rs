@@ -116,6 +116,10 @@ impl<W: io::Write> Printer for Terminal<W> {
         self.out.flush()
     }
 
+    fn flush(&mut self) -> io::Result<()> {
+        self.out.flush()
+    }
+
     fn finish(&mut self, run: &Run) -> io::Result<()> {
         for each in &run.tallies {
             tally(&mut self.out, each, self.shown.get(&each.verdict.property).copied().unwrap_or(0), self.style)?;
