@@ -73,19 +73,26 @@ export function partnerHistogram(counts, { least = 0, most = Infinity }) {
   const bins = [];
   counts.forEach((traces, size) => {
     const bin = bins.at(-1);
-    if (bin && size - bin.from < span && fails(size) === fails(bin.from)) Object.assign(bin, { to: size, traces: bin.traces + traces });
+    if (bin && size - bin.from < span && fails(size) === fails(bin.from))
+      Object.assign(bin, { to: size, traces: bin.traces + traces });
     else if (size > 0 || traces > 0) bins.push({ from: size, to: size, traces });
   });
   const tallest = Math.max(...bins.map((bin) => bin.traces));
   if (!(tallest > 0)) return null;
-  const labels = bins.map(({ from, to }) => (to === counts.length - 1 ? `${from}+` : to > from ? `${from}–${to}` : `${from}`));
+  const labels = bins.map(({ from, to }) =>
+    to === counts.length - 1 ? `${from}+` : to > from ? `${from}–${to}` : `${from}`,
+  );
   const bars = bins.map(({ from, traces }, index) => {
     const title = `${counted(traces, "trace")} with ${labels[index]}`;
     const attributes = { class: `bar ${fails(from) ? "violated" : "passed"}`, title };
     return html("span", attributes, traces > 0 && html("small", "", number(traces)), column(traces, tallest, 76));
   });
   const heading = most === Infinity ? "Traces by size of anonymity set" : "Traces by number of partners";
-  return card(heading, html("div", "bars histogram", ...bars), html("div", "ticks each", ...labels.map((label) => html("span", "", label))));
+  return card(
+    heading,
+    html("div", "bars histogram", ...bars),
+    html("div", "ticks each", ...labels.map((label) => html("span", "", label))),
+  );
 }
 
 /**
@@ -96,7 +103,12 @@ export function partnerHistogram(counts, { least = 0, most = Infinity }) {
 export function groupChart(groups, property, search) {
   const rows = groups.slice(0, MOST_GROUPS).map(({ key, involved }) => {
     const name = spellKey(key);
-    const row = button({ class: "choice mono", title: name }, () => search(name), html("span", "grow line", name), number(involved));
+    const row = button(
+      { class: "choice mono", title: name },
+      () => search(name),
+      html("span", "grow line", name),
+      number(involved),
+    );
     row.style.setProperty("--share", `${(100 * involved) / groups[0].involved}%`);
     return row;
   });

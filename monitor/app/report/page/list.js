@@ -1,9 +1,22 @@
 // The findings of one property: a filtered, paged list and the one that is open.
 
 import { button, fill, html } from "./dom.js";
+import { reasonList, stateName } from "./evidence.js";
+import { modelGraph } from "./graph.js";
 import { witnessMap } from "./map.js";
 import { witnessTable } from "./witness.js";
-import { counted, headline, isSingleStep, moment, number, place, shorten, shortPlace, spell, spellKey } from "./words.js";
+import {
+  counted,
+  headline,
+  isSingleStep,
+  moment,
+  number,
+  place,
+  shorten,
+  shortPlace,
+  spell,
+  spellKey,
+} from "./words.js";
 
 const PAGE = 50;
 
@@ -17,14 +30,19 @@ export function entryOf(finding, ordinal, load) {
   const traces = finding.partners ? finding.witness.slice(0, 1) : finding.witness;
   const events = traces.flatMap((trace) => trace.steps.filter((event) => event.step === trace.step && event.file));
   const newest = events.toSorted((a, b) => (b.line ?? 0) - (a.line ?? 0)).at(0);
-  const values = events.flatMap((event) => event.values.map((value, field) => shorten(spell(value, finding.fields[field]), 200)));
-  const keys = traces.map((trace) => spellKey(trace.key));
+  const values = events.flatMap((event) =>
+    event.values.map((value, field) => shorten(spell(value, finding.fields[field]), 200)),
+  );
+  const states = finding.evidence ? [stateName(finding.evidence, finding.evidence.state)] : [];
+  const keys = [...traces.map((trace) => spellKey(trace.key)), ...states];
   const groups = traces.map((trace) => spellKey(trace.group ?? []));
   const single = isSingleStep(finding);
   return {
     number: ordinal,
-    title: shorten((single ? [...new Set(values)] : keys).join(" · "), 80) || headline(finding),
-    detail: [!single && !finding.partners && `step ${finding.step}`, newest && shortPlace(newest)].filter(Boolean).join(" · "),
+    title: shorten((single && values.length > 0 ? [...new Set(values)] : keys).join(" · "), 80) || headline(finding),
+    detail: [!single && !finding.partners && `step ${finding.step}`, newest && shortPlace(newest)]
+      .filter(Boolean)
+      .join(" · "),
     haystack: [...keys, ...groups, ...values, ...events.map(place)].join("\n").toLowerCase(),
     time: finding.time,
     file: newest?.file ?? undefined,
@@ -44,11 +62,20 @@ export class FindingList {
   /** @type {import("./charts.js").Stretch | null} */
   stretch = null;
   page = 0;
-  input = html("input", { type: "search", placeholder: "Filter by key, value or file", "aria-label": "Filter the findings" });
+  input = html("input", {
+    type: "search",
+    placeholder: "Filter by key, value or file",
+    "aria-label": "Filter the findings",
+  });
   items = html("ul", "");
   pager = html("div", "row");
   detail = html("section", "card stack finding");
-  element = html("div", "findings", html("section", "card stack list", this.input, this.items, this.pager), this.detail);
+  element = html(
+    "div",
+    "findings",
+    html("section", "card stack list", this.input, this.items, this.pager),
+    this.detail,
+  );
 
   /** @param {Property} property */
   constructor(property) {
@@ -79,7 +106,10 @@ export class FindingList {
   /** Takes in new entries without moving the reader. */
   refresh() {
     const text = this.input.value.trim().toLowerCase();
-    this.matching = this.entries.filter((entry) => entry.haystack.includes(text) && (this.stretch?.holds(entry) ?? true));
+    this.matching = this.entries.filter(
+      (entry) => entry.haystack.includes(text) && (this.stretch?.holds(entry) ?? true),
+    );
+    this.element.classList.toggle("lone", this.entries.length === 1);
     this.element.hidden = this.entries.length === 0;
     if (!this.open && this.matching.length > 0) this.show(this.matching[0]);
     else this.draw();
@@ -104,9 +134,19 @@ export class FindingList {
       "row wrap",
       html("b", "grow", headline(finding)),
       entry.accepted && html("span", "badge accepted", "In the baseline"),
-      html("span", "faint", finding.time === undefined ? `#${entry.number}` : `${moment(finding.time)} · #${entry.number}`),
+      html(
+        "span",
+        "faint",
+        finding.time === undefined ? `#${entry.number}` : `${moment(finding.time)} · #${entry.number}`,
+      ),
     );
-    return [heading, this.property.position && witnessMap(finding, this.property.position), witnessTable(finding)];
+    return [
+      heading,
+      this.property.position && witnessMap(finding, this.property.position),
+      finding.witness.length > 0 && witnessTable(finding),
+      finding.drawing && modelGraph(finding.drawing),
+      finding.evidence && reasonList(finding.evidence),
+    ];
   }
 
   draw() {
@@ -124,7 +164,12 @@ export class FindingList {
     const total = this.matching.length;
     const range = `${number(this.page * PAGE + 1)}–${number(this.page * PAGE + shown.length)} of ${number(total)}`;
     const count = [pages > 1 ? range : counted(total, "finding"), this.stretch?.label].filter(Boolean).join(" ");
-    fill(this.pager, html("span", "grow faint count", count), pages > 1 && turn(-1, "Previous page", "‹"), pages > 1 && turn(1, "Next page", "›"));
+    fill(
+      this.pager,
+      html("span", "grow faint count", count),
+      pages > 1 && turn(-1, "Previous page", "‹"),
+      pages > 1 && turn(1, "Next page", "›"),
+    );
   }
 
   /** @param {Entry} entry */

@@ -65,7 +65,9 @@ function toggleTheme() {
 
 /** @param {Run} finished */
 function runCard({ inputs, finished, warnings }) {
-  const named = inputs.slice(0, 5).map((input) => html("li", { class: "mono line", title: visible(input) }, visible(input)));
+  const named = inputs
+    .slice(0, 5)
+    .map((input) => html("li", { class: "mono line", title: visible(input) }, visible(input)));
   return card(
     "This run",
     html("ul", "", ...named, inputs.length > 5 && html("li", "faint", counted(inputs.length - 5, "more input"))),
@@ -79,7 +81,12 @@ document.body.append(
   html(
     "header",
     "row wrap",
-    svg("svg", { class: "logo", viewBox: "0 0 26 20" }, svg("path", { d: "M2 6H24" }), svg("path", { d: "M2 11H10C16 11 16 17 24 17" })),
+    svg(
+      "svg",
+      { class: "logo", viewBox: "0 0 26 20" },
+      svg("path", { d: "M2 6H24" }),
+      svg("path", { d: "M2 11H10C16 11 16 17 24 17" }),
+    ),
     html("h1", "", "hypermon"),
     html("span", "grow line mono faint", visible(outline.title)),
     status,
@@ -87,7 +94,12 @@ document.body.append(
     overall,
     button({ class: "theme", "aria-label": "Switch between light and dark" }, toggleTheme, "◐"),
   ),
-  html("div", "columns", html("div", "stack", html("nav", "card stack", html("h3", "", "Properties"), choices), run && runCard(run)), stage),
+  html(
+    "div",
+    "columns",
+    html("div", "stack", html("nav", "card stack", html("h3", "", "Properties"), choices), run && runCard(run)),
+    stage,
+  ),
 );
 addEventListener("hashchange", drawPage);
 
@@ -96,7 +108,14 @@ const sink = {
   finding: (finding, load) => views.get(finding.property)?.add(finding, load),
   verdicts(verdicts) {
     // The daemon has loaded another spec, and a new page will describe it.
-    if (outline.live && verdicts.map((verdict) => verdict.property).sort().join() !== [...views.keys()].sort().join()) location.reload();
+    if (
+      outline.live &&
+      verdicts
+        .map((verdict) => verdict.property)
+        .sort()
+        .join() !== [...views.keys()].sort().join()
+    )
+      location.reload();
     for (const verdict of verdicts) views.get(verdict.property)?.judge(verdict);
   },
   flush(text) {

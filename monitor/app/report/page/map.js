@@ -15,14 +15,24 @@ const RADIANS = Math.PI / 180;
  * @param {[string, string]} position
  */
 export function witnessMap(finding, position) {
-  const tracks = finding.witness.map((trace) => fixesOf(trace, position.map((name) => finding.fields.indexOf(name))));
+  const tracks = finding.witness.map((trace) =>
+    fixesOf(
+      trace,
+      position.map((name) => finding.fields.indexOf(name)),
+    ),
+  );
   if (tracks.flat().length === 0) return null;
   const { project, metresPerUnit } = projection(tracks.flat());
   const [from, to] = tracks.flatMap((track) => track.filter((fix) => fix.deciding));
   const origin = from ?? tracks.flat()[0];
   const plot = svg(
     "svg",
-    { class: "plot map", viewBox: `0 0 ${MAP.width} ${MAP.height}`, role: "img", "aria-label": "Positions of the traces" },
+    {
+      class: "plot map",
+      viewBox: `0 0 ${MAP.width} ${MAP.height}`,
+      role: "img",
+      "aria-label": "Positions of the traces",
+    },
     ...gridAndScale(metresPerUnit),
     to && segment("apart", project(from), project(to)),
     ...tracks.map((track, index) => drawTrack(track, index, finding.witness[index].variable, project)),
@@ -40,7 +50,9 @@ export function witnessMap(finding, position) {
 function fixesOf(trace, fields) {
   return trace.steps.flatMap(({ step, values }) => {
     const [lat, lon] = fields.map((field) => values[field]);
-    return typeof lat === "number" && typeof lon === "number" ? [{ lat, lon, step, deciding: step === trace.step }] : [];
+    return typeof lat === "number" && typeof lon === "number"
+      ? [{ lat, lon, step, deciding: step === trace.step }]
+      : [];
   });
 }
 
@@ -59,7 +71,11 @@ function projection(fixes) {
     const [least, most] = [Math.min(...places), Math.max(...places)];
     return { middle: (least + most) / 2, length: most - least };
   });
-  const metresPerUnit = Math.max(across.length / (MAP.width - 2 * MAP.margin), down.length / (MAP.height - 2 * MAP.margin), 0.1);
+  const metresPerUnit = Math.max(
+    across.length / (MAP.width - 2 * MAP.margin),
+    down.length / (MAP.height - 2 * MAP.margin),
+    0.1,
+  );
   const project = (/** @type {Fix} */ fix) => {
     const [x, y] = flat(fix);
     return [MAP.width / 2 + (x - across.middle) / metresPerUnit, MAP.height / 2 + (y - down.middle) / metresPerUnit];
@@ -83,10 +99,17 @@ function gridAndScale(metresPerUnit) {
   const size = cell / metresPerUnit;
   const lines = [];
   for (let at = 16; at < MAP.width; at += size) {
-    lines.push(segment("grid", [at, 0], [at, MAP.height]), segment("grid", [0, MAP.height - at], [MAP.width, MAP.height - at]));
+    lines.push(
+      segment("grid", [at, 0], [at, MAP.height]),
+      segment("grid", [0, MAP.height - at], [MAP.width, MAP.height - at]),
+    );
   }
   const y = MAP.height - 16;
-  return [...lines, segment("scale", [16, y], [16 + size, y]), svg("text", { class: "faint", x: 20, y: y - 6 }, metres(cell))];
+  return [
+    ...lines,
+    segment("scale", [16, y], [16 + size, y]),
+    svg("text", { class: "faint", x: 20, y: y - 6 }, metres(cell)),
+  ];
 }
 
 /**

@@ -48,7 +48,10 @@ export class PropertyView {
     const { property, verdict, list } = this;
     const { tone, label } = standing(verdict);
     const missing = complete && list.entries.length < (verdict?.findings ?? 0);
-    const notes = [...(verdict ? caveats(verdict) : []), ...(missing ? [`The list holds ${number(list.entries.length)} of the findings.`] : [])];
+    const notes = [
+      ...(verdict ? caveats(verdict) : []),
+      ...(missing ? [`The list holds ${number(list.entries.length)} of the findings.`] : []),
+    ];
     fill(
       this.summary,
       html("div", "row", html("h2", "", visible(property.name)), html("span", `badge ${tone}`, label)),
@@ -97,6 +100,9 @@ function figures(verdict) {
     ["findings", verdict.findings],
     ["in the baseline", verdict.accepted || undefined],
   ];
-  const tiles = all.map(([name, count]) => count !== undefined && html("div", "", html("b", "", number(count)), html("span", "faint", name)));
+  const tiles = all.map(
+    ([name, count]) =>
+      count !== undefined && html("div", "", html("b", "", number(count)), html("span", "faint", name)),
+  );
   return html("div", "row wrap figures", ...tiles);
 }

@@ -56,6 +56,8 @@ interface Finding {
   witness: Trace[];
   partners?: { found: number; bound: number; at_most: boolean };
   accepted?: boolean;
+  evidence?: Evidence;
+  drawing?: Drawing;
 }
 
 interface Trace {
@@ -96,4 +98,50 @@ interface Sink {
   verdicts: (verdicts: Verdict[]) => void;
   /** Draws what has been delivered. `status` says what is under way or wrong. */
   flush: (status: string) => void;
+}
+
+/** Why a model formula holds or fails. Each reason is followed by the deeper ones that it rests on. */
+interface Evidence {
+  state: number;
+  holds: boolean;
+  reasons: Reason[];
+  states: Record<number, StateView>;
+  dead_ends: number[];
+}
+
+interface StateView {
+  name: string;
+  values: [string, Value][];
+}
+
+interface Reason {
+  depth: number;
+  formula: string;
+  state: number;
+  holds: boolean;
+  summary: string;
+  strategy?: { rows: { agent: string; when: string; action: string }[]; abridged: boolean };
+  cuts?: Move[];
+  path?: { steps: Move[]; end: string | { loops: number } };
+}
+
+interface Move {
+  source: number;
+  target: number;
+  event: string;
+  choices: [string, string][];
+}
+
+interface Drawing {
+  states: DrawnState[];
+  edges: (Move & { mark: "strategy" | "path" | "cut" | null })[];
+  groups: { agent: string; sees: string; states: number[]; total: number }[];
+  omitted_states: number;
+}
+
+interface DrawnState extends StateView {
+  id: number;
+  initial: boolean;
+  marked: boolean;
+  omitted_edges: number;
 }

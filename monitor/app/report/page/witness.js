@@ -69,7 +69,10 @@ function tableDown(finding) {
     });
     const first = html("tr", "", numbered && stepCell(row, fields.length + 1), html("th", "", "source"), ...sources);
     const elision = elisionRow(row, witness.length + 2);
-    return [elision && html("tbody", "", elision), html("tbody", numbered && row.deciding ? "deciding" : "", first, ...values)];
+    return [
+      elision && html("tbody", "", elision),
+      html("tbody", numbered && row.deciding ? "deciding" : "", first, ...values),
+    ];
   });
   return html("table", "mono", html("thead", "", head), ...bodies);
 }
@@ -82,7 +85,13 @@ function tableDown(finding) {
 function traceTitle(trace, index, colspan) {
   const [key, group] = [spellKey(trace.key), spellKey(trace.group ?? [])];
   const name = html("b", "", visible(trace.variable));
-  return html("th", { class: `trace edge ${traceTone(index)}`, colspan }, name, ` ${key}`, group && group !== key && ` (${group})`);
+  return html(
+    "th",
+    { class: `trace edge ${traceTone(index)}`, colspan },
+    name,
+    ` ${key}`,
+    group && group !== key && ` (${group})`,
+  );
 }
 
 /**
@@ -134,7 +143,9 @@ function sourceLink(trace, row, index) {
 
 /** @param {Step} event */
 export function sourceButton(event) {
-  const title = [place(event), event.time !== undefined && moment(event.time), "Click to copy"].filter(Boolean).join("\n");
+  const title = [place(event), event.time !== undefined && moment(event.time), "Click to copy"]
+    .filter(Boolean)
+    .join("\n");
   const copy = () => void navigator.clipboard?.writeText(place(event));
   return button({ class: "source", title }, copy, shortPlace(event));
 }

@@ -16,7 +16,12 @@ export function counted(count, noun) {
 /** @param {number} seconds */
 export function moment(seconds) {
   const date = new Date(seconds * 1000);
-  return Number.isNaN(date.getTime()) ? String(seconds) : date.toISOString().replace("T", " ").replace(/(\.000)?Z/, " UTC");
+  return Number.isNaN(date.getTime())
+    ? String(seconds)
+    : date
+        .toISOString()
+        .replace("T", " ")
+        .replace(/(\.000)?Z/, " UTC");
 }
 
 /**
@@ -83,7 +88,8 @@ export function standing(verdict) {
 /** @param {Verdict | undefined} verdict */
 export function extent(verdict) {
   if (!verdict) return "";
-  const whole = verdict.kind === "model" ? counted(verdict.states ?? 0, "state") : counted(verdict.traces ?? 0, "trace");
+  const whole =
+    verdict.kind === "model" ? counted(verdict.states ?? 0, "state") : counted(verdict.traces ?? 0, "trace");
   return verdict.involved ? `${number(verdict.involved)} of ${whole}` : whole;
 }
 
@@ -112,7 +118,10 @@ export function headline(finding) {
       ? `A trace has at least ${counted(found, "partner")}, and may have at most ${number(bound)}`
       : `A trace has ${counted(found, "partner")}, and needs ${number(bound)}`;
   }
+  if (finding.kind === "model") return finding.evidence?.holds ? "Why it holds" : "Why it fails";
   const count = finding.witness.length;
-  const subject = isSingleStep(finding) ? counted(count, "event") : `${counted(count, "trace")} at step ${finding.step}`;
+  const subject = isSingleStep(finding)
+    ? counted(count, "event")
+    : `${counted(count, "trace")} at step ${finding.step}`;
   return `${finding.kind === "exists" ? "Shown" : "Violated"} by ${subject}`;
 }
