@@ -71,6 +71,24 @@ impl Records {
         }
     }
 
+    /// Whether a record is just what its parser gives.
+    pub fn is_direct(&self) -> bool {
+        !self.derives
+    }
+
+    /// Lets a parser write straight into the batch, if [`Self::is_direct`]. Its fields must have been seen before.
+    #[inline(always)]
+    pub fn accept_in_place<T>(&mut self, line: u64, parse: impl FnOnce(&mut [Value]) -> Option<T>) -> Option<T> {
+        let start = self.batch.values.len();
+        self.batch.values.resize_with(start + self.row.len(), Value::default);
+        let parsed = parse(&mut self.batch.values[start..]);
+        match parsed {
+            Some(_) => self.batch.lines.push(line),
+            None => self.batch.values.truncate(start),
+        }
+        parsed
+    }
+
     pub fn reject(&mut self, line: u64, reason: impl Into<String>) {
         self.discard();
         self.batch.rejected.push(Rejected { line, reason: reason.into() });

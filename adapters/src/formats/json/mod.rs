@@ -3,6 +3,7 @@
 mod document;
 mod plain;
 mod shape;
+mod simple;
 
 use hypermon_specs::Value;
 
@@ -22,16 +23,11 @@ pub(crate) fn decode_lines(text: &str, first_line: u64, records: &mut Records) {
     let mut credit = MAX_SHAPES * LINES_PER_LESSON;
     let (mut start, mut line) = (0, first_line);
     while start < text.len() {
-        let mut fitting = None;
-        for (index, shape) in shapes.iter().enumerate() {
-            fitting = shape.read(text, start, records.fields().row).map(|end| (index, end));
-            if fitting.is_some() {
-                break;
-            }
-            records.discard();
-        }
+        let fitting = shapes
+            .iter()
+            .enumerate()
+            .find_map(|(index, shape)| Some((index, read(shape, text, start, line, records)?)));
         if let Some((index, end)) = fitting {
-            records.accept(line, || text[start..end].into());
             if index > 0 {
                 shapes.swap(index, index - 1);
             }
@@ -54,6 +50,19 @@ pub(crate) fn decode_lines(text: &str, first_line: u64, records: &mut Records) {
         }
         line += 1;
     }
+}
+
+#[inline(always)]
+fn read(shape: &Shape, text: &str, start: usize, line: u64, records: &mut Records) -> Option<usize> {
+    if records.is_direct() {
+        return records.accept_in_place(line, |row| shape.read(text, start, row));
+    }
+    let end = shape.read(text, start, records.fields().row);
+    match end {
+        Some(end) => records.accept(line, || text[start..end].into()),
+        None => records.discard(),
+    }
+    end
 }
 
 /// An array or an object is its JSON text.

@@ -1,57 +1,54 @@
 //! The fast path for JSON Lines.
 //!
-//! Lines of one log mostly differ in their values alone. A shape is the fixed text between the values of a line that
-//! the general parser took; a line that repeats that text needs only its values checked.
+//! Lines of one log mostly differ in their values alone, and most values keep their length. A shape is learned from a
+//! line that the general parser took, and gives each place in it a range of bytes: just the one byte between values,
+//! any digit in a number, nearly anything in a string. Whole blocks of a later line are checked against those ranges.
+//! Where a value departs from them, that value alone is scanned, and the check goes on after it.
 
 use hypermon_specs::Value;
 use jiter::{Jiter, Peek};
+use wide::u8x16;
 
-use super::plain;
+use super::{plain, simple};
 use crate::MAX_NESTING;
 use crate::names::Names;
 
 /// Objects nested deeper than this count as one value.
 const MAX_DEPTH: usize = 8;
-const ONES: u64 = u64::from_le_bytes([1; 8]);
-const HIGH_BITS: u64 = ONES * 0x80;
+const BLOCK: usize = 32;
+/// A backslash is in no range, so a place that allows only that stops every check.
+const STOP: u8 = b'\\';
+const BETWEEN_VALUES: u32 = u32::MAX;
 
 pub(super) struct Shape {
+    /// With the line end.
+    length: usize,
+    /// For each place, the lowest byte allowed and how far above it a byte may be. A block of stops follows.
+    lowest: Vec<u8>,
+    spread: Vec<u8>,
+    /// For each place, the member to scan if the check stops there.
+    owners: Vec<u32>,
     members: Vec<Member>,
-    /// What follows the last value, with the line end.
-    end: Literal,
+    /// The members that have a column.
+    wanted: Vec<(usize, Member)>,
 }
 
+#[derive(Clone, Copy)]
 struct Member {
-    before: Literal,
+    /// Where the value stood in the learned line.
+    start: usize,
+    end: usize,
+    kind: Kind,
     column: Option<usize>,
     /// Whether fields within this value are wanted, should it be an array or an object.
     children: bool,
 }
 
-struct Literal {
-    /// The first sixteen bytes, and which of them count.
-    start: u128,
-    mask: u128,
-    bytes: Box<[u8]>,
-}
-
-impl Literal {
-    fn new(bytes: &[u8]) -> Self {
-        let (mut start, mut mask, length) = ([0; 16], [0; 16], bytes.len().min(16));
-        start[..length].copy_from_slice(&bytes[..length]);
-        mask[..length].fill(0xff);
-        Self { start: u128::from_le_bytes(start), mask: u128::from_le_bytes(mask), bytes: bytes.into() }
-    }
-
-    #[inline(always)]
-    fn skip(&self, bytes: &[u8], at: usize) -> Option<usize> {
-        let rest = bytes.get(at..)?;
-        let matches = match rest.first_chunk() {
-            Some(start) if self.bytes.len() <= 16 => u128::from_le_bytes(*start) & self.mask == self.start,
-            _ => rest.starts_with(&self.bytes),
-        };
-        matches.then_some(at + self.bytes.len())
-    }
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    String,
+    Number,
+    Other,
 }
 
 impl Shape {
@@ -61,135 +58,174 @@ impl Shape {
         if names.is_survey() || (plain::prefix_field(prefix).is_some() && names.wanted("prefix").column.is_some()) {
             return None;
         }
-        let (json, members) = (plain::parser(object), Vec::new());
-        let mut lesson = Lesson { line: line.as_bytes(), offset: prefix.len(), json, names, members, covered: 0 };
-        lesson.object("", 0)?;
-        Some(Self { end: Literal::new(&lesson.line[lesson.covered..]), members: lesson.members })
+        let mut lesson = Lesson { offset: prefix.len(), json: plain::parser(object), names, members: Vec::new() };
+        lesson.object(&mut String::new(), 0)?;
+        let (length, mut members) = (line.len(), lesson.members);
+        let mut lowest = [line.as_bytes(), &[STOP; BLOCK]].concat();
+        let (mut spread, mut owners) = (vec![0; lowest.len()], vec![BETWEEN_VALUES; length]);
+        for (index, member) in members.iter_mut().enumerate() {
+            // A number that has grown shows only at the byte after it.
+            owners[member.start..=member.end].fill(index as u32);
+            member.kind = widen(&mut lowest[member.start..member.end], &mut spread[member.start..member.end]);
+        }
+        let wanted = members.iter().copied().enumerate().filter(|(_, member)| member.column.is_some()).collect();
+        Some(Self { length, lowest, spread, owners, members, wanted })
     }
 
-    /// Reads the line at `at` and gives its end, if it has this shape. Otherwise it may leave values in `row`.
+    /// Reads the line at `start` and gives its end, if it has this shape. Otherwise it may leave values in `row`.
     #[inline]
-    pub fn read(&self, text: &str, mut at: usize, row: &mut [Option<Value>]) -> Option<usize> {
-        let bytes = text.as_bytes();
-        for member in &self.members {
-            let start = member.before.skip(bytes, at)?;
-            let is_string = *bytes.get(start)? == b'"';
-            let simple_end = if is_string { simple_string_end(bytes, start) } else { simple_number_end(bytes, start) };
-            at = match (simple_end, member.column) {
-                (Some(end), None) => end,
-                (Some(end), Some(column)) => {
-                    row[column] = Some(if is_string {
-                        Value::parse(&text[start + 1..end - 1])
-                    } else {
-                        plain::number(&text[start..end])
-                    });
-                    end
+    pub fn read(&self, text: &str, start: usize, row: &mut [impl From<Value>]) -> Option<usize> {
+        // The place `p` of the shape lies at `p + shift` in the text.
+        let (mut place, mut shift) = (0_usize, start);
+        let (mut next_member, mut wanted) = (0, &self.wanted[..]);
+        loop {
+            let stop = self.first_departure(text.as_bytes().get(place.wrapping_add(shift)..)?, place)?;
+            let owner = self.owners.get(stop).map_or(self.members.len(), |&owner| owner as usize);
+            if owner == BETWEEN_VALUES as usize || owner < next_member {
+                return None;
+            }
+            while let Some(((index, member), rest)) = wanted.split_first().filter(|((index, _), _)| *index <= owner) {
+                if *index < owner {
+                    member.read(
+                        member.kind,
+                        text,
+                        member.start.wrapping_add(shift),
+                        member.end.wrapping_add(shift),
+                        row,
+                    )?;
                 }
-                (None, _) => other_value(member, text, start, row)?,
+                wanted = rest;
+            }
+            let Some(member) = self.members.get(owner) else { return Some(self.length.wrapping_add(shift)) };
+            let end = member.scan(text, member.start.wrapping_add(shift), row)?;
+            (place, shift, next_member) = (member.end, end.wrapping_sub(member.end), owner + 1);
+        }
+    }
+
+    /// The first place from `place` on whose byte is out of range. `None` within a block of the text's end.
+    #[inline(always)]
+    fn first_departure(&self, bytes: &[u8], place: usize) -> Option<usize> {
+        let ranges =
+            self.lowest[place..].as_chunks::<BLOCK>().0.iter().zip(self.spread[place..].as_chunks::<BLOCK>().0);
+        for (index, (block, (lowest, spread))) in bytes.as_chunks::<BLOCK>().0.iter().zip(ranges).enumerate() {
+            let in_range = |half: usize| {
+                let [block, lowest, spread] =
+                    [block, lowest, spread].map(|all| u8x16::from_array(all.as_chunks().0[half]));
+                let excess = (block - lowest).saturating_sub(spread) | block.simd_eq(u8x16::splat(STOP));
+                excess.simd_eq(u8x16::splat(0)).to_bitmask()
             };
+            let departures = !(in_range(0) | in_range(1) << 16);
+            if departures != 0 {
+                return Some(place + index * BLOCK + departures.trailing_zeros() as usize);
+            }
         }
-        self.end.skip(bytes, at)
+        None
     }
 }
 
-#[inline(always)]
-fn word_at(bytes: &[u8], at: usize) -> Option<u64> {
-    Some(u64::from_le_bytes(*bytes.get(at..)?.first_chunk()?))
-}
-
-/// The end of a string without escapes.
-#[inline(always)]
-fn simple_string_end(bytes: &[u8], start: usize) -> Option<usize> {
-    let mut at = start + 1;
-    loop {
-        let word = word_at(bytes, at)?;
-        // Flipping bit 1 turns a quote into 0x20, so that one test finds it and the control characters.
-        let quote_or_control = (word ^ (ONES * 2)).wrapping_sub(ONES * 0x21);
-        let backslash = (word ^ (ONES * u64::from(b'\\'))).wrapping_sub(ONES);
-        let stops = (quote_or_control | backslash) & !word & HIGH_BITS;
-        if stops != 0 {
-            at += stops.trailing_zeros() as usize / 8;
-            return (*bytes.get(at)? == b'"').then_some(at + 1);
+/// Widens the ranges of a value's places from its very bytes to those of any like value.
+fn widen(lowest: &mut [u8], spread: &mut [u8]) -> Kind {
+    let length = lowest.len();
+    if lowest[0] == b'"' && !lowest.contains(&STOP) {
+        for (lowest, spread) in lowest.iter_mut().zip(spread).take(length - 1).skip(1) {
+            (*lowest, *spread) = if *lowest < b'"' { (b' ', 1) } else { (b'#', u8::MAX - b'#') };
         }
-        at += 8;
+        Kind::String
+    } else if lowest.iter().all(|byte| matches!(byte, b'0'..=b'9' | b'-' | b'.')) {
+        let first = usize::from(lowest[0] == b'-');
+        let leads_others = lowest.get(first + 1).is_some_and(u8::is_ascii_digit);
+        for (at, (lowest, spread)) in lowest.iter_mut().zip(spread).enumerate() {
+            if lowest.is_ascii_digit() {
+                (*lowest, *spread) = if at == first && leads_others { (b'1', 8) } else { (b'0', 9) };
+            }
+        }
+        Kind::Number
+    } else {
+        Kind::Other
     }
 }
 
-/// The end of a short number without an exponent. An exponent fails the literal that follows.
-#[inline(always)]
-fn simple_number_end(bytes: &[u8], start: usize) -> Option<usize> {
-    let first = start + usize::from(*bytes.get(start)? == b'-');
-    let mut end = digits_end(bytes, first)?;
-    if end - first > 1 && bytes[first] == b'0' {
-        return None;
+impl Member {
+    /// Reads a value whose kind and end are known.
+    #[inline(always)]
+    fn read(&self, kind: Kind, text: &str, start: usize, end: usize, row: &mut [impl From<Value>]) -> Option<usize> {
+        match (self.column, kind) {
+            (None, _) => {}
+            (Some(column), Kind::String) => simple::string(&text[start + 1..end - 1], &mut row[column]),
+            (Some(column), Kind::Number) => simple::number(&text[start..end], &mut row[column]),
+            (Some(_), Kind::Other) => return self.parse(text, start, row),
+        }
+        Some(end)
     }
-    if *bytes.get(end)? == b'.' {
-        end = digits_end(bytes, end + 1)?;
-    }
-    (*bytes.get(end)? | 0x20 != b'e').then_some(end)
-}
 
-/// The end of one to twenty-three digits.
-#[inline(always)]
-fn digits_end(bytes: &[u8], start: usize) -> Option<usize> {
-    for at in [start, start + 8, start + 16] {
-        let distance = word_at(bytes, at)? ^ (ONES * u64::from(b'0'));
-        let others = (distance.wrapping_add(ONES * 0x76) | distance) & HIGH_BITS;
-        if others != 0 {
-            return Some(at + others.trailing_zeros() as usize / 8).filter(|&end| end > start);
+    /// Reads whatever value stands at `start`, and gives its end.
+    #[inline]
+    fn scan(&self, text: &str, start: usize, row: &mut [impl From<Value>]) -> Option<usize> {
+        let bytes = text.as_bytes();
+        let (kind, end) = match bytes.get(start)? {
+            b'"' => (Kind::String, simple::string_end(bytes, start)),
+            _ => (Kind::Number, simple::number_end(bytes, start)),
+        };
+        match end {
+            Some(end) => self.read(kind, text, start, end, row),
+            None => self.parse(text, start, row),
         }
     }
-    None
-}
 
-#[inline(never)]
-fn other_value(member: &Member, text: &str, start: usize, row: &mut [Option<Value>]) -> Option<usize> {
-    let rest = text.get(start..)?;
-    let mut json = plain::parser(rest);
-    let peek = json.peek().ok()?;
-    let is_nested = peek == Peek::Array || peek == Peek::Object;
-    if json.current_index() > 0 || (is_nested && member.children) {
-        return None;
+    #[inline(never)]
+    fn parse(&self, text: &str, start: usize, row: &mut [impl From<Value>]) -> Option<usize> {
+        let rest = text.get(start..)?;
+        let mut json = plain::parser(rest);
+        let peek = json.peek().ok()?;
+        let is_nested = peek == Peek::Array || peek == Peek::Object;
+        if json.current_index() > 0 || (is_nested && self.children) {
+            return None;
+        }
+        match self.column {
+            Some(column) => row[column] = plain::value(rest, &mut json, peek).ok()?.into(),
+            None => json.known_skip(peek).ok()?,
+        }
+        let written = &rest[..json.current_index()];
+        let is_doubtful = || written.contains('\n') || plain::has_many_brackets(written, MAX_NESTING - MAX_DEPTH - 1);
+        (!is_nested || !is_doubtful()).then_some(start + written.len())
     }
-    match member.column {
-        Some(column) => row[column] = Some(plain::value(rest, &mut json, peek).ok()?),
-        None => json.known_skip(peek).ok()?,
-    }
-    let written = &rest[..json.current_index()];
-    let is_doubtful =
-        is_nested && (written.contains('\n') || plain::has_many_brackets(written, MAX_NESTING - MAX_DEPTH - 1));
-    (!is_doubtful).then_some(start + written.len())
 }
 
 struct Lesson<'a> {
-    line: &'a [u8],
     /// Where in the line the parser began.
     offset: usize,
     json: Jiter<'a>,
     names: &'a Names,
     members: Vec<Member>,
-    /// How much of the line the members account for.
-    covered: usize,
 }
 
 impl Lesson<'_> {
-    fn object(&mut self, parent: &str, depth: usize) -> Option<()> {
+    fn object(&mut self, path: &mut String, depth: usize) -> Option<()> {
+        let parent = path.len();
         let mut next = self.json.next_object().ok()?;
         while let Some(key) = next {
-            let path = [parent, key].concat();
-            let (peek, wanted) = (self.json.peek().ok()?, self.names.wanted(&path));
+            path.push_str(key);
+            let (peek, wanted) = (self.json.peek().ok()?, self.names.wanted(path));
             if peek == Peek::Object && wanted.column.is_none() && depth < MAX_DEPTH {
-                self.object(&(path + "."), depth + 1)?;
+                path.push('.');
+                self.object(path, depth + 1)?;
             } else {
                 let repeats = wanted.column.is_some() && self.members.iter().any(|other| other.column == wanted.column);
                 if repeats || (wanted.children && (peek == Peek::Object || peek == Peek::Array)) {
                     return None;
                 }
-                let before = Literal::new(&self.line[self.covered..self.offset + self.json.current_index()]);
+                let start = self.offset + self.json.current_index();
                 self.json.known_skip(peek).ok()?;
-                self.covered = self.offset + self.json.current_index();
-                self.members.push(Member { before, column: wanted.column, children: wanted.children });
+                let end = self.offset + self.json.current_index();
+                self.members.push(Member {
+                    start,
+                    end,
+                    kind: Kind::Other,
+                    column: wanted.column,
+                    children: wanted.children,
+                });
             }
+            path.truncate(parent);
             next = self.json.next_key().ok()?;
         }
         Some(())

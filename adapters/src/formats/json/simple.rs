@@ -1,0 +1,105 @@
+//! Scans and reads the commonest JSON values, eight bytes at a time. `None` leaves a value to the general parser.
+
+use hypermon_specs::Value;
+use smol_str::SmolStr;
+
+use super::plain;
+
+const ONES: u64 = u64::from_le_bytes([1; 8]);
+const HIGH_BITS: u64 = ONES * 0x80;
+
+const POWERS_OF_TEN: [f64; 15] = [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14];
+
+/// Takes what is between the quotes of a string without escapes.
+#[inline(always)]
+pub(super) fn string(text: &str, slot: &mut impl From<Value>) {
+    // With a length that is known when compiling, a value is put together in registers. Otherwise it goes through
+    // the stack in pieces, and the stalls of reading those back cost more than checking the whole line.
+    macro_rules! by_length {
+        ($($length:literal)*) => {
+            match text.len() {
+                $($length => *slot = Value::Text(SmolStr::new_inline(&text[..$length])).into(),)*
+                _ => *slot = Value::parse(text).into(),
+            }
+        };
+    }
+    match text.as_bytes().first() {
+        Some(b'0'..=b'9' | b'-' | b't' | b'T' | b'f' | b'F') => *slot = Value::parse(text).into(),
+        _ => by_length!(1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23),
+    }
+}
+
+/// Takes a valid number without an exponent.
+#[inline(always)]
+pub(super) fn number(text: &str, slot: &mut impl From<Value>) {
+    let unsigned = text.strip_prefix('-').unwrap_or(text).as_bytes();
+    // So few digits are exact in a double, which makes the one division round correctly.
+    if unsigned.len() > POWERS_OF_TEN.len() {
+        *slot = plain::number(text).into();
+        return;
+    }
+    let (mut digits, mut decimals) = (0, 0);
+    for (at, &byte) in unsigned.iter().enumerate() {
+        match byte {
+            b'.' => decimals = unsigned.len() - at - 1,
+            digit => digits = digits * 10 + i64::from(digit - b'0'),
+        }
+    }
+    let signed = if unsigned.len() < text.len() { -digits } else { digits };
+    let float = signed as f64 / POWERS_OF_TEN[decimals];
+    match decimals {
+        0 => *slot = Value::Int(signed).into(),
+        _ if float as i64 as f64 == float => *slot = Value::Int(float as i64).into(),
+        _ => *slot = Value::Float(float).into(),
+    }
+}
+
+#[inline(always)]
+fn word_at(bytes: &[u8], at: usize) -> Option<u64> {
+    Some(u64::from_le_bytes(*bytes.get(at..)?.first_chunk()?))
+}
+
+/// The end of a string without escapes.
+#[inline(always)]
+pub(super) fn string_end(bytes: &[u8], start: usize) -> Option<usize> {
+    let mut at = start + 1;
+    loop {
+        let word = word_at(bytes, at)?;
+        // Flipping bit 1 turns a quote into 0x20, so that one test finds it and the control characters.
+        let quote_or_control = (word ^ (ONES * 2)).wrapping_sub(ONES * 0x21);
+        let backslash = (word ^ (ONES * u64::from(b'\\'))).wrapping_sub(ONES);
+        let stops = (quote_or_control | backslash) & !word & HIGH_BITS;
+        if stops != 0 {
+            at += stops.trailing_zeros() as usize / 8;
+            return (*bytes.get(at)? == b'"').then_some(at + 1);
+        }
+        at += 8;
+    }
+}
+
+/// The end of a short number without an exponent.
+#[inline(always)]
+pub(super) fn number_end(bytes: &[u8], start: usize) -> Option<usize> {
+    let first = start + usize::from(*bytes.get(start)? == b'-');
+    let mut end = digits_end(bytes, first)?;
+    if end - first > 1 && bytes[first] == b'0' {
+        return None;
+    }
+    if *bytes.get(end)? == b'.' {
+        end = digits_end(bytes, end + 1)?;
+    }
+    (*bytes.get(end)? | 0x20 != b'e').then_some(end)
+}
+
+/// The end of one to twenty-three digits.
+#[inline(always)]
+fn digits_end(bytes: &[u8], start: usize) -> Option<usize> {
+    for at in [start, start + 8, start + 16] {
+        let distance = word_at(bytes, at)? ^ (ONES * u64::from(b'0'));
+        let others = (distance.wrapping_add(ONES * 0x76) | distance) & HIGH_BITS;
+        if others != 0 {
+            return Some(at + others.trailing_zeros() as usize / 8).filter(|&end| end > start);
+        }
+    }
+    None
+}
