@@ -4,6 +4,7 @@ mod check;
 mod explain;
 mod logging;
 mod progress;
+mod results;
 
 use std::io::{self, IsTerminal};
 use std::path::Path;

@@ -85,7 +85,15 @@ pub(crate) struct Baseline {
 }
 
 impl Baseline {
-    pub fn empty(spec: &Spec) -> Self {
+    /// An empty one, if writing it to `path` would destroy nothing but an older baseline.
+    pub fn to_replace(path: &Path, spec: &Spec) -> anyhow::Result<Self> {
+        if fs::metadata(path).is_ok_and(|file| file.len() > 0) {
+            Self::read(path, spec).context("refusing to overwrite a file that is not a baseline")?;
+        }
+        Ok(Self::empty(spec))
+    }
+
+    fn empty(spec: &Spec) -> Self {
         Self { signatures: Signatures::new(spec), accepted: BTreeMap::new() }
     }
 

@@ -110,9 +110,9 @@ pub(crate) fn headline(finding: &Finding) -> String {
     format!("{} by {subject}", if finding.kind == Kind::Exists { "shown" } else { "violated" })
 }
 
-/// Whether each trace is one whole event, as under `trace by $row`.
+/// Whether each trace has just one event, as under `trace by $row`.
 pub(crate) fn is_single_step(finding: &Finding) -> bool {
-    finding.witness.iter().all(|trace| trace.ended && trace.length == 1)
+    finding.witness.iter().all(|trace| trace.length == 1)
 }
 
 /// The fields whose values at `step` are not the same in all the traces that show that step.

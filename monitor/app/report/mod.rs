@@ -4,14 +4,18 @@ mod outline;
 mod page;
 
 use std::collections::HashMap;
+use std::fs::{self, File};
 use std::io::{self, Write};
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use anyhow::Context;
 use flate2::Compression;
 use flate2::write::GzEncoder;
 use hypermon_specs::Spec;
 use hypermon_traces::Finding;
 pub(crate) use outline::Outline;
+use tempfile::TempPath;
 
 use crate::output::json::{self, Entry};
 use crate::output::{Printer, Run};
@@ -27,16 +31,33 @@ pub(crate) fn live_page(title: &str, spec: &Spec) -> String {
 }
 
 /// Writes the page as findings arrive, in compressed blocks, so that neither side holds them all.
-pub(crate) struct Report<W> {
-    out: W,
+pub(crate) struct Report {
+    /// It takes its name only once it is whole, so a run that fails leaves no page that looks like a result.
+    draft: TempPath,
+    file: File,
+    path: PathBuf,
     block: Vec<u8>,
     counts: HashMap<Arc<str>, u64>,
 }
 
-impl<W: Write> Report<W> {
-    pub fn start(mut out: W, outline: &Outline) -> io::Result<Self> {
-        out.write_all(page::head(outline).as_bytes())?;
-        Ok(Self { out, block: Vec::new(), counts: HashMap::new() })
+/// Reads `--report`. Asking for the extension keeps a forgotten name from overwriting the log that follows it.
+pub(crate) fn html_path(text: &str) -> Result<PathBuf, &'static str> {
+    let path = PathBuf::from(text);
+    let is_html =
+        path.extension().is_some_and(|end| end.eq_ignore_ascii_case("html") || end.eq_ignore_ascii_case("htm"));
+    if is_html { Ok(path) } else { Err("a report's name ends in .html") }
+}
+
+impl Report {
+    pub fn create(path: &Path, outline: &Outline) -> anyhow::Result<Self> {
+        let create = || {
+            let folder = path.parent().unwrap_or(Path::new(""));
+            let draft = tempfile::Builder::new().prefix(".report").make_in(folder, |name| File::create_new(name))?;
+            let (mut file, draft) = draft.into_parts();
+            file.write_all(page::head(outline).as_bytes())?;
+            io::Result::Ok(Self { draft, file, path: path.to_owned(), block: Vec::new(), counts: HashMap::new() })
+        };
+        create().with_context(|| format!("cannot write the report {}", path.display()))
     }
 
     fn write_block(&mut self) -> io::Result<()> {
@@ -45,11 +66,11 @@ impl<W: Write> Report<W> {
         }
         let mut packer = GzEncoder::new(Vec::new(), Compression::new(2));
         packer.write_all(&std::mem::take(&mut self.block))?;
-        self.out.write_all(page::findings(&packer.finish()?).as_bytes())
+        self.file.write_all(page::findings(&packer.finish()?).as_bytes())
     }
 }
 
-impl<W: Write> Printer for Report<W> {
+impl Printer for Report {
     fn finding(&mut self, finding: &Finding, accepted: bool) -> io::Result<()> {
         let count = self.counts.entry(finding.property.clone()).or_default();
         *count += 1;
@@ -61,7 +82,8 @@ impl<W: Write> Printer for Report<W> {
 
     fn finish(&mut self, run: &Run) -> io::Result<()> {
         self.write_block()?;
-        self.out.write_all((page::run(run) + &page::tail()).as_bytes())?;
-        self.out.flush()
+        self.file.write_all((page::run(run) + &page::tail()).as_bytes())?;
+        fs::rename(&self.draft, &self.path)
+            .map_err(|error| io::Error::other(format!("cannot write the report {}: {error}", self.path.display())))
     }
 }

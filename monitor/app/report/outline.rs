@@ -1,6 +1,6 @@
 //! What the page knows of the properties before any verdict.
 
-use hypermon_specs::{Bound, Expr, Formula, Function, Property, Quantifier, Scope, Spec, TraceTerm};
+use hypermon_specs::{Bound, Expr, Formula, Function, Line, Property, Quantifier, Scope, Spec, TraceTerm};
 use serde::Serialize;
 
 #[derive(Serialize)]
@@ -23,6 +23,7 @@ struct Heading {
     #[serde(skip_serializing_if = "Option::is_none")]
     most: Option<u32>,
     report_by: Vec<String>,
+    by_row: bool,
 }
 
 impl Outline {
@@ -50,6 +51,7 @@ fn heading(scope: &Scope, property: &Property) -> Heading {
         position: position(scope, &property.body),
         least: if let Some(Bound::AtLeast(least)) = bound { Some(least) } else { None },
         most: if let Some(Bound::AtMost(most)) = bound { Some(most) } else { None },
+        by_row: scope.lines.iter().any(|line| matches!(line, Line::TraceByRow)),
         report_by: scope.report_by.iter().map(|&slot| scope.slots[slot].name.clone()).collect(),
     }
 }

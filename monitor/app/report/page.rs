@@ -39,7 +39,11 @@ static SCRIPT: LazyLock<String> = LazyLock::new(|| {
 });
 
 /// Browsers hash an inline text with its line ends as LF, whatever a checkout made of them.
-static STYLE: LazyLock<String> = LazyLock::new(|| include_str!("page/page.css").replace('\r', ""));
+static STYLE: LazyLock<String> = LazyLock::new(|| {
+    [include_str!("page/frame.css"), include_str!("page/findings.css"), include_str!("page/plots.css")]
+        .concat()
+        .replace('\r', "")
+});
 
 pub(super) fn head(outline: &Outline) -> String {
     let hash = |text: &str| BASE64_STANDARD.encode(Sha256::digest(text));

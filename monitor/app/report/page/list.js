@@ -8,7 +8,7 @@ import { witnessTable } from "./witness.js";
 import {
   counted,
   headline,
-  isSingleStep,
+ 
   moment,
   number,
   place,
@@ -22,11 +22,12 @@ const PAGE = 50;
 
 /**
  * @param {Finding} finding
+ * @param {Property} property
  * @param {number} ordinal
  * @param {Entry["load"]} load
  * @returns {Entry}
  */
-export function entryOf(finding, ordinal, load) {
+export function entryOf(finding, property, ordinal, load) {
   const traces = finding.partners ? finding.witness.slice(0, 1) : finding.witness;
   const events = traces.flatMap((trace) => trace.steps.filter((event) => event.step === trace.step && event.file));
   const newest = events.toSorted((a, b) => (b.line ?? 0) - (a.line ?? 0)).at(0);
@@ -36,7 +37,7 @@ export function entryOf(finding, ordinal, load) {
   const states = finding.evidence ? [stateName(finding.evidence, finding.evidence.state)] : [];
   const keys = [...traces.map((trace) => spellKey(trace.key)), ...states];
   const groups = traces.map((trace) => spellKey(trace.group ?? []));
-  const single = isSingleStep(finding);
+  const single = property.by_row;
   return {
     number: ordinal,
     title: shorten((single && values.length > 0 ? [...new Set(values)] : keys).join(" · "), 80) || headline(finding),

@@ -44,7 +44,7 @@ function drawPage() {
   const items = [...views.values()].map((view) => {
     const { tone, label } = standing(view.verdict);
     const name = visible(view.property.name);
-    const choose = () => void (location.hash = encodeURIComponent(view.property.name));
+    const choose = () => location.assign(`#${encodeURIComponent(view.property.name)}`);
     const heading = html("div", "row", html("b", "grow line mono", name), html("span", `badge ${tone}`, label));
     const attributes = { class: "choice", title: name, "aria-current": view === current };
     return html("li", "", button(attributes, choose, heading, html("small", "", extent(view.verdict))));

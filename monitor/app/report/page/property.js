@@ -29,7 +29,7 @@ export class PropertyView {
    */
   add(finding, load) {
     this.received += 1;
-    if (this.list.entries.push(entryOf(finding, this.received, load)) > MOST_ENTRIES) {
+    if (this.list.entries.push(entryOf(finding, this.property, this.received, load)) > MOST_ENTRIES) {
       this.list.entries.splice(0, MOST_ENTRIES / 2);
     }
     this.stale = true;

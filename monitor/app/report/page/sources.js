@@ -45,7 +45,8 @@ export async function readEmbedded(run, sink) {
   sink.verdicts(run.verdicts);
   let drawn = -Infinity;
   for (const block of document.querySelectorAll("script.findings")) {
-    (await inflate(block)).forEach((line, index) => sink.finding(parseExactly(line), reloader(block, index)));
+    for (const [index, line] of (await inflate(block)).entries())
+      sink.finding(parseExactly(line), reloader(block, index));
     if (performance.now() - drawn > 500) {
       sink.flush("Loading the findings…");
       drawn = performance.now();

@@ -20,6 +20,8 @@ interface Property {
   least?: number;
   most?: number;
   report_by: string[];
+  /** Each record is a trace, so keys are only row numbers. */
+  by_row: boolean;
 }
 
 interface Run {

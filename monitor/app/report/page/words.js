@@ -103,11 +103,11 @@ export function caveats(verdict) {
 }
 
 /**
- * Whether each trace is one whole event, as under `trace by $row`.
+ * Whether each trace has just one event, as under `trace by $row`.
  * @param {Finding} finding
  */
 export function isSingleStep(finding) {
-  return finding.witness.every((trace) => trace.ended && trace.length === 1);
+  return finding.witness.every((trace) => trace.length === 1);
 }
 
 /** @param {Finding} finding */

@@ -1,0 +1,131 @@
+//! Where the findings and verdicts of a replay go: standard output, a report and a baseline.
+
+use std::collections::HashMap;
+use std::io::{self, BufWriter};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::Result;
+use clap::{Args, ValueEnum};
+use hypermon_specs::Spec;
+use hypermon_traces::{Finding, Kind, Verdict};
+
+use super::Status;
+use crate::output::baseline::Baseline;
+use crate::output::json::JsonLines;
+use crate::output::junit::Junit;
+use crate::output::sarif::Sarif;
+use crate::output::text::Terminal;
+use crate::output::{Printer, Run, Tally, words};
+use crate::report::{self, Outline, Report};
+
+#[derive(Args)]
+#[command(next_help_heading = "Results")]
+pub(super) struct Destinations {
+    /// What to write to standard output.
+    #[arg(long, value_enum, value_name = "FORMAT", default_value_t = Format::Text)]
+    output: Format,
+    /// How many findings of each property to show; JSON has them all [default: 3, or 1000 in SARIF].
+    #[arg(long, value_name = "N")]
+    show: Option<u64>,
+    /// Also write one self-contained page.
+    #[arg(long, value_name = "FILE.html", value_parser = report::html_path)]
+    report: Option<PathBuf>,
+    /// Fail only on findings that this file does not accept.
+    #[arg(long, value_name = "FILE")]
+    baseline: Option<PathBuf>,
+    /// Accept this run's findings, and write them to a file for `--baseline`.
+    #[arg(long, value_name = "FILE", conflicts_with = "baseline")]
+    write_baseline: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Format {
+    /// The first findings with their traces side by side, then the verdicts.
+    Text,
+    /// JSON Lines: findings as they are decided, then one verdict per property.
+    Json,
+    /// JUnit XML: one test case per property.
+    Junit,
+    /// SARIF 2.1.0: one result per finding.
+    Sarif,
+}
+
+pub(super) struct Results {
+    /// The report comes first, so that it is whole even if standard output is closed before the verdicts.
+    printers: Vec<Box<dyn Printer>>,
+    baseline: Option<Baseline>,
+    new_baseline: Option<PathBuf>,
+    accepted: HashMap<Arc<str>, u64>,
+}
+
+impl Destinations {
+    pub fn open(self, spec: &Spec, spec_path: &Path) -> Result<Results> {
+        let baseline = match (&self.baseline, &self.write_baseline) {
+            (Some(path), _) => Some(Baseline::read(path, spec)?),
+            (_, Some(path)) => Some(Baseline::to_replace(path, spec)?),
+            _ => None,
+        };
+        let title = spec_path.to_string_lossy();
+        let mut printers: Vec<Box<dyn Printer>> = Vec::new();
+        if let Some(path) = &self.report {
+            printers.push(Box::new(Report::create(path, &Outline::of_spec(&title, spec))?));
+        }
+        let out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
+        let show = self.show.unwrap_or(if self.output == Format::Sarif { 1000 } else { 3 });
+        printers.push(match self.output {
+            Format::Text => Box::new(Terminal::new(out, super::stdout_style(), show)),
+            Format::Json => Box::new(JsonLines(out)),
+            Format::Junit => Box::new(Junit::new(out, &title, show)),
+            Format::Sarif => Box::new(Sarif::new(out, spec, show)),
+        });
+        Ok(Results { printers, baseline, new_baseline: self.write_baseline, accepted: HashMap::new() })
+    }
+}
+
+impl Results {
+    pub fn findings(&mut self, findings: &[Finding]) -> Result<()> {
+        for finding in findings {
+            let accepted = match &mut self.baseline {
+                Some(baseline) if finding.kind != Kind::Exists => {
+                    if self.new_baseline.is_some() {
+                        baseline.add(finding);
+                    }
+                    baseline.accepts(finding)
+                }
+                _ => false,
+            };
+            if accepted {
+                *self.accepted.entry(finding.property.clone()).or_default() += 1;
+            }
+            self.printers.iter_mut().try_for_each(|printer| printer.finding(finding, accepted))?;
+        }
+        Ok(self.printers.iter_mut().try_for_each(|printer| printer.flush())?)
+    }
+
+    pub fn finish(mut self, verdicts: Vec<Verdict>, inputs: Vec<String>, warnings: Vec<String>) -> Result<Status> {
+        match (&self.baseline, &self.new_baseline) {
+            (Some(baseline), Some(path)) => baseline.write(path)?,
+            (Some(baseline), None) if baseline.unused() > 0 => tracing::info!(
+                "{} of the baseline did not recur; `--write-baseline` renews it",
+                words::counted(baseline.unused(), "finding")
+            ),
+            _ => {}
+        }
+        let tally =
+            |verdict: Verdict| Tally { accepted: self.accepted.remove(&verdict.property).unwrap_or(0), verdict };
+        let run = Run { inputs, tallies: verdicts.into_iter().map(tally).collect(), warnings };
+        self.printers.iter_mut().try_for_each(|printer| printer.finish(&run))?;
+        let is_accepted = |tally: &Tally| tally.accepted > 0 && !tally.fails();
+        if run.tallies.iter().any(Tally::fails) {
+            return Ok(Status::Violated);
+        }
+        // A check that gave up may have missed new findings, which a baseline must not excuse.
+        if run.tallies.iter().any(|tally| is_accepted(tally) && tally.verdict.gave_up.is_some()) {
+            return Ok(Status::Failed);
+        }
+        let rest: Vec<_> =
+            run.tallies.into_iter().filter(|tally| !is_accepted(tally)).map(|tally| tally.verdict).collect();
+        Ok(Status::of(&rest))
+    }
+}
