@@ -67,7 +67,7 @@ pub(super) fn head(outline: &Outline) -> String {
 }
 
 pub(super) fn findings(gzip: &[u8]) -> String {
-    format!("<script type=\"application/gzip\" class=\"findings\">{}</script>\n", BASE64_STANDARD.encode(gzip))
+    format!("<script type=\"application/gzip\" class=\"packed\">{}</script>\n", BASE64_STANDARD.encode(gzip))
 }
 
 pub(super) fn run(run: &Run) -> String {

@@ -40,7 +40,7 @@ export function entryOf(finding, property, ordinal, load) {
   const single = property.by_row;
   return {
     number: ordinal,
-    title: shorten((single && values.length > 0 ? [...new Set(values)] : keys).join(" · "), 80) || headline(finding),
+    title: shorten((single && values.length > 0 ? [...new Set(values)].filter((value) => value !== newest?.file) : keys).join(" · "), 80) || headline(finding),
     detail: [!single && !finding.partners && `step ${finding.step}`, newest && shortPlace(newest)]
       .filter(Boolean)
       .join(" · "),

@@ -34,8 +34,10 @@ function drawOverall() {
   const doubtful = tones.includes("gave-up") || tones.every((tone) => tone === "open");
   const clean = tones.includes("accepted") ? "No new violation" : "No violation";
   const among = `${number(violated)} of ${number(tones.length)} violated`;
-  overall.className = `badge overall ${violated ? "violated" : doubtful ? "gave-up" : "passed"}`;
-  overall.textContent = violated ? among : doubtful ? `${clean}, but not all is decided` : clean;
+  const found = tones.filter((tone) => tone === "found").length;
+  const remarks = [clean, found && `${number(found)} found`, doubtful && "not all decided"].filter(Boolean);
+  overall.className = `badge overall ${violated ? "violated" : remarks.length > 1 ? "gave-up" : "passed"}`;
+  overall.textContent = violated ? among : remarks.join(" · ");
 }
 
 function drawPage() {
@@ -67,12 +69,12 @@ function toggleTheme() {
 function runCard({ inputs, finished, warnings }) {
   const named = inputs
     .slice(0, 5)
-    .map((input) => html("li", { class: "mono line", title: visible(input) }, visible(input)));
+    .map((input) => html("li", { class: "mono line", title: visible(input) }, visible(input).replace(/^.*\//, "")));
   return card(
     "This run",
     html("ul", "", ...named, inputs.length > 5 && html("li", "faint", counted(inputs.length - 5, "more input"))),
     ...warnings.map((warning) => html("p", "caveat", visible(warning))),
-    html("small", "faint", `${finished} · hypermon ${outline.version}`),
+    html("small", "faint", finished, html("br", ""), `hypermon ${outline.version}`),
   );
 }
 

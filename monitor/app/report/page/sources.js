@@ -44,7 +44,7 @@ function reloader(block, index) {
 export async function readEmbedded(run, sink) {
   sink.verdicts(run.verdicts);
   let drawn = -Infinity;
-  for (const block of document.querySelectorAll("script.findings")) {
+  for (const block of document.querySelectorAll("script.packed")) {
     for (const [index, line] of (await inflate(block)).entries())
       sink.finding(parseExactly(line), reloader(block, index));
     if (performance.now() - drawn > 500) {
