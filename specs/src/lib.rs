@@ -11,6 +11,7 @@ mod limits;
 mod load;
 mod patterns;
 mod resolve;
+pub mod logic;
 mod spec;
 mod spell;
 mod syntax;

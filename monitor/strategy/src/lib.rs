@@ -1,1 +1,31 @@
-//! The strategic checker of hypermon: models, logics and solvers.
+//! The strategic checker of hypermon: what can agents force, and what can they know?
+//!
+//! It has three layers. *Models* come from [`read_model`] or a [`ModelBuilder`]. *Logics* give each operator of a
+//! formula its meaning on a model, through [`check`]. *Solvers* decide the games that the logics pose.
+
+mod amount;
+mod check;
+mod evidence;
+mod limits;
+mod logic;
+mod model;
+mod rows;
+mod solver;
+mod source;
+mod state_set;
+
+pub use amount::Amount;
+pub use check::{Checked, Options, Strategies, check};
+pub use evidence::{
+    Confusion, Drawing, DrawnEdge, DrawnState, Evidence, Mark, Path, PathEnd, Reason, Row, StateView, Step, Strategy,
+};
+pub use limits::{Error, GaveUp, Limit, Limits};
+pub use model::{AgentId, Edge, LabelId, Model, ModelBuilder, ModelFile, ModelFormat, Move, read_model};
+pub use solver::parity::{ParityGame, ParitySolution, ParitySolver};
+pub use state_set::{StateId, StateSet};
+
+use rows::Rows;
+
+/// Numbers distinct values in order of arrival.
+type Interner<T> = indexmap::IndexSet<T, hashbrown::DefaultHashBuilder>;
+type IndexMap<K, V> = indexmap::IndexMap<K, V, hashbrown::DefaultHashBuilder>;

@@ -1,0 +1,198 @@
+//! A coalition on a model, as a game for the solvers.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use crate::limits::Meter;
+use crate::logic::Context;
+use crate::model::Label;
+use crate::solver::uniform::{BlindGame, Picks, Seat};
+use crate::solver::worklist::Successors;
+use crate::solver::{ANY, Action, Game, Outcome, Round};
+use crate::{AgentId, GaveUp, Model, Row, Rows, StateId, Strategies};
+
+#[derive(Clone)]
+pub(crate) struct Team {
+    pub model: Arc<Model>,
+    pub members: Vec<AgentId>,
+    /// By label: what each member must pick to keep such an edge. Empty if no member can refuse it.
+    needs: Rows<Action>,
+    only_owned: bool,
+    pub may_stall: bool,
+}
+
+impl Team {
+    pub fn new(context: &Context, members: Vec<AgentId>) -> Self {
+        let (model, only_owned) = (Arc::clone(&context.model), context.options.strategies == Strategies::Owned);
+        let need = |label: &Label, member: AgentId| {
+            let choice = label.choices.iter().find(|choice| choice.agent == member && (choice.owned || !only_owned));
+            choice.map_or(ANY, |choice| choice.action)
+        };
+        let mut needs = Rows::default();
+        for label in &model.labels.labels {
+            let row = members.iter().map(|&member| need(label, member));
+            let is_refusable = row.clone().any(|action| action != ANY);
+            needs.push(row.filter(|_| is_refusable));
+        }
+        Self { may_stall: model.may_stall && !only_owned, model, members, needs, only_owned }
+    }
+
+    pub fn name(&self, seat: Seat) -> &str {
+        &self.model.agents[self.members[seat]].name
+    }
+
+    /// The members, as the subject of a sentence.
+    pub fn title(&self) -> String {
+        let is_number = |name: &str| name.bytes().all(|byte| byte.is_ascii_digit());
+        match &(0..self.members.len()).map(|seat| self.name(seat)).collect::<Vec<_>>()[..] {
+            [] => "the empty coalition".to_owned(),
+            [only] if is_number(only) => format!("agent {only}"),
+            [only] => (*only).to_owned(),
+            all => format!("the coalition of {}", all.join(", ")),
+        }
+    }
+
+    pub fn sees_everything(&self) -> bool {
+        self.members.iter().all(|&member| self.model.sees_everything(member))
+    }
+
+    pub fn row(&self, seat: Seat, when: String, action: Action, state: Option<StateId>) -> Row {
+        let action = if action == ANY { "anything" } else { self.model.action_name(action) };
+        Row { agent: self.name(seat).to_owned(), when, action: action.to_owned(), state }
+    }
+
+    /// Like [`Game::round`], where `fixed` may prescribe a member's action.
+    #[inline]
+    pub fn round_with(
+        &self,
+        fixed: &impl Fn(Seat) -> Option<Action>,
+        state: StateId,
+        round: &mut Round,
+        meter: &Meter,
+    ) -> Result<(), GaveUp> {
+        round.clear();
+        round.scratch.0.clear();
+        round.scratch.1.clear();
+        let edges = self.model.edges(state);
+        meter.spend(1 + edges.len())?;
+        if edges.len() == 0 {
+            round.forced.push(Outcome::repeat(state));
+        }
+        for edge in edges {
+            let list = if self.needs.row(edge.label).is_empty() { &mut round.forced } else { &mut round.scratch.0 };
+            list.push(Outcome { target: edge.target, label: edge.label });
+        }
+        let refusable = 0..round.scratch.0.len();
+        Splitter { team: self, fixed, state, round, meter }.split(refusable)
+    }
+}
+
+/// Lists the options by splitting the edges on each member's action in turn.
+/// Actions that no edge left needs lead to the same outcomes, so one stands for them all.
+struct Splitter<'a, F> {
+    team: &'a Team,
+    fixed: &'a F,
+    state: StateId,
+    /// Its scratch space holds the edges still kept, as a stack of ranges, and the picks so far.
+    round: &'a mut Round,
+    meter: &'a Meter,
+}
+
+impl<F: Fn(Seat) -> Option<Action>> Splitter<'_, F> {
+    fn split(&mut self, kept: Range<usize>) -> Result<(), GaveUp> {
+        let (team, seat) = (self.team, self.round.scratch.1.len());
+        if seat == team.members.len() || kept.is_empty() {
+            return self.offer(kept);
+        }
+        let need = |outcome: &Outcome| team.needs.row(outcome.label)[seat];
+        let edges = &mut self.round.scratch.0[kept.clone()];
+        edges.sort_by_key(need);
+        let bystanding = kept.start + edges.partition_point(|outcome| need(outcome) != ANY)..kept.end;
+        if bystanding == kept {
+            return self.pick(ANY, 0..0, kept);
+        }
+        let fixed = (self.fixed)(seat);
+        let (mut start, mut unused) = (kept.start, fixed);
+        let mut menu = team.menu(seat, team.observation(seat, self.state)).iter().copied();
+        while start < bystanding.start {
+            let edges = &self.round.scratch.0[start..bystanding.start];
+            let action = need(&edges[0]);
+            let end = start + edges.iter().take_while(|outcome| need(outcome) == action).count();
+            if fixed.is_none_or(|fixed| fixed == action) {
+                self.pick(action, start..end, bystanding.clone())?;
+                unused = if fixed.is_some() { None } else { unused.or_else(|| menu.next().filter(|&next| next != action)) };
+            }
+            start = end;
+        }
+        let unused = if fixed.is_some() { unused } else { unused.or_else(|| menu.next()) };
+        unused.map_or(Ok(()), |action| self.pick(action, 0..0, bystanding))
+    }
+
+    fn pick(&mut self, action: Action, needing: Range<usize>, bystanding: Range<usize>) -> Result<(), GaveUp> {
+        let (edges, picks) = &mut self.round.scratch;
+        let top = edges.len();
+        edges.extend_from_within(needing);
+        edges.extend_from_within(bystanding);
+        picks.push(action);
+        let kept = top..edges.len();
+        self.split(kept)?;
+        self.round.scratch.0.truncate(top);
+        self.round.scratch.1.pop();
+        Ok(())
+    }
+
+    fn offer(&mut self, kept: Range<usize>) -> Result<(), GaveUp> {
+        let Round { forced, options, picks, blocked, scratch } = &mut *self.round;
+        self.meter.spend(1 + kept.len() + scratch.1.len())?;
+        self.meter.afford(2 * (options.bytes() + picks.bytes()))?;
+        if !kept.is_empty() || !forced.is_empty() {
+            options.push(scratch.0[kept].iter().copied());
+        } else if self.team.may_stall {
+            options.push([Outcome::repeat(self.state)]);
+        } else {
+            *blocked = true;
+            return Ok(());
+        }
+        picks.push((0..self.team.members.len()).map(|seat| scratch.1.get(seat).copied().unwrap_or(ANY)));
+        Ok(())
+    }
+}
+
+impl Game for Team {
+    #[inline]
+    fn round(&self, state: StateId, round: &mut Round, meter: &Meter) -> Result<(), GaveUp> {
+        self.round_with(&|_| None, state, round, meter)
+    }
+}
+
+impl BlindGame for Team {
+    fn observation(&self, seat: Seat, state: StateId) -> u32 {
+        self.model.states.observation(self.members[seat], state)
+    }
+
+    fn menu(&self, seat: Seat, observation: u32) -> &[Action] {
+        self.model.states.menu(self.members[seat], observation, self.only_owned)
+    }
+
+    fn edges(&self, state: StateId) -> impl Iterator<Item = (Outcome, &[Action])> {
+        self.model.edges(state).map(|edge| (Outcome { target: edge.target, label: edge.label }, self.needs.row(edge.label)))
+    }
+
+    fn needs(&self, outcome: Outcome) -> &[Action] {
+        self.needs.row(outcome.label)
+    }
+
+    fn may_stall(&self) -> bool {
+        self.may_stall
+    }
+
+    fn round_under(&self, picks: &Picks, state: StateId, round: &mut Round, meter: &Meter) -> Result<(), GaveUp> {
+        self.round_with(&|seat| picks.get(&(seat, self.observation(seat, state))).copied(), state, round, meter)
+    }
+}
+
+impl Successors for Model {
+    fn successors(&self, state: StateId) -> impl Iterator<Item = StateId> {
+        self.edges(state).map(|edge| edge.target)
+    }
+}

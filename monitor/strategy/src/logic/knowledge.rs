@@ -1,0 +1,135 @@
+//! Knowledge, and Hartley uncertainty: how many secrets fit what an agent sees.
+
+use std::cell::OnceCell;
+
+use hashbrown::HashSet;
+use hypermon_specs::Value;
+use hypermon_specs::logic::{Knowledge, Operator, Uncertainty};
+
+use super::common::reading::Reading;
+use super::{Answer, Context, Explain, Inquiry};
+use crate::evidence::grouped;
+use crate::{AgentId, Confusion, Error, GaveUp, Interner, Rows, StateId, StateSet};
+
+/// The most confused states that a reason lists.
+const LISTED: usize = 8;
+
+pub(super) fn knows(context: &Context, syntax: &Knowledge) -> Result<Answer, Error> {
+    let (model, agent) = (&context.model, context.agent(&syntax.agent)?);
+    let fact = context.everywhere(&syntax.fact)?;
+    context.meter.spend(2 * model.state_count())?;
+    let mut doubts = vec![None; model.agents[agent].observations];
+    for state in fact.holds.complement().iter() {
+        doubts[model.states.observation(agent, state) as usize].get_or_insert(state);
+    }
+    let holds = StateSet::matching(model.state_count(), |state| doubts[model.states.observation(agent, state) as usize].is_none());
+    Ok(Answer::new(holds, vec![fact], Doubts { agent, doubts, classes: OnceCell::new() }))
+}
+
+pub(super) fn uncertainty(context: &Context, syntax: &Uncertainty) -> Result<Answer, Error> {
+    let (model, agent) = (&context.model, context.agent(&syntax.agent)?);
+    let states = model.state_count();
+    context.meter.spend(4 * states * (1 + syntax.secrets.len()))?;
+    // Each state's tuple of secrets, numbered afresh as each secret is added.
+    let mut tuples = vec![0; states];
+    for secret in &syntax.secrets {
+        let mut longer = Interner::default();
+        let mut extend = |code: &mut dyn FnMut(StateId) -> u32| {
+            tuples.iter_mut().zip(0..).try_for_each(|(tuple, state)| {
+                *tuple = longer.insert_full((*tuple, code(state))).0 as u32;
+                context.meter.afford(4 * states + 32 * longer.len())
+            })
+        };
+        if let Operator::Atom(expression) = &secret.operator {
+            let mut reading = Reading::new(model, expression)?;
+            extend(&mut |state| reading.code(state))?;
+        } else {
+            let truth = context.everywhere(secret)?.holds;
+            extend(&mut |state| truth.contains(state).into())?;
+        }
+    }
+    let (mut met, mut firsts, mut sizes) = (HashSet::new(), Vec::new(), vec![0; model.agents[agent].observations]);
+    for (&tuple, state) in tuples.iter().zip(0..) {
+        let observation = model.states.observation(agent, state);
+        sizes[observation as usize] += 1;
+        if met.insert((observation, tuple)) {
+            firsts.push((observation, state));
+            context.meter.afford(4 * states + 32 * firsts.len())?;
+        }
+    }
+    let examples = Rows::grouping(sizes.len(), || firsts.iter().copied());
+    let passes = |examples: &[StateId]| syntax.comparison.holds(&bits(examples.len()).into(), &Value::from(syntax.bits));
+    let passing: Vec<bool> = examples.iter().map(passes).collect();
+    let holds = StateSet::matching(states, |state| passing[model.states.observation(agent, state) as usize]);
+    Ok(Answer::new(holds, Vec::new(), Candidates { agent, tuples, examples, sizes }))
+}
+
+fn bits(count: usize) -> f64 {
+    if count.is_power_of_two() { count.ilog2().into() } else { (count as f64).log2() }
+}
+
+fn show_confusion(inquiry: &mut Inquiry<'_>, agent: AgentId, others: impl Iterator<Item = StateId>, total: usize) {
+    let (model, state) = (&inquiry.context.model, inquiry.reason.state);
+    let states = [state].into_iter().chain(others.filter(|&other| other != state)).take(LISTED).collect();
+    let (agent, sees) = (model.agents[agent].name.clone(), model.view(agent, state));
+    inquiry.reason.confusion = Some(Confusion { agent, sees, states, total });
+}
+
+struct Doubts {
+    agent: AgentId,
+    /// By observation, a state in which the fact fails.
+    doubts: Vec<Option<StateId>>,
+    classes: OnceCell<Rows<StateId>>,
+}
+
+impl Explain for Doubts {
+    fn explain(&self, inquiry: &mut Inquiry<'_>) -> Result<(), GaveUp> {
+        let (model, state) = (&inquiry.context.model, inquiry.reason.state);
+        let (name, observation) = (&model.agents[self.agent].name, model.states.observation(self.agent, state));
+        let class = self.classes.get_or_init(|| model.states_by_observation(self.agent)).row(observation);
+        match self.doubts[observation as usize] {
+            None => {
+                inquiry.say(format!("the fact holds in every state that looks like this one to {name}"));
+                show_confusion(inquiry, self.agent, class.iter().copied(), class.len());
+                inquiry.follow_all(state);
+            }
+            Some(_) if !inquiry.operands[0].holds.contains(state) => {
+                inquiry.say("the fact is false here");
+                inquiry.follow_all(state);
+            }
+            Some(doubt) => {
+                inquiry.say(format!("{name} cannot tell this state from {}, where the fact fails", model.state_name(doubt)));
+                show_confusion(inquiry, self.agent, [doubt].into_iter(), class.len());
+                inquiry.follow_all(doubt);
+            }
+        }
+        Ok(())
+    }
+}
+
+struct Candidates {
+    agent: AgentId,
+    tuples: Vec<u32>,
+    /// By observation, one state for each tuple of secrets.
+    examples: Rows<StateId>,
+    /// By observation, the number of states.
+    sizes: Vec<usize>,
+}
+
+impl Explain for Candidates {
+    fn explain(&self, inquiry: &mut Inquiry<'_>) -> Result<(), GaveUp> {
+        let (model, state) = (&inquiry.context.model, inquiry.reason.state);
+        let (name, observation) = (&model.agents[self.agent].name, model.states.observation(self.agent, state));
+        let examples = self.examples.row(observation);
+        let bits = bits(examples.len());
+        inquiry.reason.measure = Some(bits);
+        inquiry.say(match examples.len() {
+            1 => format!("what {name} sees leaves only one possibility, which is 0 bits"),
+            2 => format!("what {name} sees leaves 2 possibilities, which is 1 bit"),
+            count => format!("what {name} sees leaves {} possibilities, which is {} bits", grouped(count), (bits * 1e3).round() / 1e3),
+        });
+        let others = examples.iter().copied().filter(|&other| self.tuples[other as usize] != self.tuples[state as usize]);
+        show_confusion(inquiry, self.agent, others, self.sizes[observation as usize]);
+        Ok(())
+    }
+}

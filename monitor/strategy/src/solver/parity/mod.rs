@@ -1,0 +1,76 @@
+//! Parity games: Even wins a play whose largest priority seen infinitely often is even.
+
+mod pgsolver;
+mod promotion;
+mod subgame;
+mod zielonka;
+
+use crate::limits::Meter;
+use crate::{GaveUp, Limits, Rows, StateSet};
+use subgame::Subgame;
+
+type Node = u32;
+
+/// The algorithm that solves parity games. Both are exact; they differ in which games make them slow.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum ParitySolver {
+    /// Zielonka's recursive algorithm.
+    #[default]
+    Zielonka,
+    /// Priority promotion.
+    Promotion,
+}
+
+/// A game in which every node has a successor.
+pub struct ParityGame {
+    pub(crate) priorities: Vec<u32>,
+    pub(crate) odd_owns: Vec<bool>,
+    pub(crate) successors: Rows<Node>,
+    /// The nodes' ids in a file; empty if they are their positions.
+    pub(crate) ids: Vec<u32>,
+}
+
+/// Who wins from each node, and how.
+pub struct ParitySolution {
+    pub(crate) odd_wins: StateSet,
+    /// The winning move from each node whose owner wins.
+    pub(crate) moves: Vec<Node>,
+}
+
+impl ParityGame {
+    pub(crate) fn empty() -> Self {
+        Self { priorities: Vec::new(), odd_owns: Vec::new(), successors: Rows::default(), ids: Vec::new() }
+    }
+
+    pub(crate) fn push(&mut self, priority: u32, odd_owns: bool, successors: impl IntoIterator<Item = Node>) {
+        self.priorities.push(priority);
+        self.odd_owns.push(odd_owns);
+        self.successors.push(successors);
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.priorities.len()
+    }
+
+    /// What it takes to hold the game and solve it.
+    pub(crate) fn footprint(&self) -> usize {
+        let numbered = self.successors.items().len() < Rows::<Node>::CAPACITY / 2;
+        if numbered { 3 * self.successors.bytes() + 32 * self.len() } else { usize::MAX }
+    }
+
+    pub fn solve(&self, solver: ParitySolver, limits: &Limits) -> Result<ParitySolution, GaveUp> {
+        self.solve_with(solver, &Meter::new(limits, self.len() + self.successors.items().len(), 0))
+    }
+
+    pub(crate) fn solve_with(&self, solver: ParitySolver, meter: &Meter) -> Result<ParitySolution, GaveUp> {
+        meter.during("solving the parity game", || {
+            meter.afford(self.footprint())?;
+            let mut game = Subgame::new(self, meter);
+            match solver {
+                ParitySolver::Zielonka => zielonka::solve(&mut game)?,
+                ParitySolver::Promotion => promotion::solve(&mut game)?,
+            }
+            Ok(game.into_solution())
+        })
+    }
+}

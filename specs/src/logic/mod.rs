@@ -1,0 +1,5 @@
+//! Formulas about models: what agents can force and what they can know.
+
+mod syntax;
+
+pub use syntax::*;
