@@ -41,7 +41,12 @@ pub struct Checked {
 ///
 /// # Panics
 /// If `states` is a set of another model's states.
-pub fn check(model: &Arc<Model>, formula: &ModelFormula, states: &StateSet, options: &Options) -> Result<Checked, Error> {
+pub fn check(
+    model: &Arc<Model>,
+    formula: &ModelFormula,
+    states: &StateSet,
+    options: &Options,
+) -> Result<Checked, Error> {
     assert_eq!(states.universe(), model.state_count(), "the states belong to another model");
     let context = Context::new(Arc::clone(model), *options);
     let answer = context.evaluate(formula, states)?;

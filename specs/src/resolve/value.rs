@@ -77,7 +77,7 @@ fn not_a_value(node: &Node) -> Diagnostic {
 }
 
 /// Refuses `status == 401 | 403`, which would always hold.
-pub(super) fn check_conditions(node: &Node) -> Result<(), Diagnostic> {
+pub(crate) fn check_conditions(node: &Node) -> Result<(), Diagnostic> {
     let is_literal = |operand: &&Node| match &operand.kind {
         Kind::Constant(value) => value.as_f64().is_some(),
         kind => matches!(kind, Kind::Text(_)),

@@ -4,6 +4,7 @@ use pest::iterators::Pairs;
 
 use super::{Binder, Infix, Kind, Name, Node, Pair, Prefix, Rule, Segment, Source, literal, next, too_deep};
 use crate::limits::{MAX_DEPTH, MAX_NAME};
+use crate::logic::head::Head;
 use crate::{Arithmetic, Comparison, Diagnostic, Span, Value};
 
 /// How tightly an operator binds, loosest first.
@@ -94,7 +95,8 @@ impl Run<'_> {
         match pair.as_rule() {
             _ if depth >= MAX_DEPTH => Err(too_deep(&span)),
             Rule::prefix if pair.as_str() == "if" => self.conditional(span, depth + 1),
-            Rule::prefix => self.prefixed(span, depth + 1),
+            Rule::prefix | Rule::model_temporal => self.prefixed(span, depth + 1),
+            Rule::model_prefix => self.model_prefixed(pair, span, depth + 1),
             Rule::quantifier => self.quantified(pair, depth + 1),
             _ => primary(self.source, pair, depth),
         }
@@ -111,6 +113,12 @@ impl Run<'_> {
         };
         let operand = self.climb(if prefix == Prefix::Minus { Level::Operand } else { Level::Comparison }, depth)?;
         Node::leaf(Kind::Prefix(prefix), span).extended(operand)
+    }
+
+    fn model_prefixed(&mut self, pair: Pair<'_>, span: Span, depth: usize) -> Result<Node, Diagnostic> {
+        let head = Head::read(self.source, next(&mut pair.into_inner()))?;
+        let operand = self.climb(if head.is_binder() { Level::Iff } else { Level::Comparison }, depth)?;
+        Node::leaf(Kind::Model(head.into()), span).extended(operand)
     }
 
     fn conditional(&mut self, span: Span, depth: usize) -> Result<Node, Diagnostic> {
@@ -169,13 +177,14 @@ pub(super) fn primary(source: Source<'_>, pair: Pair<'_>, depth: usize) -> Resul
     let rule = pair.as_rule();
     let mut parts = pair.into_inner();
     let kind = match rule {
-        Rule::group => {
+        Rule::group | Rule::model_group => {
             let mut inner = build(source, next(&mut parts), depth)?;
             inner.span = span;
             return Ok(inner);
         }
         Rule::call => Kind::Call(name(source, &next(&mut parts))?),
         Rule::list => Kind::List,
+        Rule::model_call => Kind::Model(Head::read(source, next(&mut parts))?.into()),
         _ => return Ok(Node::leaf(atom(source, rule, &span, parts)?, span)),
     };
     let mut operands = Vec::new();

@@ -17,7 +17,7 @@ const UNITS: &[(&str, i64, i64)] = &[
 pub(super) const DURATIONS: &str =
     "a duration is a number and one unit, with no space: `250ms`, `30s`, `10m`, `2h`, `7d`";
 
-pub(super) fn number(span: &Span) -> Result<Value, Diagnostic> {
+pub(crate) fn number(span: &Span) -> Result<Value, Diagnostic> {
     let written = span.as_str();
     let refuse = |help: String| Diagnostic::new(format!("`{written}` is not a number"), span.clone()).with_help(help);
     let plain = written.replace('_', "");
@@ -42,7 +42,7 @@ pub(super) fn number(span: &Span) -> Result<Value, Diagnostic> {
 }
 
 /// What stands between the quotes or backticks.
-pub(super) fn text(span: &Span) -> Result<String, Diagnostic> {
+pub(crate) fn text(span: &Span) -> Result<String, Diagnostic> {
     let written = span.as_str();
     let end = written.len() - 1;
     let mut rest = &written[1..end];

@@ -76,6 +76,9 @@ fn explain(source: Source<'_>, pair: &Pair<'_>, parent: Option<&Pair<'_>>) -> Op
             incomplete(place, place.line().token().as_str())
         }
         Rule::incomplete => incomplete(place, opening.token().as_str()),
+        Rule::unfinished_operator => {
+            place.expected("the rest of this operator").with_help(crate::logic::head::form(parent?.as_rule()))
+        }
         Rule::unknown_line => unknown_line(place),
         _ => return None,
     })

@@ -1,7 +1,7 @@
 //! From text to a syntax tree.
 
 mod expression;
-mod literal;
+pub(crate) mod literal;
 mod mistakes;
 mod statement;
 mod tree;
@@ -18,16 +18,17 @@ use crate::{Diagnostic, Span};
 #[derive(pest_derive::Parser)]
 #[grammar = "syntax/expression.pest"]
 #[grammar = "syntax/spec.pest"]
+#[grammar = "logic/logic.pest"]
 struct Grammar;
 
-type Pair<'a> = pest::iterators::Pair<'a, Rule>;
+pub(crate) type Pair<'a> = pest::iterators::Pair<'a, Rule>;
 
 /// The text being parsed, which may be part of a longer one.
 #[derive(Clone, Copy)]
-struct Source<'a>(&'a Span);
+pub(crate) struct Source<'a>(&'a Span);
 
 impl<'a> Source<'a> {
-    fn span(self, pair: &Pair<'_>) -> Span {
+    pub fn span(self, pair: &Pair<'_>) -> Span {
         self.0.part(pair.as_span().start()..pair.as_span().end())
     }
 
@@ -54,11 +55,10 @@ impl<'a> Source<'a> {
     }
 }
 
-/// Parses all of `span` as one expression.
-#[expect(dead_code, reason = "for formulas that are given outside a spec")]
-pub(crate) fn parse_expression(span: &Span) -> Result<Node, Diagnostic> {
+/// Parses all of `span` as one formula about a model.
+pub(crate) fn parse_model_formula(span: &Span) -> Result<Node, Diagnostic> {
     let source = Source(span);
-    expression::build(source, next(&mut source.parse(Rule::lone_expression)?), 0)
+    expression::build(source, next(&mut source.parse(Rule::lone_model_formula)?), 0)
 }
 
 fn next<'a>(pairs: &mut Pairs<'a, Rule>) -> Pair<'a> {

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use crate::limits::MAX_DEPTH;
+use crate::logic::head::Head;
 use crate::{Arithmetic, Comparison, Diagnostic, FieldPath, Span, Value};
 
 #[derive(Clone, Debug)]
@@ -29,6 +30,8 @@ pub(crate) enum Kind {
     Quantified(Box<Binder>),
     /// `p.x` where `x` stood for an expression on records: the operand, read on this trace variable.
     On(Arc<str>),
+    /// An operator of a formula about a model.
+    Model(Arc<Head>),
 }
 
 #[derive(Clone, Debug)]

@@ -62,7 +62,9 @@ impl Drawing {
             let mut omitted_edges = 0;
             for edge in model.edges(id) {
                 let mark = marks.get(&edge).copied();
-                if shown.contains(&edge.target) && (mark.is_some() || edges.len() < most.saturating_mul(EDGES_PER_STATE)) {
+                if shown.contains(&edge.target)
+                    && (mark.is_some() || edges.len() < most.saturating_mul(EDGES_PER_STATE))
+                {
                     edges.push(DrawnEdge { step: Step::new(model, edge), mark });
                 } else {
                     omitted_edges += 1;

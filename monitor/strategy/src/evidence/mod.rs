@@ -121,7 +121,8 @@ impl Step {
     pub(crate) fn new(model: &Model, edge: Edge) -> Self {
         let label = model.label(edge.label);
         let choices = label.choices.iter();
-        let choices = choices.map(|choice| (model.agents[choice.agent].name.clone(), model.action_name(choice.action).into()));
+        let choices =
+            choices.map(|choice| (model.agents[choice.agent].name.clone(), model.action_name(choice.action).into()));
         Self { edge, event: label.event.clone(), choices: choices.collect() }
     }
 }
@@ -147,7 +148,13 @@ impl Reason {
 }
 
 impl Evidence {
-    pub(crate) fn new(model: &Model, state: StateId, holds: bool, reasons: Vec<Reason>, mut dead_ends: Vec<StateId>) -> Self {
+    pub(crate) fn new(
+        model: &Model,
+        state: StateId,
+        holds: bool,
+        reasons: Vec<Reason>,
+        mut dead_ends: Vec<StateId>,
+    ) -> Self {
         dead_ends.sort_unstable();
         dead_ends.dedup();
         let named = reasons.iter().flat_map(Reason::states).chain([state]).chain(dead_ends.iter().copied());

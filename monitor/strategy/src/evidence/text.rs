@@ -76,7 +76,10 @@ impl Writer<'_, '_> {
     fn reason(&mut self, reason: &Reason) -> fmt::Result {
         self.indent = reason.depth;
         let verdict = if reason.holds { "holds" } else { "fails" };
-        self.line(0, &format!("`{}` {verdict} in state {}: {}.", reason.formula, self.name(reason.state), reason.summary))?;
+        self.line(
+            0,
+            &format!("`{}` {verdict} in state {}: {}.", reason.formula, self.name(reason.state), reason.summary),
+        )?;
         reason.strategy.iter().try_for_each(|strategy| self.strategy(strategy))?;
         self.cuts(&reason.cuts)?;
         reason.path.iter().try_for_each(|path| self.path(reason.state, path))?;
@@ -97,7 +100,9 @@ impl Writer<'_, '_> {
             return Ok(());
         }
         self.line(1, "cuts:")?;
-        let row = |cut: &Step| [format!("{} -> {}", self.name(cut.edge.source), self.name(cut.edge.target)), cut.event.clone()];
+        let row = |cut: &Step| {
+            [format!("{} -> {}", self.name(cut.edge.source), self.name(cut.edge.target)), cut.event.clone()]
+        };
         self.table(cuts.iter().map(row).collect())
     }
 
@@ -120,7 +125,10 @@ impl Writer<'_, '_> {
     fn confusion(&mut self, confusion: &Confusion) -> fmt::Result {
         let Confusion { agent, sees, states, total } = confusion;
         let count = if *total == 1 { "1 state".to_owned() } else { format!("{} states", grouped(total)) };
-        self.line(1, &format!("{agent} sees {sees} in {count}{}:", if *total > states.len() { ", such as" } else { "" }))?;
+        self.line(
+            1,
+            &format!("{agent} sees {sees} in {count}{}:", if *total > states.len() { ", such as" } else { "" }),
+        )?;
         let row = |&state: &StateId| match states[0] {
             first if first == state => [self.name(state).to_owned(), assignments(self.values(state))],
             first => [self.name(state).to_owned(), format!("the same but {}", self.changes(first, state))],

@@ -95,7 +95,8 @@ impl Solved {
         let (team, mut listed) = (&self.search.game, HashSet::new());
         let row = |(seat, state): (Seat, StateId)| {
             let key = (seat, team.observation(seat, state));
-            let action = *strategy.picks.get(&key).filter(|_| team.menu(seat, key.1).len() > 1 && listed.insert(key))?;
+            let action =
+                *strategy.picks.get(&key).filter(|_| team.menu(seat, key.1).len() > 1 && listed.insert(key))?;
             Some(team.row(seat, team.model.view(team.members[seat], state), action, Some(state)))
         };
         let turns = strategy.reached.iter().flat_map(|&state| (0..team.members.len()).map(move |seat| (seat, state)));
@@ -177,22 +178,30 @@ impl Solved {
                 continue;
             }
             team.round(state, &mut round, meter)?;
-            let picks = |option| round.picks.row(option).iter().copied().enumerate().filter(|&(_, pick)| pick != crate::solver::ANY);
+            let picks = |option| {
+                round.picks.row(option).iter().copied().enumerate().filter(|&(_, pick)| pick != crate::solver::ANY)
+            };
             let clash = |option| {
                 picks(option).find_map(|(seat, pick)| {
                     let &(other_pick, other) = earlier.get(&(seat, team.observation(seat, state)))?;
                     (other_pick != pick).then_some((seat, [other, state]))
                 })
             };
-            let wins = |&option: &u32| round.options.row(option).iter().all(|step| upper.advances(objective, state, step.target));
-            let Some(option) = (0..round.options.len() as u32).filter(wins).min_by_key(|&option| clash(option).is_some()) else {
+            let wins = |&option: &u32| {
+                round.options.row(option).iter().all(|step| upper.advances(objective, state, step.target))
+            };
+            let Some(option) =
+                (0..round.options.len() as u32).filter(wins).min_by_key(|&option| clash(option).is_some())
+            else {
                 continue;
             };
             if let Some(found) = clash(option) {
                 return Ok(Some(found));
             }
             earlier.extend(picks(option).map(|(seat, pick)| ((seat, team.observation(seat, state)), (pick, state))));
-            reached.extend(round.outcomes(option).map(|step| step.target).filter(|&target| !objective.goal.contains(target)));
+            reached.extend(
+                round.outcomes(option).map(|step| step.target).filter(|&target| !objective.goal.contains(target)),
+            );
         }
         Ok(None)
     }

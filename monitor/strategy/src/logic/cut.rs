@@ -22,7 +22,11 @@ pub(super) fn evaluate(context: &Context, syntax: &Cut, span: &Span) -> Result<A
         let mut has_way_on = edges.len() == 0 && inside.contains(state);
         price.fill(Amount::ZERO);
         for edge in edges {
-            if inside.contains(edge.target) { has_way_on = true } else { add_to(&mut price, &costs[edge.label as usize]) }
+            if inside.contains(edge.target) {
+                has_way_on = true
+            } else {
+                add_to(&mut price, &costs[edge.label as usize])
+            }
         }
         Ok(has_way_on && within(&price, &bounds))
     })?;
@@ -39,7 +43,9 @@ impl Explain for Solved {
     fn explain(&self, inquiry: &mut Inquiry<'_>) -> Result<(), GaveUp> {
         let (model, bounds) = (&inquiry.context.model, spell(&self.bounds));
         if !inquiry.reason.holds {
-            inquiry.say(format!("cuts that cost at most {bounds} a round cannot enforce it; without cuts, this run gets through"));
+            inquiry.say(format!(
+                "cuts that cost at most {bounds} a round cannot enforce it; without cuts, this run gets through"
+            ));
             return inquiry.show_loss(&Team::new(inquiry.context, Vec::new()), &self.objective, &self.region.won);
         }
         let mut cuts = Vec::new();
@@ -50,7 +56,8 @@ impl Explain for Solved {
             let repeat = kept.is_empty().then(|| Outcome::repeat(state));
             Ok(memoryless(kept.iter().map(|edge| Outcome { target: edge.target, label: edge.label }).chain(repeat)))
         })?;
-        let abridged = cuts.len() > MAX_ROWS || inquiry.reason.strategy.as_ref().is_some_and(|strategy| strategy.abridged);
+        let abridged =
+            cuts.len() > MAX_ROWS || inquiry.reason.strategy.as_ref().is_some_and(|strategy| strategy.abridged);
         inquiry.say(match (cuts.is_empty(), abridged) {
             (true, false) => "the defender need not cut anything".to_owned(),
             (_, false) => format!("these cuts enforce it, and cost at most {bounds} a round"),

@@ -39,7 +39,8 @@ pub(super) fn evaluate(context: &Context, syntax: &Degree) -> Result<Answer, Err
         }
         _ => (grade(context, &syntax.graded)?, None),
     };
-    let passes = |state: StateId| syntax.comparison.holds(&degrees[state as usize].as_f64().into(), &syntax.threshold.into());
+    let passes =
+        |state: StateId| syntax.comparison.holds(&degrees[state as usize].as_f64().into(), &syntax.threshold.into());
     Ok(Answer::new(StateSet::matching(degrees.len(), passes), Vec::new(), Graded { degrees, game }))
 }
 
@@ -48,7 +49,9 @@ fn grade(context: &Context, formula: &ModelFormula) -> Result<Degrees, Error> {
     context.meter.spend(states)?;
     context.meter.afford(48 * states)?;
     let fold = |operands: &[ModelFormula], start: Amount, join: fn(&Degrees, &Degrees) -> Degrees| {
-        operands.iter().try_fold(vec![start; states], |all, operand| Ok::<_, Error>(join(&all, &grade(context, operand)?)))
+        operands
+            .iter()
+            .try_fold(vec![start; states], |all, operand| Ok::<_, Error>(join(&all, &grade(context, operand)?)))
     };
     Ok(match &formula.operator {
         Operator::Atom(expression) => label(context, expression, &formula.span)?,
@@ -80,7 +83,10 @@ fn label(context: &Context, expression: &Expr<Name>, span: &Span) -> Result<Degr
         Value::Bool(true) => Ok(Amount::ONE),
         value => value.as_f64().and_then(Amount::new).filter(|&degree| degree <= Amount::ONE).ok_or_else(|| {
             let state = context.model.state_name(state);
-            Diagnostic::new(format!("a degree lies from 0 to 1, but this is {} in state {state}", value.literal()), span.clone())
+            Diagnostic::new(
+                format!("a degree lies from 0 to 1, but this is {} in state {state}", value.literal()),
+                span.clone(),
+            )
         }),
     };
     (0..context.model.state_count() as StateId).map(degree).collect()
@@ -88,7 +94,8 @@ fn label(context: &Context, expression: &Expr<Name>, span: &Span) -> Result<Degr
 
 fn pose(context: &Context, ability: &Ability) -> Result<(Team, Objective<Degrees>), Error> {
     let team = Team::new(context, context.agents(&ability.coalition.agents)?);
-    let operands = ability.goal.operands.iter().map(|operand| grade(context, operand)).collect::<Result<Vec<_>, _>>()?;
+    let operands =
+        ability.goal.operands.iter().map(|operand| grade(context, operand)).collect::<Result<Vec<_>, _>>()?;
     Ok((team, goal::objective(ability.goal.temporal, &operands[0], &operands[operands.len() - 1])))
 }
 
@@ -127,7 +134,8 @@ impl Explain for Graded {
         let Some((team, graded)) = self.game.as_ref().filter(|_| degree > Amount::ZERO) else { return Ok(()) };
         // A strategy makes sure of a degree just when it wins the plain game on the labels that are at least that high.
         let at_least = |degrees: &Degrees| StateSet::matching(degrees.len(), |state| degrees[state as usize] >= degree);
-        let objective = Objective { horizon: graded.horizon, goal: at_least(&graded.goal), safe: at_least(&graded.safe) };
+        let objective =
+            Objective { horizon: graded.horizon, goal: at_least(&graded.goal), safe: at_least(&graded.safe) };
         let region = attractor::solve(team, &objective, &inquiry.context.meter)?;
         inquiry.say(format!("the degree is {degree}, the most that {} can make sure of", team.title()));
         inquiry.show_turns(team, &vec![false; team.members.len()], &objective, &region)

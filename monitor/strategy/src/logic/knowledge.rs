@@ -22,7 +22,9 @@ pub(super) fn knows(context: &Context, syntax: &Knowledge) -> Result<Answer, Err
     for state in fact.holds.complement().iter() {
         doubts[model.states.observation(agent, state) as usize].get_or_insert(state);
     }
-    let holds = StateSet::matching(model.state_count(), |state| doubts[model.states.observation(agent, state) as usize].is_none());
+    let holds = StateSet::matching(model.state_count(), |state| {
+        doubts[model.states.observation(agent, state) as usize].is_none()
+    });
     Ok(Answer::new(holds, vec![fact], Doubts { agent, doubts, classes: OnceCell::new() }))
 }
 
@@ -58,7 +60,8 @@ pub(super) fn uncertainty(context: &Context, syntax: &Uncertainty) -> Result<Ans
         }
     }
     let examples = Rows::grouping(sizes.len(), || firsts.iter().copied());
-    let passes = |examples: &[StateId]| syntax.comparison.holds(&bits(examples.len()).into(), &Value::from(syntax.bits));
+    let passes =
+        |examples: &[StateId]| syntax.comparison.holds(&bits(examples.len()).into(), &Value::from(syntax.bits));
     let passing: Vec<bool> = examples.iter().map(passes).collect();
     let holds = StateSet::matching(states, |state| passing[model.states.observation(agent, state) as usize]);
     Ok(Answer::new(holds, Vec::new(), Candidates { agent, tuples, examples, sizes }))
@@ -98,7 +101,10 @@ impl Explain for Doubts {
                 inquiry.follow_all(state);
             }
             Some(doubt) => {
-                inquiry.say(format!("{name} cannot tell this state from {}, where the fact fails", model.state_name(doubt)));
+                inquiry.say(format!(
+                    "{name} cannot tell this state from {}, where the fact fails",
+                    model.state_name(doubt)
+                ));
                 show_confusion(inquiry, self.agent, [doubt].into_iter(), class.len());
                 inquiry.follow_all(doubt);
             }
@@ -126,9 +132,14 @@ impl Explain for Candidates {
         inquiry.say(match examples.len() {
             1 => format!("what {name} sees leaves only one possibility, which is 0 bits"),
             2 => format!("what {name} sees leaves 2 possibilities, which is 1 bit"),
-            count => format!("what {name} sees leaves {} possibilities, which is {} bits", grouped(count), (bits * 1e3).round() / 1e3),
+            count => format!(
+                "what {name} sees leaves {} possibilities, which is {} bits",
+                grouped(count),
+                (bits * 1e3).round() / 1e3
+            ),
         });
-        let others = examples.iter().copied().filter(|&other| self.tuples[other as usize] != self.tuples[state as usize]);
+        let others =
+            examples.iter().copied().filter(|&other| self.tuples[other as usize] != self.tuples[state as usize]);
         show_confusion(inquiry, self.agent, others, self.sizes[observation as usize]);
         Ok(())
     }

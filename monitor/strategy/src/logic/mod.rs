@@ -76,7 +76,9 @@ impl Context {
             Operator::Ability(syntax) => ability::evaluate(self, syntax, wanted),
             Operator::Knowledge(syntax) => knowledge::knows(self, syntax),
             Operator::Uncertainty(syntax) => knowledge::uncertainty(self, syntax),
-            Operator::Fixpoint(_) | Operator::Modality(_) | Operator::Recursion(_) => mu::evaluate(self, formula, wanted),
+            Operator::Fixpoint(_) | Operator::Modality(_) | Operator::Recursion(_) => {
+                mu::evaluate(self, formula, wanted)
+            }
             Operator::Budget(syntax) => budget::evaluate(self, syntax, &formula.span),
             Operator::Rules(syntax) => rules::evaluate(self, syntax, wanted),
             Operator::Cut(syntax) => cut::evaluate(self, syntax, &formula.span),
@@ -114,9 +116,10 @@ impl Context {
         let error = |message: String| Diagnostic::new(message, span.clone());
         match self.model.labels.resources {
             0 => Err(error("the model has no costs".to_owned())),
-            resources if resources != bounds.len() => {
-                Err(error(format!("this needs one bound per resource: the model has {resources}, not {}", bounds.len())))
-            }
+            resources if resources != bounds.len() => Err(error(format!(
+                "this needs one bound per resource: the model has {resources}, not {}",
+                bounds.len()
+            ))),
             _ => {
                 let amounts = bounds.iter().map(|&bound| Amount::new(bound)).collect::<Option<_>>();
                 amounts.ok_or_else(|| error("a bound is a number from 0 to 10^12".to_owned()))
@@ -151,7 +154,8 @@ impl Answer {
             let operands = &answer.operands;
             let mut inquiry = Inquiry { context, operands, reason, follow_ups: Vec::new(), dead_ends: &mut dead_ends };
             if let Err(gave_up) = answer.why.explain(&mut inquiry) {
-                let so_far = if inquiry.reason.summary.is_empty() { "the verdict is exact" } else { &inquiry.reason.summary };
+                let so_far =
+                    if inquiry.reason.summary.is_empty() { "the verdict is exact" } else { &inquiry.reason.summary };
                 inquiry.say(format!("{so_far}, but there is no more evidence, because {gave_up}"));
             }
             if !inquiry.reason.summary.is_empty() {

@@ -66,7 +66,12 @@ impl ModelBuilder {
 
     /// Adds an agent that sees the variables at these positions.
     pub fn agent(&mut self, name: &str, sees: &[usize]) -> AgentId {
-        self.draft.agents.push(Agent { name: name.to_owned(), alias: None, sees: Some(sees.to_vec()), observations: 0 });
+        self.draft.agents.push(Agent {
+            name: name.to_owned(),
+            alias: None,
+            sees: Some(sees.to_vec()),
+            observations: 0,
+        });
         self.draft.agents.len() - 1
     }
 

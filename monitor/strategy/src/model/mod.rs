@@ -176,7 +176,8 @@ impl Model {
     }
 
     pub(crate) fn states_by_observation(&self, agent: AgentId) -> Rows<StateId> {
-        let observed = || (0..self.state_count() as StateId).map(|state| (self.states.observation(agent, state), state));
+        let observed =
+            || (0..self.state_count() as StateId).map(|state| (self.states.observation(agent, state), state));
         Rows::grouping(self.agents[agent].observations, observed)
     }
 

@@ -145,7 +145,8 @@ impl Circuit {
         if has_choice {
             let choice = self.gate(state, self.quorum(false, round.options.len()));
             for outcomes in round.options.iter() {
-                let option = if outcomes.len() == 1 { choice } else { self.gate(choice, self.quorum(true, outcomes.len())) };
+                let option =
+                    if outcomes.len() == 1 { choice } else { self.gate(choice, self.quorum(true, outcomes.len())) };
                 self.connect(option, outcomes, status);
             }
         }

@@ -69,7 +69,8 @@ impl Round {
     /// The best that the team can make sure of; `None` if it has no option.
     #[inline]
     pub fn value<T: Ord + Copy>(&self, best: T, value: impl Fn(StateId) -> T) -> Option<T> {
-        let worst = |outcomes: &[Outcome]| outcomes.iter().fold(best, |worst, outcome| worst.min(value(outcome.target)));
+        let worst =
+            |outcomes: &[Outcome]| outcomes.iter().fold(best, |worst, outcome| worst.min(value(outcome.target)));
         Some(self.options.iter().map(worst).max()?.min(worst(&self.forced)))
     }
 

@@ -40,14 +40,17 @@ impl Solved {
             _ if objective.goal.contains(state) => Some(0),
             Horizon::Next => None,
             Horizon::Stay => self.needs.fronts[state as usize].iter().any(|need| within(need, left)).then_some(0),
-            Horizon::Reach => self.needs.history[state as usize].iter().find(|(_, need)| within(need, left)).map(|found| found.0),
+            Horizon::Reach => {
+                self.needs.history[state as usize].iter().find(|(_, need)| within(need, left)).map(|found| found.0)
+            }
         }
     }
 
     /// What is left after an outcome, if the team can pay for it.
     fn pay(&self, left: &[Amount], outcome: Outcome) -> Option<Budget> {
         let cost = self.contest.cost(outcome);
-        let rest = left.iter().enumerate().map(|(resource, &amount)| amount - cost.get(resource).copied().unwrap_or_default());
+        let rest =
+            left.iter().enumerate().map(|(resource, &amount)| amount - cost.get(resource).copied().unwrap_or_default());
         within(cost, left).then(|| rest.collect())
     }
 
@@ -64,7 +67,8 @@ impl Solved {
         inquiry.show_win(objective, least, |state, left, rows| {
             team.round(state, &mut round, meter)?;
             let since = |outcome: Outcome| self.won_since(outcome.target, &self.pay(left, outcome)?);
-            let latest = |option| round.outcomes(option).try_fold(0, |latest, outcome| Some(since(outcome)?.max(latest)));
+            let latest =
+                |option| round.outcomes(option).try_fold(0, |latest, outcome| Some(since(outcome)?.max(latest)));
             let best = (0..round.options.len() as u32).filter_map(|option| Some((latest(option)?, option))).min();
             let (_, option) = best.expect("a won state has a winning option");
             for (seat, &action) in round.picks.row(option).iter().enumerate() {
@@ -81,7 +85,8 @@ impl Solved {
         let (Contest { team, objective, .. }, meter) = (&self.contest, &inquiry.context.meter);
         let (title, state) = (team.title(), inquiry.reason.state);
         inquiry.say(format!("{title} cannot enforce it within ({})", spell(&self.bounds)));
-        let uncapped = self.uncapped.get_or_init(|| self.contest.needs(&vec![Amount::ENDLESS; self.bounds.len()], meter));
+        let uncapped =
+            self.uncapped.get_or_init(|| self.contest.needs(&vec![Amount::ENDLESS; self.bounds.len()], meter));
         match &uncapped.as_ref().map_err(GaveUp::clone)?.fronts[state as usize][..] {
             [least] if least.len() == 1 => {
                 inquiry.reason.measure = Some(least[0].as_f64());

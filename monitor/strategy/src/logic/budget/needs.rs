@@ -39,10 +39,12 @@ impl Contest {
         meter.afford(states * (48 + budget_bytes))?;
         let free = if *horizon == Horizon::Stay { self.affordable_for_ever(meter)? } else { goal.clone() };
         let start = |state| Vec::from_iter(free.contains(state).then(|| vec![Amount::ZERO; cap.len()]));
-        let mut needs = Needs { fronts: (0..states as StateId).map(start).collect(), history: vec![Vec::new(); states] };
+        let mut needs =
+            Needs { fronts: (0..states as StateId).map(start).collect(), history: vec![Vec::new(); states] };
         let mut step = Step { contest: self, cap, meter, round: Round::default() };
         if *horizon == Horizon::Next {
-            needs.fronts = (0..states as StateId).map(|state| step.front(state, &needs.fronts)).collect::<Result<_, _>>()?;
+            needs.fronts =
+                (0..states as StateId).map(|state| step.front(state, &needs.fronts)).collect::<Result<_, _>>()?;
             return Ok(needs);
         }
         let open = if *horizon == Horizon::Stay { free.minus(goal) } else { self.objective.open() };

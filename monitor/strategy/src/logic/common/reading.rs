@@ -24,7 +24,8 @@ impl<'a> Reading<'a> {
         let known = model.variables.iter().map(|variable| variable.name.as_str());
         let resolve = |name| find(name).ok_or_else(|| unknown("variable", name, known.clone()));
         let variables: Interner<_> = expression.leaves().into_iter().map(resolve).collect::<Result<_, _>>()?;
-        let combinations = variables.iter().fold(1usize, |count, &id| count.saturating_mul(model.variables[id].values.len()));
+        let combinations =
+            variables.iter().fold(1usize, |count, &id| count.saturating_mul(model.variables[id].values.len()));
         let memo = vec![0; if combinations <= MAX_MEMO { combinations } else { 0 }];
         let expression = expression.map(|name| find(name).unwrap_or_default());
         Ok(Self { model, variables, expression, memo, results: Interner::default() })

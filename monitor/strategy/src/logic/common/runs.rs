@@ -120,7 +120,12 @@ impl Inquiry<'_> {
 
     /// Shows a run that misses the objective while the team follows one strategy: as short as can be, or else a lasso.
     /// No strategy wins outside `won`, so every such state has an outcome outside it.
-    pub(in crate::logic) fn show_loss(&mut self, team: &Team, objective: &Objective, won: &StateSet) -> Result<(), GaveUp> {
+    pub(in crate::logic) fn show_loss(
+        &mut self,
+        team: &Team,
+        objective: &Objective,
+        won: &StateSet,
+    ) -> Result<(), GaveUp> {
         if !objective.is_open(self.reason.state) {
             self.follow_all(self.reason.state);
             return Ok(());
@@ -142,7 +147,8 @@ impl Inquiry<'_> {
         };
 
         // Where nothing is fatal, only a lasso can lose.
-        let may_die = objective.horizon != Horizon::Reach || !objective.safe.or(&objective.goal).complement().is_empty();
+        let may_die =
+            objective.horizon != Horizon::Reach || !objective.safe.or(&objective.goal).complement().is_empty();
         let (mut tree, mut node) = (Tree::new((self.reason.state, ())), 0);
         while may_die && node < tree.nodes.len() {
             meter.spend(VISIT_WORK)?;

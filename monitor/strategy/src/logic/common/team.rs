@@ -120,7 +120,8 @@ impl<F: Fn(Seat) -> Option<Action>> Splitter<'_, F> {
             let end = start + edges.iter().take_while(|outcome| need(outcome) == action).count();
             if fixed.is_none_or(|fixed| fixed == action) {
                 self.pick(action, start..end, bystanding.clone())?;
-                unused = if fixed.is_some() { None } else { unused.or_else(|| menu.next().filter(|&next| next != action)) };
+                unused =
+                    if fixed.is_some() { None } else { unused.or_else(|| menu.next().filter(|&next| next != action)) };
             }
             start = end;
         }
@@ -175,7 +176,9 @@ impl BlindGame for Team {
     }
 
     fn edges(&self, state: StateId) -> impl Iterator<Item = (Outcome, &[Action])> {
-        self.model.edges(state).map(|edge| (Outcome { target: edge.target, label: edge.label }, self.needs.row(edge.label)))
+        self.model
+            .edges(state)
+            .map(|edge| (Outcome { target: edge.target, label: edge.label }, self.needs.row(edge.label)))
     }
 
     fn needs(&self, outcome: Outcome) -> &[Action] {

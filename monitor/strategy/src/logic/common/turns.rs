@@ -20,7 +20,9 @@ pub(crate) struct Turns<'a, F> {
 impl<F: Fn(StateId) -> bool> Turns<'_, F> {
     /// Whether the friendly members can make sure that the next state is accepted.
     pub fn are_won(&self) -> bool {
-        self.round.options.len() > 0 && self.accept(&self.round.forced) && self.wins(0, 0..self.round.options.len() as u32)
+        self.round.options.len() > 0
+            && self.accept(&self.round.forced)
+            && self.wins(0, 0..self.round.options.len() as u32)
     }
 
     fn accept(&self, outcomes: &[Outcome]) -> bool {
@@ -77,7 +79,8 @@ impl Inquiry<'_> {
             for (seat, option) in replies.into_iter().filter(|_| round.options.len() > 1) {
                 let picks = round.picks.row(option);
                 let earlier = (0..seat).filter(|&earlier| hostile[earlier] && picks[earlier] != ANY);
-                let earlier = earlier.map(|seat| format!(", if {} does {}", team.name(seat), team.model.action_name(picks[seat])));
+                let earlier = earlier
+                    .map(|seat| format!(", if {} does {}", team.name(seat), team.model.action_name(picks[seat])));
                 let when = format!("in {}{}", team.model.describe(state), earlier.collect::<String>());
                 rows.extend((picks[seat] != ANY).then(|| team.row(seat, when, picks[seat], Some(state))));
             }

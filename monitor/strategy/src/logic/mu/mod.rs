@@ -141,7 +141,8 @@ impl Solved {
 impl Explain for Solved {
     fn explain(&self, inquiry: &mut Inquiry<'_>) -> Result<(), GaveUp> {
         let winner = if inquiry.reason.holds { "prover" } else { "refuter" };
-        inquiry.say(format!("the {winner} wins the evaluation game of {} positions", grouped(self.solution.moves.len())));
+        inquiry
+            .say(format!("the {winner} wins the evaluation game of {} positions", grouped(self.solution.moves.len())));
         inquiry.reason.strategy = Some(self.strategy(inquiry)?);
 
         let (mut position, mut edges) = ((self.board.root, inquiry.reason.state), Vec::new());
@@ -157,13 +158,17 @@ impl Explain for Solved {
             }
             // The loser holds out for as long as it can, which makes the more telling run.
             let replies = self.replies(inquiry, position)?.into_iter();
-            let Some((next, edge)) = replies.min_by_key(|&(next, _)| self.board.node(inquiry.operands, next) <= REFUTED) else {
+            let Some((next, edge)) =
+                replies.min_by_key(|&(next, _)| self.board.node(inquiry.operands, next) <= REFUTED)
+            else {
                 break PathEnd::Decided;
             };
             edges.extend(edge);
             position = next;
         };
-        if matches!(self.board.parts[position.0], Part::Step { .. }) && inquiry.context.model.edges(position.1).len() == 0 {
+        if matches!(self.board.parts[position.0], Part::Step { .. })
+            && inquiry.context.model.edges(position.1).len() == 0
+        {
             inquiry.dead_ends.push(position.1);
         }
         inquiry.show_path(edges, end);

@@ -74,12 +74,14 @@ impl<'a> Compiler<'a> {
     }
 
     fn binder(&self, name: &Name, negated: bool) -> Result<PartId, Diagnostic> {
-        let error = |fault: &str| Diagnostic::new(format!("the fixpoint variable `{}` {fault}", name.text), name.span.clone());
+        let error =
+            |fault: &str| Diagnostic::new(format!("the fixpoint variable `{}` {fault}", name.text), name.span.clone());
         match self.binders.iter().rfind(|(bound, ..)| *bound == name.text) {
             Some(&(_, id, polarity)) if polarity == negated => Ok(id),
             Some(_) => Err(error("is negated, so the fixpoint may not exist")),
-            None => Err(error("stands inside an operator of another logic")
-                .with_help("only `!`, `&`, `|`, `->`, `<event>`, `[event]` and fixpoints may lie between it and its binder")),
+            None => Err(error("stands inside an operator of another logic").with_help(
+                "only `!`, `&`, `|`, `->`, `<event>`, `[event]` and fixpoints may lie between it and its binder",
+            )),
         }
     }
 

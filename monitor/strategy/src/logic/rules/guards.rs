@@ -26,12 +26,14 @@ pub(super) struct Guards {
 impl Guards {
     /// The atoms over what an agent sees. Each situation is given by one of its states.
     pub fn new(model: &Model, agent: AgentId, situations: &[StateId], meter: &Meter) -> Result<Self, GaveUp> {
-        let mut guards = Self { by_size: vec![Vec::new(), Vec::new()], met: HashSet::new(), situations: situations.len() };
+        let mut guards =
+            Self { by_size: vec![Vec::new(), Vec::new()], met: HashSet::new(), situations: situations.len() };
         guards.add(StateSet::full(situations.len()), true, || ALWAYS.to_owned(), meter)?;
         let seen = model.agents[agent].sees.clone().unwrap_or_else(|| (0..model.variables.len()).collect());
         for id in seen {
             let variable = &model.variables[id];
-            let values: Vec<&Value> = situations.iter().map(|&state| &variable.values[model.states.code(id, state) as usize]).collect();
+            let values: Vec<&Value> =
+                situations.iter().map(|&state| &variable.values[model.states.code(id, state) as usize]).collect();
             let is_flag = |value: &Value| matches!(value, Value::Null | Value::Bool(_) | Value::Int(0 | 1));
             if variable.values.iter().all(is_flag) {
                 let holds = StateSet::matching(values.len(), |at| values[at as usize].holds());
@@ -48,7 +50,13 @@ impl Guards {
     }
 
     /// Adds a guard of the largest size, unless an equivalent one is known.
-    fn add(&mut self, holds: StateSet, is_tight: bool, text: impl FnOnce() -> String, meter: &Meter) -> Result<(), GaveUp> {
+    fn add(
+        &mut self,
+        holds: StateSet,
+        is_tight: bool,
+        text: impl FnOnce() -> String,
+        meter: &Meter,
+    ) -> Result<(), GaveUp> {
         meter.spend(16 + self.situations / 64)?;
         if !holds.is_empty() && self.met.insert(holds.clone()) {
             self.by_size.last_mut().expect("there are atoms").push(Guard { holds, text: text(), is_tight });
@@ -79,8 +87,18 @@ impl Guards {
         for left_size in 1..=operands / 2 {
             for left in &smaller[left_size] {
                 for right in &smaller[operands - left_size] {
-                    self.add(left.holds.and(&right.holds), false, || format!("{} & {}", operand(left), operand(right)), meter)?;
-                    self.add(left.holds.or(&right.holds), false, || format!("{} | {}", operand(left), operand(right)), meter)?;
+                    self.add(
+                        left.holds.and(&right.holds),
+                        false,
+                        || format!("{} & {}", operand(left), operand(right)),
+                        meter,
+                    )?;
+                    self.add(
+                        left.holds.or(&right.holds),
+                        false,
+                        || format!("{} | {}", operand(left), operand(right)),
+                        meter,
+                    )?;
                 }
             }
         }

@@ -39,13 +39,15 @@ pub(super) struct Lists<'a> {
 impl<'a> Lists<'a> {
     pub fn new(team: &'a Team, seat: Seat, open: &StateSet, meter: &Meter) -> Result<Self, GaveUp> {
         let observed = open.iter().map(|state| (team.observation(seat, state), state));
-        let situations: IndexMap<_, _> = observed.filter(|&(observation, _)| team.menu(seat, observation).len() > 1).collect();
+        let situations: IndexMap<_, _> =
+            observed.filter(|&(observation, _)| team.menu(seat, observation).len() > 1).collect();
         let menus: Vec<&[Action]> = situations.keys().map(|&observation| team.menu(seat, observation)).collect();
         let mut actions: Vec<Action> = Interner::from_iter(menus.concat()).into_iter().collect();
         if actions.is_empty() {
             actions.push(ANY);
         }
-        let guards = Guards::new(&team.model, team.members[seat], &situations.values().copied().collect::<Vec<_>>(), meter)?;
+        let guards =
+            Guards::new(&team.model, team.members[seat], &situations.values().copied().collect::<Vec<_>>(), meter)?;
         let empty = RuleList { rules: Vec::new(), picks: vec![ANY; menus.len()].into() };
         let unfinished = Levels { met: HashSet::from([Arc::clone(&empty.picks)]), by_size: vec![vec![empty]] };
         let finished = Levels { met: HashSet::new(), by_size: vec![Vec::new()] };
@@ -63,19 +65,22 @@ impl<'a> Lists<'a> {
         self.guards.grow_to(guarded, meter)?;
         let Self { menus, actions, guards, unfinished, finished, .. } = self;
         let held = guards.bytes() + (unfinished.met.len() + finished.met.len()) * (200 + 4 * menus.len());
-        let extend = |list: &RuleList, guard: Option<&super::guards::Guard>, met: &mut HashSet<_>, level: &mut Vec<_>| {
-            for &action in actions.iter() {
-                meter.spend(16 + menus.len())?;
-                let fires = |at: usize| guard.is_none_or(|guard| guard.holds.contains(at as u32)) && menus[at].contains(&action);
-                let pick = |(at, &pick): (usize, &Action)| if pick == ANY && fires(at) { action } else { pick };
-                let picks: Arc<[Action]> = list.picks.iter().enumerate().map(pick).collect();
-                if met.insert(Arc::clone(&picks)) {
-                    let rule = (guard.map(|guard| guard.text.clone()), action);
-                    level.push(RuleList { rules: [&list.rules[..], &[rule]].concat(), picks });
+        let extend =
+            |list: &RuleList, guard: Option<&super::guards::Guard>, met: &mut HashSet<_>, level: &mut Vec<_>| {
+                for &action in actions.iter() {
+                    meter.spend(16 + menus.len())?;
+                    let fires = |at: usize| {
+                        guard.is_none_or(|guard| guard.holds.contains(at as u32)) && menus[at].contains(&action)
+                    };
+                    let pick = |(at, &pick): (usize, &Action)| if pick == ANY && fires(at) { action } else { pick };
+                    let picks: Arc<[Action]> = list.picks.iter().enumerate().map(pick).collect();
+                    if met.insert(Arc::clone(&picks)) {
+                        let rule = (guard.map(|guard| guard.text.clone()), action);
+                        level.push(RuleList { rules: [&list.rules[..], &[rule]].concat(), picks });
+                    }
                 }
-            }
-            meter.afford(held + level.len() * (200 + 4 * menus.len()))
-        };
+                meter.afford(held + level.len() * (200 + 4 * menus.len()))
+            };
         if guarded > 0 {
             let mut level = Vec::new();
             for (guards, lists) in guards.by_size[1..=guarded].iter().zip(unfinished.by_size.iter().rev()) {

@@ -134,7 +134,8 @@ impl Explain for Solved {
             Ok(memoryless(round.forced.iter().copied()))
         })?;
         let rules = lists.iter().enumerate().flat_map(|(seat, list)| list.rules.iter().map(move |rule| (seat, rule)));
-        let rows = rules.map(|(seat, (guard, action))| team.row(seat, guard.clone().unwrap_or("otherwise".into()), *action, None));
+        let rows = rules
+            .map(|(seat, (guard, action))| team.row(seat, guard.clone().unwrap_or("otherwise".into()), *action, None));
         let edges = inquiry.reason.strategy.take().unwrap_or_default().edges;
         inquiry.reason.strategy = Some(Strategy { rows: rows.collect(), edges, ..Strategy::default() });
         Ok(())

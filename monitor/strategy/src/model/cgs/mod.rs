@@ -59,7 +59,8 @@ impl<'a> Reader<'a> {
     fn agents(&mut self) -> Result<(), Diagnostic> {
         let word = self.sections.required("Number_of_agents")?.only_word()?;
         let count = word.parse().ok().filter(|count| (1..=MAX_AGENTS).contains(count));
-        let count = count.ok_or_else(|| self.source.error_at(word, format!("expected a number from 1 to {MAX_AGENTS}")))?;
+        let count =
+            count.ok_or_else(|| self.source.error_at(word, format!("expected a number from 1 to {MAX_AGENTS}")))?;
         let agent = |number: usize| Agent { name: number.to_string(), alias: None, sees: None, observations: 0 };
         self.draft.agents = (1..=count).map(agent).collect();
         if let Some(section) = self.sections.optional("Agent_labels") {
@@ -83,7 +84,8 @@ impl<'a> Reader<'a> {
         for row in self.sections.required("Labelling")?.table(self.states.len(), names.len(), "proposition")? {
             for (cell, column) in row?.into_iter().zip(&mut self.draft.columns) {
                 let degree = cell.parse::<f64>().ok().filter(|degree| (0.0..=1.0).contains(degree));
-                column.push(&degree.ok_or_else(|| self.source.error_at(cell, "a label is a number from 0 to 1"))?.into());
+                column
+                    .push(&degree.ok_or_else(|| self.source.error_at(cell, "a label is a number from 0 to 1"))?.into());
             }
         }
         Ok(())
@@ -121,7 +123,8 @@ impl<'a> Reader<'a> {
             let menus: Vec<Vec<&str>> = (0..self.draft.agents.len()).map(named).collect();
             for (text, pattern, target) in &entries {
                 let choices = pattern.iter().zip(&menus);
-                let choices = choices.map(|(action, menu)| if *action == ANY { menu } else { std::slice::from_ref(action) });
+                let choices =
+                    choices.map(|(action, menu)| if *action == ANY { menu } else { std::slice::from_ref(action) });
                 self.expand(text, &choices.collect::<Vec<_>>(), &prices, source, *target)?;
             }
         }
@@ -139,7 +142,10 @@ impl<'a> Reader<'a> {
     ) -> Result<(), Error> {
         let count = choices.iter().fold(1usize, |count, actions| count.saturating_mul(actions.len()));
         if count > MAX_EXPANSION {
-            return Err(self.source.error_at(text, format!("this stands for over {MAX_EXPANSION} joint actions")).into());
+            return Err(self
+                .source
+                .error_at(text, format!("this stands for over {MAX_EXPANSION} joint actions"))
+                .into());
         }
         let label_bytes = 128 + 24 * choices.len();
         if 48 * self.edges.len() + label_bytes * (self.draft.labels.labels.len() + count) > self.limits.memory {
@@ -166,7 +172,8 @@ impl<'a> Reader<'a> {
         for (source, row) in (0..).zip(section.table(self.states.len(), self.states.len(), "state")?) {
             for (target, cell) in (0..).zip(row?).filter(|&(_, cell)| cell != "0") {
                 let costs = if cell == ANY { Vec::new() } else { self.cost(cell)? };
-                let label = self.draft.labels.label(Label { event: format!("cost {cell}"), choices: Vec::new(), costs });
+                let label =
+                    self.draft.labels.label(Label { event: format!("cost {cell}"), choices: Vec::new(), costs });
                 self.edges.insert(Edge { source, label, target });
             }
         }

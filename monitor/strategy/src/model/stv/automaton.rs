@@ -94,7 +94,9 @@ impl<'a> Automaton<'a> {
         let event = |(transition, &choice): (&Transition, &Choice)| -> LabelId {
             match transition.quorum.and_then(|_| events.names.get_index_of(&transition.event)) {
                 Some(shared) => shared as u32,
-                None => labels.label(Label { event: transition.event.clone(), choices: vec![choice], costs: Vec::new() }),
+                None => {
+                    labels.label(Label { event: transition.event.clone(), choices: vec![choice], costs: Vec::new() })
+                }
             }
         };
         let sources = || module.transitions.iter().zip(0..).map(|(transition, index)| (transition.from as u32, index));
@@ -147,7 +149,8 @@ impl<'a> Automaton<'a> {
                 Ok(_) => {}
                 Err(fault) => drop(self.faults.insert(id as LocalId, fault)),
             }
-            let target = step(self.module, local, transition).map_or(FAULTY, |next| self.locals.insert_full(next).0 as LocalId);
+            let target =
+                step(self.module, local, transition).map_or(FAULTY, |next| self.locals.insert_full(next).0 as LocalId);
             let found = LocalMove { event: self.events[index as usize], transition: index, target };
             if transition.quorum.is_some() {
                 enabled[found.event as usize / 64] |= 1 << (found.event % 64);
@@ -174,7 +177,8 @@ impl<'a> Automaton<'a> {
         let mut menus = Rows::default();
         for (private, shared) in self.private.iter().zip(self.shared.iter()) {
             let choices = private.iter().chain(shared).map(|found| self.choices[found.transition as usize]);
-            let mut menu: Vec<_> = choices.filter(|choice| choice.owned || !only_owned).map(|choice| choice.action).collect();
+            let mut menu: Vec<_> =
+                choices.filter(|choice| choice.owned || !only_owned).map(|choice| choice.action).collect();
             menu.sort_unstable();
             menu.dedup();
             menus.push(menu);

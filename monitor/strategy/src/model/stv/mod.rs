@@ -25,7 +25,8 @@ pub(super) fn read(source: &Source<'_>, limits: &Limits, progress: &dyn Fn(usize
     let formula = file.query.as_ref().map(|query| translation.query(query)).transpose()?;
 
     let (events, mut labels) = (Events::collect(&file.modules), Labels::default());
-    let automata = file.modules.iter().enumerate().map(|(agent, module)| Automaton::new(agent, module, &events, &mut labels));
+    let automata =
+        file.modules.iter().enumerate().map(|(agent, module)| Automaton::new(agent, module, &events, &mut labels));
     let mut automata = automata.collect::<Result<Vec<_>, _>>()?;
     let product = Explorer::explore(&mut automata, &events, &mut labels, limits, progress);
     let Product { graph, fields, keys, words } = product.map_err(|error| blame_counter(error, &file, &automata))?;
@@ -44,7 +45,8 @@ fn blame_counter(error: Error, file: &File, automata: &[Automaton<'_>]) -> Error
     const SUSPICIOUSLY_MANY: usize = 10_000;
     let busiest = automata.iter().filter_map(Automaton::busiest_variable).max();
     let Some((values, symbol)) = busiest.filter(|&(values, _)| values >= SUSPICIOUSLY_MANY) else { return error };
-    let hint = format!("`{}` takes at least {} values; is it an unbounded counter?", file.symbols[symbol], grouped(values));
+    let hint =
+        format!("`{}` takes at least {} values; is it an unbounded counter?", file.symbols[symbol], grouped(values));
     match error {
         Error::Invalid(diagnostic) => diagnostic.with_help(hint).into(),
         Error::GaveUp(gave_up) => gave_up.adding(&format!(" ({hint})")).into(),
@@ -58,7 +60,8 @@ impl File {
     }
 
     fn all_warnings(&self) -> Vec<String> {
-        let is_ambiguous = |kind: &term::Kind| matches!(kind, term::Kind::Variable(symbol) if self.owners(*symbol).len() > 1);
+        let is_ambiguous =
+            |kind: &term::Kind| matches!(kind, term::Kind::Variable(symbol) if self.owners(*symbol).len() > 1);
         let ambiguous = self.query.as_ref().and_then(|query| query.body.find(&is_ambiguous)).map(|variable| {
             format!("several agents have a variable `{}`; the formula reads the last one's", variable.span.as_str())
         });

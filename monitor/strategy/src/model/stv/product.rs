@@ -130,7 +130,11 @@ impl<'a, 'm> Explorer<'a, 'm> {
             }
             let tables = self.automata.iter().map(Automaton::bytes).sum::<usize>() + 256 * self.trie.len();
             if graph.bytes() + numbering.bytes() + tables > limits.memory {
-                let extent = format!(": it has {} states and {} transitions so far", grouped(found), grouped(graph.edge_count()));
+                let extent = format!(
+                    ": it has {} states and {} transitions so far",
+                    grouped(found),
+                    grouped(graph.edge_count())
+                );
                 return Err(GaveUp::memory("the model", limits.memory).adding(&extent).into());
             }
             if found >= reported + (1 << 16) {
@@ -142,7 +146,11 @@ impl<'a, 'm> Explorer<'a, 'm> {
     }
 
     #[inline]
-    fn expand<const WORDS: usize>(&mut self, key: &[u64; WORDS], pending: &mut Pending<WORDS>) -> Result<(), Diagnostic> {
+    fn expand<const WORDS: usize>(
+        &mut self,
+        key: &[u64; WORDS],
+        pending: &mut Pending<WORDS>,
+    ) -> Result<(), Diagnostic> {
         for ((automaton, field), local) in self.automata.iter_mut().zip(&self.fields).zip(&mut self.locals) {
             *local = field.get(key);
             automaton.reach(*local)?;
@@ -206,7 +214,9 @@ impl<'a, 'm> Explorer<'a, 'm> {
             if pending.labels.len() > MAX_DEGREE + BATCH {
                 return Err(self.too_large(&format!("a state has more than {} transitions", grouped(MAX_DEGREE))));
             }
-            let Some(carry) = self.parties.iter().position(|party| party.current + 1 < party.end) else { return Ok(()) };
+            let Some(carry) = self.parties.iter().position(|party| party.current + 1 < party.end) else {
+                return Ok(());
+            };
             self.parties[carry].current += 1;
             self.parties[..carry].iter_mut().for_each(|party| party.current = party.first);
         }

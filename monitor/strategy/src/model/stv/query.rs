@@ -40,7 +40,8 @@ impl<'a> Translation<'a> {
         else {
             return Ok(());
         };
-        let known = file.modules.iter().flat_map(|module| &module.variables).map(|&symbol| file.symbols[symbol].as_str());
+        let known =
+            file.modules.iter().flat_map(|module| &module.variables).map(|&symbol| file.symbols[symbol].as_str());
         let name = Name { text: stray.span.as_str().to_owned(), span: stray.span.clone() };
         Err(crate::model::unknown("variable", &name, known))
     }

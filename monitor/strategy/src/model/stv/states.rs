@@ -36,11 +36,13 @@ impl Described {
     pub fn new(file: &File, automata: &[Automaton<'_>], fields: Vec<Field>, keys: Vec<u64>, words: usize) -> Self {
         let menus = automata.iter().map(|automaton| [false, true].map(|owned| automaton.menus(owned))).collect();
         let states = PackedStates { fields, keys, words, storage: Vec::new(), menus };
-        let mut all = Self { states, variables: Vec::new(), agents: Vec::new(), by_symbol: vec![None; file.symbols.len()] };
+        let mut all =
+            Self { states, variables: Vec::new(), agents: Vec::new(), by_symbol: vec![None; file.symbols.len()] };
         for (agent, automaton) in automata.iter().enumerate() {
             let name = automaton.module.name.text.clone();
             let clashes = file.symbols.get_index_of(&name).is_some_and(|symbol| !file.owners(symbol).is_empty());
-            let mut sees = vec![all.add_location(if clashes { format!("{name}.at") } else { name.clone() }, agent, automaton)];
+            let mut sees =
+                vec![all.add_location(if clashes { format!("{name}.at") } else { name.clone() }, agent, automaton)];
             for &symbol in &automaton.module.variables {
                 let (bare, owners) = (&file.symbols[symbol], file.owners(symbol));
                 let own_name = if owners.len() == 1 { bare.clone() } else { format!("{name}.{bare}") };
@@ -67,7 +69,13 @@ impl Described {
         self.add(Variable { name, values, described: true }, Storage::Local(vec![(agent, codes)]))
     }
 
-    fn add_variable(&mut self, name: String, symbol: Symbol, owners: &[AgentId], automata: &[Automaton<'_>]) -> VariableId {
+    fn add_variable(
+        &mut self,
+        name: String,
+        symbol: Symbol,
+        owners: &[AgentId],
+        automata: &[Automaton<'_>],
+    ) -> VariableId {
         let mut numbers: Interner<Option<i32>> = Interner::from_iter([None]);
         let mut codes_of = |agent: AgentId| {
             let slot = automata[agent].module.variables.get_index_of(&symbol).expect("an owner has the variable");
@@ -83,7 +91,8 @@ impl Described {
     pub fn add_condition(&mut self, name: String, term: &Term) -> Result<(), Diagnostic> {
         let mut holds = StateSet::empty(self.states.keys.len() / self.states.words);
         for state in 0..holds.universe() as StateId {
-            let value = |variable: VariableId| &self.variables[variable].values[self.states.code(variable, state) as usize];
+            let value =
+                |variable: VariableId| &self.variables[variable].values[self.states.code(variable, state) as usize];
             let read = |symbol: Symbol| match self.by_symbol[symbol].map(value) {
                 Some(Value::Int(number)) => *number as i32,
                 _ => UNDEFINED,

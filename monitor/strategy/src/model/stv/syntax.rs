@@ -213,7 +213,8 @@ impl Reader {
         let mut pieces = parts(question).peekable();
         let coalition = pieces.next_if(|piece| piece.as_rule() == Rule::coalition);
         let coalition = coalition.into_iter().flat_map(parts).map(|agent| self.name(&agent)).collect();
-        let temporal = if next(&mut pieces).as_rule() == Rule::always { Temporal::Always } else { Temporal::Eventually };
+        let temporal =
+            if next(&mut pieces).as_rule() == Rule::always { Temporal::Always } else { Temporal::Eventually };
         self.file.query = Some(Query { coalition, temporal, body: self.term(next(&mut pieces))?, span });
         Ok(())
     }
@@ -232,7 +233,11 @@ impl Reader {
             Rule::literal => {
                 let negations = std::iter::from_fn(|| pieces.next_if(|piece| piece.as_rule() == Rule::not)).count();
                 let negated = Kind::Not(Box::new(self.term(next(&mut pieces))?));
-                if negations % 2 == 1 { negated } else { Kind::Not(Box::new(Term { kind: negated, span: span.clone() })) }
+                if negations % 2 == 1 {
+                    negated
+                } else {
+                    Kind::Not(Box::new(Term { kind: negated, span: span.clone() }))
+                }
             }
             Rule::knowledge => Kind::Knowledge(self.name(&next(&mut pieces)), Box::new(self.term(next(&mut pieces))?)),
             Rule::uncertainty => {
@@ -265,5 +270,8 @@ fn comparison(pair: &Pair<'_>) -> Comparison {
 
 fn arithmetic(pair: &Pair<'_>) -> Arithmetic {
     use Arithmetic::{Add, Divide, Multiply, Remainder, Subtract};
-    [Add, Subtract, Multiply, Divide].into_iter().find(|operator| operator.symbol() == pair.as_str()).unwrap_or(Remainder)
+    [Add, Subtract, Multiply, Divide]
+        .into_iter()
+        .find(|operator| operator.symbol() == pair.as_str())
+        .unwrap_or(Remainder)
 }

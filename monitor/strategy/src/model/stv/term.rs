@@ -73,7 +73,10 @@ impl Term {
                 left
             }
             Kind::Knowledge(..) | Kind::Uncertainty(..) => {
-                return Err(Diagnostic::new("`&K` and `&H` can only be joined by `!`, `&&` and `||`", self.span.clone()));
+                return Err(Diagnostic::new(
+                    "`&K` and `&H` can only be joined by `!`, `&&` and `||`",
+                    self.span.clone(),
+                ));
             }
         })
     }

@@ -103,10 +103,11 @@ fn scan(
 /// Reads the file again to find the line at fault, so that the first reading need not remember places.
 fn misplaced_id(source: &Source<'_>, ids: Vec<u32>) -> Diagnostic {
     let (defined, mut met) = (hashbrown::HashSet::<u32>::from_iter(ids), hashbrown::HashSet::new());
-    let scanned = scan(source, |node, scanner| match node.successors.iter().find(|&target| !defined.contains(target)) {
-        _ if !met.insert(node.id) => Err(scanner.since(node.start, format!("node {} is defined twice", node.id))),
-        Some(missing) => Err(scanner.since(node.start, format!("the successor {missing} is not a node"))),
-        None => Ok(()),
-    });
+    let scanned =
+        scan(source, |node, scanner| match node.successors.iter().find(|&target| !defined.contains(target)) {
+            _ if !met.insert(node.id) => Err(scanner.since(node.start, format!("node {} is defined twice", node.id))),
+            Some(missing) => Err(scanner.since(node.start, format!("the successor {missing} is not a node"))),
+            None => Ok(()),
+        });
     scanned.expect_err("an id is repeated or missing")
 }

@@ -54,7 +54,8 @@ impl<'a> Subgame<'a> {
             batch.iter().for_each(|&original| successors.push(game.successors.row(original).iter().copied()));
         }
         successors.items_mut().iter_mut().for_each(|target| *target = places[*target as usize]);
-        let backwards = || successors.iter().zip(0..).flat_map(|(row, node)| row.iter().map(move |&target| (target, node)));
+        let backwards =
+            || successors.iter().zip(0..).flat_map(|(row, node)| row.iter().map(move |&target| (target, node)));
         Self {
             meter,
             predecessors: Rows::grouping(count, backwards),

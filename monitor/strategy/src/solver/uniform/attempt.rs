@@ -36,7 +36,12 @@ struct Frame {
 }
 
 impl Attempt {
-    pub fn run(search: &Search<impl BlindGame>, starts: &[StateId], picks: Picks, meter: &Meter) -> Result<Self, GaveUp> {
+    pub fn run(
+        search: &Search<impl BlindGame>,
+        starts: &[StateId],
+        picks: Picks,
+        meter: &Meter,
+    ) -> Result<Self, GaveUp> {
         let mut attempt = Self {
             picks,
             visits: IndexMap::default(),
@@ -54,7 +59,9 @@ impl Attempt {
         {
             match attempt.visits.get(&state) {
                 None => attempt.enter(search, state, &mut round, meter)?,
-                Some(&Some(depth)) if search.objective.horizon == Horizon::Reach && attempt.cycles.len() < MAX_CYCLES => {
+                Some(&Some(depth))
+                    if search.objective.horizon == Horizon::Reach && attempt.cycles.len() < MAX_CYCLES =>
+                {
                     let cycle = &attempt.path[depth as usize..];
                     meter.spend(cycle.len())?;
                     attempt.cycles.push(cycle.iter().map(|frame| (frame.state, frame.taken)).collect());

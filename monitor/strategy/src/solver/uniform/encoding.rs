@@ -72,7 +72,9 @@ impl<'a, G: BlindGame> Encoding<'a, G> {
         for cycle in &attempt.cycles {
             let mut clause = vec![!self.reached(cycle[0].0)];
             for &(state, step) in cycle {
-                clause.extend(self.keeping(state, self.search.game.needs(step), &attempt.picks).iter().map(|&pick| !pick));
+                clause.extend(
+                    self.keeping(state, self.search.game.needs(step), &attempt.picks).iter().map(|&pick| !pick),
+                );
             }
             self.clause(clause);
         }
@@ -120,7 +122,9 @@ impl<'a, G: BlindGame> Encoding<'a, G> {
         let mut earlier = picks[0];
         for &pick in &picks[1..] {
             let so_far = self.variable(lbool::UNDEF, false);
-            [[!earlier, !pick], [!earlier, so_far], [!pick, so_far]].into_iter().for_each(|pair| self.clause(pair.into()));
+            [[!earlier, !pick], [!earlier, so_far], [!pick, so_far]]
+                .into_iter()
+                .for_each(|pair| self.clause(pair.into()));
             earlier = so_far;
         }
         picks
