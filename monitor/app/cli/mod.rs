@@ -2,9 +2,12 @@
 
 mod check;
 mod explain;
+mod limits;
 mod logging;
 mod progress;
 mod results;
+mod solve;
+mod verify;
 
 use std::io::{self, IsTerminal};
 use std::path::Path;
@@ -35,6 +38,10 @@ enum Command {
     Check(check::Check),
     /// Validate a spec, and show each property's plan, its cost and the verdicts that it can reach.
     Explain(explain::Explain),
+    /// Check what agents can force and know in one model.
+    Verify(verify::Verify),
+    /// Solve a parity game in PGSolver's format.
+    Solve(solve::Solve),
 }
 
 /// How a command ended; the number is its exit status.
@@ -70,6 +77,8 @@ fn run(command: Command) -> anyhow::Result<Status> {
     match command {
         Command::Check(check) => check.run(),
         Command::Explain(explain) => explain.run(),
+        Command::Verify(verify) => verify.run(),
+        Command::Solve(solve) => solve.run(),
     }
 }
 

@@ -1,11 +1,13 @@
 //! Findings and verdicts for people and for other programs.
 
 pub(crate) mod baseline;
+pub(crate) mod dot;
 mod grid;
 pub(crate) mod json;
 pub(crate) mod junit;
 pub(crate) mod sarif;
 pub(crate) mod text;
+pub(crate) mod verification;
 mod witness;
 pub(crate) mod words;
 

@@ -161,7 +161,7 @@ impl Model {
     }
 
     /// A state's name, with its values.
-    pub(crate) fn describe(&self, state: StateId) -> String {
+    pub fn describe(&self, state: StateId) -> String {
         match crate::evidence::assignments(self.values(state)) {
             values if values.is_empty() => self.state_name(state),
             values => format!("{} ({values})", self.state_name(state)),
