@@ -22,3 +22,6 @@ pub use saved::Saved;
 pub use shaping::{Prepared, Preparer, kept_slots};
 pub use store::{SavedStep, SavedTrace};
 pub use stream::{Observer, Step, Stream};
+
+#[cfg(test)]
+mod tests;

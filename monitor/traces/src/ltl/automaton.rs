@@ -121,7 +121,7 @@ impl Ltl {
         let (mut seen, mut pending, mut at_end) = (HashSet::new(), vec![start], false);
         while let Some(residue) = pending.pop() {
             let transition = self.transition(residue);
-            let Some(outcomes) = self.bdds.outcomes(vec![transition], 16 * EXPLORED_STATES) else {
+            let Some(outcomes) = self.bdds.outcomes(vec![transition], 1, 16 * EXPLORED_STATES) else {
                 return (true, true);
             };
             for outcome in outcomes {

@@ -171,9 +171,13 @@ impl Bdds {
     }
 
     /// Every distinct outcome of fixing all propositions in all of `functions` at once.
-    pub fn outcomes(&mut self, functions: Vec<Bdd>, limit: usize) -> Option<Vec<Vec<Bdd>>> {
+    /// The first `conjuncts` of them stand or fall together: if one is false, all are.
+    pub fn outcomes(&mut self, functions: Vec<Bdd>, conjuncts: usize, limit: usize) -> Option<Vec<Vec<Bdd>>> {
         let (mut outcomes, mut seen, mut pending) = (Vec::new(), HashSet::new(), vec![functions]);
-        while let Some(functions) = pending.pop() {
+        while let Some(mut functions) = pending.pop() {
+            if functions[..conjuncts].contains(&FALSE) {
+                functions[..conjuncts].fill(FALSE);
+            }
             if !seen.insert(functions.clone()) {
                 continue;
             }

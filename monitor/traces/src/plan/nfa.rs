@@ -83,7 +83,7 @@ fn check_exactness(ltl: &mut Ltl, states: &[NfaState], parts: &[Bdd], can_end: b
         }
         let functions =
             residues.iter().map(|&residue| ltl.transition(residue)).chain(guards.values().copied()).collect();
-        for outcome in ltl.bdds.outcomes(functions, 4 * MAX_CHECKED).ok_or(Obstacle::TooLarge)? {
+        for outcome in ltl.bdds.outcomes(functions, parts.len(), 4 * MAX_CHECKED).ok_or(Obstacle::TooLarge)? {
             let (residues, taken) = outcome.split_at(parts.len());
             let residues = residues.iter().map(|&residue| ltl.settle(residue)).collect::<Result<Vec<_>, _>>()?;
             let targets: Vec<_> =

@@ -1,0 +1,83 @@
+//! Holds the engine to the reference, and checks shaping, plans and saved state.
+
+mod against_reference;
+mod generate;
+mod plans;
+mod reference;
+mod retention;
+mod shaping;
+
+use std::sync::Arc;
+
+use hypermon_specs::{Batch, Spec, Value};
+
+use crate::{Finding, Monitor, Options, Verdict};
+
+type Record = Vec<(&'static str, Value)>;
+
+fn spec(text: &str) -> Arc<Spec> {
+    Arc::new(Spec::parse("test.hyper", text).unwrap_or_else(|error| panic!("{error}")))
+}
+
+/// Records written as `t=1 x=a; t=2`.
+fn records(text: &'static str) -> Vec<Record> {
+    let field = |pair: &'static str| pair.split_once('=').map(|(name, value)| (name, Value::parse(value)));
+    text.split(';').map(|record| record.split_whitespace().filter_map(field).collect()).collect()
+}
+
+fn field(record: &Record, name: &str) -> Value {
+    record.iter().find(|(known, _)| *known == name).map(|(_, value)| value.clone()).unwrap_or_default()
+}
+
+/// A monitor with all that it has found.
+struct Session {
+    monitor: Monitor,
+    findings: Vec<Finding>,
+    lines: u64,
+}
+
+impl Session {
+    fn new(text: &str, options: Options) -> Self {
+        Self { monitor: Monitor::new(spec(text), options), findings: Vec::new(), lines: 0 }
+    }
+
+    fn live(text: &str) -> Self {
+        Self::new(text, Options::default())
+    }
+
+    fn prepare(&mut self, records: &[Record]) -> crate::Prepared {
+        let fields = &self.monitor.spec().fields;
+        let values = records.iter().flat_map(|record| fields.iter().map(|wanted| field(record, &wanted.path))).collect();
+        let lines = (1..=records.len() as u64).map(|line| self.lines + line).collect();
+        self.lines += records.len() as u64;
+        self.monitor.preparer().prepare(Batch { source: "log".into(), lines, values, seen: vec![true; fields.len()], rejected: vec![] })
+    }
+
+    fn push(&mut self, records: &[Record]) -> &mut Self {
+        let mut prepared = self.prepare(records);
+        self.monitor.push(&mut prepared, f64::INFINITY, &mut ());
+        self.findings.extend(self.monitor.take_findings());
+        self
+    }
+
+    fn say(&mut self, text: &'static str) -> &mut Self {
+        self.push(&records(text))
+    }
+
+    fn reload(&mut self, text: &str) -> &mut Self {
+        let old = &self.monitor;
+        self.monitor = Monitor::restore(spec(text), old.options.clone(), &old.save(), old.saved_traces());
+        self
+    }
+
+    fn verdict(&mut self) -> Verdict {
+        self.monitor.settle();
+        self.findings.extend(self.monitor.take_findings());
+        self.monitor.verdicts().remove(0)
+    }
+
+    fn finish(&mut self) -> Verdict {
+        self.monitor.finish(&mut ());
+        self.verdict()
+    }
+}
