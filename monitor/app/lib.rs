@@ -1,11 +1,47 @@
-//! An online runtime monitor for hyperproperties.
+//! An online runtime monitor for hyperproperties: rules, such as "the same request always gets the same answer", that
+//! no single run can break.
+//!
+//! Compile a [`Spec`], push events to a [`Monitor`], and receive [`Finding`]s.
+//!
+//! ```
+//! use hypermon::{Monitor, Spec};
+//!
+//! #[derive(serde::Serialize)]
+//! struct Request {
+//!     user: &'static str,
+//!     page: &'static str,
+//!     status: u16,
+//! }
+//!
+//! let spec = Spec::parse("trace by user\nproperty no_leak: noninterference(page, status)")?;
+//! let mut monitor = Monitor::new(&spec)?;
+//! assert!(monitor.push(&Request { user: "a", page: "/admin", status: 404 })?.is_empty());
+//! for finding in monitor.push(&Request { user: "b", page: "/admin", status: 403 })? {
+//!     println!("{finding}");
+//! }
+//! assert!(monitor.finish()?.verdicts[0].is_violated());
+//! # Ok::<(), hypermon::Error>(())
+//! ```
+//!
+//! The default features build the command line too. A library needs none of them, or only `layer`, which adds
+//! `MonitorLayer` for programs that log with `tracing`.
 
+#![warn(missing_docs)]
+#![cfg_attr(not(feature = "cli"), allow(dead_code, reason = "the commands drive more of the monitor than the library"))]
+
+#[cfg(feature = "cli")]
 mod cli;
+mod embed;
 mod monitor;
 mod output;
 mod replay;
+#[cfg(feature = "cli")]
 mod report;
 
 /// The entry point of the `hypermon` binary; not part of the library's API.
+#[cfg(feature = "cli")]
 #[doc(hidden)]
 pub use cli::main as run_command_line;
+#[cfg(feature = "layer")]
+pub use embed::MonitorLayer;
+pub use embed::{Error, Finding, Monitor, Outcome, Spec, Verdict};

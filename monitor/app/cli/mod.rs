@@ -4,6 +4,7 @@ mod check;
 mod explain;
 mod limits;
 mod logging;
+mod manual;
 mod progress;
 mod results;
 mod solve;
@@ -42,6 +43,10 @@ enum Command {
     Verify(verify::Verify),
     /// Solve a parity game in PGSolver's format.
     Solve(solve::Solve),
+    /// Print a shell's completion script.
+    Completions(manual::Completions),
+    /// Print or install the manual pages.
+    Man(manual::Man),
 }
 
 /// How a command ended; the number is its exit status.
@@ -63,6 +68,7 @@ impl Status {
     }
 }
 
+/// Runs the command that the process was started with.
 pub fn main() -> ExitCode {
     let command_line = CommandLine::parse();
     logging::start(command_line.verbose);
@@ -79,6 +85,8 @@ fn run(command: Command) -> anyhow::Result<Status> {
         Command::Explain(explain) => explain.run(),
         Command::Verify(verify) => verify.run(),
         Command::Solve(solve) => solve.run(),
+        Command::Completions(completions) => completions.run(),
+        Command::Man(man) => man.run(),
     }
 }
 

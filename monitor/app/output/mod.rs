@@ -1,10 +1,13 @@
 //! Findings and verdicts for people and for other programs.
 
+#[cfg(feature = "cli")]
 pub(crate) mod baseline;
 pub(crate) mod dot;
 mod grid;
 pub(crate) mod json;
+#[cfg(feature = "cli")]
 pub(crate) mod junit;
+#[cfg(feature = "cli")]
 pub(crate) mod sarif;
 pub(crate) mod text;
 pub(crate) mod verification;

@@ -13,6 +13,7 @@ const SAMPLED_SOURCES: usize = 5;
 const LISTED_FIELDS: usize = 20;
 
 /// What each source gave.
+#[derive(Default)]
 pub(crate) struct Audit(Vec<Yield>);
 
 struct Yield {

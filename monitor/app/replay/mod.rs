@@ -9,7 +9,7 @@ use hypermon_adapters::{Chunk, Request, Source};
 use hypermon_traces::{Finding, Prepared, Preparer};
 
 use crate::monitor::Monitor;
-pub(crate) use audit::Audit;
+pub(crate) use audit::{Audit, describe_skipped};
 
 /// Hears of a replay as it goes.
 pub(crate) trait Listener {

@@ -1,0 +1,109 @@
+//! What a monitor reports.
+
+use std::{fmt, io};
+
+use hypermon_traces::{Kind, Truth};
+use serde::{Serialize, Serializer};
+
+use crate::output::json::Entry;
+use crate::output::text::{self, Style};
+use crate::output::{Tally, words};
+
+const STYLE: Style = Style { colour: false, width: 120 };
+
+/// Traces or states that decide a property.
+///
+/// It displays as `hypermon check` prints it, and serializes as a line of `--output json`, which has every detail.
+#[derive(Clone, Debug)]
+pub struct Finding(pub(super) hypermon_traces::Finding);
+
+impl Finding {
+    /// The property's name.
+    pub fn property(&self) -> &str {
+        &self.0.property
+    }
+
+    /// False for an example of an `exists` property.
+    pub fn is_violation(&self) -> bool {
+        self.0.kind != Kind::Exists
+    }
+
+    /// Each trace's `trace by` values, joined by commas, in the order of the property's variables.
+    pub fn keys(&self) -> Vec<String> {
+        self.0.witness.iter().map(|trace| words::key(&trace.key)).collect()
+    }
+}
+
+/// Where a property stands. It displays and serializes as `hypermon check` writes it.
+#[derive(Clone, Debug)]
+pub struct Verdict(pub(super) hypermon_traces::Verdict);
+
+impl Verdict {
+    /// The property's name.
+    pub fn property(&self) -> &str {
+        &self.0.property
+    }
+
+    /// Whether the property holds, or `None` while more events could change that. A `forall` property is never
+    /// `Some(true)`, so a test asks for `!is_violated()`.
+    pub fn holds(&self) -> Option<bool> {
+        (self.0.verdict != Truth::Unknown).then_some(self.0.verdict == Truth::True)
+    }
+
+    /// Whether the property is known not to hold.
+    pub fn is_violated(&self) -> bool {
+        self.0.verdict == Truth::False
+    }
+
+    /// The number of traces so far.
+    pub fn traces(&self) -> u64 {
+        self.0.traces
+    }
+
+    /// The number of traces, or of a model's states, that have a part in deciding the property.
+    pub fn involved(&self) -> u64 {
+        self.0.involved
+    }
+}
+
+/// How a run ended.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Outcome {
+    /// Those that only the end of the input decided.
+    pub findings: Vec<Finding>,
+    /// One for each property.
+    pub verdicts: Vec<Verdict>,
+    /// See [`Monitor::warnings`](super::Monitor::warnings).
+    pub warnings: Vec<String>,
+}
+
+impl fmt::Display for Finding {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        display(out, |bytes| text::finding(bytes, &self.0, STYLE))
+    }
+}
+
+impl fmt::Display for Verdict {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        display(out, |bytes| text::verdict(bytes, &self.0, 0, STYLE))
+    }
+}
+
+fn display(out: &mut fmt::Formatter<'_>, write: impl FnOnce(&mut Vec<u8>) -> io::Result<()>) -> fmt::Result {
+    let mut bytes = Vec::new();
+    write(&mut bytes).map_err(|_| fmt::Error)?;
+    out.write_str(String::from_utf8_lossy(&bytes).trim_end())
+}
+
+impl Serialize for Finding {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        Entry::Finding { finding: &self.0, accepted: false }.serialize(serializer)
+    }
+}
+
+impl Serialize for Verdict {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        Entry::Verdict(&Tally { verdict: self.0.clone(), accepted: 0 }).serialize(serializer)
+    }
+}
