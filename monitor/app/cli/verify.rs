@@ -13,6 +13,7 @@ use super::limits::{SolverFlags, advice};
 use super::{Status, progress};
 use crate::output::dot;
 use crate::output::verification::{Decision, Verification};
+use crate::report;
 
 /// The most states that `--dot` draws; Graphviz makes little sense of more.
 const DRAWN_STATES: usize = 200;
@@ -37,6 +38,9 @@ pub(super) struct Verify {
     /// Draw the model for Graphviz, with the evidence marked. Without FILE, print only the drawing.
     #[arg(long, value_name = "FILE", num_args = 0..=1, default_missing_value = "-")]
     dot: Option<PathBuf>,
+    /// Also write one self-contained page, with the model drawn and the evidence marked.
+    #[arg(long, value_name = "FILE.html", value_parser = report::html_path)]
+    report: Option<PathBuf>,
     /// What a coalition's strategy controls.
     #[arg(long, value_enum, default_value_t = Control::Any)]
     strategies: Control,
@@ -75,6 +79,9 @@ enum Control {
 impl Verify {
     pub(super) fn run(self) -> Result<Status> {
         let verification = self.verify()?;
+        if let Some(path) = &self.report {
+            report::model::write(path, &self.model, &verification)?;
+        }
         let mut out = BufWriter::new(io::stdout().lock());
         let drawing = self
             .dot

@@ -19,7 +19,7 @@ pub(crate) enum Entry<'a> {
     Verdict(&'a Tally),
 }
 
-pub(crate) fn write_line(out: &mut impl Write, entry: &Entry<'_>) -> io::Result<()> {
+pub(crate) fn write_line(out: &mut impl Write, entry: &impl Serialize) -> io::Result<()> {
     serde_json::to_writer(&mut *out, entry)?;
     out.write_all(b"\n")
 }

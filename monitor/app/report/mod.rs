@@ -1,5 +1,6 @@
 //! One self-contained HTML page, which either holds a finished run or asks the daemon that serves it.
 
+pub(crate) mod model;
 mod outline;
 mod page;
 
@@ -15,13 +16,14 @@ use flate2::write::GzEncoder;
 use hypermon_specs::Spec;
 use hypermon_traces::Finding;
 pub(crate) use outline::Outline;
+use serde::Serialize;
 use tempfile::TempPath;
 
 use crate::output::json::{self, Entry};
 use crate::output::{Printer, Run};
 
 /// The findings of one property that a report holds. The page says when there were more.
-pub(crate) const MOST_FINDINGS: u64 = 100_000;
+const MOST_FINDINGS: u64 = 100_000;
 /// The page unpacks this much to open a finding.
 const BLOCK_BYTES: usize = 512 << 10;
 
@@ -37,7 +39,8 @@ pub(crate) struct Report {
     file: File,
     path: PathBuf,
     block: Vec<u8>,
-    counts: HashMap<Arc<str>, u64>,
+    /// New and accepted findings are counted apart, so that a baseline never crowds out what is new.
+    counts: HashMap<(Arc<str>, bool), u64>,
 }
 
 /// Reads `--report`. Asking for the extension keeps a forgotten name from overwriting the log that follows it.
@@ -60,6 +63,18 @@ impl Report {
         create().with_context(|| format!("cannot write the report {}", path.display()))
     }
 
+    fn add(&mut self, finding: &impl Serialize) -> io::Result<()> {
+        json::write_line(&mut self.block, finding)?;
+        if self.block.len() < BLOCK_BYTES { Ok(()) } else { self.write_block() }
+    }
+
+    fn close(&mut self, inputs: &[String], verdicts: &[impl Serialize], warnings: &[String]) -> io::Result<()> {
+        self.write_block()?;
+        self.file.write_all((page::run(inputs, verdicts, warnings) + &page::tail()).as_bytes())?;
+        fs::rename(&self.draft, &self.path)
+            .map_err(|error| io::Error::other(format!("cannot write the report {}: {error}", self.path.display())))
+    }
+
     fn write_block(&mut self) -> io::Result<()> {
         if self.block.is_empty() {
             return Ok(());
@@ -72,18 +87,12 @@ impl Report {
 
 impl Printer for Report {
     fn finding(&mut self, finding: &Finding, accepted: bool) -> io::Result<()> {
-        let count = self.counts.entry(finding.property.clone()).or_default();
+        let count = self.counts.entry((finding.property.clone(), accepted)).or_default();
         *count += 1;
-        if *count <= MOST_FINDINGS {
-            json::write_line(&mut self.block, &Entry::Finding { finding, accepted })?;
-        }
-        if self.block.len() < BLOCK_BYTES { Ok(()) } else { self.write_block() }
+        if *count > MOST_FINDINGS { Ok(()) } else { self.add(&Entry::Finding { finding, accepted }) }
     }
 
     fn finish(&mut self, run: &Run) -> io::Result<()> {
-        self.write_block()?;
-        self.file.write_all((page::run(run) + &page::tail()).as_bytes())?;
-        fs::rename(&self.draft, &self.path)
-            .map_err(|error| io::Error::other(format!("cannot write the report {}: {error}", self.path.display())))
+        self.close(&run.inputs, &run.tallies, &run.warnings)
     }
 }

@@ -37,6 +37,10 @@ impl Outline {
         Self::new(title, headings.collect())
     }
 
+    pub(super) fn of_formula(title: &str, name: &str, formula: &str) -> Self {
+        Self::new(title, vec![Heading { name: name.into(), formula: formula.into(), ..Heading::default() }])
+    }
+
     pub(super) fn live(self) -> Self {
         Self { live: true, ..self }
     }

@@ -9,7 +9,6 @@ use serde_json::json;
 use sha2::{Digest, Sha256};
 
 use super::Outline;
-use crate::output::Run;
 
 /// Each comes after those whose constants and classes it needs on loading.
 const MODULES: &[&str] = &[
@@ -70,9 +69,9 @@ pub(super) fn findings(gzip: &[u8]) -> String {
     format!("<script type=\"application/gzip\" class=\"packed\">{}</script>\n", BASE64_STANDARD.encode(gzip))
 }
 
-pub(super) fn run(run: &Run) -> String {
+pub(super) fn run(inputs: &[String], verdicts: &[impl Serialize], warnings: &[String]) -> String {
     let finished = Timestamp::now().strftime("%F %T UTC").to_string();
-    data("run", &json!({"inputs": run.inputs, "finished": finished, "verdicts": run.tallies, "warnings": run.warnings}))
+    data("run", &json!({"inputs": inputs, "finished": finished, "verdicts": verdicts, "warnings": warnings}))
 }
 
 pub(super) fn tail() -> String {

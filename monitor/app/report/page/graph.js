@@ -56,7 +56,7 @@ export function moveName(move) {
 }
 
 /**
- * A box has room for a few lines, so it shows only what sets its state apart from some other.
+ * A box has room for a few lines, so it shows only what sets its state apart, and first what has just changed.
  * @param {DrawnState} state
  * @param {Drawing} drawing
  */
@@ -64,6 +64,11 @@ function linesOf(state, drawing) {
   const common = (/** @type {string} */ text) =>
     drawing.states.length > 1 && drawing.states.every((other) => assignments(other).includes(text));
   const telling = assignments(state).filter((text) => !common(text));
+  if (telling.length >= GRAPH.lines) {
+    const way = drawing.edges.find((edge) => edge.target === state.id && edge.source !== state.id);
+    const before = drawing.states.filter(({ id }) => id === way?.source).flatMap(assignments);
+    telling.sort((a, b) => Number(before.includes(a)) - Number(before.includes(b)));
+  }
   const named = telling.length > 0 && telling.every((text) => state.name.includes(text));
   const lines = named ? telling : [visible(state.name), ...telling];
   const shown = lines.length > GRAPH.lines ? [...lines.slice(0, GRAPH.lines - 1), "…"] : lines;
@@ -230,7 +235,7 @@ function arrow(edges, boxes, labelled) {
   const [x, y] = [0, 1].map(
     (axis) => (points[0][axis] + 3 * points[1][axis] + 3 * points[2][axis] + points[3][axis]) / 8,
   );
-  const place = from === to ? { x: x + 8, y: y - 2 } : { x, y: y - 3, "text-anchor": "middle" };
+  const place = from === to ? { x: x + 8, y: y - 2 } : { x, y: y - 5, "text-anchor": "middle" };
   return {
     line,
     label:

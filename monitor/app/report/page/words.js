@@ -118,7 +118,8 @@ export function headline(finding) {
       ? `A trace has at least ${counted(found, "partner")}, and may have at most ${number(bound)}`
       : `A trace has ${counted(found, "partner")}, and needs ${number(bound)}`;
   }
-  if (finding.kind === "model") return finding.evidence?.holds ? "Why it holds" : "Why it fails";
+  if (finding.evidence) return finding.evidence.holds ? "Why it holds" : "Why it fails";
+  if (finding.witness.length === 0) return "The model";
   const count = finding.witness.length;
   const subject = isSingleStep(finding)
     ? counted(count, "event")

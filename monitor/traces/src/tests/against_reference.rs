@@ -12,7 +12,8 @@ use crate::{Options, WitnessTrace};
 
 fn generators(cases: u64) -> impl Iterator<Item = Generator> {
     let factor = std::env::var("HYPERMON_SEEDS").map_or(1, |factor| factor.parse().unwrap());
-    (0..cases * factor).map(|seed| Generator { rng: Rng::with_seed(seed), variables: [2, 2, 3, 2, 1, 2][seed as usize % 6] })
+    (0..cases * factor)
+        .map(|seed| Generator { rng: Rng::with_seed(seed), variables: [2, 2, 3, 2, 1, 2][seed as usize % 6] })
 }
 
 /// Records with the key `t`, and the traces that they must make, in order of key.
@@ -31,15 +32,21 @@ fn interleaved(generator: &mut Generator, can_end: bool) -> Log {
     let longest = generator.pick(&[2, 4, 4, 9]);
     for trace in 0..generator.rng.usize(1..[12, 9, 6][generator.variables - 1]) {
         let (length, ended) = (generator.rng.usize(1..=longest), can_end && generator.rng.u8(..3) > 0);
-        let mut events: Vec<Record> = (1..=length).map(|step| event(generator, trace, ended && step == length)).collect();
+        let mut events: Vec<Record> =
+            (1..=length).map(|step| event(generator, trace, ended && step == length)).collect();
         // Twins and shared openings are what the indexes and the fallback save on.
         if trace > 0 && generator.rng.bool() {
             let model = &traces[generator.rng.usize(..trace)].0;
-            events.iter_mut().zip(model).take(generator.rng.usize(1..10)).for_each(|(event, model)| event[..3].clone_from_slice(&model[..3]));
+            events
+                .iter_mut()
+                .zip(model)
+                .take(generator.rng.usize(1..10))
+                .for_each(|(event, model)| event[..3].clone_from_slice(&model[..3]));
         }
         traces.push((events, ended));
     }
-    let mut order: Vec<usize> = traces.iter().enumerate().flat_map(|(trace, (events, _))| vec![trace; events.len()]).collect();
+    let mut order: Vec<usize> =
+        traces.iter().enumerate().flat_map(|(trace, (events, _))| vec![trace; events.len()]).collect();
     generator.rng.shuffle(&mut order);
     let mut rests: Vec<_> = traces.iter().map(|(events, _)| events.iter()).collect();
     Log { records: order.into_iter().filter_map(|trace| rests[trace].next().cloned()).collect(), traces }
@@ -47,7 +54,10 @@ fn interleaved(generator: &mut Generator, can_end: bool) -> Log {
 
 fn reference_traces(spec: &Spec, log: &Log, all_ended: bool) -> Vec<Trace> {
     let values = |record: &Record| spec.fields.iter().map(|wanted| field(record, &wanted.path)).collect();
-    log.traces.iter().map(|(events, ended)| Trace { steps: events.iter().map(values).collect(), ended: *ended || all_ended }).collect()
+    log.traces
+        .iter()
+        .map(|(events, ended)| Trace { steps: events.iter().map(values).collect(), ended: *ended || all_ended })
+        .collect()
 }
 
 fn number(trace: &WitnessTrace) -> usize {
@@ -74,7 +84,9 @@ fn compare(generator: &mut Generator, text: &str, options: Options, log: &Log, f
     let expected: BTreeSet<usize> = match property.quantifier {
         Quantifier::Counting { bound, by } => {
             let label = |q: usize| by.map_or((q as u64).into(), |slot| traces[q].steps[0][slot].clone());
-            let partners = |p: usize| (0..traces.len()).filter(|&q| decides(&[p, q])).map(label).collect::<HashSet<Value>>().len() as u32;
+            let partners = |p: usize| {
+                (0..traces.len()).filter(|&q| decides(&[p, q])).map(label).collect::<HashSet<Value>>().len() as u32
+            };
             let fails = |&p: &usize| match bound {
                 Bound::AtLeast(bound) => partners(p) < bound,
                 Bound::AtMost(bound) => partners(p) > bound,
@@ -111,7 +123,11 @@ fn counting(generator: &mut Generator, body: &str) -> String {
 fn alternation_free_properties() {
     for mut generator in generators(1500) {
         let (can_end, end_traces) = (generator.rng.bool(), generator.rng.u8(..6) == 0);
-        let text = format!("trace by t\n{}\nproperty case: {}", if can_end { "end when last" } else { "" }, quantified(&mut generator));
+        let text = format!(
+            "trace by t\n{}\nproperty case: {}",
+            if can_end { "end when last" } else { "" },
+            quantified(&mut generator)
+        );
         let log = interleaved(&mut generator, can_end);
         compare(&mut generator, &text, Options { end_traces, ..Options::default() }, &log, 0);
     }
@@ -132,21 +148,29 @@ fn counting_properties() {
 fn clock_intervals_with_gaps() {
     for mut generator in generators(400) {
         let (replay, can_end) = (generator.rng.bool(), generator.rng.bool());
-        let text = format!("time at\ntrace by t\n{}\nstep every 10s\nproperty case: {}", if can_end { "end when last" } else { "" }, quantified(&mut generator));
+        let text = format!(
+            "time at\ntrace by t\n{}\nstep every 10s\nproperty case: {}",
+            if can_end { "end when last" } else { "" },
+            quantified(&mut generator)
+        );
         let (mut log, mut interval) = (Log { records: Vec::new(), traces: Vec::new() }, 0);
         for place in 0..generator.rng.usize(1..14) {
             interval += if place == 0 { 0 } else { generator.pick(&[0, 0, 0, 1, 1, 2, 9]) };
             let running: Vec<usize> = (0..log.traces.len()).filter(|&trace| !log.traces[trace].1).collect();
             let trace = running.get(generator.rng.usize(..=running.len().min(3))).copied().unwrap_or(log.traces.len());
             let last = can_end && generator.rng.u8(..4) == 0;
-            let record = [event(&mut generator, trace, last), vec![("at", (1005 + 10 * interval as u64).into())]].concat();
+            let record =
+                [event(&mut generator, trace, last), vec![("at", (1005 + 10 * interval as u64).into())]].concat();
             log.traces.resize(log.traces.len().max(trace + 1), (Vec::new(), false));
             log.traces[trace].0.resize(interval, Vec::new());
             log.traces[trace].0.push(record.clone());
             log.traces[trace].1 = last;
             log.records.push(record);
         }
-        log.traces.iter_mut().filter(|(_, ended)| !ended).for_each(|(events, _)| events.resize(interval + 1, Vec::new()));
+        log.traces
+            .iter_mut()
+            .filter(|(_, ended)| !ended)
+            .for_each(|(events, _)| events.resize(interval + 1, Vec::new()));
         if replay && generator.rng.bool() {
             log.records.sort_by_key(|record| std::cmp::Reverse(field(record, "t").as_f64().unwrap() as u64));
         }
@@ -172,14 +196,30 @@ fn orderings_bands_and_distances() {
             }
         };
         let body = (0..generator.rng.u8(1..5)).map(|_| demand(&mut generator)).collect::<Vec<_>>().join(" & ");
-        let property = if generator.rng.u8(..3) == 0 { counting(&mut generator, &body) } else { format!("exists p, q: {body}") };
-        let (centre, spread) = (generator.pick(&[(47.0, 8.0), (0.0, 180.0), (89.9999, 0.0)]), generator.pick(&[1e-4, 1e-3, 5.0, 200.0]));
+        let property =
+            if generator.rng.u8(..3) == 0 { counting(&mut generator, &body) } else { format!("exists p, q: {body}") };
+        let (centre, spread) =
+            (generator.pick(&[(47.0, 8.0), (0.0, 180.0), (89.9999, 0.0)]), generator.pick(&[1e-4, 1e-3, 5.0, 200.0]));
         let (offset, wild) = (generator.pick(&[0, 0, 1 << 60]), generator.pick(&[0, 0, 6]));
         let mut record = || -> Record {
             let mut around = |centre: f64| centre + (generator.rng.f64() - 0.5) * spread;
             let (lat, lon) = (around(centre.0), (around(centre.1) + 180.0).rem_euclid(360.0) - 180.0);
-            let numbers = [("lat", lat.into()), ("lon", lon.into()), ("x", (offset + generator.rng.i64(0..40)).into()), ("y", (offset + generator.rng.i64(0..9)).into())];
-            let numbers = numbers.map(|(name, number)| (name, if generator.rng.u8(..40) < wild { generator.pick(&[None, Some("a"), Some("some text")]).into() } else { number }));
+            let numbers = [
+                ("lat", lat.into()),
+                ("lon", lon.into()),
+                ("x", (offset + generator.rng.i64(0..40)).into()),
+                ("y", (offset + generator.rng.i64(0..9)).into()),
+            ];
+            let numbers = numbers.map(|(name, number)| {
+                (
+                    name,
+                    if generator.rng.u8(..40) < wild {
+                        generator.pick(&[None, Some("a"), Some("some text")]).into()
+                    } else {
+                        number
+                    },
+                )
+            });
             numbers.into_iter().chain([("a", generator.value("a"))]).collect()
         };
         let records: Vec<Record> = (0..40).map(|_| record()).collect();

@@ -32,7 +32,8 @@ impl Generator {
     }
 
     fn atom(&mut self) -> String {
-        let ((p, q), field, order) = (self.pair(), self.pick(&["x", "y"]), self.pick(&["<", "<=", ">", ">=", "!=", "!="]));
+        let ((p, q), field, order) =
+            (self.pair(), self.pick(&["x", "y"]), self.pick(&["<", "<=", ">", ">=", "!=", "!="]));
         match self.rng.u8(..20) {
             0..4 => format!("{p}.a"),
             4..6 => format!("({p}.{field} {order} 1)"),
@@ -53,7 +54,12 @@ impl Generator {
             return format!("({} {})", self.pick(&["!", "X", "WX", "F", "G", "G"]), self.formula(size - 1));
         }
         let left = self.rng.usize(..size);
-        format!("({} {} {})", self.formula(left), self.pick(&["&", "|", "->", "<->", "U", "W", "R"]), self.formula(size - 1 - left))
+        format!(
+            "({} {} {})",
+            self.formula(left),
+            self.pick(&["&", "|", "->", "<->", "U", "W", "R"]),
+            self.formula(size - 1 - left)
+        )
     }
 
     /// The shapes that real policies have, which random formulas seldom do.

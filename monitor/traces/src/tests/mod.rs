@@ -47,10 +47,17 @@ impl Session {
 
     fn prepare(&mut self, records: &[Record]) -> crate::Prepared {
         let fields = &self.monitor.spec().fields;
-        let values = records.iter().flat_map(|record| fields.iter().map(|wanted| field(record, &wanted.path))).collect();
+        let values =
+            records.iter().flat_map(|record| fields.iter().map(|wanted| field(record, &wanted.path))).collect();
         let lines = (1..=records.len() as u64).map(|line| self.lines + line).collect();
         self.lines += records.len() as u64;
-        self.monitor.preparer().prepare(Batch { source: "log".into(), lines, values, seen: vec![true; fields.len()], rejected: vec![] })
+        self.monitor.preparer().prepare(Batch {
+            source: "log".into(),
+            lines,
+            values,
+            seen: vec![true; fields.len()],
+            rejected: vec![],
+        })
     }
 
     fn push(&mut self, records: &[Record]) -> &mut Self {

@@ -35,7 +35,11 @@ fn each_formula_gets_its_cost() {
         ("G (p.x * q.x < 5)", Cost::QuadraticPerKey),
         ("(p.o == q.o) W (p.i < q.i)", Cost::Polynomial(2)),
     ];
-    let all = linear.map(|body| (body, Cost::Linear)).into_iter().chain(near_linear.map(|body| (body, Cost::NearLinear))).chain(others);
+    let all = linear
+        .map(|body| (body, Cost::Linear))
+        .into_iter()
+        .chain(near_linear.map(|body| (body, Cost::NearLinear)))
+        .chain(others);
     for (body, cost) in all {
         for lines in ["", "end when last"] {
             assert_eq!(explain(lines, &format!("forall p, q: {body}")).cost, cost, "{body}");
@@ -53,19 +57,28 @@ fn three_variables_share_one_key() {
 #[test]
 fn formulas_over_fifty_fields_are_planned_and_run() {
     let all = |each: &dyn Fn(usize) -> String, joint: &str| (0..25).map(each).collect::<Vec<_>>().join(joint);
-    let (same_in, same_out) = (all(&|n| format!("p.i{n} == q.i{n}"), " & "), all(&|n| format!("p.o{n} == q.o{n}"), " & "));
+    let (same_in, same_out) =
+        (all(&|n| format!("p.i{n} == q.i{n}"), " & "), all(&|n| format!("p.o{n} == q.o{n}"), " & "));
     let cases = [
         (format!("({same_out}) W !({same_in})"), Cost::Linear),
         (format!("G ({same_in} -> {same_out})"), Cost::Linear),
         (format!("{same_in} -> {same_out}"), Cost::Linear),
-        (format!("({}) W ({})", all(&|n| format!("(p.o{n} <-> q.o{n})"), " & "), all(&|n| format!("!(p.i{n} <-> q.i{n})"), " | ")), Cost::Linear),
+        (
+            format!(
+                "({}) W ({})",
+                all(&|n| format!("(p.o{n} <-> q.o{n})"), " & "),
+                all(&|n| format!("!(p.i{n} <-> q.i{n})"), " | ")
+            ),
+            Cost::Linear,
+        ),
         (format!("G ({})", all(&|n| format!("(p.i{n} == q.i{n} -> X p.o{n} == q.o{n})"), " & ")), Cost::Linear),
         (format!("G ({} & p.o0 == q.o0)", all(&|n| format!("(p.i{n} -> F q.o{n})"), " & ")), Cost::Polynomial(2)),
     ];
     for (body, cost) in cases {
         let mut session = Session::live(&format!("trace by t\nproperty case: forall p, q: {body}"));
         assert!(session.monitor.explain()[0].cost <= cost, "{body}");
-        let record = |trace: u64| -> Record { vec![("t", trace.into()), ("o0", (trace == 1).into()), ("i3", true.into())] };
+        let record =
+            |trace: u64| -> Record { vec![("t", trace.into()), ("o0", (trace == 1).into()), ("i3", true.into())] };
         assert_eq!(session.push(&[1, 2, 1, 2].map(record)).verdict().verdict, Truth::False, "{body}");
     }
 }
@@ -82,7 +95,8 @@ fn undecidable_properties_are_named() {
 
 #[test]
 fn bodies_that_an_empty_step_violates_are_named() {
-    let warns = |body: &str| explain("step every 1m", &format!("forall p, q: {body}")).warnings.concat().contains("empty step");
+    let warns =
+        |body: &str| explain("step every 1m", &format!("forall p, q: {body}")).warnings.concat().contains("empty step");
     assert!(warns("G (distance(p.a, p.b, q.a, q.b) >= 50)"));
     assert!(warns("G (p.u != q.u -> distance(p.a, p.b, q.a, q.b) >= 50)"));
     assert!(warns("p != q -> G (p.cell != q.cell)"));

@@ -29,12 +29,17 @@ impl Body {
         match self {
             Self::Part(part) => part.judge(traces, tuple),
             Self::Comparison(expr) => {
-                let is_known = |term: &&TraceTerm| matches!(term, TraceTerm::Field(..) | TraceTerm::Identity(_)) || traces[tuple[term.var()]].ended;
+                let is_known = |term: &&TraceTerm| {
+                    matches!(term, TraceTerm::Field(..) | TraceTerm::Identity(_)) || traces[tuple[term.var()]].ended
+                };
                 expr.leaves().iter().all(is_known).then(|| holds_at(expr, traces, tuple, 0))
             }
             Self::Connective(formula, operands) => {
                 // Kleene's logic, with unknown between false and true.
-                let values: Vec<u8> = operands.iter().map(|body| body.judge(traces, tuple).map_or(1, |value| 2 * u8::from(value))).collect();
+                let values: Vec<u8> = operands
+                    .iter()
+                    .map(|body| body.judge(traces, tuple).map_or(1, |value| 2 * u8::from(value)))
+                    .collect();
                 let implies = |a: u8, b: u8| b.max(2 - a);
                 let value = match formula {
                     Formula::Not(_) => 2 - values[0],
@@ -84,9 +89,12 @@ impl Part {
         let mut part = Self { formula: formula.clone(), propositions: vec![], gates: vec![], futures: vec![] };
         part.add(formula);
         let operators = part.gates.iter().filter(|gate| gate.0.is_temporal()).count();
-        let pairs = (0..1 << part.propositions.len()).flat_map(|letter| (0..1 << operators).map(move |next| (letter, next)));
-        let mut edges: Vec<(u32, u32, u32)> =
-            pairs.map(|(letter, next)| (part.moment(letter, Some(next)), next)).map(|(now, next)| (now.bits, next, now.settled)).collect();
+        let pairs =
+            (0..1 << part.propositions.len()).flat_map(|letter| (0..1 << operators).map(move |next| (letter, next)));
+        let mut edges: Vec<(u32, u32, u32)> = pairs
+            .map(|(letter, next)| (part.moment(letter, Some(next)), next))
+            .map(|(now, next)| (now.bits, next, now.settled))
+            .collect();
         edges.sort_unstable();
         edges.dedup();
         // Keep the states from which every operator can be settled again, for ever (Emerson and Lei).
@@ -96,7 +104,9 @@ impl Part {
             for operator in 0..operators {
                 let mut reaches = vec![false; alive.len()];
                 let leads_on = |reaches: &[bool], &(from, to, settled): &(u32, u32, u32)| {
-                    !reaches[from as usize] && alive[to as usize] && (reaches[to as usize] || settled >> operator & 1 == 1)
+                    !reaches[from as usize]
+                        && alive[to as usize]
+                        && (reaches[to as usize] || settled >> operator & 1 == 1)
                 };
                 while let Some(edge) = edges.iter().find(|edge| leads_on(&reaches, edge)) {
                     reaches[edge.0 as usize] = true;
@@ -133,12 +143,16 @@ impl Part {
                     LessOrEqual => (LessOrEqual, GreaterOrEqual),
                     GreaterOrEqual => (GreaterOrEqual, LessOrEqual),
                 };
-                let spellings = vec![Expr::Compare(straight, sides.clone()), Expr::Compare(mirrored, Box::new([b.clone(), a.clone()]))];
+                let spellings = vec![
+                    Expr::Compare(straight, sides.clone()),
+                    Expr::Compare(mirrored, Box::new([b.clone(), a.clone()])),
+                ];
                 (spellings, *comparison != NotEqual)
             }
             _ => (vec![expr.clone()], true),
         };
-        let index = self.propositions.iter().position(|known| spellings.contains(known)).unwrap_or(self.propositions.len());
+        let index =
+            self.propositions.iter().position(|known| spellings.contains(known)).unwrap_or(self.propositions.len());
         if index == self.propositions.len() {
             self.propositions.push(spellings[0].clone());
         }
@@ -153,7 +167,8 @@ impl Part {
             let (a, b) = (operands.first().is_some_and(value), operands.last().is_some_and(value));
             let later = |at_end: bool| next.map_or(at_end, |bits| bits >> operator & 1 == 1);
             moment.holds = match formula {
-                Formula::Atom(expr) => atom.map_or_else(|| expr.holds(&|_| Value::Null), |(index, sign)| (letter >> index & 1 == 1) == sign),
+                Formula::Atom(expr) => atom
+                    .map_or_else(|| expr.holds(&|_| Value::Null), |(index, sign)| (letter >> index & 1 == 1) == sign),
                 Formula::Not(_) => !a,
                 Formula::And(_) => operands.iter().all(value),
                 Formula::Or(_) => operands.iter().any(value),
@@ -185,7 +200,12 @@ impl Part {
     fn judge(&self, traces: &[Trace], tuple: &[usize]) -> Option<bool> {
         let read: Vec<&Trace> = self.formula.terms().iter().map(|term| &traces[tuple[term.var()]]).collect();
         let length = read.iter().map(|trace| trace.steps.len()).min().unwrap_or(1);
-        let letter = |step| self.propositions.iter().rev().fold(0, |letter, expr| letter << 1 | u32::from(holds_at(expr, traces, tuple, step)));
+        let letter = |step| {
+            self.propositions
+                .iter()
+                .rev()
+                .fold(0, |letter, expr| letter << 1 | u32::from(holds_at(expr, traces, tuple, step)))
+        };
         let letters: Vec<u32> = (0..length).map(letter).collect();
         let outcomes = |mut ends: Vec<Option<u32>>| {
             for &letter in letters[1..].iter().rev() {
@@ -205,5 +225,6 @@ impl Part {
 
 /// Every tuple of this many of `count` traces.
 pub fn tuples(count: usize, variables: usize) -> impl Iterator<Item = Vec<usize>> {
-    (0..count.pow(variables as u32)).map(move |code| (0..variables).map(|var| code / count.pow(var as u32) % count).collect())
+    (0..count.pow(variables as u32))
+        .map(move |code| (0..variables).map(|var| code / count.pow(var as u32) % count).collect())
 }

@@ -31,7 +31,8 @@ fn a_reload_keeps_what_is_unchanged() {
     session.say("t=a i=1 o=1 z=1; t=b i=1 o=2 z=1");
     let more = "property old_fields: forall p: G p.o < 2\nproperty new_field: forall p: G p.w == 2";
     session.reload(&format!("let w = z + 1\ntrace by t\n{SAME}\n{more}")).say("t=c i=1 o=3 z=1").verdict();
-    let counts: Vec<_> = session.monitor.verdicts().iter().map(|verdict| (verdict.traces, verdict.involved, verdict.evicted)).collect();
+    let counts: Vec<_> =
+        session.monitor.verdicts().iter().map(|verdict| (verdict.traces, verdict.involved, verdict.evicted)).collect();
     assert_eq!(counts, [(3, 3, 0), (3, 2, 0), (1, 0, 2)]);
     assert_eq!(session.reload(&format!("trace by i\n{SAME}")).verdict().traces, 0);
 }
@@ -42,6 +43,7 @@ fn a_batch_prepared_for_the_old_spec_still_counts() {
     let mut logged = session.prepare(&records("t=a i=1 o=1 z=1; t=b i=1 o=2 z=1"));
     session.reload(&format!("trace by t\nproperty new_field: forall p: G p.z == 1\n{SAME}"));
     session.monitor.push(&mut logged, f64::INFINITY, &mut ());
-    let outcomes: Vec<_> = session.monitor.verdicts().iter().map(|verdict| (verdict.verdict, verdict.evicted)).collect();
+    let outcomes: Vec<_> =
+        session.monitor.verdicts().iter().map(|verdict| (verdict.verdict, verdict.evicted)).collect();
     assert_eq!(outcomes, [(Truth::Unknown, 2), (Truth::False, 0)]);
 }

@@ -7,12 +7,17 @@ use crate::{Options, SkipKind, Truth};
 
 /// The traces as `x` per step, `_` for an empty step, with a dot after an ended one.
 fn shaped(lines: &str, log: &'static str, replay: bool) -> (String, Vec<(SkipKind, u64)>) {
-    let mut session = Session::new(&format!("{lines}\nproperty case: forall p: G (p.x != 99)"), Options { replay, ..Options::default() });
+    let mut session = Session::new(
+        &format!("{lines}\nproperty case: forall p: G (p.x != 99)"),
+        Options { replay, ..Options::default() },
+    );
     session.say(log).finish();
     let scope = &session.monitor.spec().scopes[0];
     let x = crate::kept_slots(scope).iter().rposition(|&slot| scope.slots[slot].name == "x").unwrap();
     let spell = |(_, trace): (u32, crate::SavedTrace)| {
-        let at = |number| trace.steps.iter().find(|step| step.step == number).map_or("_".into(), |step| step.values[x].to_string());
+        let at = |number| {
+            trace.steps.iter().find(|step| step.step == number).map_or("_".into(), |step| step.values[x].to_string())
+        };
         (0..trace.length).map(at).collect::<Vec<_>>().join(",") + if trace.ended { "." } else { "" }
     };
     let traces: Vec<String> = session.monitor.saved_traces().map(spell).collect();
@@ -56,7 +61,11 @@ fn the_clock_is_event_time() {
     ];
     for (lines, log, traces) in cases {
         for replay in [false, true] {
-            assert_eq!(shaped(&format!("time at\ntrace by t\n{lines}"), log, replay), (traces.into(), vec![]), "{lines}");
+            assert_eq!(
+                shaped(&format!("time at\ntrace by t\n{lines}"), log, replay),
+                (traces.into(), vec![]),
+                "{lines}"
+            );
         }
     }
 }
@@ -86,21 +95,29 @@ fn years_of_empty_steps_are_not_walked() {
 
 #[test]
 fn each_window_is_a_closed_set() {
-    let text = "time at\ntrace by t\nwindow 10s\nproperty case: forall p exists 2 q: length(p) == length(q) & G (p.x == q.x)";
+    let text =
+        "time at\ntrace by t\nwindow 10s\nproperty case: forall p exists 2 q: length(p) == length(q) & G (p.x == q.x)";
     let mut session = Session::live(text);
     assert_eq!(session.say("t=a at=1 x=1; t=b at=2 x=1").verdict().verdict, Truth::Unknown);
     assert_eq!(session.say("t=a at=11 x=2; t=c at=12 x=3; t=b at=13 x=3").verdict().verdict, Truth::True);
     session.reload(text).monitor.advance(0.0, 7.0, &mut ());
     let verdict = session.verdict();
-    assert_eq!((verdict.verdict, verdict.traces, verdict.involved, verdict.partner_counts), (Truth::False, 5, 1, vec![0, 1, 4]));
+    assert_eq!(
+        (verdict.verdict, verdict.traces, verdict.involved, verdict.partner_counts),
+        (Truth::False, 5, 1, vec![0, 1, 4])
+    );
     assert_eq!(session.findings[0].witness[0].steps[0].line, Some(3));
 }
 
 #[test]
 fn findings_are_grouped_and_secrets_hashed() {
-    let mut session = Session::live("redact k\ntrace by t\nreport by u\nproperty case: forall p, q: p != q -> G (p.k != q.k)");
-    let verdict = session.push(&records("t=1 u=x k=hunter2; t=2 u=y k=hunter2; t=3 u=y k=hunter2; t=4 u=z k=other")).verdict();
+    let mut session =
+        Session::live("redact k\ntrace by t\nreport by u\nproperty case: forall p, q: p != q -> G (p.k != q.k)");
+    let verdict =
+        session.push(&records("t=1 u=x k=hunter2; t=2 u=y k=hunter2; t=3 u=y k=hunter2; t=4 u=z k=other")).verdict();
     let groups: Vec<_> = verdict.groups.iter().map(|group| (group.key[0].clone(), group.involved)).collect();
     assert_eq!(groups, [(Value::from("y"), 2), ("x".into(), 1)]);
-    assert!(!format!("{:?}{:?}", session.findings, session.monitor.saved_traces().collect::<Vec<_>>()).contains("hunter2"));
+    assert!(
+        !format!("{:?}{:?}", session.findings, session.monitor.saved_traces().collect::<Vec<_>>()).contains("hunter2")
+    );
 }
