@@ -1,6 +1,6 @@
 //! A look at the first records of a source, with every field that they have.
 
-use hypermon_specs::{Batch, Format, Input};
+use hypermon_specs::{Batch, Format, Input, TIME};
 
 use crate::names::Noted;
 use crate::{Error, Request, Source};
@@ -14,17 +14,20 @@ pub struct Survey {
     /// In order of first appearance.
     pub fields: Vec<String>,
     pub records: Batch,
+    /// `$time` alone, apart from the records, so that a time that cannot be read hides no field.
+    pub times: Batch,
     /// Whether the records are all that the source has.
     pub complete: bool,
 }
 
 impl Survey {
-    /// Reads about `limit` records, twice over, so the source must not be a pipe.
+    /// Reads about `limit` records, several times over, so the source must not be a pipe.
     pub fn of(source: &Source, input: &Input, limit: usize) -> Result<Self, Error> {
         let fields = field_names(source, input, limit)?;
         let limit = limit.min(MAX_VALUES / fields.len().max(1));
         let (format, records, complete) = first_records(source, &Request::new(input, &fields), limit)?;
-        Ok(Self { format, fields, records, complete })
+        let (_, times, _) = quietly(|| first_records(source, &Request::new(input, &[TIME.into()]), limit))?;
+        Ok(Self { format, fields, records, times, complete })
     }
 }
 
@@ -36,10 +39,13 @@ pub fn sample_field_names(source: &Source, input: &Input) -> Vec<String> {
 fn field_names(source: &Source, input: &Input, limit: usize) -> Result<Vec<String>, Error> {
     let noted = Noted::default();
     let request = Request::noting(input, &[], Some(noted.clone()));
-    // The real reading gives the warnings.
-    let quiet = tracing::subscriber::NoSubscriber::new();
-    tracing::subscriber::with_default(quiet, || first_records(source, &request, limit))?;
-    Ok(noted.in_order().into_iter().filter(|name| name != hypermon_specs::TIME).collect())
+    quietly(|| first_records(source, &request, limit))?;
+    Ok(noted.in_order().into_iter().filter(|name| name != TIME).collect())
+}
+
+/// Only one reading of a source gives its warnings.
+fn quietly<T>(read: impl FnOnce() -> T) -> T {
+    tracing::subscriber::with_default(tracing::subscriber::NoSubscriber::new(), read)
 }
 
 fn first_records(source: &Source, request: &Request, limit: usize) -> Result<(Format, Batch, bool), Error> {

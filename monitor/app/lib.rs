@@ -32,6 +32,8 @@
 #[cfg(feature = "cli")]
 mod cli;
 mod embed;
+#[cfg(feature = "cli")]
+mod inspect;
 mod monitor;
 mod output;
 mod replay;

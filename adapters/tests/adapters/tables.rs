@@ -25,6 +25,19 @@ fn every_way_to_save_a_table_gives_the_same_values() {
 }
 
 #[test]
+fn a_decimal_comma_counts_even_far_below_the_header() {
+    let text = format!("a;b\n{}1;2,5\n", "1;2\n".repeat(3_000));
+    assert_eq!(read("a.csv", text, "b").last().unwrap(), "3002: 2.5");
+}
+
+#[test]
+fn a_title_that_arrives_first_is_not_taken_for_the_header() {
+    let mut decoder = LineDecoder::new(&request(Some(Format::Csv), "b"), "pipe").unwrap();
+    let lines = (1..).zip(["Results, ward 2\n", "a;b\n", "1;2,5\n"]);
+    assert_eq!(show(lines.map(|(number, line)| decoder.push(line.as_bytes(), number))), ["3: 2.5"]);
+}
+
+#[test]
 fn ids_and_lists_stay_text() {
     assert_eq!(
         read("a.csv", "a,b,c\n007,16475e81,\"1,2\"\n1.2.3,1-2,\"1,2,3\"\n", "a,b,c"),

@@ -2,6 +2,7 @@
 
 mod check;
 mod explain;
+mod inspect;
 mod limits;
 mod logging;
 mod manual;
@@ -39,6 +40,8 @@ enum Command {
     Check(check::Check),
     /// Validate a spec, and show each property's plan, its cost and the verdicts that it can reach.
     Explain(explain::Explain),
+    /// Show a file's format, fields and likely trace keys, or write a spec to start from.
+    Inspect(inspect::Inspect),
     /// Check what agents can force and know in one model.
     Verify(verify::Verify),
     /// Solve a parity game in PGSolver's format.
@@ -83,6 +86,7 @@ fn run(command: Command) -> anyhow::Result<Status> {
     match command {
         Command::Check(check) => check.run(),
         Command::Explain(explain) => explain.run(),
+        Command::Inspect(inspect) => inspect.run(),
         Command::Verify(verify) => verify.run(),
         Command::Solve(solve) => solve.run(),
         Command::Completions(completions) => completions.run(),

@@ -8,7 +8,7 @@ use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 const GAP: usize = 2;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) enum Tone {
+pub(crate) enum Tone {
     #[default]
     Plain,
     Strong,
@@ -35,7 +35,7 @@ impl Tone {
 }
 
 #[derive(Clone, Debug, Default)]
-pub(super) struct Cell {
+pub(crate) struct Cell {
     text: String,
     tone: Tone,
     /// The further columns that it covers.
@@ -53,7 +53,7 @@ impl Cell {
 }
 
 #[derive(Default)]
-pub(super) struct Grid {
+pub(crate) struct Grid {
     pub rows: Vec<Vec<Cell>>,
 }
 
@@ -97,7 +97,7 @@ fn room(widths: &[usize], column: usize, cell: &Cell) -> usize {
 }
 
 /// At most `width` columns of `text`, among them the character at byte `focus` of it.
-pub(super) fn cut(text: &str, width: usize, focus: usize) -> String {
+pub(crate) fn cut(text: &str, width: usize, focus: usize) -> String {
     let whole = printable(text);
     if whole.width() <= width {
         return whole.into_owned();

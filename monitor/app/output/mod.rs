@@ -3,7 +3,7 @@
 #[cfg(feature = "cli")]
 pub(crate) mod baseline;
 pub(crate) mod dot;
-mod grid;
+pub(crate) mod grid;
 pub(crate) mod json;
 #[cfg(feature = "cli")]
 pub(crate) mod junit;

@@ -14,37 +14,29 @@ pub(super) enum Marks {
     Point,
     /// `1.234,5`
     Comma,
+    /// Semicolons suggest decimal commas, but no number has shown them. What can be read with a point is read so.
+    Unknown,
 }
 
 impl Marks {
-    /// Decides by the column's cells or else the whole table's. Where none tells, it also says what it assumed.
-    pub fn infer<'a>(
-        column: &[&str],
-        table: impl Iterator<Item = &'a str>,
-        delimiter: u8,
-    ) -> (Self, Option<&'static str>) {
+    /// Decides by the column's cells or else the whole table's.
+    pub fn infer<'a>(column: &[&str], mut table: impl Iterator<Item = &'a str>, delimiter: u8) -> Self {
         let filled = || column.iter().map(|cell| tidy(cell)).filter(|cell| !cell.is_empty());
         let shows = |marks: Self| filled().any(|cell| Self::shown_by(&cell) == Some(marks));
         // Among commas, "1,2" may as well be a list, so there the whole column must be numbers.
         let is_plausible = delimiter != b',' || filled().all(|cell| Self::Comma.number(&cell).is_some());
-        if shows(Self::Point) || !is_plausible {
-            return (Self::Point, None);
+        match delimiter {
+            _ if shows(Self::Point) || !is_plausible => Self::Point,
+            _ if shows(Self::Comma) => Self::Comma,
+            b';' => table.find_map(|cell| Self::shown_by(cell.trim())).unwrap_or(Self::Unknown),
+            _ => Self::Point,
         }
-        if shows(Self::Comma) {
-            return (Self::Comma, None);
-        }
-        if delimiter != b';' {
-            return (Self::Point, None);
-        }
-        if let Some(marks) = table.filter_map(|cell| Self::shown_by(cell.trim())).next() {
-            return (marks, None);
-        }
-        let doubtful = filled().find(|cell| Self::Point.number(cell) != Self::Comma.number(cell));
-        let doubt = doubtful.map(|_| {
-            "nothing tells whether the comma or the point is the decimal mark; 1,234 is read as 1234 and 1.234 as a \
-             fraction. If that is wrong, save the numbers with a decimal point and no thousands marks"
-        });
-        (Self::Point, doubt)
+    }
+
+    /// Whether this cell is read by a guess.
+    pub fn is_guess(self, cell: &str) -> bool {
+        let readings = || Self::Point.number(cell.trim()).zip(Self::Comma.number(cell.trim()));
+        self == Self::Unknown && cell.contains([',', '.']) && readings().is_some_and(|(point, comma)| point != comma)
     }
 
     /// The one convention in which this text is a number.
@@ -61,7 +53,11 @@ impl Marks {
     }
 
     fn number(self, text: &str) -> Option<Value> {
-        let (decimal, thousands) = if self == Self::Point { ('.', ',') } else { (',', '.') };
+        let (decimal, thousands) = match self {
+            Self::Point => ('.', ','),
+            Self::Comma => (',', '.'),
+            Self::Unknown => return Self::Point.number(text).or_else(|| Self::Comma.number(text)),
+        };
         let (sign, unsigned) = split_sign(text);
         if !unsigned.starts_with(|c: char| c.is_ascii_digit() || c == decimal) {
             return None;

@@ -95,7 +95,7 @@ fn header_row(rows: &[Row], wanted: &[String], may_wait: bool) -> Option<usize> 
     };
     let best = (0..rows.len()).max_by_key(|&index| (named(&rows[index]), index == by_shape, Reverse(index)))?;
     match named(&rows[best]) {
-        0 if may_wait && rows.len() < HEADER_ROWS && fullest < 2 => None,
+        0 if may_wait && rows.len() < HEADER_ROWS && wanted.iter().any(|name| !name.starts_with('$')) => None,
         0 => Some(by_shape),
         _ => Some(best),
     }
@@ -144,14 +144,11 @@ impl Table {
             let sample: Vec<&str> =
                 body.iter().filter(|row| row.cells != *cells).filter_map(|row| row.cells.get(cell)).collect();
             let all = body.iter().flat_map(|row| &row.cells);
-            let (marks, doubt) = Marks::infer(&sample, all, delimiter);
-            if let Some(doubt) = doubt {
-                tracing::warn!("{}: in `{name}`, {doubt}", decoder.name);
-            }
+            let marks = Marks::infer(&sample, all, delimiter);
             let values = sample.iter().map(|cell| cell::read(cell, marks)).filter(|value| !value.is_null());
             let (numbers, others): (Vec<Value>, Vec<Value>) = values.partition(|value| value.as_f64().is_some());
             let is_numeric = numbers.len() > others.len();
-            columns.push(Column { cell, target, marks, is_numeric, warned: Once::new() });
+            columns.push(Column { cell, target, marks, is_numeric, warned: [const { Once::new() }; 3] });
         }
         Ok(Some(Self { delimiter, source: Arc::clone(&decoder.name), header, header_lines: *last_line, columns }))
     }

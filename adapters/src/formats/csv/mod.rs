@@ -32,7 +32,38 @@ struct Column {
     marks: Marks,
     /// Whether the first rows have mostly numbers here.
     is_numeric: bool,
-    warned: Once,
+    warned: [Once; 3],
+}
+
+/// Why a cell may not mean what it is read as. Each column warns of each once.
+#[derive(Clone, Copy)]
+enum Doubt {
+    Absent,
+    Guessed,
+    NoNumber,
+}
+
+impl Doubt {
+    fn advice(self) -> &'static str {
+        match self {
+            Self::Absent => "is null here and in any other row that ends before this column",
+            Self::Guessed => {
+                "may have a decimal comma or a decimal point; 1,234 is read as 1234 and 1.234 as a fraction. If that is \
+                 wrong, save the numbers with a decimal point and no thousands marks"
+            }
+            Self::NoNumber => "holds text here, not a plain number; ordering it against a number is false",
+        }
+    }
+}
+
+impl Column {
+    fn doubt(&self, cell: Option<&str>, value: &Value) -> Option<Doubt> {
+        match (cell, value) {
+            (None, _) => Some(Doubt::Absent),
+            (_, Value::Text(text)) => (self.is_numeric || cell::resembles_number(text)).then_some(Doubt::NoNumber),
+            (Some(cell), _) => self.marks.is_guess(cell).then_some(Doubt::Guessed),
+        }
+    }
 }
 
 impl Table {
@@ -56,25 +87,18 @@ impl Table {
             }
             let row = records.fields().row;
             for column in &self.columns {
-                let value = cell::read(cells.get(column.cell).unwrap_or_default(), column.marks);
-                if let Value::Text(text) = &value
-                    && (column.is_numeric || cell::resembles_number(text))
-                {
-                    column.warned.call_once(|| self.warn_of_text(column, line));
+                let cell = cells.get(column.cell);
+                let value = cell::read(cell.unwrap_or_default(), column.marks);
+                if let Some(doubt) = column.doubt(cell, &value) {
+                    let name = &self.header[column.cell];
+                    column.warned[doubt as usize]
+                        .call_once(|| tracing::warn!("{}:{line}: `{name}` {}", self.source, doubt.advice()));
                 }
                 row[column.target] = Some(value);
             }
             records.accept(line, || written.into());
             true
         });
-    }
-
-    fn warn_of_text(&self, column: &Column, line: u64) {
-        tracing::warn!(
-            "{}:{line}: `{}` holds text here, not a plain number; ordering it against a number is false",
-            self.source,
-            self.header[column.cell]
-        );
     }
 }
 
