@@ -45,8 +45,7 @@ fn kind_of_json(head: &str) -> Format {
     let signals = ["Spans", "Logs", "Metrics", "_spans", "_logs", "_metrics"];
     if first_key.strip_prefix("\"resource").is_some_and(|rest| signals.iter().any(|signal| rest.starts_with(signal))) {
         Format::Otlp
-    } else if first_key.starts_with("\"log\":") && head.lines().next().is_some_and(|line| line.contains("\"stream\":"))
-    {
+    } else if head.lines().next().is_some_and(container::is_docker) {
         Format::Docker
     } else {
         Format::Jsonl

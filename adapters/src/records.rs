@@ -97,6 +97,7 @@ impl Records {
     pub fn conclude(&mut self, line: u64, text: &str, parsed: Result<(), String>) {
         match parsed {
             Ok(()) => self.accept(line, || text.into()),
+            Err(reason) if text.contains('\u{a0}') => self.reject(line, reason + "; the line has no-break spaces"),
             Err(reason) => self.reject(line, reason),
         }
     }
@@ -151,6 +152,7 @@ impl Records {
         for source in &self.plan.time_sources {
             let Some(first) = value(source[0]) else { continue };
             let read = match source.get(1).map(|&column| value(column)) {
+                None if self.plan.columns[source[0]] == "date" => self.date(first),
                 None => self.times.read(&[first]),
                 // A time of day must not stand alone because its date cannot be read.
                 Some(Some(clock)) if is_time_of_day(&clock) => Ok(self.times.read(&[first, clock])?),
@@ -162,6 +164,15 @@ impl Records {
             }
         }
         failure.map_or(Ok(None), Err)
+    }
+
+    /// A small number in a field named `date` is no count of seconds.
+    fn date(&self, value: Value) -> Result<f64, String> {
+        match value.as_f64() {
+            Some(..1e6) => Err("this looks like a spreadsheet's day number; format the column as a date".into()),
+            Some(..1e8) => self.times.read_text(&value.to_string()),
+            _ => self.times.read(&[value]),
+        }
     }
 }
 

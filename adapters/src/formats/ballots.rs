@@ -76,7 +76,7 @@ impl Election {
     fn preflib_line(&mut self, line: &str) -> Result<Option<Ranks>, String> {
         if let Some(header) = line.strip_prefix('#') {
             let (key, value) = header.split_once(':').unwrap_or_default();
-            match key.trim().to_ascii_uppercase().as_str() {
+            match key.split_whitespace().collect::<Vec<_>>().join(" ").to_ascii_uppercase().as_str() {
                 "NUMBER ALTERNATIVES" => self.candidates = value.trim().parse().ok(),
                 "NUMBER VOTERS" => self.declared_voters = value.trim().parse().ok(),
                 key => {

@@ -103,6 +103,14 @@ fn cri(line: &str) -> Result<(Part, bool), &'static str> {
     Ok((Part { text, stream, time, attrs: serde_json::Map::new(), line: 0, overflowed: false }, tag == Some("F")))
 }
 
+/// A line with other keys too, as log shippers add them, is better read as plain JSON.
+pub(crate) fn is_docker(line: &str) -> bool {
+    serde_json::from_str::<serde_json::Map<_, _>>(line).is_ok_and(|object| {
+        let is_known = |key: &String| ["log", "stream", "time", "attrs"].contains(&key.as_str());
+        object.contains_key("log") && object.contains_key("stream") && object.keys().all(is_known)
+    })
+}
+
 pub(crate) fn is_cri(line: &str) -> bool {
     cri(line).is_ok()
 }

@@ -13,7 +13,12 @@ const STATUS_CODES: [&str; 3] = ["unset", "ok", "error"];
 pub(crate) fn decode_text(text: &str, line: u64, records: &mut Records) {
     match serde_json::from_str(text) {
         Ok(export) => decode(&export, line, records),
-        Err(error) => records.reject(line + (error.line() as u64).saturating_sub(1), format!("invalid JSON: {error}")),
+        Err(error) => {
+            // The message ends with a place within the record, and not within the file.
+            let message = error.to_string();
+            let cause = message.split(" at line ").next().unwrap_or_default();
+            records.reject(line + (error.line() as u64).saturating_sub(1), format!("invalid JSON: {cause}"));
+        }
     }
 }
 
@@ -84,9 +89,11 @@ fn id(item: &Json, key: &str) -> Value {
 }
 
 fn enumerated(value: &Json, names: &[&str]) -> Value {
-    match value {
-        Json::String(name) => Value::parse(&name.rsplit('_').next().unwrap_or(name).to_ascii_lowercase()),
-        other => names.get(other.as_u64().unwrap_or(0) as usize).map_or_else(|| value_of(other), |&name| name.into()),
+    match value_of(value) {
+        Value::Null => names[0].into(),
+        Value::Int(number) => names.get(number as usize).map_or(number.into(), |&name| name.into()),
+        Value::Text(name) => Value::parse(&name.rsplit('_').next().unwrap_or(&name).to_ascii_lowercase()),
+        other => other,
     }
 }
 

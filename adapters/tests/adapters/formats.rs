@@ -183,6 +183,7 @@ fn otlp_as_a_line_a_document_and_a_value() {
     let export = serde_json::from_str(OTLP).unwrap();
     assert_eq!(show([decode_otlp(&request(None, fields), &"post".into(), 1, &export)]), in_one_line);
     assert_eq!(read("a.json", OTLP.replacen('{', "{\n", 1), fields), [format!("2: {span}"), format!("5: {log}")]);
+    assert_eq!(read("a.otlp", OTLP.replace('\n', "").replace(":2,", ":\"2\","), "kind")[0], "1: server");
     assert!(read("a.otlp", "{\"user\":1}\n", fields)[0].starts_with("1! expected OTLP"));
 }
 
@@ -196,6 +197,7 @@ fn container_lines_are_joined_and_can_be_parsed_again() {
         ["2: stderr|null|null|1706709910", "1: stdout|1|ann|1706709909", "4: stdout|null|null|1706709912"]
     );
     assert_eq!(sample_field_names(&source, &input), ["time", "stream", "message", "log", "user"]);
+    assert_eq!(read("a.json", r#"{"stream":"stdout","log":"hi\n"}"#, "message"), ["1: hi"]);
     assert_eq!(read("0.log", CRI, "message"), ["1: a  b", "4! expected a CRI line: time stream F|P message"]);
 }
 

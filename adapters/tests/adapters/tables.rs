@@ -74,6 +74,13 @@ fn a_date_and_a_time_of_day_make_the_time() {
 }
 
 #[test]
+fn a_date_that_is_a_number_is_not_taken_for_seconds() {
+    let records = read("a.csv", "date\n19700102\n45304\n", "$time");
+    assert_eq!(records[0], "2: 86400");
+    assert!(records[1].contains("spreadsheet's day number"));
+}
+
+#[test]
 fn a_stray_quote_does_not_swallow_rows() {
     for text in ["a,b\n1,2\n3,\"x\n4,y\n", "a,b\n1,2\n3,\"x\n4,\"y\"\n"] {
         assert!(try_read("a.csv", text, "a").unwrap_err().starts_with("a.csv:3: a quote opens a cell"));
