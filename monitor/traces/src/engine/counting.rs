@@ -158,6 +158,7 @@ impl Counter {
             let (component, plan) = joins[clause];
             if admission.sides(component, store, trace) & side != 0 {
                 let (route, mut tokens) = (Route { plan, atoms: &self.plan.atoms, store, trace }, walker::start(side));
+                walker.prepare(route);
                 walker.walk(route, &mut tokens, 0..store.trace(trace).steps, &mut arrive);
                 walker.end(route, tokens, &mut arrive);
             }

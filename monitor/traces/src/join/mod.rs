@@ -1,6 +1,7 @@
 //! The search for deciding tuples as a streaming join.
 
 mod boxes;
+mod empties;
 pub(crate) mod probe;
 mod search;
 mod summary;
@@ -56,6 +57,7 @@ impl Join {
             self.tokens.resize_with(trace + 1, Tokens::new);
         }
         let Self { walker, tokens, pools, overgrown } = self;
+        walker.prepare(route);
         let tokens = &mut tokens[trace];
         let mut arrive = |arrival: Arrival<'_>| pools.arrive(arrival, &route.store.values, matches);
         let mut walk = |tokens: &mut Tokens, steps: Range<u32>| {

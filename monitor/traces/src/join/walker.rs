@@ -5,6 +5,7 @@ use std::ops::Range;
 use hashbrown::HashMap;
 use smallvec::SmallVec;
 
+use super::empties::{Empties, is_idle_loop};
 use crate::plan::atoms::{Atoms, Mask};
 use crate::plan::join::{Edge, Filter, JoinPlan, MAX_MARKS, Target, Variant};
 use crate::plan::rest::Rest;
@@ -73,6 +74,7 @@ pub(crate) struct Walker {
     moved: Vec<Token>,
     values: Vec<Cell>,
     arrivals: u64,
+    empties: Option<Empties>,
 }
 
 impl Walker {
@@ -86,11 +88,14 @@ impl Walker {
     ) {
         let mut step = steps.start;
         while step < steps.end && !tokens.is_empty() {
-            let (row, arrivals) = (route.store.row(route.trace, step), self.arrivals);
+            let (event, arrivals) = (route.store.event(route.trace, step), self.arrivals);
+            let row = event.unwrap_or(route.store.empty_row());
             self.moved.clear();
             for token in tokens.iter() {
                 for edge in &route.plan.states[token.state as usize].edges {
-                    self.take(route, *token, edge, row, step, arrive);
+                    if event.is_some() || !self.can_skip(edge, step) {
+                        self.take(route, *token, edge, row, step, arrive);
+                    }
                 }
             }
             let unchanged = tokens[..] == self.moved[..];
@@ -101,20 +106,35 @@ impl Walker {
             // Each side has reached this step, so it can meet a trace of another side that ends here.
             for token in tokens.iter() {
                 for (ending_side, edge) in route.plan.states[token.state as usize].endings.iter().enumerate() {
-                    self.take(
-                        route,
-                        Token { sides: token.sides & !(1 << ending_side), ..*token },
-                        edge,
-                        row,
-                        step,
-                        arrive,
-                    );
+                    let others = Token { sides: token.sides & !(1 << ending_side), ..*token };
+                    if !self.can_skip(edge, step) {
+                        self.take(route, others, edge, row, step, arrive);
+                    }
                 }
             }
-            // If an empty step changed nothing, neither will the empty steps after it.
-            let idle = unchanged && arrivals == self.arrivals;
-            step = (step + 1).max(if idle { route.store.next_event(route.trace, step) } else { 0 });
+            step = match &self.empties {
+                // If an empty step changed nothing, neither will the empty steps after it.
+                Some(empties) if event.is_none() && unchanged && arrivals == self.arrivals => {
+                    route.store.next_event(route.trace, step).min(empties.next_busy(step))
+                }
+                _ => step + 1,
+            };
         }
+    }
+
+    /// Must precede each walk, and be told of every trace's newest step, walked or not.
+    #[inline]
+    pub fn prepare(&mut self, route: Route<'_>) {
+        if route.store.is_stepped() {
+            let newest = route.store.event(route.trace, route.store.trace(route.trace).steps - 1);
+            let empties = self.empties.get_or_insert_with(|| Empties::new(route));
+            newest.into_iter().for_each(|row| empties.note(route, row));
+        }
+    }
+
+    #[inline]
+    fn can_skip(&self, edge: &Edge, step: u32) -> bool {
+        self.empties.as_ref().is_some_and(|empties| empties.can_skip(edge, step))
     }
 
     pub fn end(&mut self, route: Route<'_>, tokens: Tokens, arrive: &mut impl FnMut(Arrival<'_>)) {
@@ -147,6 +167,10 @@ impl Walker {
             match edge.target {
                 _ if token.sides == 0 => {}
                 Target::Stay => self.moved.push(token),
+                // A group's path need not name the steps at which it took this key: they are all the others.
+                Target::State { .. } if self.empties.is_some() && is_idle_loop(route, row, edge, variant) => {
+                    self.moved.push(token)
+                }
                 Target::State { state, mark } => {
                     let key = self.group_key(route, token, edge, variant, row, step);
                     let group = *self.groups.entry(key).or_insert_with(|| next_number(&mut self.inner_groups) + 1);

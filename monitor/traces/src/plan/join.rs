@@ -32,6 +32,7 @@ pub(crate) struct JoinState {
 pub(crate) struct Edge {
     pub id: u32,
     pub target: Target,
+    pub is_only_loop: bool,
     /// The sides whose event must pass something.
     pub filters: Vec<Filter>,
     /// Sides that read the same terms share one look-up.
@@ -104,7 +105,7 @@ impl JoinPlan {
                         Target::State { state, mark }
                     }
                 };
-                state.edges.push(builder.edge(target, guard));
+                state.edges.push(Edge { is_only_loop: to == Some(from) && loops == 1, ..builder.edge(target, guard) });
             }
             if nfa[from].accepts_end {
                 let target = builder.accept(&carried, &[]);
@@ -171,6 +172,6 @@ impl Builder<'_> {
             }
         }
         self.edges += 1;
-        Edge { id: self.edges, target, filters, variants }
+        Edge { id: self.edges - 1, target, is_only_loop: false, filters, variants }
     }
 }

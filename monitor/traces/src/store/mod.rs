@@ -172,6 +172,14 @@ impl Store {
         self.stepped
     }
 
+    pub fn is_closed(&self) -> bool {
+        self.closed
+    }
+
+    pub fn empty_row(&self) -> &[Cell] {
+        &self.empty_row
+    }
+
     pub fn indexes(&self) -> std::ops::Range<TraceIndex> {
         0..self.traces.len() as TraceIndex
     }

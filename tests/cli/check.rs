@@ -1,0 +1,149 @@
+//! `hypermon check` and `hypermon explain`.
+
+use std::io::{BufRead, BufReader, Write};
+use std::process::{Command, Stdio};
+
+use serde_json::json;
+
+use crate::support::{Scratch, run};
+
+const SPEC: &str = "trace by user\nproperty same: forall p, q: G (p.page == q.page -> p.status == q.status)\n";
+const CLEAN: &str = "user=a page=/x status=200\nuser=b page=/x status=200\n";
+const LEAK: &str = "user=a page=/x status=200\nuser=b page=/y status=200\nuser=c page=/x status=404\n";
+
+fn check(spec: &str, log: &str, flags: &str) -> crate::support::Output {
+    Scratch::with(&[("s.hyper", spec), ("log.logfmt", log)]).run(&format!("check s.hyper log.logfmt {flags}"))
+}
+
+#[test]
+fn a_violation_cites_both_lines_and_exits_with_1() {
+    let text = check(SPEC, LEAK, "");
+    assert_eq!((text.status, text.stderr.as_str()), (1, ""));
+    for expected in ["log.logfmt:1", "log.logfmt:3", "404", "violated, involving 2 of 3 traces"] {
+        assert!(text.stdout.contains(expected), "{expected} in {}", text.stdout);
+    }
+    let lines = check(SPEC, LEAK, "--output json").json_lines();
+    assert_eq!(lines[0]["witness"][0]["steps"][0]["file"], "log.logfmt");
+    assert_eq!(
+        [&lines[1]["verdict"], &lines[1]["involved"], &lines[1]["events"]],
+        [&json!("false"), &json!(2), &json!(3)]
+    );
+}
+
+#[test]
+fn a_pass_says_how_much_was_compared() {
+    let output = check(SPEC, CLEAN, "");
+    assert_eq!((output.status, output.stderr.as_str()), (0, ""));
+    assert!(output.stdout.contains("no violation in 2 traces"));
+}
+
+#[test]
+fn an_all_clear_that_would_be_false_is_an_error() {
+    let misspelt = SPEC.replace("status", "stauts");
+    let cases = [
+        (misspelt.as_str(), CLEAN, "did you mean `status`?"),
+        (&format!("where page == \"/z\"\n{SPEC}"), CLEAN, "no event is left of 2 records"),
+        (&format!("input jsonl\n{SPEC}"), CLEAN, "no line of log.logfmt parses"),
+        (&format!("end after 1m\n{SPEC}"), CLEAN, "time created_at"),
+        (SPEC, "", "holds no records"),
+    ];
+    for (spec, log, expected) in cases {
+        let output = check(spec, log, "");
+        assert_eq!((output.status, output.stdout.as_str()), (2, ""), "{spec}");
+        assert!(output.stderr.contains(expected), "{expected} in {}", output.stderr);
+    }
+    assert_eq!(check(&format!("optional stauts\n{misspelt}"), CLEAN, "").status, 0);
+}
+
+#[test]
+fn skipped_lines_are_named_and_fail_a_strict_run() {
+    let log = "{\"user\":1,\"page\":1,\"status\":1}\n{\"user\":2,\n{\"page\":1,\"status\":2}\n{\"user\":2,\"page\":1,\"status\":1}\n";
+    let scratch = Scratch::with(&[("s.hyper", SPEC), ("log.jsonl", log)]);
+    let output = scratch.run("check s.hyper log.jsonl");
+    assert_eq!(output.status, 0);
+    for expected in ["1 line did not parse", "log.jsonl:2", "1 event had no trace key", "log.jsonl:3"] {
+        assert!(output.stderr.contains(expected), "{expected} in {}", output.stderr);
+    }
+    assert_eq!(scratch.run("check s.hyper log.jsonl --strict").status, 2);
+}
+
+#[test]
+fn a_vacuous_pass_is_warned_of() {
+    let output = check(SPEC, "user=a page=/x status=200\nuser=b page=/y status=404\n", "");
+    assert_eq!(output.status, 0);
+    assert!(output.stderr.contains("no two traces were ever comparable for `same`"));
+}
+
+#[test]
+fn the_end_of_the_input_ends_traces_only_if_asked() {
+    let spec = "trace by user\nproperty answered: forall p: F p.status == 404\n";
+    let output = check(spec, CLEAN, "");
+    assert_eq!(output.status, 0);
+    assert!(output.stderr.contains("can never be decided"));
+    assert_eq!(check(spec, CLEAN, "--end-traces --output json").last_json()["involved"], 2);
+}
+
+#[test]
+fn results_do_not_depend_on_the_thread_count() {
+    let mut rng = fastrand::Rng::with_seed(1);
+    let line = |_| {
+        format!("user={} page=/{} status={} pad={}\n", rng.u32(..900), rng.u32(..300), rng.u32(..2), "x".repeat(300))
+    };
+    let scratch = Scratch::with(&[("s.hyper", SPEC), ("log.logfmt", &(0..6000).map(line).collect::<String>())]);
+    let with =
+        |threads: u32| scratch.run(&format!("check s.hyper log.logfmt --output json --threads {threads}")).stdout;
+    let alone = with(1);
+    assert!(alone.lines().count() > 100);
+    assert!(alone == with(5));
+}
+
+#[test]
+fn files_are_merged_by_time_when_the_clock_runs() {
+    let body = "trace by user\nproperty rising: forall p: G (previous(p.n) == null | previous(p.n) + 1 == p.n)\n";
+    let logs = [
+        ("logs/a.logfmt", "user=u at=2 n=2\nuser=u at=3 n=3\nuser=u at=6 n=6\n"),
+        ("logs/b.logfmt", "user=u at=1 n=1\nuser=u at=3 n=4\nuser=u at=5 n=5\n"),
+    ];
+    let status = |lines: &str| {
+        Scratch::with(&[("s.hyper", &format!("time at\n{lines}\n{body}")), logs[0], logs[1]])
+            .run("check s.hyper logs")
+            .status
+    };
+    assert_eq!((status("end after 1h"), status("")), (0, 1));
+}
+
+#[test]
+fn standard_input_is_read_without_a_file() {
+    let scratch = Scratch::with(&[("s.hyper", &format!("input logfmt\n{SPEC}"))]);
+    assert_eq!(run(scratch.path(), ["check", "s.hyper"], LEAK).status, 1);
+}
+
+#[test]
+fn findings_stream_out_while_the_pipe_is_open() {
+    let scratch = Scratch::with(&[("s.hyper", &format!("input logfmt\n{SPEC}"))]);
+    let mut command = Command::new(env!("CARGO_BIN_EXE_hypermon"));
+    command.args(["check", "s.hyper", "-", "--output", "json"]).current_dir(scratch.path());
+    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    child.stdin.as_mut().unwrap().write_all(LEAK.as_bytes()).unwrap();
+    let mut lines = BufReader::new(child.stdout.take().unwrap()).lines();
+    assert!(lines.next().unwrap().unwrap().starts_with("{\"type\":\"finding\""));
+    assert_eq!(child.wait().unwrap().code(), Some(1));
+}
+
+#[test]
+fn log_text_cannot_steer_the_terminal() {
+    let log = "{\"user\":\"\\u001b[2J\",\"page\":1,\"status\":\"\\u001b]0;x\\u0007\"}\n{\"user\":2,\"page\":1,\"status\":2}\n";
+    let output = Scratch::with(&[("s.hyper", SPEC), ("log.jsonl", log)]).run("check s.hyper log.jsonl");
+    assert_eq!(output.status, 1);
+    assert!(!output.stdout.contains(['\x1b', '\x07']));
+}
+
+#[test]
+fn explain_shows_the_plan_and_underlines_mistakes() {
+    let scratch = Scratch::with(&[("good.hyper", SPEC), ("bad.hyper", &SPEC.replace("p.page ==", "p.page ="))]);
+    let good = scratch.run("explain good.hyper");
+    assert!(good.stdout.contains("cost      linear") && good.stdout.contains("hash by page"), "{good:?}");
+    let bad = scratch.run("explain bad.hyper");
+    assert_eq!(bad.status, 2);
+    assert!(bad.stderr.contains("bad.hyper:2:") && bad.stderr.contains('^'), "{bad:?}");
+}

@@ -1,0 +1,5 @@
+//! Tests through the binary.
+
+mod check;
+mod manual;
+mod support;
