@@ -21,8 +21,8 @@ pub(super) struct SolverFlags {
 enum Solver {
     /// Zielonka's recursive algorithm.
     Zielonka,
-    /// Priority promotion.
-    Promotion,
+    /// Tangle learning.
+    Tangles,
 }
 
 impl SolverFlags {
@@ -34,7 +34,7 @@ impl SolverFlags {
     pub fn solver(&self) -> ParitySolver {
         match self.solver {
             Solver::Zielonka => ParitySolver::Zielonka,
-            Solver::Promotion => ParitySolver::Promotion,
+            Solver::Tangles => ParitySolver::Tangles,
         }
     }
 }

@@ -21,6 +21,10 @@ const MAX_EXPANSION: usize = 1 << 20;
 
 pub(super) fn read(source: &Source<'_>, limits: &Limits) -> Result<Model, Error> {
     let sections = Sections::split(source)?;
+    // A misspelt keyword leaves its lines in the section above, so it is reported before any content is.
+    for keyword in ["Name_State", "Initial_State", "Atomic_propositions", "Labelling", "Number_of_agents"] {
+        sections.required(keyword)?;
+    }
     let states = sections.required("Name_State")?.names()?;
     if states.len() > limits.states as usize {
         return Err(GaveUp::states(limits.states).into());

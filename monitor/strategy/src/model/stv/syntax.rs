@@ -15,7 +15,7 @@ struct Grammar;
 
 type Pair<'a> = pest::iterators::Pair<'a, Rule>;
 
-const MAX_NESTING: usize = 64;
+const MAX_NESTING: usize = 48;
 
 #[derive(Default)]
 pub(super) struct File {

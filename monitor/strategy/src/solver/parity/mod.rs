@@ -1,8 +1,8 @@
 //! Parity games: Even wins a play whose largest priority seen infinitely often is even.
 
 mod pgsolver;
-mod promotion;
 mod subgame;
+mod tangles;
 mod zielonka;
 
 use crate::limits::Meter;
@@ -17,8 +17,8 @@ pub enum ParitySolver {
     /// Zielonka's recursive algorithm.
     #[default]
     Zielonka,
-    /// Priority promotion.
-    Promotion,
+    /// Tangle learning.
+    Tangles,
 }
 
 /// A game in which every node has a successor.
@@ -68,7 +68,7 @@ impl ParityGame {
             let mut game = Subgame::new(self, meter);
             match solver {
                 ParitySolver::Zielonka => zielonka::solve(&mut game)?,
-                ParitySolver::Promotion => promotion::solve(&mut game)?,
+                ParitySolver::Tangles => tangles::solve(&mut game)?,
             }
             Ok(game.into_solution())
         })

@@ -9,7 +9,7 @@ use crate::{GaveUp, Rows, StateSet};
 
 /// Nodes are renumbered by falling priority, so the highest left is the first bit of a set that stays in the cache.
 pub(super) struct Subgame<'a> {
-    meter: &'a Meter,
+    pub meter: &'a Meter,
     /// Each node's number in the original game.
     originals: Vec<Node>,
     successors: Rows<Node>,
@@ -29,7 +29,6 @@ pub(super) struct Subgame<'a> {
 }
 
 /// The highest priorities left, as far down as their parity lasts, and all that they attract.
-#[derive(Clone)]
 pub(super) struct Top {
     pub odd: bool,
     /// Where the nodes with those priorities are on the trail. The attracted ones follow.
@@ -87,6 +86,15 @@ impl<'a> Subgame<'a> {
         Ok(successors)
     }
 
+    pub fn len(&self) -> usize {
+        self.places.len()
+    }
+
+    /// Where a play can go from a removed node, if the given player makes the moves set for it.
+    pub fn moves_for(&self, odd: bool, node: Node) -> &[Node] {
+        if self.odd_owns(node) == odd { std::slice::from_ref(&self.moves[node as usize]) } else { self.successors.row(node) }
+    }
+
     pub fn odd_owns(&self, node: Node) -> bool {
         self.odd_owns.contains(node)
     }
@@ -112,7 +120,7 @@ impl<'a> Subgame<'a> {
     }
 
     #[inline]
-    fn remove(&mut self, node: Node, odd: bool) {
+    pub fn remove(&mut self, node: Node, odd: bool) {
         self.present.remove(node);
         self.places[node as usize] = self.trail.len() as u32;
         self.trail.push(node);
@@ -132,13 +140,13 @@ impl<'a> Subgame<'a> {
         Ok(Top { odd, seeds, below })
     }
 
-    /// Puts back the trail from `start` on, except what `keep` accepts by its place and winner, and lets that attract.
-    pub fn regroup(&mut self, start: usize, odd: bool, keep: impl Fn(usize, bool) -> bool) -> Result<(), GaveUp> {
+    /// Puts back the trail from `start` on, except what `keep` accepts by whether Odd won it, and lets that attract.
+    pub fn regroup(&mut self, start: usize, odd: bool, keep: impl Fn(bool) -> bool) -> Result<(), GaveUp> {
         self.meter.spend(self.trail.len() - start)?;
         let mut kept = start;
         for place in start..self.trail.len() {
             let node = self.trail[place];
-            if keep(place, self.odd_wins(node)) {
+            if keep(self.odd_wins(node)) {
                 (self.trail[kept], self.places[node as usize]) = (node, kept as u32);
                 kept += 1;
             } else {
@@ -150,7 +158,7 @@ impl<'a> Subgame<'a> {
     }
 
     /// Removes every node from which the player can force the play into the trail from `start` on.
-    fn attract(&mut self, start: usize, odd: bool) -> Result<(), GaveUp> {
+    pub fn attract(&mut self, start: usize, odd: bool) -> Result<(), GaveUp> {
         let (mut next, mut contested) = (start, Vec::new());
         while next < self.trail.len() {
             let batch = next..self.trail.len().min(next + 64);

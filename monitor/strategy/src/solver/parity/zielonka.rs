@@ -31,7 +31,7 @@ pub(super) fn solve(game: &mut Subgame<'_>) -> Result<(), GaveUp> {
             }
         };
         let opponent = !call.top.odd;
-        game.regroup(call.top.seeds.start, opponent, |_, odd_wins| odd_wins == opponent)?;
+        game.regroup(call.top.seeds.start, opponent, |odd_wins| odd_wins == opponent)?;
         from = call.highest;
     }
 }

@@ -1,0 +1,59 @@
+//! Tests of the checker against plain references that enumerate what it searches for.
+
+mod ability;
+mod budget;
+mod commitment;
+mod cut;
+mod degree;
+mod drawing;
+mod formats;
+mod knowledge;
+mod limits;
+mod mu;
+mod parity;
+mod plain;
+mod product;
+mod rules;
+
+use std::sync::Arc;
+
+use hypermon_specs::logic::ModelFormula;
+use hypermon_strategy::{Checked, Error, Limits, Model, ModelFile, Options, check, read_model};
+
+fn try_check(model: &Arc<Model>, formula: &str, options: &Options) -> Result<Checked, Error> {
+    check(model, &ModelFormula::parse("formula", formula)?, &model.all_states(), options)
+}
+
+fn checked(model: &Arc<Model>, formula: &str, options: &Options) -> Checked {
+    try_check(model, formula, options).unwrap_or_else(|error| panic!("{error}"))
+}
+
+fn truths(checked: &Checked) -> Vec<bool> {
+    (0..checked.model().state_count() as u32).map(|state| checked.satisfying().contains(state)).collect()
+}
+
+fn try_read(text: &str, limits: &Limits) -> Result<ModelFile, Error> {
+    read_model("model", text.as_bytes(), None, limits, &|_| {})
+}
+
+fn read(text: &str) -> ModelFile {
+    try_read(text, &Limits::default()).unwrap_or_else(|error| panic!("{error}"))
+}
+
+/// Every way of taking one item from each list.
+fn product<T: Clone>(lists: &[Vec<T>]) -> Vec<Vec<T>> {
+    lists.iter().fold(vec![Vec::new()], |prefixes, list| {
+        let extend = |prefix: &Vec<T>| list.iter().map(|item| [&prefix[..], std::slice::from_ref(item)].concat()).collect::<Vec<_>>();
+        prefixes.iter().flat_map(extend).collect()
+    })
+}
+
+fn fixpoint<T: PartialEq>(mut value: T, step: impl Fn(&T) -> T) -> T {
+    loop {
+        let next = step(&value);
+        if next == value {
+            return value;
+        }
+        value = next;
+    }
+}
