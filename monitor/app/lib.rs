@@ -34,6 +34,7 @@ mod cli;
 mod embed;
 #[cfg(feature = "cli")]
 mod inspect;
+mod models;
 mod monitor;
 mod output;
 mod replay;

@@ -1,13 +1,18 @@
 //! The one monitor that `check`, `watch` and the library drive.
 
 use std::sync::Arc;
+use std::time::Instant;
 
+use anyhow::Result;
 use hypermon_adapters::Request;
 use hypermon_specs::Spec;
 use hypermon_traces::{Finding, Options, Prepared, Preparer, Saved, SavedTrace, Verdict};
 
+use crate::models::{Explanation, Models};
+
 pub(crate) struct Monitor {
     traces: hypermon_traces::Monitor,
+    models: Models,
 }
 
 /// What adapters are to read of each record for `spec`.
@@ -23,21 +28,41 @@ pub(crate) fn fresh_secret() -> std::io::Result<[u8; 32]> {
 }
 
 impl Monitor {
+    /// It reads the files of given models, so follow it with [`Monitor::validate`].
     pub fn new(spec: Arc<Spec>, options: Options) -> Self {
-        Self { traces: hypermon_traces::Monitor::new(spec, options) }
+        Self { models: Models::new(&spec, options.replay), traces: hypermon_traces::Monitor::new(spec, options) }
     }
 
-    /// Takes over the state that [`hypermon_traces::Monitor::save`] gave, be it under another spec.
+    /// Takes over the state that [`Monitor::save`] gave, be it under another spec. Models are next checked on [`Monitor::settle`].
     pub fn restore(
         spec: Arc<Spec>,
         options: Options,
         saved: &Saved,
         traces: impl IntoIterator<Item = (u32, SavedTrace)>,
     ) -> Self {
-        Self { traces: hypermon_traces::Monitor::restore(spec, options, saved, traces) }
+        let replay = options.replay;
+        let traces = hypermon_traces::Monitor::restore(spec, options, saved, traces);
+        Self { models: Models::restore(&traces, replay, &saved.observer), traces }
     }
 
-    /// For what only reads: counts, plans and saved state.
+    /// Everything but the retained traces, and the findings that have not been taken.
+    pub fn save(&self) -> Saved {
+        let mut saved = self.traces.save();
+        saved.observer = self.models.save(&self.traces);
+        saved
+    }
+
+    /// Fails if a model cannot be read, or lacks what the spec names. Its verdicts would say that they gave up.
+    pub fn validate(&self) -> Result<()> {
+        self.models.validate()
+    }
+
+    /// Puts `text` in the place of a given model, until its file changes. On an error, the old model stays.
+    pub fn replace_model(&mut self, name: &str, text: &str) -> Result<()> {
+        self.models.replace(name, text, &self.traces)
+    }
+
+    /// For what only reads: counts, plans and retained traces.
     pub fn traces(&self) -> &hypermon_traces::Monitor {
         &self.traces
     }
@@ -56,50 +81,95 @@ impl Monitor {
 
     /// Takes a batch up to its first record that is later than `until`, and returns that record's time.
     pub fn push_until(&mut self, prepared: &mut Prepared, until: f64) -> Option<f64> {
-        self.traces.push(prepared, until, &mut ())
+        self.models.tend(&self.traces);
+        let next = self.traces.push(prepared, until, &mut self.models);
+        self.models.tend(&self.traces);
+        next
     }
 
     /// Tells the wall clock's time, and moves event time on by the `idle` seconds in which nothing came.
     pub fn advance(&mut self, wall: f64, idle: f64) {
-        self.traces.advance(wall, idle, &mut ());
+        self.traces.advance(wall, idle, &mut self.models);
     }
 
-    /// Brings the verdicts up to date with all that was pushed.
+    /// Brings the trace verdicts up to date with all that was pushed, and takes in what the model checkers have finished.
     pub fn settle(&mut self) {
         self.traces.settle();
+        self.models.resume();
+        self.models.tend(&self.traces);
+    }
+
+    /// Settles, and has every model checked as it is now. Says whether that was done before the deadline.
+    pub fn catch_up(&mut self, deadline: Option<Instant>) -> bool {
+        self.settle();
+        self.models.catch_up(deadline)
     }
 
     /// Says, once, that the input is over.
     pub fn finish(&mut self) {
-        self.traces.finish(&mut ());
+        self.models.tend(&self.traces);
+        self.traces.finish(&mut self.models);
+        self.models.finish();
     }
 
     /// Applies `retain`, and returns how many traces that evicted.
     pub fn evict_expired(&mut self) -> u64 {
-        self.traces.evict_expired()
+        let evicted = self.traces.evict_expired();
+        self.rebuild_after(evicted)
     }
 
     /// Evicts about this share of the stored events, and returns how many traces that was.
     pub fn evict_oldest(&mut self, share: f64) -> u64 {
-        self.traces.evict_oldest(share)
+        let evicted = self.traces.evict_oldest(share);
+        self.rebuild_after(evicted)
+    }
+
+    fn rebuild_after(&mut self, evicted: u64) -> u64 {
+        if evicted > 0 {
+            self.models.after_eviction(&self.traces);
+        }
+        evicted
     }
 
     /// An estimate of the bytes that grow with the input.
     pub fn memory(&self) -> usize {
-        self.traces.memory()
+        self.traces.memory() + self.models.memory()
     }
 
     /// The findings since the last call.
     pub fn take_findings(&mut self) -> Vec<Finding> {
-        self.traces.take_findings().collect()
+        self.traces.take_findings().chain(self.models.take_findings()).collect()
     }
 
+    /// In written order.
     pub fn verdicts(&self) -> Vec<Verdict> {
-        self.traces.verdicts()
+        let mut verdicts = self.traces.verdicts();
+        verdicts.extend(self.models.verdicts());
+        self.spec().sort(&mut verdicts, |verdict| &verdict.property);
+        verdicts
+    }
+
+    /// In written order.
+    pub fn explain(&self) -> Vec<Explanation> {
+        let on_traces = self.traces.explain().into_iter().map(|one| Explanation {
+            property: one.property,
+            formula: one.formula,
+            verdicts: one.verdicts,
+            cost: one.cost.to_string(),
+            plan: one.plan,
+        });
+        let mut explanations: Vec<_> = on_traces.chain(self.models.explain()).collect();
+        self.spec().sort(&mut explanations, |explanation| &explanation.property);
+        explanations
     }
 
     /// Ways in which the spec probably does not mean what its author does.
     pub fn warnings(&self) -> Vec<String> {
-        self.traces.explain().into_iter().flat_map(|explanation| explanation.warnings).collect()
+        self.traces
+            .explain()
+            .into_iter()
+            .flat_map(|explanation| explanation.warnings)
+            .chain(self.models.warnings())
+            .collect()
     }
 }

@@ -1,6 +1,6 @@
 //! A spec with every name resolved and every definition expanded: what the engines run.
 
-use crate::{Expr, Formula, Pattern, Span};
+use crate::{Expr, Formula, ModelSpec, Pattern, Span};
 
 /// The most trace variables in one property.
 pub const MAX_VARIABLES: usize = 32;
@@ -10,8 +10,11 @@ pub struct Spec {
     pub input: Input,
     /// What the spec reads of each record. These are the first slots of every scope.
     pub fields: Vec<Field>,
-    /// The scopes that hold a property, in written order, each with the lines that it inherits.
+    /// The scopes whose traces a property or a model reads, in written order, each with the lines that it inherits.
     pub scopes: Vec<Scope>,
+    pub models: Vec<ModelSpec>,
+    /// The names of the properties of every kind, in written order.
+    pub order: Vec<String>,
     /// `retain 24h`, in seconds.
     pub retain: Option<f64>,
 }

@@ -1,6 +1,8 @@
 //! Resolved properties as a spec would write them, for people to read.
 
-use crate::{Bound, Property, Quantifier, Scope, SlotId, Span, Spec, TraceTerm};
+use std::collections::HashMap;
+
+use crate::{Bound, ModelProperty, Property, Quantifier, Scope, SlotId, Span, Spec, TraceTerm};
 
 /// What a report says of a property, whatever its kind.
 #[derive(Clone, Debug)]
@@ -13,6 +15,7 @@ pub struct Declaration<'a> {
 }
 
 impl Spec {
+    /// In written order.
     pub fn declarations(&self) -> Vec<Declaration<'_>> {
         let mut all = Vec::new();
         for scope in &self.scopes {
@@ -25,7 +28,25 @@ impl Spec {
                 });
             }
         }
+        for model in &self.models {
+            if let Some((tracking, scope)) = model.tracking().zip(model.scope) {
+                let event = &self.scopes[scope].slots[tracking.event].name;
+                let formula = format!("each trace's `{event}` values are a run of `{}`", model.name);
+                all.push(Declaration { name: &tracking.conformance, description: None, formula, span: &model.span });
+            }
+            for ModelProperty { name, description, span, formula } in &model.properties {
+                let formula = format!("on {}: {}", model.name, formula.text());
+                all.push(Declaration { name, description: description.as_deref(), formula, span });
+            }
+        }
+        self.sort(&mut all, |declared| declared.name);
         all
+    }
+
+    /// Puts what is said of each property in the order in which the properties are written.
+    pub fn sort<T>(&self, items: &mut [T], property: impl Fn(&T) -> &str) {
+        let places: HashMap<&str, usize> = self.order.iter().map(String::as_str).zip(0..).collect();
+        items.sort_by_cached_key(|item| places.get(property(item)).copied());
     }
 }
 

@@ -36,7 +36,7 @@ pub(super) struct Check {
 impl Check {
     pub(super) fn run(mut self) -> Result<Status> {
         let spec = load_spec(&self.spec)?;
-        if self.inputs.is_empty() {
+        if self.inputs.is_empty() && !spec.scopes.is_empty() {
             if io::stdin().is_terminal() {
                 bail!("there is nothing to read: name a file or folder, pipe a log in, or give `-` to type events");
             }
@@ -46,6 +46,7 @@ impl Check {
         let options = Options { end_traces: self.end_traces, replay: true, secret: crate::monitor::fresh_secret()? };
         let results = self.destinations.open(&spec, &self.spec)?;
         let mut monitor = Monitor::new(spec, options);
+        monitor.validate()?;
         monitor.warnings().iter().for_each(|warning| tracing::warn!("{warning}"));
 
         let threads = self.threads.or(std::thread::available_parallelism().ok()).map_or(1, usize::from);

@@ -24,15 +24,20 @@ impl Explain {
     pub(super) fn run(self) -> Result<Status> {
         let monitor =
             Monitor::new(load_spec(&self.spec)?, Options { end_traces: self.end_traces, ..Options::default() });
+        monitor.validate()?;
         let mut out = io::stdout().lock();
         let fields: Vec<&str> = monitor.spec().fields.iter().map(|field| field.path.as_str()).collect();
-        writeln!(out, "reads {}", printable(&fields.join(", ")))?;
-        for explanation in monitor.traces().explain() {
+        writeln!(
+            out,
+            "reads {}",
+            if fields.is_empty() { "no field".into() } else { printable(&fields.join(", ")).into_owned() }
+        )?;
+        for explanation in monitor.explain() {
             writeln!(out, "\nproperty {}", printable(&explanation.property))?;
             let mut row = |label: &str, text: &str| writeln!(out, "  {label:<9} {}", printable(text));
             row("formula", &explanation.formula)?;
             row("verdict", &explanation.verdicts)?;
-            row("cost", &explanation.cost.to_string())?;
+            row("cost", &explanation.cost)?;
             for (place, line) in explanation.plan.iter().enumerate() {
                 row(if place == 0 { "plan" } else { "" }, line)?;
             }

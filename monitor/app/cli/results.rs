@@ -15,6 +15,7 @@ use crate::output::baseline::Baseline;
 use crate::output::json::JsonLines;
 use crate::output::junit::Junit;
 use crate::output::sarif::Sarif;
+use crate::output::standing::StandingFindings;
 use crate::output::text::Terminal;
 use crate::output::{Printer, Run, Tally, words};
 use crate::report::{self, Outline, Report};
@@ -57,6 +58,7 @@ pub(super) struct Results {
     baseline: Option<Baseline>,
     new_baseline: Option<PathBuf>,
     accepted: HashMap<Arc<str>, u64>,
+    standing: StandingFindings,
 }
 
 impl Destinations {
@@ -79,31 +81,55 @@ impl Destinations {
             Format::Junit => Box::new(Junit::new(out, &title, show)),
             Format::Sarif => Box::new(Sarif::new(out, spec, show)),
         });
-        Ok(Results { printers, baseline, new_baseline: self.write_baseline, accepted: HashMap::new() })
+        Ok(Results {
+            printers,
+            baseline,
+            new_baseline: self.write_baseline,
+            accepted: HashMap::new(),
+            standing: StandingFindings::default(),
+        })
     }
 }
 
 impl Results {
     pub fn findings(&mut self, findings: &[Finding]) -> Result<()> {
         for finding in findings {
-            let accepted = match &mut self.baseline {
-                Some(baseline) if finding.kind != Kind::Exists => {
-                    if self.new_baseline.is_some() {
-                        baseline.add(finding);
-                    }
-                    baseline.accepts(finding)
-                }
-                _ => false,
-            };
-            if accepted {
-                *self.accepted.entry(finding.property.clone()).or_default() += 1;
+            if finding.kind != Kind::Model {
+                self.deliver(finding, |_| true)?;
+                continue;
             }
-            self.printers.iter_mut().try_for_each(|printer| printer.finding(finding, accepted))?;
+            self.standing.note(finding);
+            if finding.model.as_ref().is_some_and(|model| !model.renewed) {
+                let accepted =
+                    self.new_baseline.is_some() || self.baseline.as_ref().is_some_and(|known| known.has(finding));
+                let mut historians = self.printers.iter_mut().filter(|printer| printer.keeps_history());
+                historians.try_for_each(|printer| printer.finding(finding, accepted))?;
+            }
         }
         Ok(self.printers.iter_mut().try_for_each(|printer| printer.flush())?)
     }
 
+    fn deliver(&mut self, finding: &Finding, is_for: impl Fn(&dyn Printer) -> bool) -> io::Result<()> {
+        let accepted = match &mut self.baseline {
+            Some(baseline) if finding.kind != Kind::Exists && !finding.cleared => {
+                if self.new_baseline.is_some() {
+                    baseline.add(finding);
+                }
+                baseline.accepts(finding)
+            }
+            _ => false,
+        };
+        if accepted {
+            *self.accepted.entry(finding.property.clone()).or_default() += 1;
+        }
+        let mut printers = self.printers.iter_mut().filter(|printer| is_for(printer.as_ref()));
+        printers.try_for_each(|printer| printer.finding(finding, accepted))
+    }
+
     pub fn finish(mut self, verdicts: Vec<Verdict>, inputs: Vec<String>, warnings: Vec<String>) -> Result<Status> {
+        for finding in std::mem::take(&mut self.standing).into_findings() {
+            self.deliver(&finding, |printer| !printer.keeps_history())?;
+        }
         match (&self.baseline, &self.new_baseline) {
             (Some(baseline), Some(path)) => baseline.write(path)?,
             (Some(baseline), None) if baseline.unused() > 0 => tracing::info!(

@@ -81,6 +81,7 @@ impl Monitor {
     pub fn new(spec: &Spec) -> Result<Self, Error> {
         let secret = fresh_secret().context("cannot make a key for redaction").map_err(Error)?;
         let core = monitor::Monitor::new(spec.0.clone(), Options { secret, ..Options::default() });
+        core.validate().map_err(Error)?;
         Ok(Self { core, request: monitor::request(&spec.0), source: "event".into(), pushed: 0, swept: None })
     }
 
@@ -116,8 +117,10 @@ impl Monitor {
         self.core.take_findings().into_iter().map(Finding).collect()
     }
 
-    /// Where each property stands after the events so far.
-    pub fn verdicts(&self) -> Vec<Verdict> {
+    /// Where each property stands after the events so far. It waits for models to be checked, and findings that come of
+    /// that are returned by the next [`Monitor::push`].
+    pub fn verdicts(&mut self) -> Vec<Verdict> {
+        self.core.catch_up(None);
         self.core.verdicts().into_iter().map(Verdict).collect()
     }
 
@@ -145,7 +148,7 @@ impl Monitor {
 
 impl fmt::Debug for Monitor {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.debug_struct("Monitor").field("verdicts", &self.verdicts()).finish_non_exhaustive()
+        out.debug_struct("Monitor").field("verdicts", &self.core.verdicts()).finish_non_exhaustive()
     }
 }
 

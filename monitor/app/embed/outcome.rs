@@ -23,9 +23,9 @@ impl Finding {
         &self.0.property
     }
 
-    /// False for an example of an `exists` property.
+    /// False for an example of an `exists` property, and for the notice that a model finding is cleared.
     pub fn is_violation(&self) -> bool {
-        self.0.kind != Kind::Exists
+        self.0.kind != Kind::Exists && !self.0.cleared
     }
 
     /// Each trace's `trace by` values, joined by commas, in the order of the property's variables.

@@ -8,7 +8,7 @@ use std::path::Path;
 use anyhow::{Context, bail};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use hypermon_specs::{FILE, ROW, Spec, TIME, Value};
-use hypermon_traces::{Finding, WitnessTrace};
+use hypermon_traces::{Finding, Origin, WitnessTrace};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
@@ -18,7 +18,7 @@ const VERSION: u64 = 1;
 #[derive(Serialize, Deserialize)]
 struct Signature {
     property: String,
-    /// For each trace, its `report by` values, or else its values at the deciding step.
+    /// For each trace, its `report by` values, or else its values at the deciding step. For a model, the state.
     traces: Vec<BTreeMap<String, Value>>,
 }
 
@@ -68,6 +68,12 @@ impl Signatures {
                 deciding.map(|event| stable(&finding.fields, &event.values)).unwrap_or_default()
             }
         };
+        if let Some((model, state)) = finding.model.as_ref().and_then(|model| Some((model, model.state.as_ref()?))) {
+            // A learned state's name is only its number.
+            let name = (model.origin != Origin::Learned).then(|| ("$state".to_owned(), Value::parse(&state.name)));
+            let values = state.values.iter().filter(|(name, _)| !self.unstable.contains(name)).cloned().chain(name);
+            return Signature { property: finding.property.to_string(), traces: vec![values.collect()] }.canonical();
+        }
         // Which partners a counting finding lists is a matter of chance.
         let traces = finding.witness.iter().take(if finding.partners.is_some() { 1 } else { usize::MAX });
         Signature { property: finding.property.to_string(), traces: traces.map(values).collect() }.canonical()
@@ -127,6 +133,10 @@ impl Baseline {
 
     pub fn add(&mut self, finding: &Finding) {
         self.accepted.insert(self.signatures.of(finding), true);
+    }
+
+    pub fn has(&self, finding: &Finding) -> bool {
+        self.accepted.contains_key(&self.signatures.of(finding))
     }
 
     pub fn accepts(&mut self, finding: &Finding) -> bool {

@@ -31,6 +31,10 @@ impl<W: Write> Printer for JsonLines<W> {
         write_line(&mut self.0, &Entry::Finding { finding, accepted })
     }
 
+    fn keeps_history(&self) -> bool {
+        true
+    }
+
     fn flush(&mut self) -> io::Result<()> {
         self.0.flush()
     }

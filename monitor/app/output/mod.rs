@@ -7,8 +7,11 @@ pub(crate) mod grid;
 pub(crate) mod json;
 #[cfg(feature = "cli")]
 pub(crate) mod junit;
+mod model;
 #[cfg(feature = "cli")]
 pub(crate) mod sarif;
+#[cfg(feature = "cli")]
+pub(crate) mod standing;
 pub(crate) mod text;
 pub(crate) mod verification;
 mod witness;
@@ -23,6 +26,11 @@ use serde::Serialize;
 pub(crate) trait Printer {
     /// `accepted` says that the baseline has it.
     fn finding(&mut self, finding: &Finding, accepted: bool) -> io::Result<()>;
+
+    /// Whether it takes model findings as they are raised and cleared, rather than those that stand at the end.
+    fn keeps_history(&self) -> bool {
+        false
+    }
 
     /// Passes on what has been written so far, if this kind of output streams.
     fn flush(&mut self) -> io::Result<()> {
@@ -52,7 +60,9 @@ pub(crate) struct Tally {
 impl Tally {
     /// Whether the property is violated in a way that the baseline does not accept.
     pub fn fails(&self) -> bool {
-        self.verdict.verdict == Truth::False && (self.accepted == 0 || self.accepted < self.verdict.findings)
+        // Not every violating state of a model has a finding.
+        let due = if self.verdict.model.is_some() { self.verdict.involved } else { self.verdict.findings };
+        self.verdict.verdict == Truth::False && (self.accepted == 0 || self.accepted < due)
     }
 }
 

@@ -6,7 +6,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use hypermon_specs::{Span, Spec, printable};
-use hypermon_traces::{Finding, Kind, WitnessStep, WitnessTrace};
+use hypermon_traces::{Citation, Finding, Kind, WitnessStep, WitnessTrace};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
@@ -16,6 +16,9 @@ use super::{Printer, Run, words};
 
 /// The longest value that a message quotes.
 const LONGEST_VALUE: usize = 200;
+
+/// The most log lines that a model finding links to.
+const MOST_CITED: usize = 20;
 
 pub(crate) struct Sarif<W> {
     out: W,
@@ -50,6 +53,8 @@ impl<W: Write> Sarif<W> {
         let deciding =
             |trace: &WitnessTrace| location(finding, trace, trace.steps.iter().find(|event| event.step == trace.step)?);
         let mut places: Vec<_> = finding.witness.iter().filter_map(deciding).collect();
+        let cited = finding.model.iter().flat_map(|model| &model.cited).take(MOST_CITED);
+        places.extend(cited.map(cited_location));
         if let Some(span) = self.declarations.get(&*finding.property).filter(|_| places.is_empty()) {
             places.push(json!({"physicalLocation": physical(span.path(), Some(span.line() as u64))}));
         }
@@ -82,7 +87,7 @@ impl<W: Write> Sarif<W> {
 impl<W: Write> Printer for Sarif<W> {
     fn finding(&mut self, finding: &Finding, accepted: bool) -> io::Result<()> {
         let count = self.counts.entry((finding.property.clone(), accepted)).or_default();
-        if *count < self.most_findings {
+        if *count < self.most_findings && !finding.cleared {
             *count += 1;
             self.results.push(self.result(finding, accepted));
         }
@@ -131,6 +136,14 @@ fn location(finding: &Finding, trace: &WitnessTrace, event: &WitnessStep) -> Opt
     let key = cut(&words::key(&trace.key), LONGEST_VALUE, 0);
     let text = format!("{} ({key}), step {}: {}", trace.variable, event.step, values.join(", "));
     Some(json!({"physicalLocation": physical(event.file.as_deref()?, event.line), "message": message(&text)}))
+}
+
+fn cited_location(Citation { from, state, file, line }: &Citation) -> Value {
+    let text = match from {
+        Some((source, event)) => format!("{}, from state {source} to state {state}", cut(event, LONGEST_VALUE, 0)),
+        None => format!("state {state}"),
+    };
+    json!({"physicalLocation": physical(file, Some(*line)), "message": message(&text)})
 }
 
 fn physical(file: &str, line: Option<u64>) -> Value {

@@ -8,7 +8,7 @@ use hypermon_traces::{Finding, Kind, Truth, Verdict};
 
 use super::grid::{Tone, cut};
 use super::words::{self, Standing};
-use super::{Printer, Run, Tally, witness};
+use super::{Printer, Run, Tally, model, witness};
 
 /// The `report by` groups listed under a verdict.
 const MOST_GROUPS: usize = 10;
@@ -24,11 +24,14 @@ pub(crate) struct Style {
 
 /// Writes the finding and an empty line.
 pub(crate) fn finding(out: &mut impl io::Write, finding: &Finding, style: Style) -> io::Result<()> {
-    let tone = if finding.kind == Kind::Exists { Tone::Notable } else { Tone::Bad };
+    let tone = if finding.kind == Kind::Exists || finding.cleared { Tone::Notable } else { Tone::Bad };
     let time = finding.time.map(|seconds| format!(" ({})", words::time(seconds))).unwrap_or_default();
     let name = tone.paint(&finding.property, style.colour);
     writeln!(out, "{name}: {}{time}", Tone::Plain.paint(&words::headline(finding), style.colour))?;
-    witness::write(out, finding, style)?;
+    if !finding.witness.is_empty() {
+        witness::write(out, finding, style)?;
+    }
+    finding.model.iter().try_for_each(|shown| model::write(out, shown, style))?;
     writeln!(out)
 }
 

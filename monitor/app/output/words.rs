@@ -4,6 +4,8 @@ use hypermon_specs::{TIME, Value};
 use hypermon_traces::{Finding, Kind, Truth, Verdict};
 use jiff::Timestamp;
 
+use super::model;
+
 /// What a verdict comes to for the reader.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Standing {
@@ -64,19 +66,18 @@ pub(crate) fn key(values: &[Value]) -> String {
 
 /// The verdict in plain words, to follow the property's name.
 pub(crate) fn summary(verdict: &Verdict) -> String {
+    if let Some(standing) = &verdict.model {
+        return model::summary(verdict, standing);
+    }
     let traces = counted(verdict.traces, "trace");
     let involved = number(verdict.involved);
     let outcome = match (Standing::of(verdict), verdict.kind) {
-        (Standing::Violated, Kind::Model) => {
-            format!("violated in {}, after {traces}", counted(verdict.involved, "state"))
-        }
         (Standing::Violated, Kind::Counting) => format!("violated by {involved} of {traces}"),
         (Standing::Violated, _) => format!("violated, involving {involved} of {traces}"),
         (Standing::Found, _) => format!("found, involving {involved} of {traces}"),
         (Standing::GaveUp, _) => format!("undecided after {traces}"),
         (Standing::Open, Kind::Exists) => format!("no example in {traces}"),
         (Standing::Open, _) => format!("not judged yet, after {traces}"),
-        (Standing::Passed, Kind::Model) => format!("holds, after {traces}"),
         (Standing::Passed, Kind::Counting) => format!("holds for every one of {traces}"),
         (Standing::Passed, _) => format!("no violation in {traces}"),
     };
@@ -86,6 +87,9 @@ pub(crate) fn summary(verdict: &Verdict) -> String {
 /// What narrows the verdict.
 pub(crate) fn caveats(verdict: &Verdict) -> Vec<String> {
     let gave_up = verdict.gave_up.as_ref().map(|reason| format!("the check gave up: {reason}"));
+    if let Some(standing) = &verdict.model {
+        return gave_up.into_iter().chain(model::caveats(verdict, standing)).collect();
+    }
     let vacuous = verdict.vacuous.then(|| "no two traces were ever comparable, so this pass says nothing".to_owned());
     let evicted = (verdict.evicted > 0)
         .then(|| format!("{} evicted, and not compared with later ones", counted(verdict.evicted, "trace")));
@@ -94,6 +98,9 @@ pub(crate) fn caveats(verdict: &Verdict) -> Vec<String> {
 
 /// What a finding shows, to follow the property's name.
 pub(crate) fn headline(finding: &Finding) -> String {
+    if let Some(shown) = &finding.model {
+        return model::headline(finding, shown);
+    }
     if let Some(partners) = finding.partners {
         let (found, bound) = (counted(partners.found, "partner"), number(partners.bound));
         return if partners.at_most {

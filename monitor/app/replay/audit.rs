@@ -53,7 +53,7 @@ impl Audit {
                 None => {}
             }
         }
-        if traces.records() == 0 {
+        if traces.records() == 0 && !spec.scopes.is_empty() {
             bail!("the input holds no records, so nothing was checked");
         }
         if let Some(field) = traces.unseen_fields().next() {

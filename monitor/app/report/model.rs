@@ -22,7 +22,8 @@ pub(crate) fn write(path: &Path, model_path: &Path, verification: &Verification)
         let evidence = verification.evidence();
         let drawing = Drawing::new(model, evidence, DRAWN_STATES);
         report.add(&json!({
-            "property": PROPERTY, "kind": "model", "fields": [], "witness": [], "evidence": evidence, "drawing": drawing,
+            "property": PROPERTY, "kind": "model", "fields": [], "witness": [],
+            "model": {"evidence": evidence, "drawing": drawing},
         }))?;
     }
     match &verification.decision {

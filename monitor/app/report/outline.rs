@@ -1,6 +1,8 @@
 //! What the page knows of the properties before any verdict.
 
-use hypermon_specs::{Bound, Expr, Formula, Function, Line, Property, Quantifier, Scope, Spec, TraceTerm};
+use std::collections::HashMap;
+
+use hypermon_specs::{Bound, Declaration, Expr, Formula, Function, Line, Property, Quantifier, Scope, Spec, TraceTerm};
 use serde::Serialize;
 
 #[derive(Serialize)]
@@ -32,8 +34,13 @@ impl Outline {
     }
 
     pub fn of_spec(title: &str, spec: &Spec) -> Self {
-        let headings =
+        let on_traces =
             spec.scopes.iter().flat_map(|scope| scope.properties.iter().map(|property| heading(scope, property)));
+        let mut on_traces: HashMap<_, _> = on_traces.map(|heading| (heading.name.clone(), heading)).collect();
+        let headings = spec.declarations().into_iter().map(|Declaration { name, description, formula, .. }| {
+            let (name, description) = (name.to_owned(), description.map(str::to_owned));
+            on_traces.remove(&name).unwrap_or(Heading { name, description, formula, ..Heading::default() })
+        });
         Self::new(title, headings.collect())
     }
 

@@ -6,6 +6,7 @@ mod eviction;
 mod explanation;
 mod join;
 mod ltl;
+mod model_outcome;
 mod monitor;
 mod outcome;
 mod plan;
@@ -15,6 +16,7 @@ mod store;
 mod stream;
 
 pub use explanation::Explanation;
+pub use model_outcome::*;
 pub use monitor::{Monitor, Options};
 pub use outcome::*;
 pub use plan::explain::Cost;

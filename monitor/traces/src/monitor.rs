@@ -76,6 +76,9 @@ impl Monitor {
             let (shaper, comparer) = &mut self.scopes[scope];
             comparer.properties[property].standing.first_trace = shaper.next_trace();
         }
+        for (shaper, comparer) in &mut self.scopes {
+            comparer.held_since.iter_mut().for_each(|since| *since = shaper.next_trace().min(*since));
+        }
         next
     }
 
@@ -111,6 +114,8 @@ impl Monitor {
                 self.scopes[scope].1.properties[property].standing.first_trace = u64::MAX;
                 blinded.push((scope, property));
             }
+            let lacking = self.scopes[scope].1.held_since.iter_mut().zip(&remap.0).filter(|(_, from)| from.is_none());
+            lacking.for_each(|(since, _)| *since = u64::MAX);
             let values = (0..frames.records.len())
                 .flat_map(|frame| remap.apply(&frames.values[frame * width..][..width]))
                 .collect();
@@ -165,6 +170,16 @@ impl Monitor {
     /// The steps that shaping has made in a scope.
     pub fn events(&self, scope: usize) -> u64 {
         self.scopes[scope].1.events
+    }
+
+    /// The first trace of a scope that holds all of these kept columns. Earlier ones came under another spec.
+    pub fn first_trace_with(&self, scope: usize, columns: &[usize]) -> u64 {
+        columns.iter().map(|&column| self.scopes[scope].1.held_since[column]).max().unwrap_or(0)
+    }
+
+    /// It is the same in two specs if the scope keeps its traces from one to the other.
+    pub fn scope_identity(&self, scope: usize) -> &str {
+        &self.scopes[scope].0.program.identity
     }
 
     pub fn skipped(&self) -> &[Skipped] {

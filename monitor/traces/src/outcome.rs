@@ -5,6 +5,8 @@ use std::sync::Arc;
 use hypermon_specs::Value;
 use serde::{Deserialize, Serialize};
 
+use crate::{ModelVerdict, ModelWitness};
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Truth {
@@ -36,9 +38,10 @@ pub struct Verdict {
     pub verdict: Truth,
     pub traces: u64,
     pub events: u64,
-    /// The traces in at least one deciding tuple.
+    /// The traces in at least one deciding tuple, or the violating states of a model.
     pub involved: u64,
     pub kind: Kind,
+    /// Not counting those that were cleared.
     pub findings: u64,
     /// The traces that were forgotten, and so not compared with later ones.
     pub evicted: u64,
@@ -53,6 +56,8 @@ pub struct Verdict {
     /// For a counting property, entry n counts the traces with n partners; the last, with n or more.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub partner_counts: Vec<u64>,
+    #[serde(flatten)]
+    pub model: Option<ModelVerdict>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -63,12 +68,12 @@ pub struct Group {
     pub involved: u64,
 }
 
-/// A tuple that decides a property and involves a new trace.
+/// A tuple that decides a property and involves a new trace, or a state in which a model property fails.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 #[non_exhaustive]
 pub struct Finding {
-    /// The property and the number of a trace that no finding had involved before.
+    /// The property and the number of a trace that no finding had involved before, or the state and its snapshot.
     pub id: String,
     pub property: Arc<str>,
     pub kind: Kind,
@@ -83,6 +88,11 @@ pub struct Finding {
     pub witness: Vec<WitnessTrace>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub partners: Option<Partners>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub model: Option<Box<ModelWitness>>,
+    /// It withdraws the earlier finding with this id, which a newer snapshot of the model does not bear out.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub cleared: bool,
 }
 
 /// By how much a trace misses the bound of a counting property.

@@ -21,6 +21,8 @@ pub struct Saved {
     seen: Vec<Arc<str>>,
     skips: Skips,
     scopes: Vec<SavedScope>,
+    /// What the observer keeps besides the stream, in a form of its own.
+    pub observer: String,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -29,6 +31,7 @@ struct SavedScope {
     columns: Arc<[String]>,
     /// How many of the columns the traces hold.
     kept: usize,
+    held_since: Vec<u64>,
     events: u64,
     shaper: SavedShaper,
     properties: Vec<SavedProperty>,
@@ -76,6 +79,7 @@ impl Monitor {
             identity: shaper.program.identity.clone(),
             columns: shaper.program.columns.clone(),
             kept: shaper.program.kept,
+            held_since: comparer.held_since.clone(),
             events: comparer.events,
             shaper: shaper.save(),
             properties: (comparer.properties.iter())
@@ -91,6 +95,7 @@ impl Monitor {
             seen: self.seen.iter().cloned().collect(),
             skips: self.skips.clone(),
             scopes: scopes.collect(),
+            observer: String::new(),
         }
     }
 
@@ -152,6 +157,8 @@ impl Monitor {
         shaper.restore(saved.shaper.clone(), &saved.columns, saved.kept);
         comparer.events = saved.events;
         let columns = Remap::new(&saved.columns[..saved.kept], &shaper.program.columns[..shaper.program.kept]);
+        let since = |from: &Option<usize>| from.map_or(shaper.next_trace(), |from| saved.held_since[from]);
+        comparer.held_since = columns.0.iter().map(since).collect();
         // A column that joined late is null in the traces before it, and only its readers know since when.
         let latest_start = saved.properties.iter().map(|saved| saved.standing.first_trace).max().unwrap_or(0);
         let lacking = lacking(&self.spec.scopes[scope], &columns);

@@ -2,6 +2,7 @@
 
 mod expand;
 mod lines;
+mod model;
 mod property;
 mod record;
 mod redact;
@@ -15,7 +16,7 @@ use redact::Secrets;
 
 use crate::patterns::Patterns;
 use crate::syntax::{Name, Statement, StatementKind, Timer};
-use crate::{Diagnostic, Field, Input, Scope, Slot, SlotId, Span, Spec, TIME};
+use crate::{Diagnostic, Field, Input, ModelSpec, Scope, Slot, SlotId, Span, Spec, TIME};
 
 pub(crate) fn spec(statements: &[Statement], whole: &Span) -> Result<Spec, Diagnostic> {
     // The fields come first among the slots, so one pass counts them and a second numbers the rest.
@@ -36,7 +37,9 @@ struct Resolver {
     definitions: Definitions,
     patterns: Patterns,
     property_names: HashSet<String>,
+    order: Vec<String>,
     scope_names: HashSet<String>,
+    model_names: HashSet<String>,
     /// The scope being resolved.
     draft: Draft,
     finished: Vec<Draft>,
@@ -58,7 +61,7 @@ impl Resolver {
 
     /// A block's properties see all of its lines; an inner scope sees those above it.
     fn block(&mut self, statements: &[Statement]) -> Result<(), Diagnostic> {
-        let mut properties = Vec::new();
+        let (mut properties, mut models) = (Vec::new(), Vec::new());
         let mut place = None;
         let mut unused_line = None;
         let mut seen = Vec::new();
@@ -72,9 +75,15 @@ impl Resolver {
                     self.scope(name, inner)?;
                     unused_line = None;
                 }
-                StatementKind::Property(name) => {
+                StatementKind::Property(name, model) => {
                     place.get_or_insert(self.finished.len());
-                    properties.push((name, &statement.operands[0]));
+                    self.order.push(name.text.to_string());
+                    properties.push((name, model, &statement.operands[0]));
+                }
+                StatementKind::Model(model) => {
+                    place.get_or_insert(self.finished.len());
+                    self.order.extend(model::conformance(model));
+                    models.push(model);
                 }
                 StatementKind::Optional | StatementKind::Redact | StatementKind::Timer(Timer::Retain) => {
                     self.line(statement)?;
@@ -92,11 +101,18 @@ impl Resolver {
                 None => Ok(()),
             };
         };
-        for (name, formula) in properties {
+        models.into_iter().try_for_each(|model| self.model(model))?;
+        for (name, model, formula) in properties {
             self.check_property(name)?;
+            if let Some(model) = model {
+                self.model_property(name, model, formula)?;
+                continue;
+            }
+            self.require_traces(name)?;
             let property = self.property(name, formula)?;
             self.draft.properties.push(property);
         }
+        self.refuse_unused_models()?;
         self.close_scope(place)
     }
 
@@ -137,6 +153,10 @@ impl Resolver {
             return Err(Diagnostic::new(format!("two properties are called `{text}`"), span.clone())
                 .with_help("verdicts go by name, so rename one"));
         }
+        Ok(())
+    }
+
+    fn require_traces(&self, Name { text, span }: &Name) -> Result<(), Diagnostic> {
         if self.draft.trace_by().is_none() {
             return Err(Diagnostic::new(format!("nothing says what the traces of `{text}` are"), span.clone()).with_help(
                 "add `trace by FIELD` with the field that names a session or user, or `trace by $row` to compare single records",
@@ -179,9 +199,12 @@ impl Resolver {
                 return Err(Diagnostic::new("the spec has no property", whole.part(end..end))
                     .with_help("add one, such as `property no_leak: forall p, q: G (p.status == q.status)`"));
             }
-            [draft] if draft.properties.len() == 1 => {
-                let only = &mut draft.properties[0];
-                only.description = only.description.take().or_else(|| whole.opening_comment());
+            [draft] if self.property_names.len() == 1 => {
+                let on_models = draft.models.iter_mut().flat_map(|model| &mut model.properties);
+                let on_traces = draft.properties.iter_mut().map(|property| &mut property.description);
+                for only in on_traces.chain(on_models.map(|property| &mut property.description)) {
+                    *only = only.take().or_else(|| whole.opening_comment());
+                }
             }
             _ => {}
         }
@@ -199,14 +222,26 @@ impl Resolver {
             secrets.trace_back(&draft, &slots);
             drafts.push((draft, slots));
         }
-        let mut scopes = Vec::new();
+        let (mut scopes, mut all_models) = (Vec::new(), Vec::new());
         for (draft, mut slots) in drafts {
             secrets.apply(&draft, &mut slots)?;
-            let Draft { name, lines, clock, report_by, properties, observed, .. } = draft;
+            let Draft { name, lines, clock, report_by, properties, models, observed, .. } = draft;
+            let placed = |model: ModelSpec| ModelSpec { scope: model.slots().first().map(|_| scopes.len()), ..model };
+            all_models.extend(models.into_iter().map(placed));
+            if properties.is_empty() && observed.is_empty() {
+                continue;
+            }
             let lines = lines.into_iter().map(|(line, _)| line).collect();
             scopes.push(Scope { name, slots, lines, clock, report_by, properties, observed });
         }
-        Ok(Spec { input: self.input, fields: self.fields, scopes, retain: self.retain })
+        Ok(Spec {
+            input: self.input,
+            fields: self.fields,
+            scopes,
+            models: all_models,
+            order: self.order,
+            retain: self.retain,
+        })
     }
 }
 

@@ -6,7 +6,7 @@ use super::Resolver;
 use super::value::{Names, check_arguments, value};
 use crate::patterns::Patterns;
 use crate::syntax::{Kind, Node, Segment};
-use crate::{Clock, Diagnostic, Expr, FILE, Field, Line, Memory, Property, ROW, SlotId, Span, TEXT, TIME};
+use crate::{Clock, Diagnostic, Expr, FILE, Field, Line, Memory, ModelSpec, Property, ROW, SlotId, Span, TEXT, TIME};
 
 /// A scope under construction. An inner scope starts as a copy of the one around it.
 #[derive(Clone, Default)]
@@ -23,6 +23,7 @@ pub(super) struct Draft {
     pub clock_line: Option<Span>,
     pub report_by: Vec<SlotId>,
     pub properties: Vec<Property>,
+    pub models: Vec<ModelSpec>,
     pub observed: Vec<SlotId>,
     /// The formulas' atoms over slots, for the check on redacted values.
     pub atoms: Vec<(Expr<SlotId>, Span)>,

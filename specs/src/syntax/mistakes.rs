@@ -29,7 +29,21 @@ const FORMS: &[(&str, &str)] = &[
     ("define", "`define NAME = VALUE` or `define NAME(A, B) = VALUE`"),
     ("use", "`use \"FILE.hyper\"`"),
     ("scope", "`scope NAME { ... }`"),
-    ("property", "`property NAME: forall p, q: FORMULA`"),
+    ("property", "`property NAME: forall p, q: FORMULA` or `property NAME on MODEL: FORMULA`"),
+    ("model", "`model NAME learned { ... }` or `model NAME from \"FILE\"`"),
+];
+
+/// The same for the lines of a model.
+const MODEL_FORMS: &[(&str, &str)] = &[
+    ("state", "`state FIELD, ...`"),
+    ("agent", "`agent NAME sees FIELD, ...`"),
+    ("move", "`move ACTOR: ACTION`"),
+    ("cost", "`cost FIELD, ...`"),
+    ("track", "`track FIELD`"),
+    ("unlogged", "`unlogged EVENT, ...`"),
+    ("snapshot", "`snapshot every 1000 events`"),
+    ("limit", "`limit 1000000 steps`, `limit 1000000 states` or `limit 512 MiB`"),
+    ("strategies", "`strategies owned` or `strategies subjective`"),
 ];
 
 /// What other languages call our statements.
@@ -80,6 +94,7 @@ fn explain(source: Source<'_>, pair: &Pair<'_>, parent: Option<&Pair<'_>>) -> Op
             place.expected("the rest of this operator").with_help(crate::logic::head::form(parent?.as_rule()))
         }
         Rule::unknown_line => unknown_line(place),
+        Rule::unknown_model_line => unknown_model_line(place),
         _ => return None,
     })
 }
@@ -250,12 +265,23 @@ fn misspelt_quantifier(place: Place<'_>) -> Option<Diagnostic> {
 }
 
 fn form(keyword: &str) -> Option<String> {
-    FORMS.iter().find(|(word, _)| *word == keyword).map(|(_, form)| format!("write {form}"))
+    FORMS.iter().chain(MODEL_FORMS).find(|(word, _)| *word == keyword).map(|(_, form)| format!("write {form}"))
 }
 
 fn incomplete(place: Place<'_>, keyword: &str) -> Diagnostic {
     let span = if place.at_line_end() { place.previous_token() } else { place.skip_blanks().token() };
     Diagnostic { help: form(keyword), ..Diagnostic::new(format!("this `{keyword}` line is incomplete"), span) }
+}
+
+fn unknown_model_line(place: Place<'_>) -> Diagnostic {
+    let found = place.token();
+    let keywords = || MODEL_FORMS.iter().map(|(word, _)| *word);
+    let help = match nearest(found.as_str(), keywords()).and_then(form) {
+        _ if FORMS.iter().any(|(keyword, _)| *keyword == found.as_str()) => "close the model with `}` above it".into(),
+        Some(form) => form,
+        None => format!("its lines start with one of {}", keywords().collect::<Vec<_>>().join(", ")),
+    };
+    Diagnostic::new(format!("a model's line cannot start with `{}`", found.as_str()), found).with_help(help)
 }
 
 fn unknown_line(place: Place<'_>) -> Diagnostic {
@@ -268,6 +294,9 @@ fn unknown_line(place: Place<'_>) -> Diagnostic {
     let synonym = SYNONYMS.iter().find(|(other, _)| *other == word).map(|(_, ours)| *ours);
     let help = match synonym.or_else(|| nearest(&word, keywords())).and_then(form) {
         _ if place.rest().starts_with('/') => "comments start with `#`".into(),
+        _ if MODEL_FORMS.iter().any(|(keyword, _)| *keyword == word) => {
+            "such a line belongs to a model: put it between the model's braces, or right below its `model` line".into()
+        }
         _ if word == "}" => "no scope is open here".into(),
         Some(form) => form,
         None => format!(

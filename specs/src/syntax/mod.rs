@@ -3,12 +3,14 @@
 mod expression;
 pub(crate) mod literal;
 mod mistakes;
+mod model;
 mod statement;
 mod tree;
 
 use pest::Parser;
 use pest::iterators::Pairs;
 
+pub(crate) use model::{ModelLine, ModelLineKind, WrittenModel};
 pub(crate) use statement::{Definition, Statement, StatementKind, Timer, parse_statements};
 pub(crate) use tree::{Binder, Infix, Kind, Name, Node, Prefix, Segment, too_deep};
 
@@ -18,6 +20,7 @@ use crate::{Diagnostic, Span};
 #[derive(pest_derive::Parser)]
 #[grammar = "syntax/expression.pest"]
 #[grammar = "syntax/spec.pest"]
+#[grammar = "syntax/model.pest"]
 #[grammar = "logic/logic.pest"]
 struct Grammar;
 

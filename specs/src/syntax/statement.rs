@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use pest::iterators::Pairs;
 
-use super::{Name, Node, Pair, Rule, Segment, Source, expression, literal, next};
+use super::{Name, Node, Pair, Rule, Segment, Source, WrittenModel, expression, literal, model, next};
 use crate::patterns::Patterns;
 use crate::{Diagnostic, FieldPath, Format, Span};
 
@@ -23,7 +23,9 @@ pub(crate) enum StatementKind {
     Let(Name),
     Where,
     Repeat,
-    Time { pattern: Option<String> },
+    Time {
+        pattern: Option<String>,
+    },
     TraceBy,
     StartWhen,
     EndWhen,
@@ -35,7 +37,9 @@ pub(crate) enum StatementKind {
     Define(Arc<Definition>),
     Use(String),
     Scope(Name, Vec<Statement>),
-    Property(Name),
+    /// With the model that it is on, if any.
+    Property(Name, Option<Name>),
+    Model(WrittenModel),
 }
 
 /// The lines that take a duration.
@@ -79,7 +83,11 @@ fn scope(source: Source<'_>, pair: Pair<'_>) -> Result<Statement, Diagnostic> {
 fn line(source: Source<'_>, pair: Pair<'_>) -> Result<Statement, Diagnostic> {
     let span = source.span(&pair).part(0..pair.as_str().trim_end().len());
     let rule = pair.as_rule();
-    let (operands, others): (Vec<_>, Vec<_>) = pair.into_inner().partition(|part| part.as_rule() == Rule::expression);
+    if rule == Rule::model {
+        return Ok(Statement { kind: StatementKind::Model(model::read(source, pair)?), operands: Vec::new(), span });
+    }
+    let (operands, others): (Vec<_>, Vec<_>) =
+        pair.into_inner().partition(|part| matches!(part.as_rule(), Rule::expression | Rule::model_formula));
     let mut operands =
         operands.into_iter().map(|part| expression::build(source, part, 0)).collect::<Result<Vec<_>, _>>()?;
     let text = |part: &Pair<'_>| literal::text(&source.span(part));
@@ -105,7 +113,10 @@ fn line(source: Source<'_>, pair: Pair<'_>) -> Result<Statement, Diagnostic> {
         Rule::redact => StatementKind::Redact,
         Rule::report_by => StatementKind::ReportBy,
         Rule::use_file => StatementKind::Use(text(&others[0])?),
-        Rule::property => StatementKind::Property(expression::name(source, &others[0])?),
+        Rule::property => StatementKind::Property(
+            expression::name(source, &others[0])?,
+            others.get(1).map(|model| expression::name(source, model)).transpose()?,
+        ),
         Rule::definition => StatementKind::Define(Arc::new(Definition {
             name: expression::name(source, &others[0])?,
             parameters: others.get(1).map(|list| parameters(source, list)).transpose()?,

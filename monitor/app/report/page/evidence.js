@@ -2,7 +2,7 @@
 
 import { html } from "./dom.js";
 import { assignments, moveName } from "./graph.js";
-import { visible } from "./words.js";
+import { shorten, visible } from "./words.js";
 
 /** @param {Evidence} evidence */
 export function reasonList(evidence) {
@@ -32,6 +32,28 @@ export function reasonList(evidence) {
     ends.length > 0 &&
     html("li", "caveat", `This takes states with no successor to repeat for ever: ${ends.join("; ")}`);
   return html("ul", "stack", ...items, caveat);
+}
+
+/**
+ * What a finding rests on, besides its reasons.
+ * @param {ModelWitness} model
+ */
+export function modelNotes({ name = "", snapshot, expected, cited }) {
+  if (expected) {
+    const events = visible(expected.join(", "));
+    return html("p", "", events ? `The model expects one of ${events}.` : "The model has no step from there.");
+  }
+  if (!cited) return undefined;
+  const rows = cited.map(({ from, state, file, line }) => [
+    from ? `${shorten(visible(from[1]), 80)}: ${from[0]} → ${state}` : `state ${state}`,
+    `${visible(file)}:${line}`,
+  ]);
+  return html(
+    "div",
+    "stack",
+    html("p", "caveat", `This rests on observed behaviour: snapshot ${snapshot} of ${visible(name)}.`),
+    plainTable("cited", ["state or step", "first seen at"], rows),
+  );
 }
 
 /**
@@ -79,8 +101,10 @@ function moveTable(evidence, heading, moves) {
     values(move.target)
       .filter((text) => !values(move.source).includes(text))
       .join(", ") || `to ${stateName(evidence, move.target)}`,
+    ...(move.seen_at ? [visible(move.seen_at)] : []),
   ]);
-  return plainTable("moves", [heading, "event", "by", "effect"], rows);
+  const cited = moves.some((move) => move.seen_at) ? ["first seen at"] : [];
+  return plainTable("moves", [heading, "event", "by", "effect", ...cited], rows);
 }
 
 /** @param {NonNullable<Reason["path"]>["end"]} end */

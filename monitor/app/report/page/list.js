@@ -1,8 +1,8 @@
 // The findings of one property: a filtered, paged list and the one that is open.
 
 import { button, fill, html } from "./dom.js";
-import { reasonList, stateName } from "./evidence.js";
-import { modelGraph } from "./graph.js";
+import { modelNotes, reasonList, stateName } from "./evidence.js";
+import { assignments, modelGraph } from "./graph.js";
 import { witnessMap } from "./map.js";
 import { witnessTable } from "./witness.js";
 import {
@@ -34,20 +34,23 @@ export function entryOf(finding, property, ordinal, load) {
   const values = events.flatMap((event) =>
     event.values.map((value, field) => shorten(spell(value, finding.fields[field]), 200)),
   );
-  const states = finding.evidence ? [stateName(finding.evidence, finding.evidence.state)] : [];
+  const { evidence, state, cited = [] } = finding.model ?? {};
+  const states = evidence ? [(state && assignments(state).join(", ")) || stateName(evidence, evidence.state)] : [];
+  const seen = newest ?? cited.map(({ file, line }) => ({ step: 0, file, line, values: [] })).at(0);
   const keys = [...traces.map((trace) => spellKey(trace.key)), ...states];
   const groups = traces.map((trace) => spellKey(trace.group ?? []));
   const single = property.by_row;
   return {
+    id: finding.id,
     number: ordinal,
     title: shorten((single && values.length > 0 ? [...new Set(values)].filter((value) => value !== newest?.file) : keys).join(" · "), 80) || headline(finding),
-    detail: [!single && !finding.partners && `step ${finding.step}`, newest && shortPlace(newest)]
+    detail: [finding.cleared && "cleared", !single && !finding.partners && traces.length > 0 && `step ${finding.step}`, seen && shortPlace(seen)]
       .filter(Boolean)
       .join(" · "),
     haystack: [...keys, ...groups, ...values, ...events.map(place)].join("\n").toLowerCase(),
     time: finding.time,
-    file: newest?.file ?? undefined,
-    line: newest?.line ?? undefined,
+    file: seen?.file ?? undefined,
+    line: seen?.line ?? undefined,
     accepted: finding.accepted ?? false,
     load,
   };
@@ -95,6 +98,12 @@ export class FindingList {
   search(text) {
     this.input.value = text;
     this.narrow();
+  }
+
+  /** @param {string | undefined} id */
+  withdraw(id) {
+    this.entries = this.entries.filter((entry) => entry.id !== id);
+    if (this.open?.id === id) this.open = undefined;
   }
 
   /** Applies a changed filter from the top. */
@@ -145,8 +154,9 @@ export class FindingList {
       heading,
       this.property.position && witnessMap(finding, this.property.position),
       finding.witness.length > 0 && witnessTable(finding),
-      finding.drawing && modelGraph(finding.drawing),
-      finding.evidence && reasonList(finding.evidence),
+      finding.model?.drawing && modelGraph(finding.model.drawing),
+      finding.model?.evidence && reasonList(finding.model.evidence),
+      finding.model && modelNotes(finding.model),
     ];
   }
 

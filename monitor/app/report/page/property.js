@@ -28,11 +28,12 @@ export class PropertyView {
    * @param {Entry["load"]} load
    */
   add(finding, load) {
+    this.stale = true;
+    if (finding.cleared && !finding.model?.evidence) return this.list.withdraw(finding.id);
     this.received += 1;
     if (this.list.entries.push(entryOf(finding, this.property, this.received, load)) > MOST_ENTRIES) {
       this.list.entries.splice(0, MOST_ENTRIES / 2);
     }
-    this.stale = true;
   }
 
   /** @param {Verdict} verdict */
@@ -95,9 +96,12 @@ function figures(verdict) {
     [verdict.kind === "model" ? "violating states" : "involved traces", verdict.involved],
     ["states", verdict.states],
     ["transitions", verdict.transitions],
+    ["snapshots", verdict.snapshot],
+    ["skipped snapshots", verdict.skipped_snapshots || undefined],
     ["traces", verdict.traces],
     ["events", verdict.events],
     ["findings", verdict.findings],
+    ["cleared", verdict.cleared || undefined],
     ["in the baseline", verdict.accepted || undefined],
   ];
   const tiles = all.map(

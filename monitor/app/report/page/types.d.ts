@@ -40,6 +40,11 @@ interface Verdict {
   involved?: number;
   states?: number;
   transitions?: number;
+  snapshot?: number;
+  skipped_snapshots?: number;
+  pending?: boolean;
+  cleared?: number;
+  caveats?: string[];
   findings?: number;
   accepted?: number;
   evicted?: number;
@@ -58,6 +63,19 @@ interface Finding {
   witness: Trace[];
   partners?: { found: number; bound: number; at_most: boolean };
   accepted?: boolean;
+  id?: string;
+  /** With evidence, a warning that no longer stands; without, the withdrawal of the finding with this id. */
+  cleared?: boolean;
+  model?: ModelWitness;
+}
+
+interface ModelWitness {
+  name?: string;
+  origin?: "learned" | "given" | "tracked";
+  snapshot?: number;
+  state?: StateView;
+  expected?: string[];
+  cited?: { from?: [number, string]; state: number; file: string; line: number }[];
   evidence?: Evidence;
   drawing?: Drawing;
 }
@@ -82,6 +100,7 @@ interface Step {
 
 /** What the list needs of a finding. The rest is fetched when it is opened. */
 interface Entry {
+  id?: string;
   number: number;
   title: string;
   detail: string;
@@ -114,6 +133,7 @@ interface Evidence {
 interface StateView {
   name: string;
   values: [string, Value][];
+  seen_at?: string;
 }
 
 interface Reason {
@@ -132,6 +152,7 @@ interface Move {
   target: number;
   event: string;
   choices: [string, string][];
+  seen_at?: string;
 }
 
 interface Drawing {

@@ -95,10 +95,13 @@ export function extent(verdict) {
 
 /** @param {Verdict} verdict */
 export function caveats(verdict) {
+  const fate = verdict.kind === "model" ? "no longer part of the model" : "not compared with later ones";
   return [
     verdict.gave_up && `The check gave up: ${visible(verdict.gave_up)}`,
     verdict.vacuous && "No two traces were ever comparable, so this pass says nothing.",
-    verdict.evicted && `${counted(verdict.evicted, "trace")} evicted, and not compared with later ones.`,
+    verdict.evicted && `${counted(verdict.evicted, "trace")} evicted, and ${fate}.`,
+    ...(verdict.caveats ?? []).map((caveat) => `Note: ${visible(caveat)}.`),
+    verdict.pending && "The model has changed since, and is yet to be checked again.",
   ].flatMap((text) => (text ? [text] : []));
 }
 
@@ -118,7 +121,9 @@ export function headline(finding) {
       ? `A trace has at least ${counted(found, "partner")}, and may have at most ${number(bound)}`
       : `A trace has ${counted(found, "partner")}, and needs ${number(bound)}`;
   }
-  if (finding.evidence) return finding.evidence.holds ? "Why it holds" : "Why it fails";
+  if (finding.model?.expected) return `The model cannot make step ${finding.step} of this trace`;
+  if (finding.cleared) return "Cleared since, but a trace may have passed through this state";
+  if (finding.model?.evidence) return finding.model.evidence.holds ? "Why it holds" : "Why it fails";
   if (finding.witness.length === 0) return "The model";
   const count = finding.witness.length;
   const subject = isSingleStep(finding)

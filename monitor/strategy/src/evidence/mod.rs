@@ -30,6 +30,9 @@ pub struct StateView {
     pub name: String,
     /// The variables that are set.
     pub values: Vec<(String, Value)>,
+    /// For a model that was learned from a log, where it was first seen.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub seen_at: Option<String>,
 }
 
 /// Why one subformula holds or fails in one state.
@@ -104,6 +107,9 @@ pub struct Step {
     pub event: String,
     /// Each agent that takes part, with its action.
     pub choices: Vec<(String, String)>,
+    /// For a model that was learned from a log, where it was first seen.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub seen_at: Option<String>,
 }
 
 /// States that look the same to an agent.
@@ -123,14 +129,14 @@ impl Step {
         let choices = label.choices.iter();
         let choices =
             choices.map(|choice| (model.agents[choice.agent].name.clone(), model.action_name(choice.action).into()));
-        Self { edge, event: label.event.clone(), choices: choices.collect() }
+        Self { edge, event: label.event.clone(), choices: choices.collect(), seen_at: None }
     }
 }
 
 impl StateView {
     fn new(model: &Model, state: StateId) -> Self {
         let values = model.values(state).map(|(name, value)| (name.to_owned(), value.clone())).collect();
-        Self { name: model.state_name(state), values }
+        Self { name: model.state_name(state), values, seen_at: None }
     }
 }
 

@@ -49,6 +49,10 @@ impl Writer<'_, '_> {
         self.evidence.states[&state].values.iter().map(|(name, value)| (name.as_str(), value))
     }
 
+    fn seen_at(&self, state: StateId) -> String {
+        self.evidence.states[&state].seen_at.clone().unwrap_or_default()
+    }
+
     /// What is different in `state`, compared with `other`.
     fn changes(&self, other: StateId, state: StateId) -> String {
         let changed = self.values(state).filter(|pair| !self.values(other).any(|old| old == *pair));
@@ -101,17 +105,24 @@ impl Writer<'_, '_> {
         }
         self.line(1, "cuts:")?;
         let row = |cut: &Step| {
-            [format!("{} -> {}", self.name(cut.edge.source), self.name(cut.edge.target)), cut.event.clone()]
+            let ends = format!("{} -> {}", self.name(cut.edge.source), self.name(cut.edge.target));
+            [ends, cut.event.clone(), cut.seen_at.clone().unwrap_or_default()]
         };
         self.table(cuts.iter().map(row).collect())
     }
 
     fn path(&mut self, start: StateId, path: &Path) -> fmt::Result {
         self.line(1, "run:")?;
-        let first = ["start".to_owned(), self.name(start).to_owned(), assignments(self.values(start))];
+        let first =
+            ["start".to_owned(), self.name(start).to_owned(), assignments(self.values(start)), self.seen_at(start)];
         let row = |(step, number): (&Step, usize)| {
             let (source, target) = (step.edge.source, step.edge.target);
-            [format!("{number}. {}", step.event), self.name(target).to_owned(), self.changes(source, target)]
+            [
+                format!("{number}. {}", step.event),
+                self.name(target).to_owned(),
+                self.changes(source, target),
+                step.seen_at.clone().unwrap_or_default(),
+            ]
         };
         self.table([first].into_iter().chain(path.steps.iter().zip(1..).map(row)).collect())?;
         match path.end {
@@ -130,8 +141,14 @@ impl Writer<'_, '_> {
             &format!("{agent} sees {sees} in {count}{}:", if *total > states.len() { ", such as" } else { "" }),
         )?;
         let row = |&state: &StateId| match states[0] {
-            first if first == state => [self.name(state).to_owned(), assignments(self.values(state))],
-            first => [self.name(state).to_owned(), format!("the same but {}", self.changes(first, state))],
+            first if first == state => {
+                [self.name(state).to_owned(), assignments(self.values(state)), self.seen_at(state)]
+            }
+            first => [
+                self.name(state).to_owned(),
+                format!("the same but {}", self.changes(first, state)),
+                self.seen_at(state),
+            ],
         };
         self.table(states.iter().map(row).collect())
     }

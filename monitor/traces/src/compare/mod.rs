@@ -24,6 +24,8 @@ pub(crate) struct Comparer {
     pub findings: Vec<Finding>,
     /// The steps taken, whether or not a property reads them.
     pub events: u64,
+    /// For each kept column, the first trace that holds it.
+    pub held_since: Vec<u64>,
     /// The lengths of the traces imported since the last rebuild.
     imported: Vec<u64>,
 }
@@ -45,7 +47,15 @@ impl Comparer {
         let watch =
             |property| Watched::new(scope, property, identities.property(scope, property), options, &mut layout);
         let properties = scope.properties.iter().map(watch).collect();
-        Self { store: Store::new(Arc::new(layout)), properties, findings: Vec::new(), events: 0, imported: Vec::new() }
+        let held_since = vec![0; layout.slots.len()];
+        Self {
+            store: Store::new(Arc::new(layout)),
+            held_since,
+            properties,
+            findings: Vec::new(),
+            events: 0,
+            imported: Vec::new(),
+        }
     }
 
     #[inline]

@@ -254,6 +254,6 @@ fn finding(property: &Arc<str>, kind: Kind, showing: &Showing, witness: Vec<crat
         time: witness.iter().flat_map(|trace| &trace.steps).filter_map(|step| step.time).reduce(f64::max),
         fields: showing.fields.clone(),
         witness,
-        partners: None,
+        ..Finding::default()
     }
 }

@@ -64,6 +64,7 @@ impl Standing {
             gave_up: self.gave_up.clone(),
             groups,
             partner_counts: self.partner_counts.clone(),
+            model: None,
         }
     }
 }
