@@ -1,5 +1,6 @@
 //! Tests through the binary.
 
 mod check;
+mod inspect;
 mod manual;
 mod support;

@@ -122,7 +122,8 @@ impl Tracks {
 
     fn position(&mut self, tag: &BytesStart) -> Result<(), String> {
         for (name, limit) in [("lat", 90.0), ("lon", 180.0)] {
-            let attribute = tag.try_get_attribute(name).ok().flatten().ok_or(format!("the point has no `{name}`"))?;
+            let attribute =
+                tag.try_get_attribute(name).ok().flatten().ok_or_else(|| format!("the point has no `{name}`"))?;
             let degrees = coordinate(name, &attribute.value, limit)?;
             self.records.fields().put(name, || degrees);
         }
