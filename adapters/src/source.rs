@@ -28,6 +28,8 @@ enum Origin {
     Path(PathBuf),
     StandardInput,
     Memory(Arc<[u8]>),
+    /// Never taken for compressed.
+    Unpacked(Arc<[u8]>),
 }
 
 pub(crate) struct Stream {
@@ -48,6 +50,12 @@ impl Source {
             modified: None,
             place: 0,
         }
+    }
+
+    /// As [`Source::from_bytes`], but they are not decompressed, so a limit on their size holds for their text.
+    pub fn from_unpacked(name: &str, bytes: impl Into<Arc<[u8]>>) -> Self {
+        let bytes = bytes.into();
+        Self { origin: Origin::Unpacked(Arc::clone(&bytes)), ..Self::from_bytes(name, bytes) }
     }
 
     pub(crate) fn standard_input() -> Self {
@@ -79,7 +87,11 @@ impl Source {
     pub(crate) fn stream(&self) -> Result<Stream, Error> {
         let read_from_disk = Arc::new(AtomicU64::new(0));
         let raw = self.raw().map(|inner| Counted { inner, count: Arc::clone(&read_from_disk) });
-        let plain = raw.and_then(decompress).map_err(|cause| Error::io(&self.name, cause))?;
+        let plain = raw.and_then(|raw| match self.origin {
+            Origin::Unpacked(_) => Ok(Box::new(raw) as _),
+            _ => decompress(raw),
+        });
+        let plain = plain.map_err(|cause| Error::io(&self.name, cause))?;
         let text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(plain);
         Ok(Stream { bytes: Box::new(text), size: self.size, read_from_disk })
     }
@@ -88,7 +100,7 @@ impl Source {
         Ok(match &self.origin {
             Origin::Path(path) => Box::new(File::open(path)?),
             Origin::StandardInput => Box::new(io::stdin()),
-            Origin::Memory(bytes) => Box::new(Cursor::new(Arc::clone(bytes))),
+            Origin::Memory(bytes) | Origin::Unpacked(bytes) => Box::new(Cursor::new(Arc::clone(bytes))),
         })
     }
 }

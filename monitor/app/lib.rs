@@ -31,6 +31,8 @@
 
 #[cfg(feature = "cli")]
 mod cli;
+#[cfg(feature = "daemon")]
+mod daemon;
 mod embed;
 #[cfg(feature = "cli")]
 mod inspect;

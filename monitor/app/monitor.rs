@@ -62,7 +62,17 @@ impl Monitor {
         self.models.replace(name, text, &self.traces)
     }
 
-    /// For what only reads: counts, plans and retained traces.
+    /// The same state under another spec.
+    pub fn under(&self, spec: Arc<Spec>, options: Options) -> Self {
+        Self::restore(spec, options, &self.save(), self.traces.saved_traces())
+    }
+
+    /// Each property's name, with a text that stays the same as long as its meaning does.
+    pub fn identities(&self) -> impl Iterator<Item = (Arc<str>, String)> {
+        self.traces.identities()
+    }
+
+    /// For what only reads: counts, plans and saved state.
     pub fn traces(&self) -> &hypermon_traces::Monitor {
         &self.traces
     }

@@ -10,6 +10,8 @@ mod progress;
 mod results;
 mod solve;
 mod verify;
+#[cfg(feature = "daemon")]
+mod watch;
 
 use std::io::{self, IsTerminal};
 use std::path::Path;
@@ -38,6 +40,9 @@ struct CommandLine {
 enum Command {
     /// Replay files, folders or standard input against a spec.
     Check(check::Check),
+    /// Run as a daemon: follow files, and take events over HTTP and syslog.
+    #[cfg(feature = "daemon")]
+    Watch(watch::Watch),
     /// Validate a spec, and show each property's plan, its cost and the verdicts that it can reach.
     Explain(explain::Explain),
     /// Show a file's format, fields and likely trace keys, or write a spec to start from.
@@ -85,6 +90,8 @@ pub fn main() -> ExitCode {
 fn run(command: Command) -> anyhow::Result<Status> {
     match command {
         Command::Check(check) => check.run(),
+        #[cfg(feature = "daemon")]
+        Command::Watch(watch) => watch.run(),
         Command::Explain(explain) => explain.run(),
         Command::Inspect(inspect) => inspect.run(),
         Command::Verify(verify) => verify.run(),

@@ -99,6 +99,14 @@ impl Monitor {
         }
     }
 
+    /// Each property's name, with a text that stays the same exactly as long as a restore keeps its counts.
+    pub fn identities(&self) -> impl Iterator<Item = (Arc<str>, String)> {
+        self.scopes.iter().flat_map(|(shaper, comparer)| {
+            let scope = &shaper.program.identity;
+            comparer.properties.iter().map(move |one| (one.name.clone(), format!("{scope}{}", one.identity)))
+        })
+    }
+
     /// The retained traces, each with the number of its scope.
     pub fn saved_traces(&self) -> impl Iterator<Item = (u32, SavedTrace)> {
         (0..).zip(&self.scopes).flat_map(|(scope, (_, comparer))| {

@@ -1,0 +1,91 @@
+//! `hypermon watch`: the daemon.
+
+use std::io::{self, BufWriter};
+use std::net::{SocketAddr, ToSocketAddrs};
+use std::path::PathBuf;
+
+use anyhow::Result;
+use bytesize::ByteSize;
+use clap::{Args, ValueEnum};
+
+use super::Status;
+use crate::daemon::{self, Config, Token, Webhook};
+use crate::output::Printer;
+use crate::output::json::JsonLines;
+use crate::output::text::Terminal;
+
+#[derive(Args)]
+pub(super) struct Watch {
+    /// The `.hyper` file with the properties. SIGHUP reads it again.
+    spec: PathBuf,
+    /// Files, folders or quoted globs to follow, which need not exist yet; `-` for standard input.
+    files: Vec<PathBuf>,
+    /// Where to serve HTTP. Any address but loopback needs a token.
+    #[arg(long, value_name = "ADDRESS", default_value = "127.0.0.1:4318", value_parser = address)]
+    listen: SocketAddr,
+    /// Serve no HTTP.
+    #[arg(long, conflicts_with = "listen")]
+    no_listen: bool,
+    /// Take syslog messages at this address, over TCP and UDP.
+    #[arg(long, value_name = "ADDRESS", value_parser = address)]
+    syslog: Option<SocketAddr>,
+    /// Keep the state in this folder, so that a restart loses nothing.
+    #[arg(long, value_name = "DIR")]
+    state: Option<PathBuf>,
+    /// Evict the oldest traces to stay within this much memory.
+    #[arg(long, value_name = "SIZE", default_value = "1GiB", value_parser = size)]
+    max_memory: usize,
+    /// The largest request body, after decompression.
+    #[arg(long, value_name = "SIZE", default_value = "16MiB", value_parser = size)]
+    max_body: usize,
+    /// The file with the token that clients must present [default: the variable HYPERMON_TOKEN].
+    #[arg(long, value_name = "FILE")]
+    token_file: Option<PathBuf>,
+    /// Post findings to this URL.
+    #[arg(long, value_name = "URL", env = "HYPERMON_WEBHOOK", hide_env_values = true)]
+    webhook: Option<String>,
+    #[arg(long, value_enum, default_value_t = Format::Text)]
+    output: Format,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Format {
+    Text,
+    /// JSON Lines: findings as they are decided, and one verdict per property on stopping.
+    Json,
+}
+
+pub(super) fn address(text: &str) -> Result<SocketAddr, String> {
+    let first = text.to_socket_addrs().ok().and_then(|addresses| addresses.min_by_key(SocketAddr::is_ipv6));
+    first.ok_or_else(|| "expected a host and a port, such as 127.0.0.1:4318".into())
+}
+
+pub(super) fn size(text: &str) -> Result<usize, String> {
+    let bytes = text.parse::<ByteSize>().ok().and_then(|size| usize::try_from(size.as_u64()).ok());
+    let plausible = bytes.filter(|bytes| (1_000..1 << 50).contains(&(*bytes as u64)));
+    plausible.ok_or_else(|| "expected a size of 1kB or more, such as 512MiB or 2GB".into())
+}
+
+impl Watch {
+    pub(super) fn run(self) -> Result<Status> {
+        let (dashes, files): (Vec<_>, _) = self.files.into_iter().partition(|file| file.as_os_str() == "-");
+        let out = BufWriter::with_capacity(1 << 16, io::stdout());
+        let printer: Box<dyn Printer + Send> = match self.output {
+            Format::Text => Box::new(Terminal::new(out, super::stdout_style(), u64::MAX)),
+            Format::Json => Box::new(JsonLines(out)),
+        };
+        let config = Config {
+            spec: self.spec,
+            files,
+            standard_input: !dashes.is_empty(),
+            listen: (!self.no_listen).then_some(self.listen),
+            syslog: self.syslog,
+            state: self.state,
+            max_memory: self.max_memory,
+            max_body: self.max_body,
+            token: Token::load(self.token_file.as_deref())?,
+            webhook: self.webhook.as_deref().filter(|url| !url.is_empty()).map(Webhook::new).transpose()?,
+        };
+        Ok(Status::of(&daemon::run(config, printer)?))
+    }
+}

@@ -1,0 +1,121 @@
+//! All that a restart must bring back.
+
+use std::borrow::Cow;
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use anyhow::Result;
+use hypermon_adapters::tail::Checkpoint;
+use hypermon_specs::Spec;
+use hypermon_traces::{Finding, Options, Prepared};
+
+use super::Revisions;
+use super::keys::Keys;
+use crate::daemon::feed::{Announced, Feed};
+use crate::daemon::store::{Entry, Head};
+use crate::monitor::{Monitor, fresh_secret};
+
+pub(super) struct State {
+    pub monitor: Monitor,
+    pub secret: [u8; 32],
+    pub revisions: Revisions,
+    pub keys: Keys,
+    pub offsets: Option<Checkpoint>,
+    pub feed: Arc<Feed>,
+    pub last_cursor: u64,
+    /// Numbered findings, which reach the feed once they are stored.
+    pub unpublished: Vec<Announced>,
+}
+
+pub(super) fn options(secret: [u8; 32]) -> Options {
+    Options { secret, ..Options::default() }
+}
+
+impl State {
+    pub fn fresh(spec: Arc<Spec>) -> Result<Self> {
+        let secret = fresh_secret()?;
+        Ok(Self::around(Monitor::new(spec, options(secret)), secret, &Revisions::default()))
+    }
+
+    pub fn around(monitor: Monitor, secret: [u8; 32], earlier: &Revisions) -> Self {
+        Self {
+            revisions: earlier.succeed(monitor.identities()),
+            monitor,
+            secret,
+            keys: Keys::default(),
+            offsets: None,
+            feed: Arc::default(),
+            last_cursor: 0,
+            unpublished: Vec::new(),
+        }
+    }
+
+    /// The one way in which the state changes between snapshots, both live and in recovery.
+    pub fn apply(&mut self, entry: Entry<'_>) {
+        match entry {
+            Entry::Clock { wall, idle } => self.monitor.advance(wall, idle),
+            Entry::Batches(batches) => self.push(batches.into_owned()),
+            Entry::Key(key) => self.keys.remember(key),
+            Entry::Offsets(offsets) => self.offsets = Some(offsets.into_owned()),
+            Entry::Finding(finding) => {
+                self.last_cursor = self.last_cursor.max(finding.cursor);
+                self.unpublished.push(finding);
+            }
+            Entry::Delivered { .. } | Entry::Head(_) | Entry::Trace(..) | Entry::Complete => {}
+        }
+    }
+
+    /// Merges the sources by time where `check` does.
+    fn push(&mut self, batches: Vec<Prepared>) {
+        if !self.monitor.spec().scopes.iter().any(|scope| scope.clock.is_running()) {
+            return batches.into_iter().for_each(|batch| self.monitor.push(batch));
+        }
+        let mut sources: Vec<VecDeque<Prepared>> = Vec::new();
+        for batch in batches {
+            match sources.iter_mut().find(|source| source[0].source() == batch.source()) {
+                Some(source) => source.push_back(batch),
+                None => sources.push([batch].into()),
+            }
+        }
+        while !sources.is_empty() {
+            let time_of = |source: &VecDeque<_>| self.monitor.traces().first_time(&source[0]);
+            let mut due: Vec<_> =
+                sources.iter().map(|source| time_of(source).unwrap_or(f64::NEG_INFINITY)).zip(0..).collect();
+            due.sort_by(|a, b| a.0.total_cmp(&b.0));
+            let (now, place) = due[0];
+            // At equal times, the source that comes first goes first.
+            let limit = |&(time, next): &(f64, usize)| if place < next { time } else { time.next_down().max(now) };
+            if self.monitor.push_until(&mut sources[place][0], due.get(1).map_or(f64::INFINITY, limit)).is_none() {
+                sources[place].pop_front();
+                sources.retain(|source| !source.is_empty());
+            }
+        }
+    }
+
+    /// Gives a finding its cursor and its final id.
+    pub fn number(&self, mut finding: Finding) -> Entry<'static> {
+        finding.id.extend(self.revisions.suffix(&finding.property));
+        Entry::Finding(Announced::new(self.last_cursor + 1, &finding))
+    }
+
+    /// Goes on under another spec, and says what became of the properties.
+    pub fn change_spec(&mut self, spec: Arc<Spec>) -> String {
+        self.monitor = self.monitor.under(spec, options(self.secret));
+        let next = self.revisions.succeed(self.monitor.identities());
+        let earlier = std::mem::replace(&mut self.revisions, next);
+        self.feed.retain_properties(|property| self.revisions.continues(&earlier, property));
+        self.revisions.describe(&earlier)
+    }
+
+    pub fn snapshot(&self) -> impl Iterator<Item = Entry<'_>> {
+        let (traces, feed) = (self.monitor.traces(), &self.feed);
+        let (secret, last_cursor, revisions) = (self.secret, self.last_cursor, self.revisions.clone());
+        [Entry::Head(Box::new(Head { secret, last_cursor, revisions, monitor: self.monitor.save() }))]
+            .into_iter()
+            .chain(traces.saved_traces().map(|(scope, trace)| Entry::Trace(scope, trace)))
+            .chain(self.keys.iter().map(Entry::Key))
+            .chain(self.offsets.iter().map(|offsets| Entry::Offsets(Cow::Borrowed(offsets))))
+            .chain(feed.after(0, usize::MAX).into_iter().chain(self.unpublished.iter().cloned()).map(Entry::Finding))
+            .chain([Entry::Delivered { printed: feed.printed.get(), posted: feed.posted.get() }])
+    }
+}

@@ -1,0 +1,48 @@
+//! What frames hold, in postcard. Stores outlive releases: variants may only be appended, and no type here may change.
+
+use std::borrow::Cow;
+
+use hypermon_adapters::tail::Checkpoint;
+use hypermon_traces::{Prepared, Saved, SavedTrace};
+use serde::{Deserialize, Serialize};
+
+use crate::daemon::engine::Revisions;
+use crate::daemon::feed::Announced;
+use crate::daemon::handle::Key;
+
+#[derive(Serialize, Deserialize)]
+pub(in crate::daemon) enum Entry<'a> {
+    /// Opens the snapshot. Its traces follow at once.
+    Head(Box<Head>),
+    /// A retained trace, and the number of its scope.
+    Trace(u32, SavedTrace),
+    /// Ends the snapshot and begins the log.
+    Complete,
+    Clock {
+        wall: f64,
+        idle: f64,
+    },
+    Batches(Cow<'a, [Prepared]>),
+    Key(Key),
+    Offsets(Cow<'a, Checkpoint>),
+    Finding(Announced),
+    Delivered {
+        printed: u64,
+        posted: u64,
+    },
+}
+
+#[derive(Serialize, Deserialize)]
+pub(in crate::daemon) struct Head {
+    /// Keys the hashes of redacted values and of idempotency keys.
+    pub secret: [u8; 32],
+    pub last_cursor: u64,
+    pub revisions: Revisions,
+    pub monitor: Saved,
+}
+
+impl Entry<'_> {
+    pub(super) fn append_to(&self, payload: &mut Vec<u8>) {
+        *payload = postcard::to_extend(self, std::mem::take(payload)).expect("every entry has a known length");
+    }
+}

@@ -1,0 +1,155 @@
+//! The state folder: one file that holds a snapshot and then a log, and that is replaced whole when it is compacted.
+
+mod entry;
+mod frames;
+mod reader;
+
+use std::fs::{self, File, OpenOptions, TryLockError};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+
+pub(super) use entry::{Entry, Head};
+pub(super) use reader::Reader;
+
+const MAGIC: &[u8; 16] = b"hypermon state\n\0";
+const VERSION: u32 = 1;
+const PREAMBLE_BYTES: usize = MAGIC.len() + size_of::<u32>();
+const SNAPSHOT_FRAME_BYTES: usize = 1 << 20;
+
+/// A state folder that no other daemon uses.
+pub(super) struct Folder {
+    path: PathBuf,
+    _lock: File,
+}
+
+/// Only its owner may read what the daemon stores.
+fn private_file() -> OpenOptions {
+    let mut options = OpenOptions::new();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    options.write(true).create(true);
+    options
+}
+
+impl Folder {
+    pub fn lock(path: &Path) -> Result<Self> {
+        let failure = || format!("cannot use {} as the state folder", path.display());
+        fs::create_dir_all(path).with_context(failure)?;
+        let lock = private_file().open(path.join("hypermon.lock")).with_context(failure)?;
+        match lock.try_lock() {
+            Ok(()) => Ok(Self { path: path.into(), _lock: lock }),
+            Err(TryLockError::WouldBlock) => bail!("another daemon is using the state folder {}", path.display()),
+            Err(TryLockError::Error(error)) => Err(error).with_context(failure),
+        }
+    }
+
+    fn file(&self) -> PathBuf {
+        self.path.join("hypermon.state")
+    }
+
+    fn draft(&self) -> PathBuf {
+        self.path.join("hypermon.state.new")
+    }
+
+    /// `None` if nothing has been stored yet.
+    pub fn read(&self) -> Result<Option<Reader>> {
+        Reader::open(self.file())
+    }
+
+    fn write_failure(&self) -> String {
+        format!("stopping, with all that was acknowledged kept: cannot write to {}", self.path.display())
+    }
+}
+
+pub(super) struct Store {
+    folder: Folder,
+    file: File,
+    snapshot_bytes: u64,
+    length: u64,
+    uncommitted: Vec<u8>,
+}
+
+impl Store {
+    /// Stores these entries in place of whatever the folder held.
+    pub fn create<'a>(folder: Folder, snapshot: impl Iterator<Item = Entry<'a>>) -> Result<Self> {
+        let (file, length) = replace(&folder, snapshot)?;
+        Ok(Self { folder, file, snapshot_bytes: length, length, uncommitted: Vec::new() })
+    }
+
+    /// Goes on after the last whole frame of a store that has been read to its end.
+    pub fn resume(folder: Folder, reader: Reader) -> Result<Self> {
+        let (snapshot_bytes, length, torn) = reader.finish()?;
+        if torn > 0 {
+            tracing::info!("dropping {torn} bytes of a write that never finished, and so was never acknowledged");
+        }
+        let reopen = || {
+            let file = OpenOptions::new().append(true).open(folder.file())?;
+            file.set_len(length)?;
+            file.sync_all()?;
+            io::Result::Ok(file)
+        };
+        let file = reopen().with_context(|| folder.write_failure())?;
+        let _ = fs::remove_file(folder.draft());
+        Ok(Self { folder, file, snapshot_bytes, length, uncommitted: Vec::new() })
+    }
+
+    pub fn log(&mut self, entry: &Entry<'_>) {
+        entry.append_to(&mut self.uncommitted);
+    }
+
+    /// Makes all that was logged durable, as one frame.
+    pub fn commit(&mut self) -> Result<()> {
+        if !self.uncommitted.is_empty() {
+            let written = frames::write(&mut self.file, &self.uncommitted);
+            let synced = written.and_then(|bytes| self.file.sync_data().map(|()| bytes));
+            self.length += synced.with_context(|| self.folder.write_failure())?;
+            self.uncommitted.clear();
+            self.uncommitted.shrink_to(4 * SNAPSHOT_FRAME_BYTES);
+        }
+        Ok(())
+    }
+
+    /// The snapshot must cover whatever was logged, committed or not.
+    pub fn compact<'a>(&mut self, snapshot: impl Iterator<Item = Entry<'a>>) -> Result<()> {
+        let (file, length) = replace(&self.folder, snapshot)?;
+        let replaced = std::mem::replace(&mut self.file, file);
+        // Closing it frees its blocks, which is slow for a large file.
+        std::thread::spawn(move || drop(replaced));
+        (self.snapshot_bytes, self.length) = (length, length);
+        self.uncommitted.clear();
+        Ok(())
+    }
+
+    pub fn bytes(&self) -> u64 {
+        self.length
+    }
+
+    pub fn snapshot_bytes(&self) -> u64 {
+        self.snapshot_bytes
+    }
+}
+
+fn replace<'a>(folder: &Folder, snapshot: impl Iterator<Item = Entry<'a>>) -> Result<(File, u64)> {
+    let write = || {
+        let mut file = private_file().truncate(true).open(folder.draft())?;
+        file.write_all(&[&MAGIC[..], &VERSION.to_le_bytes()].concat())?;
+        let (mut payload, mut length) = (Vec::new(), PREAMBLE_BYTES as u64);
+        for entry in snapshot {
+            entry.append_to(&mut payload);
+            if payload.len() >= SNAPSHOT_FRAME_BYTES {
+                length += frames::write(&mut file, &payload)?;
+                payload.clear();
+            }
+        }
+        Entry::Complete.append_to(&mut payload);
+        length += frames::write(&mut file, &payload)?;
+        file.sync_all()?;
+        fs::rename(folder.draft(), folder.file())?;
+        #[cfg(unix)]
+        File::open(&folder.path)?.sync_all()?;
+        io::Result::Ok((file, length))
+    };
+    write().inspect_err(|_| _ = fs::remove_file(folder.draft())).with_context(|| folder.write_failure())
+}
