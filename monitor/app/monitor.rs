@@ -69,7 +69,17 @@ impl Monitor {
 
     /// Each property's name, with a text that stays the same as long as its meaning does.
     pub fn identities(&self) -> impl Iterator<Item = (Arc<str>, String)> {
-        self.traces.identities()
+        self.traces.identities().chain(self.models.identities())
+    }
+
+    /// Which findings about models stand. Replaying events does not tell, since it depends on when the checks ran.
+    pub fn save_model_findings(&self) -> String {
+        self.models.save(&self.traces)
+    }
+
+    /// Takes that over, between [`Monitor::restore`] and the first [`Monitor::settle`].
+    pub fn recall_model_findings(&mut self, saved: &str) {
+        self.models.recall(saved);
     }
 
     /// For what only reads: counts, plans and saved state.

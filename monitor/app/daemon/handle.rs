@@ -24,6 +24,7 @@ pub(crate) struct Handle {
 pub(crate) enum Command {
     Submit(Submission, oneshot::Sender<Outcome>),
     Report(oneshot::Sender<Report>),
+    ReplaceModel { name: String, text: String, reply: oneshot::Sender<anyhow::Result<()>> },
     Reload,
     Stop,
 }
@@ -89,6 +90,10 @@ impl Handle {
 
     pub fn report(&self) -> Reply<Report> {
         self.ask(Command::Report)
+    }
+
+    pub fn replace_model(&self, name: String, text: String) -> Reply<anyhow::Result<()>> {
+        self.ask(|reply| Command::ReplaceModel { name, text, reply })
     }
 
     pub fn reload(&self) {

@@ -60,6 +60,20 @@ impl Models {
         serde_json::to_string(&saved).expect("saved models have only text keys")
     }
 
+    /// Takes from a later [`Models::save`] only which findings stand.
+    pub fn recall(&mut self, saved: &str) {
+        let mut saved: BTreeMap<String, Saved> = serde_json::from_str(saved).unwrap_or_default();
+        self.all_mut().for_each(|model| saved.remove(&model.spec.name).into_iter().for_each(|one| model.recall(one)));
+    }
+
+    pub fn identities(&self) -> impl Iterator<Item = (Arc<str>, String)> {
+        self.all().flat_map(|model| {
+            let conformance = model.spec.tracking().map(|tracking| (tracking.conformance.as_str(), String::new()));
+            let properties = model.spec.properties.iter().map(|one| (one.name.as_str(), one.formula.text()));
+            properties.chain(conformance).map(|(name, text)| (name.into(), format!("{}: {text}", model.spec.name)))
+        })
+    }
+
     fn all(&self) -> impl Iterator<Item = &Watched> {
         self.groups.iter().flat_map(|group| &group.models)
     }

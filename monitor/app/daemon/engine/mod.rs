@@ -18,7 +18,7 @@ use anyhow::Result;
 use crossbeam_channel::Receiver;
 use hypermon_adapters::tail::Checkpoint;
 use hypermon_specs::{Diagnostic, Spec};
-use hypermon_traces::{Finding, SkipKind, Verdict};
+use hypermon_traces::{Finding, Kind, SkipKind, Verdict};
 use tokio::sync::{oneshot, watch};
 
 use super::Config;
@@ -37,6 +37,8 @@ const TICK: Duration = Duration::from_millis(25);
 const LONGEST_ROUND: Duration = Duration::from_millis(10);
 /// How long no event must have come before event time moves on by itself.
 const QUIET: Duration = Duration::from_secs(1);
+/// How long a query waits for the model checkers, before it gets verdicts that say they are pending.
+const PATIENCE: Duration = Duration::from_secs(2);
 /// A shorter log is not worth compacting.
 const LEAST_LOG_BYTES: u64 = 16 << 20;
 
@@ -56,7 +58,7 @@ pub(super) struct Engine {
     reload_failed: bool,
     /// Answers that wait for the next commit.
     outcomes: Vec<(oneshot::Sender<Outcome>, Outcome)>,
-    reports: Vec<oneshot::Sender<Report>>,
+    reports: Vec<(oneshot::Sender<Report>, Instant)>,
 }
 
 fn reading_of(path: &std::path::Path, state: &State) -> Arc<Reading> {
@@ -132,7 +134,7 @@ impl Engine {
 
     /// Returns whether to go on.
     fn round(&mut self, commands: &Receiver<Command>) -> Result<bool> {
-        let first = commands.recv_timeout(TICK).ok();
+        let first = commands.recv_timeout(if self.reports.is_empty() { TICK } else { Duration::ZERO }).ok();
         let started = Instant::now();
         for command in first.into_iter().chain(commands.try_iter()) {
             match command {
@@ -140,7 +142,8 @@ impl Engine {
                     let outcome = self.take(submission);
                     self.outcomes.push((reply, outcome));
                 }
-                Command::Report(reply) => self.reports.push(reply),
+                Command::Report(reply) => self.reports.push((reply, Instant::now())),
+                Command::ReplaceModel { name, text, reply } => _ = reply.send(self.replace_model(&name, &text)?),
                 Command::Reload => self.reload()?,
                 Command::Stop => return self.stop().map(|()| false),
             }
@@ -199,14 +202,17 @@ impl Engine {
     }
 
     fn note(&mut self, findings: Vec<Finding>) {
+        if self.store.is_some() && findings.iter().any(|finding| finding.kind == Kind::Model) {
+            self.record(Entry::Models(self.state.monitor.save_model_findings()));
+        }
         findings.into_iter().for_each(|finding| self.record(self.state.number(finding)));
     }
 
     /// Stores what has happened, then lets the world know.
     fn commit(&mut self) -> Result<()> {
-        if !self.reports.is_empty() {
-            self.state.monitor.settle();
-        }
+        let soon = Some(Instant::now() + Duration::from_millis(2));
+        let reports_are_due =
+            self.reports.first().is_some_and(|(_, at)| self.state.monitor.catch_up(soon) || at.elapsed() > PATIENCE);
         let findings = self.state.monitor.take_findings();
         self.note(findings);
         let feed = &self.state.feed;
@@ -220,14 +226,14 @@ impl Engine {
         self.store.as_mut().map_or(Ok(()), Store::commit)?;
         self.state.feed.publish(std::mem::take(&mut self.state.unpublished));
         self.outcomes.drain(..).for_each(|(reply, outcome)| _ = reply.send(outcome));
-        if !self.reports.is_empty() {
+        if reports_are_due {
             let report = self.report();
-            self.reports.drain(..).for_each(|reply| _ = reply.send(report.clone()));
+            self.reports.drain(..).for_each(|(reply, _)| _ = reply.send(report.clone()));
         }
         Ok(())
     }
 
-    /// Evictions and reloads are not logged: a snapshot takes the place of all before them.
+    /// Evictions, reloads and new models are not logged: a snapshot takes the place of all before them.
     fn compact(&mut self) -> Result<()> {
         self.state.monitor.settle();
         let findings = self.state.monitor.take_findings();
@@ -257,13 +263,12 @@ impl Engine {
     }
 
     fn reload(&mut self) -> Result<()> {
-        let loaded = reading::load(&self.spec_path);
-        self.reload_failed = loaded.is_err();
-        match loaded {
-            Ok(spec) => {
-                self.state.monitor.settle();
-                self.commit()?;
-                let changes = self.state.change_spec(spec);
+        self.state.monitor.settle();
+        self.commit()?;
+        let changed = reading::load(&self.spec_path).and_then(|spec| self.state.change_spec(spec));
+        self.reload_failed = changed.is_err();
+        match changed {
+            Ok(changes) => {
                 self.reading.send_replace(reading_of(&self.spec_path, &self.state));
                 self.audit = Audit::new(&self.state.monitor);
                 self.compact()?;
@@ -281,12 +286,21 @@ impl Engine {
         Ok(())
     }
 
+    /// The inner error is the model's fault.
+    fn replace_model(&mut self, name: &str, text: &str) -> Result<Result<()>> {
+        let replaced = self.state.monitor.replace_model(name, text);
+        if replaced.is_ok() {
+            self.compact()?;
+        }
+        Ok(replaced)
+    }
+
     fn stop(&mut self) -> Result<()> {
         // With a store the input only pauses; without one it is over, as at the end of `check`.
         if self.store.is_some() {
-            self.state.monitor.settle()
+            self.state.monitor.catch_up(Some(Instant::now() + PATIENCE));
         } else {
-            self.state.monitor.finish()
+            self.state.monitor.finish();
         }
         self.commit()
     }

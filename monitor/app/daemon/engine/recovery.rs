@@ -32,6 +32,7 @@ pub(super) fn recover(spec: Arc<Spec>, reader: &mut Reader) -> Result<Recovered>
         _ => None,
     });
     let monitor = Monitor::restore(spec, options(head.secret), &head.monitor, traces);
+    monitor.validate()?;
     let mut state = State::around(monitor, head.secret, &head.revisions);
     state.last_cursor = head.last_cursor;
 
@@ -47,6 +48,7 @@ pub(super) fn recover(spec: Arc<Spec>, reader: &mut Reader) -> Result<Recovered>
                 state.feed.publish(std::mem::take(&mut state.unpublished));
                 state.feed.trim();
             }
+            Entry::Models(saved) => state.monitor.recall_model_findings(saved),
             Entry::Clock { .. } => news.extend(told.sift(state.monitor.take_findings())),
             _ => {}
         }
@@ -62,12 +64,12 @@ pub(super) fn recover(spec: Arc<Spec>, reader: &mut Reader) -> Result<Recovered>
 struct Told {
     /// Per property, the traces that a finding has involved.
     traces: HashMap<Arc<str>, HashSet<u64>>,
-    /// For the kinds whose ids do not depend on the witness.
-    ids: HashSet<String>,
+    /// For the kinds whose ids do not depend on the witness; each with whether it was a withdrawal.
+    ids: HashSet<(String, bool)>,
 }
 
 fn is_about_tuples(finding: &Finding) -> bool {
-    matches!(finding.kind, Kind::Forall | Kind::Exists)
+    matches!(finding.kind, Kind::Forall | Kind::Exists) && finding.model.is_none()
 }
 
 impl Told {
@@ -75,7 +77,7 @@ impl Told {
         if is_about_tuples(&finding) {
             self.traces.entry(finding.property).or_default().extend(finding.witness.iter().map(|trace| trace.trace));
         } else {
-            self.ids.extend(finding.id.split('@').next().map(String::from));
+            self.ids.extend(finding.id.split('@').next().map(|id| (id.into(), finding.cleared)));
         }
     }
 
@@ -83,7 +85,7 @@ impl Told {
     fn sift(&self, findings: Vec<Finding>) -> impl Iterator<Item = Finding> {
         findings.into_iter().filter_map(|mut finding| {
             if !is_about_tuples(&finding) {
-                return (!self.ids.contains(&finding.id)).then_some(finding);
+                return (!self.ids.contains(&(finding.id.clone(), finding.cleared))).then_some(finding);
             }
             if let Some(told) = self.traces.get(&finding.property) {
                 finding.witness.iter_mut().for_each(|trace| trace.new &= !told.contains(&trace.trace));

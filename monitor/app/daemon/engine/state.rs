@@ -34,7 +34,9 @@ pub(super) fn options(secret: [u8; 32]) -> Options {
 impl State {
     pub fn fresh(spec: Arc<Spec>) -> Result<Self> {
         let secret = fresh_secret()?;
-        Ok(Self::around(Monitor::new(spec, options(secret)), secret, &Revisions::default()))
+        let monitor = Monitor::new(spec, options(secret));
+        monitor.validate()?;
+        Ok(Self::around(monitor, secret, &Revisions::default()))
     }
 
     pub fn around(monitor: Monitor, secret: [u8; 32], earlier: &Revisions) -> Self {
@@ -61,7 +63,7 @@ impl State {
                 self.last_cursor = self.last_cursor.max(finding.cursor);
                 self.unpublished.push(finding);
             }
-            Entry::Delivered { .. } | Entry::Head(_) | Entry::Trace(..) | Entry::Complete => {}
+            Entry::Delivered { .. } | Entry::Models(_) | Entry::Head(_) | Entry::Trace(..) | Entry::Complete => {}
         }
     }
 
@@ -98,13 +100,15 @@ impl State {
         Entry::Finding(Announced::new(self.last_cursor + 1, &finding))
     }
 
-    /// Goes on under another spec, and says what became of the properties.
-    pub fn change_spec(&mut self, spec: Arc<Spec>) -> String {
-        self.monitor = self.monitor.under(spec, options(self.secret));
+    /// Goes on under another spec, and says what became of the properties. An error changes nothing.
+    pub fn change_spec(&mut self, spec: Arc<Spec>) -> Result<String> {
+        let monitor = self.monitor.under(spec, options(self.secret));
+        monitor.validate()?;
+        self.monitor = monitor;
         let next = self.revisions.succeed(self.monitor.identities());
         let earlier = std::mem::replace(&mut self.revisions, next);
         self.feed.retain_properties(|property| self.revisions.continues(&earlier, property));
-        self.revisions.describe(&earlier)
+        Ok(self.revisions.describe(&earlier))
     }
 
     pub fn snapshot(&self) -> impl Iterator<Item = Entry<'_>> {

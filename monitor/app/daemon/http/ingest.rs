@@ -53,8 +53,7 @@ pub(super) async fn take(
         let key = name.map(|name| reading.key(name.as_bytes(), &received.bytes));
         Ok((receipt, handle.submit(Submission { batches, key, room: Some(received.room), offsets: None })))
     };
-    let failed = |_| Problem::new(StatusCode::INTERNAL_SERVER_ERROR, "decoding failed");
-    let submitted: Result<_, Problem> = tokio::task::spawn_blocking(submit).await.map_err(failed)?;
+    let submitted: Result<_, Problem> = tokio::task::spawn_blocking(submit).await?;
     let (mut receipt, outcome) = submitted?;
     match outcome.await? {
         Outcome::Taken { skipped } => receipt.skipped = skipped.min(receipt.accepted),

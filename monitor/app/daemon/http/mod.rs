@@ -4,6 +4,7 @@ mod access;
 mod body;
 mod ingest;
 mod metrics;
+mod models;
 mod otlp;
 mod problem;
 mod queries;
@@ -17,7 +18,7 @@ use axum::extract::{Request, State};
 use axum::http::{HeaderValue, StatusCode};
 use axum::middleware::{self, Next};
 use axum::response::{IntoResponse, Response};
-use axum::routing::{get, post};
+use axum::routing::{get, post, put};
 use axum::serve::ListenerExt;
 use tokio::net::TcpListener;
 use tokio::sync::Semaphore;
@@ -81,6 +82,7 @@ pub(crate) async fn serve(
         .route("/v1/events", post(ingest::events))
         .route("/v1/logs", post(otlp::logs))
         .route("/v1/traces", post(otlp::traces))
+        .route("/v1/models/{name}", put(models::replace))
         .fallback(async || Problem::new(StatusCode::NOT_FOUND, "there is no such route; events go to /v1/events"))
         .method_not_allowed_fallback(async || Problem::new(StatusCode::METHOD_NOT_ALLOWED, "wrong method"))
         .layer(middleware::from_fn_with_state(context.clone(), guard))

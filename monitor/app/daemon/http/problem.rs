@@ -6,6 +6,7 @@ use axum::{Extension, Json};
 use prost::Message;
 use serde_json::json;
 use tokio::sync::oneshot::error::RecvError;
+use tokio::task::JoinError;
 
 #[derive(Clone)]
 pub(super) struct Problem {
@@ -51,6 +52,12 @@ impl Problem {
 impl IntoResponse for Problem {
     fn into_response(self) -> Response {
         self.with((Extension(self.clone()), Json(json!({"message": self.message}))))
+    }
+}
+
+impl From<JoinError> for Problem {
+    fn from(_: JoinError) -> Self {
+        Self::new(StatusCode::INTERNAL_SERVER_ERROR, "decoding failed")
     }
 }
 

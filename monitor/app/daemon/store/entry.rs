@@ -30,6 +30,8 @@ pub(in crate::daemon) enum Entry<'a> {
         printed: u64,
         posted: u64,
     },
+    /// Which findings about models stand, in JSON.
+    Models(String),
 }
 
 #[derive(Serialize, Deserialize)]

@@ -64,6 +64,13 @@ impl Watched {
         self.rebuild.iter_mut().for_each(|rebuild| rebuild.is_new = is_new);
     }
 
+    pub fn recall(&mut self, mut saved: Saved) {
+        (self.counts.snapshots, self.counts.skipped) = (saved.counts.snapshots, saved.counts.skipped);
+        for (property, standing) in self.spec.properties.iter().zip(&mut self.standings) {
+            *standing = saved.properties.remove(&identity(property)).unwrap_or_default();
+        }
+    }
+
     pub fn replace(&mut self, text: &str, traces: &Monitor) -> Result<()> {
         let learned = || format!("the model `{}` is learned from the traces, so it cannot be replaced", self.spec.name);
         self.given.as_mut().with_context(learned)?.replace(text)?;

@@ -13,13 +13,20 @@ fn verdicts_match_enumeration_and_every_strategy_shown_wins() {
     for (mut rng, goal) in cases(900) {
         let (states, team) = (rng.usize(2..10), [&[0][..], &[0], &[0, 1], &[1, 0], &[]][rng.usize(0..5)]);
         let actions = if team.len() > 1 { 2 } else { 3 };
-        let plain = if rng.bool() { Plain::random(&mut rng, states, actions) } else { Plain::maze(&mut rng, 5 + states) };
+        let plain =
+            if rng.bool() { Plain::random(&mut rng, states, actions) } else { Plain::maze(&mut rng, 5 + states) };
         let (dual, subjective, may_stall) = (rng.u8(0..4) == 0, rng.u8(0..4) == 0, rng.bool());
         let formula = if dual { format!("[[{}]] {goal}", names(team)) } else { format!("<<{}>> {goal}", names(team)) };
-        let options = Options { subjective, strategies: if may_stall { Strategies::Any } else { Strategies::Owned }, ..Options::default() };
+        let options = Options {
+            subjective,
+            strategies: if may_stall { Strategies::Any } else { Strategies::Owned },
+            ..Options::default()
+        };
         let checked = checked(&plain.build(), &formula, &options);
 
-        let is_start = |state, other| state == other || subjective && team.iter().any(|&at| plain.views[at][state] == plain.views[at][other]);
+        let is_start = |state, other| {
+            state == other || subjective && team.iter().any(|&at| plain.views[at][state] == plain.views[at][other])
+        };
         let wins_from = |won: &Vec<bool>, state| plain.states().all(|other| won[other] || !is_start(state, other));
         let all = |fixed: &Strategy, may_stall| -> Vec<_> {
             plain.strategies(team, fixed).iter().map(|strategy| plain.wins(strategy, goal, dual, may_stall)).collect()
@@ -54,7 +61,8 @@ fn a_counterexample_misses_the_goal() {
                 let evidence = checked.evidence(state);
                 let path = evidence.reasons[0].path.as_ref();
                 let targets = path.iter().flat_map(|path| &path.steps).map(|step| step.edge.target);
-                let labels: Vec<bool> = [state].into_iter().chain(targets).map(|state| plain.p[state as usize]).collect();
+                let labels: Vec<bool> =
+                    [state].into_iter().chain(targets).map(|state| plain.p[state as usize]).collect();
                 if is_lasso {
                     assert!(!labels.contains(&true) && path.unwrap().end != PathEnd::Decided, "{evidence}");
                 } else {
@@ -110,9 +118,13 @@ fn the_search_decides_satisfiability() {
         let mut rng = Rng::with_seed(seed);
         let mut clause = |_| rng.choose_multiple(0..10, 3).into_iter().map(|variable| (variable, rng.bool())).collect();
         let clauses: Vec<Vec<(usize, bool)>> = (0..48).map(&mut clause).collect();
-        let satisfies = |bits: u32| clauses.iter().all(|clause| clause.iter().any(|&(at, sign)| (bits >> at & 1 == 1) == sign));
+        let satisfies =
+            |bits: u32| clauses.iter().all(|clause| clause.iter().any(|&(at, sign)| (bits >> at & 1 == 1) == sign));
         let expected = (0..1 << 10).any(satisfies);
-        assert_eq!(checked(&satisfiability_game(&clauses), "<<a>> F won", &Options::default()).satisfying().contains(0), expected);
+        assert_eq!(
+            checked(&satisfiability_game(&clauses), "<<a>> F won", &Options::default()).satisfying().contains(0),
+            expected
+        );
         satisfiable += usize::from(expected);
     }
     assert!((5..35).contains(&satisfiable));

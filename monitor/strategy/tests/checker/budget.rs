@@ -12,13 +12,20 @@ fn index(state: usize, left: [usize; 2]) -> usize {
 }
 
 /// Where the team wins, by position. `fixed` gives the picks that are already made in a position.
-fn winning(plain: &Plain, team: &[usize], goal: &str, fixed: Option<&dyn Fn(usize, [usize; 2]) -> Strategy>) -> Vec<bool> {
+fn winning(
+    plain: &Plain,
+    team: &[usize],
+    goal: &str,
+    fixed: Option<&dyn Fn(usize, [usize; 2]) -> Strategy>,
+) -> Vec<bool> {
     let positions = product(&[plain.states().collect(), (0..=MOST).collect(), (0..=MOST).collect()]);
     let options = |at: &Vec<usize>| -> Vec<Vec<Option<usize>>> {
         let (state, left) = (at[0], [at[1], at[2]]);
         let after = |edge: &&Edge| {
             let pays = |resource| resource < plain.resources && edge.payer.is_none_or(|payer| team.contains(&payer));
-            let rest = |resource: usize| left[resource].checked_sub(if pays(resource) { edge.cost[resource] as usize } else { 0 });
+            let rest = |resource: usize| {
+                left[resource].checked_sub(if pays(resource) { edge.cost[resource] as usize } else { 0 })
+            };
             Some(index(edge.to, [rest(0)?, rest(1)?]))
         };
         let local = Plain { edges: plain.leaving(state).cloned().collect(), ..plain.clone() };
@@ -44,7 +51,8 @@ fn budgets_match_the_game_on_what_is_left() {
         let (team, bounds) = ([&[0][..], &[0, 1]][rng.usize(0..2)], [rng.usize(0..=MOST), rng.usize(0..=MOST)]);
         let written: Vec<String> = bounds[..plain.resources].iter().map(usize::to_string).collect();
         let formula = format!("<<{}>> budget({}) {goal}", names(team), written.join(", "));
-        let (checked, won) = (checked(&plain.build(), &formula, &Options::default()), winning(&plain, team, goal, None));
+        let (checked, won) =
+            (checked(&plain.build(), &formula, &Options::default()), winning(&plain, team, goal, None));
         for state in plain.states() {
             let evidence = checked.evidence(state as u32);
             assert_eq!(evidence.holds, won[index(state, bounds)], "{formula} in {state} on {plain:?}");
@@ -53,10 +61,18 @@ fn budgets_match_the_game_on_what_is_left() {
                 continue;
             }
             let least = (0..=MOST).find(|&left| won[index(state, [left, 0])]);
-            assert_eq!(evidence.reasons[0].measure.map(|least| least as usize).filter(|&least| least <= MOST), least, "{evidence}");
-            if let Some(strategy) = evidence.reasons[0].strategy.as_ref().filter(|strategy| evidence.holds && !strategy.rows.is_empty()) {
+            assert_eq!(
+                evidence.reasons[0].measure.map(|least| least as usize).filter(|&least| least <= MOST),
+                least,
+                "{evidence}"
+            );
+            if let Some(strategy) =
+                evidence.reasons[0].strategy.as_ref().filter(|strategy| evidence.holds && !strategy.rows.is_empty())
+            {
                 let fixed = |state: usize, left: [usize; 2]| {
-                    let rows = strategy.rows.iter().filter(|row| row.state == Some(state as u32) && row.when.ends_with(&format!(" {} left", left[0])));
+                    let rows = strategy.rows.iter().filter(|row| {
+                        row.state == Some(state as u32) && row.when.ends_with(&format!(" {} left", left[0]))
+                    });
                     rows.map(|row| ((position(&AGENTS, &row.agent), state), position(&ACTIONS, &row.action))).collect()
                 };
                 assert!(winning(&plain, team, goal, Some(&fixed))[index(state, [least.unwrap(), 0])], "{evidence}");

@@ -9,7 +9,9 @@ fn the_order_of_quantifiers_matches_enumeration_of_strategies() {
     for (mut rng, goal) in cases(120) {
         let plain = Plain::concurrent(&mut rng, 4).transparent();
         let [of_a, of_b] = [0, 1].map(|agent| plain.strategies(&[agent], &Strategy::new()));
-        let together = |a: &Strategy, b: &Strategy| plain.wins(&a.iter().chain(b).map(|(&key, &pick)| (key, pick)).collect(), goal, false, false);
+        let together = |a: &Strategy, b: &Strategy| {
+            plain.wins(&a.iter().chain(b).map(|(&key, &pick)| (key, pick)).collect(), goal, false, false)
+        };
         let table: Vec<Vec<Vec<bool>>> = of_a.iter().map(|a| of_b.iter().map(|b| together(a, b)).collect()).collect();
         let (model, sides) = (plain.build(), || 0..table.len());
         let assert_means = |prefix: &str, expected: &dyn Fn(usize) -> bool| {
@@ -40,7 +42,9 @@ fn the_replies_shown_win() {
                 row.map(|row| position(&ACTIONS, &row.action))
             };
             let forces = |from, set: &[bool]| {
-                let mut edges = plain.leaving(from).filter(|edge| reply(from, edge.choices[1].unwrap()).is_none_or(|reply| edge.choices[0] == Some(reply)));
+                let mut edges = plain.leaving(from).filter(|edge| {
+                    reply(from, edge.choices[1].unwrap()).is_none_or(|reply| edge.choices[0] == Some(reply))
+                });
                 edges.all(|edge| set[edge.to])
             };
             assert_eq!(meaning(goal, &plain.p, &plain.q, [false, true], forces)[state], evidence.holds, "{evidence}");

@@ -13,7 +13,8 @@ fn cuts_match_enumeration_and_those_shown_suffice() {
             let edges: Vec<_> = plain.leaving(state).collect();
             let works = |cut: u32| {
                 let (gone, left): (Vec<_>, Vec<_>) = (0..edges.len()).partition(|at| cut >> at & 1 == 1);
-                gone.iter().map(|&at| edges[at].cost[0]).sum::<u32>() <= bound && left.iter().all(|&at| set[edges[at].to])
+                gone.iter().map(|&at| edges[at].cost[0]).sum::<u32>() <= bound
+                    && left.iter().all(|&at| set[edges[at].to])
             };
             if edges.is_empty() { set[state] } else { (0..(1 << edges.len()) - 1).any(works) }
         };
@@ -23,12 +24,20 @@ fn cuts_match_enumeration_and_those_shown_suffice() {
         for state in plain.states() {
             let evidence = checked.evidence(state as u32);
             plain.assert_runs_are_real(&evidence);
-            let is_cut = |from, to| evidence.reasons[0].cuts.iter().any(|cut| (cut.edge.source, cut.edge.target) == (from as u32, to as u32));
+            let is_cut = |from, to| {
+                evidence.reasons[0]
+                    .cuts
+                    .iter()
+                    .any(|cut| (cut.edge.source, cut.edge.target) == (from as u32, to as u32))
+            };
             let mut defended = plain.clone();
             defended.edges.retain(|edge| !is_cut(edge.from, edge.to));
             assert_eq!(defended.wins(&Strategy::new(), goal, false, true)[state], evidence.holds, "{evidence}");
             for from in plain.states() {
-                assert!(plain.leaving(from).filter(|edge| is_cut(from, edge.to)).map(|edge| edge.cost[0]).sum::<u32>() <= bound);
+                assert!(
+                    plain.leaving(from).filter(|edge| is_cut(from, edge.to)).map(|edge| edge.cost[0]).sum::<u32>()
+                        <= bound
+                );
                 assert_eq!(defended.leaving(from).count() == 0, plain.leaving(from).count() == 0);
             }
         }

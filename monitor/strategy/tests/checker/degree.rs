@@ -9,15 +9,22 @@ fn degrees_match_the_best_strategy_and_the_one_shown_attains_them() {
         let plain = Plain::random(&mut rng, 5, 2).transparent();
         let doubt: Vec<u8> = plain.grades[1].iter().map(|grade| 4 - grade).collect();
         let worst_case = |strategy: &Strategy| {
-            let step = |state, grades: &[u8]| plain.next(strategy, state, true).unwrap().iter().map(|&to| grades[to]).min().unwrap();
+            let step = |state, grades: &[u8]| {
+                plain.next(strategy, state, true).unwrap().iter().map(|&to| grades[to]).min().unwrap()
+            };
             meaning(goal, &plain.grades[0], &doubt, [0, 4], step)
         };
         let all = |fixed: &Strategy| plain.strategies(&[0], fixed).iter().map(worst_case).collect::<Vec<_>>();
         let formula = format!("degree(<<a>> {}) >= 0.5", goal.replace('p', "g").replace('q', "!h"));
         let (checked, outcomes) = (checked(&plain.build(), &formula, &Options::default()), all(&Strategy::new()));
         for state in plain.states() {
-            let (evidence, best) = (checked.evidence(state as u32), outcomes.iter().map(|grades| grades[state]).max().unwrap());
-            assert_eq!((evidence.reasons[0].measure, evidence.holds), (Some(f64::from(best) / 4.0), best >= 2), "{formula} on {plain:?}");
+            let (evidence, best) =
+                (checked.evidence(state as u32), outcomes.iter().map(|grades| grades[state]).max().unwrap());
+            assert_eq!(
+                (evidence.reasons[0].measure, evidence.holds),
+                (Some(f64::from(best) / 4.0), best >= 2),
+                "{formula} on {plain:?}"
+            );
             assert!(all(&plain.strategy_in(&evidence)).iter().all(|grades| grades[state] == best), "{evidence}");
         }
     }

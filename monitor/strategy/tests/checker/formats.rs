@@ -46,7 +46,9 @@ fn an_owned_strategy_can_neither_refuse_a_message_nor_stall() {
 #[test]
 fn stv_warns_of_what_it_reads_in_its_own_way() {
     let file = read("Agent A: INITIAL: [x := 1] init a Agent B: INITIAL: [x := 2] init a FORMULA: [] x == 2, x == 1");
-    assert!(file.warnings[0].contains("only the first") && file.warnings[1].contains("several agents have a variable `x`"));
+    assert!(
+        file.warnings[0].contains("only the first") && file.warnings[1].contains("several agents have a variable `x`")
+    );
     assert_eq!(truths(&checked(&file.model, "x == 2 & A.x == 1", &Options::default())), [true]);
 }
 
@@ -61,7 +63,9 @@ fn game_structures_expand_wildcards_and_never_stall() {
 #[test]
 fn files_read_the_same_however_they_were_saved() {
     let aut = "des (0, 2, 3)\n(0, \"put(1, 2)\", 1)\n( 1 , get , 2 )\n";
-    for (text, formula) in [(GAME, "EX p"), (aut, "<\"put(1, 2)\"> <get> [*] false"), ("Agent A:\ninit a\ngo: a -> b\n", "<go> true")] {
+    for (text, formula) in
+        [(GAME, "EX p"), (aut, "<\"put(1, 2)\"> <get> [*] false"), ("Agent A:\ninit a\ngo: a -> b\n", "<go> true")]
+    {
         let windows = format!("\u{feff}# saved again\n\n{text}\n\n").replace('\n', " \r\n");
         for bytes in [windows.as_bytes().to_vec(), windows.encode_utf16().flat_map(u16::to_le_bytes).collect()] {
             let model = read_model("model.TXT", &bytes, None, &Limits::default(), &|_| {}).unwrap().model;

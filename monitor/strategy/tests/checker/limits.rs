@@ -28,14 +28,19 @@ fn an_unbounded_counter_is_named() {
 #[test]
 fn a_hard_search_gives_up_rather_than_guess() {
     const HOLES: usize = 11;
-    let mut clauses: Vec<Vec<_>> = (0..=HOLES).map(|pigeon| (0..HOLES).map(|hole| (pigeon * HOLES + hole, true)).collect()).collect();
+    let mut clauses: Vec<Vec<_>> =
+        (0..=HOLES).map(|pigeon| (0..HOLES).map(|hole| (pigeon * HOLES + hole, true)).collect()).collect();
     for seat in 0..HOLES * (HOLES + 1) {
         clauses.extend((seat % HOLES..seat).step_by(HOLES).map(|other| vec![(seat, false), (other, false)]));
     }
     let model = satisfiability_game(&clauses);
     let reason = gave_up(try_check(&model, "<<a>> F won", &with_work(3_000_000))).reason;
     assert_eq!(&*reason, "the search for a strategy needs more than 3,000,000 steps of work");
-    assert!(gave_up(try_check(&model, "<<a>> rules(40) F won", &with_work(500_000))).reason.starts_with("the search for rules"));
+    assert!(
+        gave_up(try_check(&model, "<<a>> rules(40) F won", &with_work(500_000)))
+            .reason
+            .starts_with("the search for rules")
+    );
     let cramped = Options { limits: Limits { memory: 1000, ..Limits::default() }, ..Options::default() };
     assert_eq!(gave_up(try_check(&model, "AF won", &cramped)).limit, Limit::Memory);
 }
@@ -49,7 +54,8 @@ fn corridor(length: i64) -> Arc<Model> {
     let rooms: Vec<u32> = (0..length).map(|at| builder.state(&[at.into(), (at % 2).into()])).collect();
     let [pit, hub] = ["pit", "hub"].map(|name| builder.state(&[name.into(), name.into()]));
     for pair in rooms.windows(2) {
-        let (on, off) = if pair[1] % 2 == 0 || pair[1] == length as u32 / 2 + 1 { ("left", "right") } else { ("right", "left") };
+        let (on, off) =
+            if pair[1] % 2 == 0 || pair[1] == length as u32 / 2 + 1 { ("left", "right") } else { ("right", "left") };
         builder.edge(pair[1], &Move { choices: &[(agent, on)], ..Move::default() }, pair[0]);
         builder.edge(pair[1], &Move { choices: &[(agent, off)], ..Move::default() }, pit);
         builder.edge(hub, &Move::default(), pair[1]);
@@ -80,9 +86,12 @@ fn work_is_about_linear_and_nothing_recurses_on_a_long_model() {
 fn the_deepest_formula_fits_a_thread_stack() {
     let model = read("Agent A: INITIAL: [p := 1] init a go: a -> a").model;
     for (prefix, times) in [("AX ", 198), ("K[A] ", 198), ("<<A>> F ", 99), ("mu Z. ", 198), ("!<go> ", 98)] {
-        assert!(!checked(&model, &format!("{}p", prefix.repeat(times)), &Options::default()).evidence(0).reasons.is_empty());
+        assert!(
+            !checked(&model, &format!("{}p", prefix.repeat(times)), &Options::default()).evidence(0).reasons.is_empty()
+        );
     }
-    let nested = format!("Agent A: INITIAL: [p := 1] init a FORMULA: [] {}p{}", "!&K_A(p && ".repeat(48), ")".repeat(48));
+    let nested =
+        format!("Agent A: INITIAL: [p := 1] init a FORMULA: [] {}p{}", "!&K_A(p && ".repeat(48), ")".repeat(48));
     assert!(read(&nested).formula.is_some());
 }
 

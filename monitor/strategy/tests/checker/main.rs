@@ -43,7 +43,9 @@ fn read(text: &str) -> ModelFile {
 /// Every way of taking one item from each list.
 fn product<T: Clone>(lists: &[Vec<T>]) -> Vec<Vec<T>> {
     lists.iter().fold(vec![Vec::new()], |prefixes, list| {
-        let extend = |prefix: &Vec<T>| list.iter().map(|item| [&prefix[..], std::slice::from_ref(item)].concat()).collect::<Vec<_>>();
+        let extend = |prefix: &Vec<T>| {
+            list.iter().map(|item| [&prefix[..], std::slice::from_ref(item)].concat()).collect::<Vec<_>>()
+        };
         prefixes.iter().flat_map(extend).collect()
     })
 }

@@ -30,9 +30,18 @@ impl Term {
         match self {
             Self::P => pick(&true, "p", "!p").to_owned(),
             Self::Variable(index) => format!("Z{index}"),
-            Self::Join(all, sides) => format!("({} {} {})", sides[0].spell(bound, negated), pick(all, "&", "|"), sides[1].spell(bound, negated)),
-            Self::Step(all, event, body) => format!("{}{event}{} {}", pick(all, "[", "<"), pick(all, "]", ">"), body.spell(bound, negated)),
-            Self::Fixpoint(greatest, body) => format!("({} Z{bound}. {})", pick(greatest, "nu", "mu"), body.spell(bound + 1, negated)),
+            Self::Join(all, sides) => format!(
+                "({} {} {})",
+                sides[0].spell(bound, negated),
+                pick(all, "&", "|"),
+                sides[1].spell(bound, negated)
+            ),
+            Self::Step(all, event, body) => {
+                format!("{}{event}{} {}", pick(all, "[", "<"), pick(all, "]", ">"), body.spell(bound, negated))
+            }
+            Self::Fixpoint(greatest, body) => {
+                format!("({} Z{bound}. {})", pick(greatest, "nu", "mu"), body.spell(bound + 1, negated))
+            }
         }
     }
 
@@ -46,12 +55,14 @@ impl Term {
             }
             Self::Step(all, event, body) => {
                 let body = body.meaning(plain, bound);
-                let differs = |state| plain.leaving(state).any(|edge| ["*", edge.event()].contains(event) && body[edge.to] != *all);
+                let differs = |state| {
+                    plain.leaving(state).any(|edge| ["*", edge.event()].contains(event) && body[edge.to] != *all)
+                };
                 plain.states().map(|state| differs(state) != *all).collect()
             }
-            Self::Fixpoint(greatest, body) => {
-                fixpoint(vec![*greatest; plain.p.len()], |set| body.meaning(plain, &[bound, std::slice::from_ref(set)].concat()))
-            }
+            Self::Fixpoint(greatest, body) => fixpoint(vec![*greatest; plain.p.len()], |set| {
+                body.meaning(plain, &[bound, std::slice::from_ref(set)].concat())
+            }),
         }
     }
 }
@@ -63,7 +74,9 @@ fn both_solvers_match_fixpoint_iteration() {
         let term = Term::Fixpoint(rng.bool(), Term::random(&mut rng, 5, 1).into());
         let expected = term.meaning(&plain, &[]);
         let doubly_negated = format!("nu Unused. !{}", term.spell(0, true));
-        for (formula, parity_solver) in [(term.spell(0, false), ParitySolver::Zielonka), (doubly_negated, ParitySolver::Tangles)] {
+        for (formula, parity_solver) in
+            [(term.spell(0, false), ParitySolver::Zielonka), (doubly_negated, ParitySolver::Tangles)]
+        {
             let checked = checked(&plain.build(), &formula, &Options { parity_solver, ..Options::default() });
             assert_eq!(truths(&checked), expected, "{formula} on {plain:?}");
             plain.assert_runs_are_real(&checked.evidence(0));
@@ -77,7 +90,10 @@ fn twenty_alternations_are_decided_by_the_outermost_that_can_recur() {
     let body: Vec<String> = (0..20).map(|level| format!("<e{level}> Z{level}")).collect();
     for (level, expected) in [(6, true), (7, false)] {
         let model = read(&format!("des (0, 2, 2)\n(0, e{level}, 1)\n(1, e12, 0)")).model;
-        assert_eq!(truths(&checked(&model, &format!("{binders}{}", body.join(" | ")), &Options::default())), [expected; 2]);
+        assert_eq!(
+            truths(&checked(&model, &format!("{binders}{}", body.join(" | ")), &Options::default())),
+            [expected; 2]
+        );
     }
 }
 
@@ -85,5 +101,8 @@ fn twenty_alternations_are_decided_by_the_outermost_that_can_recur() {
 fn a_dead_end_has_no_successor_here_but_repeats_for_ctl() {
     let model = read("des (0, 0, 1)").model;
     assert_eq!(truths(&checked(&model, "[*] false & EX true", &Options::default())), [true]);
-    assert_eq!(checked(&model, "<sned> true", &Options::default()).warnings(), ["no edge of the model has the event `sned`"]);
+    assert_eq!(
+        checked(&model, "<sned> true", &Options::default()).warnings(),
+        ["no edge of the model has the event `sned`"]
+    );
 }

@@ -24,12 +24,19 @@ fn solve(text: &str, solver: ParitySolver) -> String {
 /// Two strategies that each keep the play in their region, where no cycle is the other's, prove the winners right.
 fn verify(game: &Game, solution: &str) {
     let numbers = |line: &str| line.trim_end_matches(';').split(' ').map(|word| word.parse().unwrap()).collect();
-    let claims: BTreeMap<u32, Vec<u32>> = solution.lines().skip(1).map(numbers).map(|line: Vec<u32>| (line[0], line)).collect();
+    let claims: BTreeMap<u32, Vec<u32>> =
+        solution.lines().skip(1).map(numbers).map(|line: Vec<u32>| (line[0], line)).collect();
     let moves = |id: &u32| if claims[id][1] == game[id].1 { &claims[id][2..3] } else { &game[id].2[..] };
     for (id, (priority, _, successors)) in game {
-        assert!(moves(id).iter().all(|next| successors.contains(next) && claims[next][1] == claims[id][1]), "{}", spell(game));
+        assert!(
+            moves(id).iter().all(|next| successors.contains(next) && claims[next][1] == claims[id][1]),
+            "{}",
+            spell(game)
+        );
         if priority % 2 != claims[id][1] {
-            let grow = |reached: &BTreeSet<u32>| reached.iter().chain([id]).flat_map(moves).filter(|&next| game[next].0 <= *priority).copied().collect();
+            let grow = |reached: &BTreeSet<u32>| {
+                reached.iter().chain([id]).flat_map(moves).filter(|&next| game[next].0 <= *priority).copied().collect()
+            };
             assert!(!fixpoint(BTreeSet::new(), grow).contains(id), "{}", spell(game));
         }
     }
@@ -39,8 +46,18 @@ fn verify(game: &Game, solution: &str) {
 fn both_solvers_give_winning_strategies() {
     for seed in 0..600 {
         let mut rng = Rng::with_seed(seed);
-        let (nodes, priorities, degree, gap) = (rng.u32(1..40), rng.u32(1..30), [2, 3, 14][rng.usize(0..3)], rng.u32(1..3));
-        let mut node = |id| (gap * id, (rng.u32(0..priorities), rng.u32(0..2), (0..rng.u32(1..=degree)).map(|_| gap * rng.u32(0..nodes)).collect()));
+        let (nodes, priorities, degree, gap) =
+            (rng.u32(1..40), rng.u32(1..30), [2, 3, 14][rng.usize(0..3)], rng.u32(1..3));
+        let mut node = |id| {
+            (
+                gap * id,
+                (
+                    rng.u32(0..priorities),
+                    rng.u32(0..2),
+                    (0..rng.u32(1..=degree)).map(|_| gap * rng.u32(0..nodes)).collect(),
+                ),
+            )
+        };
         let game: Game = (0..nodes).map(&mut node).collect();
         for solver in [ParitySolver::Zielonka, ParitySolver::Tangles] {
             verify(&game, &solve(&spell(&game), solver));
@@ -56,7 +73,10 @@ fn tangle_learning_is_quick_where_zielonka_is_exponential() {
         let (top, middle, bottom) = (3 * rung, 3 * rung + 1, 3 * rung + 2);
         game.insert(top, (rungs + rung + 1, rung % 2, vec![middle]));
         game.insert(middle, (rung, rung % 2, [bottom].into_iter().chain(top.checked_sub(3)).collect()));
-        game.insert(bottom, (rung, 1 - rung % 2, [bottom, middle].into_iter().chain((rung < rungs).then_some(top + 3)).collect()));
+        game.insert(
+            bottom,
+            (rung, 1 - rung % 2, [bottom, middle].into_iter().chain((rung < rungs).then_some(top + 3)).collect()),
+        );
     }
     let (text, limits) = (spell(&game), Limits { work: Some(500_000), ..Limits::default() });
     let parsed = ParityGame::read("game", text.as_bytes()).unwrap();

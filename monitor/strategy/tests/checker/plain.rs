@@ -44,9 +44,16 @@ impl Plain {
         for from in 0..states {
             for _ in 0..rng.usize(0..6) {
                 let mover = rng.usize(0..5) % 3;
-                let choices = [0, 1, 2].map(|agent| (agent == mover || rng.u8(0..4) == 0).then(|| rng.usize(0..actions)));
+                let choices =
+                    [0, 1, 2].map(|agent| (agent == mover || rng.u8(0..4) == 0).then(|| rng.usize(0..actions)));
                 let cost = [(); 2].map(|()| rng.u32(0..5).saturating_sub(1));
-                edges.insert(Edge { from, to: rng.usize(0..states), choices, cost, payer: rng.bool().then_some(mover) });
+                edges.insert(Edge {
+                    from,
+                    to: rng.usize(0..states),
+                    choices,
+                    cost,
+                    payer: rng.bool().then_some(mover),
+                });
             }
         }
         let (density, distinct) = (rng.u8(1..5), rng.usize(1..5));
@@ -99,7 +106,11 @@ impl Plain {
         for state in self.states() {
             let mut values: Vec<Value> = vec![(state as i64).into(), self.p[state].into(), self.q[state].into()];
             values.extend(self.grades.iter().map(|grades| Value::from(f64::from(grades[state]) / 4.0)));
-            values.extend(self.views.iter().flat_map(|view| [view[state] % 2, view[state] / 2].map(|part| Value::from(part as i64))));
+            values.extend(
+                self.views
+                    .iter()
+                    .flat_map(|view| [view[state] % 2, view[state] / 2].map(|part| Value::from(part as i64))),
+            );
             let id = builder.state(&values);
             builder.initial(id);
         }
@@ -123,7 +134,9 @@ impl Plain {
 
     /// Every strategy of the team that agrees with `fixed`.
     pub fn strategies(&self, team: &[usize], fixed: &Strategy) -> Vec<Strategy> {
-        let keys = BTreeSet::from_iter(team.iter().flat_map(|&agent| self.views[agent].iter().map(move |&view| (agent, view))));
+        let keys = BTreeSet::from_iter(
+            team.iter().flat_map(|&agent| self.views[agent].iter().map(move |&view| (agent, view))),
+        );
         let options = |&key: &(usize, usize)| {
             let actions = fixed.get(&key).map_or_else(|| self.menu(key.0, key.1), |&action| vec![action]);
             Some(actions.into_iter().map(|action| (key, action)).collect::<Vec<_>>()).filter(|list| !list.is_empty())
@@ -132,10 +145,11 @@ impl Plain {
     }
 
     pub fn kept(&self, strategy: &Strategy, state: usize) -> Vec<&Edge> {
-        let agrees = |edge: &Edge, agent: usize| match (edge.choices[agent], strategy.get(&(agent, self.views[agent][state]))) {
-            (Some(needed), Some(&picked)) => needed == picked,
-            _ => true,
-        };
+        let agrees =
+            |edge: &Edge, agent: usize| match (edge.choices[agent], strategy.get(&(agent, self.views[agent][state]))) {
+                (Some(needed), Some(&picked)) => needed == picked,
+                _ => true,
+            };
         self.leaving(state).filter(|edge| (0..3).all(|agent| agrees(edge, agent))).collect()
     }
 
@@ -150,7 +164,8 @@ impl Plain {
     /// Where every run under the strategy meets the goal, or with `negated`, misses it.
     pub fn wins(&self, strategy: &Strategy, goal: &str, negated: bool, may_stall: bool) -> Vec<bool> {
         let next: Vec<_> = self.states().map(|state| self.next(strategy, state, may_stall)).collect();
-        let forces = |state: usize, set: &[bool]| next[state].as_ref().is_some_and(|next| next.iter().all(|&to| set[to]));
+        let forces =
+            |state: usize, set: &[bool]| next[state].as_ref().is_some_and(|next| next.iter().all(|&to| set[to]));
         if negated { self.missing(goal, forces) } else { meaning(goal, &self.p, &self.q, [false, true], forces) }
     }
 
@@ -167,12 +182,17 @@ impl Plain {
             let mut state = reason.state;
             for step in &path.steps {
                 assert_eq!(step.edge.source, state);
-                assert!(self.leaving(state as usize).any(|edge| edge.to == step.edge.target as usize && edge.event() == step.event));
+                assert!(
+                    self.leaving(state as usize)
+                        .any(|edge| edge.to == step.edge.target as usize && edge.event() == step.event)
+                );
                 state = step.edge.target;
             }
             match path.end {
                 PathEnd::Loops(first) => assert_eq!(path.steps[first].edge.source, state),
-                PathEnd::DeadEnd => assert!(self.leaving(state as usize).count() == 0 && evidence.dead_ends.contains(&state)),
+                PathEnd::DeadEnd => {
+                    assert!(self.leaving(state as usize).count() == 0 && evidence.dead_ends.contains(&state))
+                }
                 PathEnd::Stalls => assert!(self.leaving(state as usize).count() > 0),
                 PathEnd::Decided => {}
             }
@@ -202,7 +222,13 @@ pub fn position(names: &[&str], name: &str) -> usize {
 }
 
 /// One of [`GOALS`], where `step` is what can be made sure of in the next state.
-pub fn meaning<T: Ord + Copy>(goal: &str, p: &[T], q: &[T], [bottom, top]: [T; 2], step: impl Fn(usize, &[T]) -> T) -> Vec<T> {
+pub fn meaning<T: Ord + Copy>(
+    goal: &str,
+    p: &[T],
+    q: &[T],
+    [bottom, top]: [T; 2],
+    step: impl Fn(usize, &[T]) -> T,
+) -> Vec<T> {
     let solve = |start: T, combine: &dyn Fn(T, T, T) -> T| {
         fixpoint(vec![start; p.len()], |set| (0..p.len()).map(|at| combine(p[at], q[at], step(at, set))).collect())
     };

@@ -27,13 +27,18 @@ fn spell(agents: &[Vec<Transition>], idlers: usize) -> String {
     let mut text = String::new();
     // Agents that never move but could count for ever take many bits, and push the others into later words.
     for idler in 0..idlers {
-        text += &format!("Agent Idle{idler}: PERSISTENT: [n{idler}] init q shared[2] never{idler}: q -> q [n{idler} := n{idler} + 1]\n");
+        text += &format!(
+            "Agent Idle{idler}: PERSISTENT: [n{idler}] init q shared[2] never{idler}: q -> q [n{idler} := n{idler} + 1]\n"
+        );
     }
     for (at, transitions) in agents.iter().enumerate() {
         text += &format!("Agent A{at}: PERSISTENT: [v{at}, l{at}] init q0\n");
         for transition @ Transition { shared, from, unless, to, add } in transitions {
             let quorum = shared.map_or(String::new(), |event| format!("shared[{}] ", event % 3 + 1));
-            text += &format!("{quorum}{}: q{from} [v{at} != {unless}] -> q{to} [v{at} := (v{at} + {add}) % 4, l{at} := {to}]\n", event(transition));
+            text += &format!(
+                "{quorum}{}: q{from} [v{at} != {unless}] -> q{to} [v{at} := (v{at} + {add}) % 4, l{at} := {to}]\n",
+                event(transition)
+            );
         }
     }
     text
@@ -41,12 +46,16 @@ fn spell(agents: &[Vec<Transition>], idlers: usize) -> String {
 
 fn successors(agents: &[Vec<Transition>], state: &State) -> Vec<(String, State)> {
     let enabled = |at: usize, shared| -> Vec<_> {
-        let here = agents[at].iter().filter(|step| step.shared == shared && step.from == state[at].0 && step.unless != state[at].1);
+        let here = agents[at]
+            .iter()
+            .filter(|step| step.shared == shared && step.from == state[at].0 && step.unless != state[at].1);
         here.map(|step| (at, step)).collect()
     };
-    let mut firings: Vec<Vec<_>> = (0..agents.len()).flat_map(|at| enabled(at, None)).map(|alone| vec![alone]).collect();
+    let mut firings: Vec<Vec<_>> =
+        (0..agents.len()).flat_map(|at| enabled(at, None)).map(|alone| vec![alone]).collect();
     for shared in 0..6 {
-        let parties: Vec<_> = (0..agents.len()).map(|at| enabled(at, Some(shared))).filter(|steps| !steps.is_empty()).collect();
+        let parties: Vec<_> =
+            (0..agents.len()).map(|at| enabled(at, Some(shared))).filter(|steps| !steps.is_empty()).collect();
         firings.extend(product(&parties).into_iter().filter(|_| parties.len() > shared % 3));
     }
     let fire = |steps: &Vec<(usize, &Transition)>| {
@@ -72,10 +81,12 @@ fn exploration_finds_exactly_the_reachable_states_and_every_firing() {
         let agents: Vec<Vec<Transition>> = (0..2 + seed % 2).map(|_| (0..8).map(&mut transition).collect()).collect();
         let model = read(&spell(&agents, if seed == 7 { 3 } else { 0 })).model;
         let unpack = |state: u32| -> State {
-            let value = |name: String| model.values(state).find_map(|(known, value)| match value {
-                Value::Int(number) if known == name => Some(*number),
-                _ => None,
-            });
+            let value = |name: String| {
+                model.values(state).find_map(|(known, value)| match value {
+                    Value::Int(number) if known == name => Some(*number),
+                    _ => None,
+                })
+            };
             (0..agents.len()).map(|at| (value(format!("l{at}")).unwrap(), value(format!("v{at}")).unwrap())).collect()
         };
         let states: Vec<State> = model.all_states().iter().map(unpack).collect();
@@ -85,7 +96,10 @@ fn exploration_finds_exactly_the_reachable_states_and_every_firing() {
         for (id, state) in (0..).zip(&states) {
             assert!(entered.contains(&id));
             entered.extend(model.edges(id).map(|edge| edge.target));
-            let mut found: Vec<_> = model.edges(id).map(|edge| (model.event(edge.label).to_owned(), states[edge.target as usize].clone())).collect();
+            let mut found: Vec<_> = model
+                .edges(id)
+                .map(|edge| (model.event(edge.label).to_owned(), states[edge.target as usize].clone()))
+                .collect();
             let mut expected = successors(&agents, state);
             found.sort();
             expected.sort();

@@ -92,7 +92,11 @@ impl<'a> Subgame<'a> {
 
     /// Where a play can go from a removed node, if the given player makes the moves set for it.
     pub fn moves_for(&self, odd: bool, node: Node) -> &[Node] {
-        if self.odd_owns(node) == odd { std::slice::from_ref(&self.moves[node as usize]) } else { self.successors.row(node) }
+        if self.odd_owns(node) == odd {
+            std::slice::from_ref(&self.moves[node as usize])
+        } else {
+            self.successors.row(node)
+        }
     }
 
     pub fn odd_owns(&self, node: Node) -> bool {

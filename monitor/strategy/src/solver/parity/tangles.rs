@@ -164,8 +164,10 @@ impl Learner {
     }
 
     fn add(&mut self, game: &Subgame<'_>, region: &Top, nodes: &[Node]) -> Result<(), GaveUp> {
-        let is_exit = |&target: &Node| game.place(target).is_some_and(|at| (self.solved..region.seeds.start).contains(&at));
-        let mut exits: Vec<Node> = nodes.iter().flat_map(|&node| game.moves_for(region.odd, node)).copied().filter(is_exit).collect();
+        let is_exit =
+            |&target: &Node| game.place(target).is_some_and(|at| (self.solved..region.seeds.start).contains(&at));
+        let mut exits: Vec<Node> =
+            nodes.iter().flat_map(|&node| game.moves_for(region.odd, node)).copied().filter(is_exit).collect();
         if exits.is_empty() {
             self.won[usize::from(region.odd)].extend(nodes);
             return Ok(());
