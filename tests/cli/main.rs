@@ -4,3 +4,4 @@ mod check;
 mod inspect;
 mod manual;
 mod support;
+mod verify;

@@ -25,7 +25,7 @@ impl Solve {
         let game = ParityGame::read(&self.game.to_string_lossy(), &read_bytes(&self.game, &limits)?)?;
         let solution = game.solve(self.flags.solver(), &limits).map_err(|gave_up| anyhow!(advice(&gave_up)))?;
         let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
-        game.write_solution(&solution, &mut out)?;
+        solution.write(&mut out)?;
         out.flush()?;
         Ok(Status::Clean)
     }

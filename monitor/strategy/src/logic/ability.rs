@@ -69,8 +69,11 @@ impl Solved {
     /// A winning strategy, and whether every one stalls. One that does not is preferred.
     fn best_strategy(&self, starts: &[StateId], meter: &Meter) -> Result<Option<(Strategy, bool)>, GaveUp> {
         let Search { game, objective, .. } = &self.search;
+        if game.members.is_empty() {
+            return Ok(Some((Strategy::default(), false)));
+        }
         let Some(first) = self.search.find(starts, meter)? else { return Ok(None) };
-        if !game.may_stall || game.members.is_empty() || objective.horizon == Horizon::Reach {
+        if !game.may_stall || objective.horizon == Horizon::Reach {
             return Ok(Some((first, false)));
         }
         let strict = self.without_stalling.get_or_init(|| {

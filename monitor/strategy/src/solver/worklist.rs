@@ -6,6 +6,8 @@ use super::{Horizon, Objective, Region};
 use crate::limits::Meter;
 use crate::{GaveUp, Rows, StateId, StateSet};
 
+const HUB_DEGREE: usize = 64;
+
 /// What a step may depend on, besides the state itself.
 pub(crate) trait Successors {
     fn successors(&self, state: StateId) -> impl Iterator<Item = StateId>;
@@ -23,16 +25,18 @@ pub(crate) fn settle(
     let backwards = |state| graph.successors(state).chain([state]).map(move |target| (target, state));
     let dependants = Rows::grouping(open.universe(), || open.iter().flat_map(backwards));
 
-    let mut queue: VecDeque<StateId> = open.iter().collect();
+    // States with many successors wait for the others, or each step along a chain would look at them again.
+    let hubs = StateSet::matching(open.universe(), |state| graph.successors(state).nth(HUB_DEGREE).is_some());
+    let mut queues = [open.minus(&hubs), open.and(&hubs)].map(|states| states.iter().collect::<VecDeque<_>>());
     let mut queued = open.clone();
-    while let Some(state) = queue.pop_back() {
+    while let Some(state) = queues.iter_mut().find_map(VecDeque::pop_back) {
         queued.remove(state);
         if update(state)? {
             meter.spend(dependants.row(state).len())?;
             for &dependant in dependants.row(state) {
                 if !queued.contains(dependant) {
                     queued.insert(dependant);
-                    queue.push_front(dependant);
+                    queues[usize::from(hubs.contains(dependant))].push_front(dependant);
                 }
             }
         }

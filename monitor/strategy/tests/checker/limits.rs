@@ -66,7 +66,7 @@ fn corridor(length: i64) -> Arc<Model> {
 #[test]
 fn work_is_about_linear_and_nothing_recurses_on_a_long_model() {
     const LENGTH: usize = 10_000;
-    let (model, options) = (corridor(LENGTH as i64), with_work(3_000 * LENGTH as u64));
+    let (model, options) = (corridor(LENGTH as i64), with_work(500 * LENGTH as u64));
     for (formula, satisfying) in [
         ("EF at == 0", LENGTH + 1),
         ("<<a>> F at == 0", LENGTH / 2 + 1),

@@ -17,7 +17,7 @@ fn spell(game: &Game) -> String {
 
 fn solve(text: &str, solver: ParitySolver) -> String {
     let (game, mut out) = (ParityGame::read("game", text.as_bytes()).unwrap(), Vec::new());
-    game.write_solution(&game.solve(solver, &Limits::default()).unwrap(), &mut out).unwrap();
+    game.solve(solver, &Limits::default()).unwrap().write(&mut out).unwrap();
     String::from_utf8(out).unwrap()
 }
 
@@ -79,9 +79,9 @@ fn tangle_learning_is_quick_where_zielonka_is_exponential() {
         );
     }
     let (text, limits) = (spell(&game), Limits { work: Some(500_000), ..Limits::default() });
-    let parsed = ParityGame::read("game", text.as_bytes()).unwrap();
-    assert_eq!(parsed.solve(ParitySolver::Zielonka, &limits).err().unwrap().limit, Limit::Work);
-    assert!(parsed.solve(ParitySolver::Tangles, &limits).is_ok());
+    let parsed = || ParityGame::read("game", text.as_bytes()).unwrap();
+    assert_eq!(parsed().solve(ParitySolver::Zielonka, &limits).err().unwrap().limit, Limit::Work);
+    assert!(parsed().solve(ParitySolver::Tangles, &limits).is_ok());
     verify(&game, &solve(&text, ParitySolver::Tangles));
 }
 

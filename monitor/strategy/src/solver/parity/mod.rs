@@ -23,11 +23,11 @@ pub enum ParitySolver {
 
 /// A game in which every node has a successor.
 pub struct ParityGame {
-    pub(crate) priorities: Vec<u32>,
-    pub(crate) odd_owns: Vec<bool>,
-    pub(crate) successors: Rows<Node>,
+    priorities: Vec<u32>,
+    odd_owns: Vec<bool>,
+    successors: Rows<Node>,
     /// The nodes' ids in a file; empty if they are their positions.
-    pub(crate) ids: Vec<u32>,
+    ids: Vec<u32>,
 }
 
 /// Who wins from each node, and how.
@@ -35,6 +35,8 @@ pub struct ParitySolution {
     pub(crate) odd_wins: StateSet,
     /// The winning move from each node whose owner wins.
     pub(crate) moves: Vec<Node>,
+    odd_owns: Vec<bool>,
+    ids: Vec<u32>,
 }
 
 impl ParityGame {
@@ -55,22 +57,25 @@ impl ParityGame {
     /// What it takes to hold the game and solve it.
     pub(crate) fn footprint(&self) -> usize {
         let numbered = self.successors.items().len() < Rows::<Node>::CAPACITY / 2;
-        if numbered { 3 * self.successors.bytes() + 32 * self.len() } else { usize::MAX }
+        if numbered { 2 * self.successors.bytes() + 28 * self.len() } else { usize::MAX }
     }
 
-    pub fn solve(&self, solver: ParitySolver, limits: &Limits) -> Result<ParitySolution, GaveUp> {
-        self.solve_with(solver, &Meter::new(limits, self.len() + self.successors.items().len(), 0))
+    pub fn solve(self, solver: ParitySolver, limits: &Limits) -> Result<ParitySolution, GaveUp> {
+        let meter = Meter::new(limits, self.len() + self.successors.items().len(), 0);
+        self.solve_with(solver, &meter)
     }
 
-    pub(crate) fn solve_with(&self, solver: ParitySolver, meter: &Meter) -> Result<ParitySolution, GaveUp> {
+    pub(crate) fn solve_with(self, solver: ParitySolver, meter: &Meter) -> Result<ParitySolution, GaveUp> {
         meter.during("solving the parity game", || {
             meter.afford(self.footprint())?;
-            let mut game = Subgame::new(self, meter);
+            let Self { priorities, odd_owns, successors, ids } = self;
+            let mut game = Subgame::new(priorities, &odd_owns, successors, meter);
             match solver {
                 ParitySolver::Zielonka => zielonka::solve(&mut game)?,
                 ParitySolver::Tangles => tangles::solve(&mut game)?,
             }
-            Ok(game.into_solution())
+            let (odd_wins, moves) = game.into_winners_and_moves();
+            Ok(ParitySolution { odd_wins, moves, odd_owns, ids })
         })
     }
 }

@@ -40,18 +40,20 @@ impl ParityGame {
         let translate = |target: &mut Node| positions.get(target).map(|&position| *target = position).is_some();
         positions.len() == self.len() && self.successors.items_mut().iter_mut().all(translate)
     }
+}
 
-    /// Writes a solution of this game, in order of node id.
-    pub fn write_solution(&self, solution: &ParitySolution, out: &mut impl Write) -> io::Result<()> {
+impl ParitySolution {
+    /// Writes PGSolver's format, in order of node id.
+    pub fn write(&self, out: &mut impl Write) -> io::Result<()> {
         let id = |node: Node| self.ids.get(node as usize).copied().unwrap_or(node);
-        let mut nodes: Vec<Node> = (0..self.len() as Node).collect();
+        let mut nodes: Vec<Node> = (0..self.moves.len() as Node).collect();
         nodes.sort_unstable_by_key(|&node| id(node));
-        writeln!(out, "paritysol {};", self.len())?;
+        writeln!(out, "paritysol {};", nodes.len())?;
         for node in nodes {
-            let odd_wins = solution.odd_wins.contains(node);
+            let odd_wins = self.odd_wins.contains(node);
             let winner = if odd_wins { " 1" } else { " 0" };
             if odd_wins == self.odd_owns[node as usize] {
-                writeln!(out, "{}{winner} {};", id(node), id(solution.moves[node as usize]))?;
+                writeln!(out, "{}{winner} {};", id(node), id(self.moves[node as usize]))?;
             } else {
                 writeln!(out, "{}{winner};", id(node))?;
             }

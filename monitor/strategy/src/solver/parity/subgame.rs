@@ -3,7 +3,7 @@
 use std::hint::black_box;
 use std::ops::Range;
 
-use super::{Node, ParityGame, ParitySolution};
+use super::Node;
 use crate::limits::Meter;
 use crate::{GaveUp, Rows, StateSet};
 
@@ -38,20 +38,21 @@ pub(super) struct Top {
 }
 
 impl<'a> Subgame<'a> {
-    pub fn new(game: &ParityGame, meter: &'a Meter) -> Self {
-        let count = game.len();
-        let mut keys: Vec<u64> = (0..count).map(|node| u64::from(!game.priorities[node]) << 32 | node as u64).collect();
+    pub fn new(priorities: Vec<u32>, odd_owns: &[bool], unsorted: Rows<Node>, meter: &'a Meter) -> Self {
+        let count = priorities.len();
+        let mut keys: Vec<u64> = (0..count).map(|node| u64::from(!priorities[node]) << 32 | node as u64).collect();
         keys.sort_unstable();
         let odd_priority = StateSet::matching(count, |node| keys[node as usize] >> 32 & 1 == 0);
         let originals: Vec<Node> = keys.iter().map(|&key| key as Node).collect();
-        drop(keys);
+        drop((keys, priorities));
         let mut places = vec![0; count];
         originals.iter().zip(0..).for_each(|(&original, node)| places[original as usize] = node);
-        let mut successors = Rows::with_capacity(count, game.successors.items().len());
+        let mut successors = Rows::with_capacity(count, unsorted.items().len());
         for batch in originals.chunks(64) {
-            warm(&game.successors, batch);
-            batch.iter().for_each(|&original| successors.push(game.successors.row(original).iter().copied()));
+            warm(&unsorted, batch);
+            batch.iter().for_each(|&original| successors.push(unsorted.row(original).iter().copied()));
         }
+        drop(unsorted);
         successors.items_mut().iter_mut().for_each(|target| *target = places[*target as usize]);
         let backwards =
             || successors.iter().zip(0..).flat_map(|(row, node)| row.iter().map(move |&target| (target, node)));
@@ -60,7 +61,7 @@ impl<'a> Subgame<'a> {
             predecessors: Rows::grouping(count, backwards),
             successors,
             odd_priority,
-            odd_owns: StateSet::matching(count, |node| game.odd_owns[originals[node as usize] as usize]),
+            odd_owns: StateSet::matching(count, |node| odd_owns[originals[node as usize] as usize]),
             originals,
             present: StateSet::full(count),
             trail: Vec::with_capacity(count),
@@ -71,13 +72,14 @@ impl<'a> Subgame<'a> {
         }
     }
 
-    pub fn into_solution(self) -> ParitySolution {
+    /// By the nodes' original numbers.
+    pub fn into_winners_and_moves(self) -> (StateSet, Vec<Node>) {
         let Self { originals, odd_wins, moves, places: mut original_moves, .. } = self;
         for (&original, chosen) in originals.iter().zip(moves) {
             original_moves[original as usize] = originals[chosen as usize];
         }
         let odd_wins = StateSet::of(originals.len(), odd_wins.iter().map(|node| originals[node as usize]));
-        ParitySolution { odd_wins, moves: original_moves }
+        (odd_wins, original_moves)
     }
 
     pub fn successors(&self, node: Node) -> Result<&[Node], GaveUp> {
@@ -144,8 +146,8 @@ impl<'a> Subgame<'a> {
         Ok(Top { odd, seeds, below })
     }
 
-    /// Puts back the trail from `start` on, except what `keep` accepts by whether Odd won it, and lets that attract.
-    pub fn regroup(&mut self, start: usize, odd: bool, keep: impl Fn(bool) -> bool) -> Result<(), GaveUp> {
+    /// Puts back the trail from `start` on, except what `keep` accepts by whether Odd won it.
+    pub fn restore(&mut self, start: usize, keep: impl Fn(bool) -> bool) -> Result<(), GaveUp> {
         self.meter.spend(self.trail.len() - start)?;
         let mut kept = start;
         for place in start..self.trail.len() {
@@ -158,7 +160,7 @@ impl<'a> Subgame<'a> {
             }
         }
         self.trail.truncate(kept);
-        self.attract(start, odd)
+        Ok(())
     }
 
     /// Removes every node from which the player can force the play into the trail from `start` on.

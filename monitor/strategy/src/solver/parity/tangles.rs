@@ -26,7 +26,7 @@ pub(super) fn solve(game: &mut Subgame<'_>) -> Result<(), GaveUp> {
             }
             from = region.below;
         }
-        game.regroup(learner.solved, false, |_| false)?;
+        game.restore(learner.solved, |_| false)?;
         for odd in [false, true] {
             let start = game.trail.len();
             learner.won[usize::from(odd)].drain(..).for_each(|node| game.remove(node, odd));

@@ -10,48 +10,48 @@ use crate::GaveUp;
 struct Call {
     highest: Node,
     top: Top,
-    /// Where the top's attractor ends on the trail.
-    end: usize,
 }
 
 /// Leaves every node on the trail, with its winner.
 pub(super) fn solve(game: &mut Subgame<'_>) -> Result<(), GaveUp> {
-    let mut calls: Vec<Call> = Vec::new();
+    let (mut calls, mut lost) = (Vec::new(), Vec::new());
     let mut from = 0;
     loop {
         while let Some(highest) = game.highest(from)? {
             let top = game.remove_top(highest)?;
             from = top.below;
-            calls.push(Call { highest, top, end: game.trail.len() });
+            calls.push(Call { highest, top });
         }
         let call = loop {
             let Some(call) = calls.pop() else { return Ok(()) };
-            if !top_is_won(game, &call)? {
+            find_losses(game, &call, &mut lost)?;
+            if !lost.is_empty() {
                 break call;
             }
         };
+        // The opponent's winnings below are closed under attraction there, so only the losses can attract more.
         let opponent = !call.top.odd;
-        game.regroup(call.top.seeds.start, opponent, |odd_wins| odd_wins == opponent)?;
+        game.restore(call.top.seeds.start, |odd_wins| odd_wins == opponent)?;
+        let start = game.trail.len();
+        lost.drain(..).for_each(|node| game.remove(node, opponent));
+        game.attract(start, opponent)?;
         from = call.highest;
     }
 }
 
-/// Whether the top's player can keep the play out of what the opponent won below it.
-fn top_is_won(game: &mut Subgame<'_>, call: &Call) -> Result<bool, GaveUp> {
+/// Finds the nodes of the top's attractor from which the opponent gets to what it won below in one move.
+fn find_losses(game: &mut Subgame<'_>, call: &Call, lost: &mut Vec<Node>) -> Result<(), GaveUp> {
     let Top { odd, ref seeds, .. } = call.top;
-    for place in seeds.start..call.end {
+    // An attracted node can move, or must move, to one attracted earlier, so only seeds are lost at once.
+    for place in seeds.clone() {
         let node = game.trail[place];
-        if game.odd_owns(node) == odd && place >= seeds.end {
-            continue;
-        }
         let in_call = |&target: &Node| game.place(target) >= Some(seeds.start);
         let owner_wins = |&target: &Node| game.odd_wins(target) == game.odd_owns(node);
         let escape = game.successors(node)?.iter().copied().filter(owner_wins).find(in_call);
-        match (game.odd_owns(node) == odd, escape) {
-            (true, Some(target)) => game.set_move(node, target),
-            (false, None) => {}
-            _ => return Ok(false),
+        escape.into_iter().for_each(|target| game.set_move(node, target));
+        if escape.is_some() != (game.odd_owns(node) == odd) {
+            lost.push(node);
         }
     }
-    Ok(true)
+    Ok(())
 }

@@ -49,6 +49,7 @@ impl<G: BlindGame> Game for Committed<'_, G> {
 }
 
 /// A winning strategy. Whatever it leaves unpicked makes no difference.
+#[derive(Default)]
 pub(crate) struct Strategy {
     pub picks: Picks,
     /// The states in which it has to choose, in the order met.

@@ -1,0 +1,153 @@
+//! Times `hypermon verify` and `hypermon solve` on generated models and games.
+//!
+//! `cargo bench --bench checker [-- NAME...]` runs the workloads whose names contain a NAME.
+//! A NAME that ends in `.stv` is a file to check with `--strategies owned`.
+
+use std::fs::File;
+use std::io::{self, BufWriter, Write};
+use std::path::Path;
+use std::process::Command;
+
+use anyhow::{Context, Result};
+use fastrand::Rng;
+use wait4::Wait4;
+
+type Generator = Box<dyn Fn(&mut dyn Write) -> io::Result<()>>;
+
+struct Workload {
+    name: String,
+    generate: Generator,
+    command: &'static str,
+    /// What follows the file's name.
+    arguments: Vec<String>,
+}
+
+/// The Simple Voting protocol: each voter votes, then shows the coercer a proof or refuses, and may be punished.
+fn voting(out: &mut dyn Write, voters: usize) -> io::Result<()> {
+    for at in 0..voters {
+        writeln!(out, "Agent Voter{at}: PERSISTENT: [vote{at}] init home")?;
+        for vote in 1..=2 {
+            writeln!(out, "cast{vote}: home -> voted [vote{at} := {vote}]")?;
+            writeln!(out, "shared[2] prove{vote}_{at}: voted [vote{at} == {vote}] -> waiting")?;
+        }
+        writeln!(out, "shared[2] refuse{at}: voted -> waiting")?;
+        writeln!(out, "shared[2] punish{at}[hear]: waiting -> done shared[2] spare{at}[hear]: waiting -> done")?;
+        writeln!(out, "idle: done -> done")?;
+    }
+    writeln!(out, "Agent Coercer: init q0")?;
+    for (at, later) in (0..voters).zip(voters..) {
+        writeln!(out, "PERSISTENT: [told{at}, fate{at}]")?;
+        for (event, told) in [("prove1_", 1), ("prove2_", 2), ("refuse", 3)] {
+            writeln!(out, "shared[2] {event}{at}[listen]: q{at} -> q{} [told{at} := {told}]", at + 1)?;
+        }
+        for (event, fate) in [("punish", 1), ("spare", 2)] {
+            writeln!(out, "shared[2] {event}{at}: q{later} -> q{} [fate{at} := {fate}]", later + 1)?;
+        }
+    }
+    writeln!(out, "FORMULA: <<Coercer>> [] (fate0 == 0 || vote0 != 1 || &K_Coercer(vote0 == 1))")
+}
+
+fn random_game(out: &mut dyn Write, priorities: u32) -> io::Result<()> {
+    const NODES: u32 = 3_000_000;
+    let mut rng = Rng::with_seed(1);
+    writeln!(out, "parity {NODES};")?;
+    (0..NODES).try_for_each(|node| {
+        let [a, b, c] = [(); 3].map(|()| rng.u32(..NODES));
+        writeln!(out, "{node} {} {} {a},{b},{c};", rng.u32(..priorities), rng.u32(..2))
+    })
+}
+
+/// The core family of Benerecetti, Dell'Erba and Mogavero, on which Zielonka's algorithm is exponential.
+fn ladder_game(out: &mut dyn Write, rungs: u32) -> io::Result<()> {
+    (0..=rungs).try_for_each(|rung| {
+        let (top, middle, bottom, owner) = (3 * rung, 3 * rung + 1, 3 * rung + 2, rung % 2);
+        let (down, up) = (if rung > 0 { top - 3 } else { bottom }, if rung < rungs { top + 3 } else { bottom });
+        writeln!(out, "{top} {} {owner} {middle};", rungs + rung + 1)?;
+        writeln!(out, "{middle} {rung} {owner} {bottom},{down};")?;
+        writeln!(out, "{bottom} {rung} {} {bottom},{middle},{up};", 1 - owner)
+    })
+}
+
+fn random_system(out: &mut dyn Write, states: u32, events: u32) -> io::Result<()> {
+    let mut rng = Rng::with_seed(1);
+    writeln!(out, "des (0, {}, {states})", 3 * states)?;
+    (0..3 * states).try_for_each(|edge| writeln!(out, "({}, e{}, {})", edge / 3, rng.u32(..events), rng.u32(..states)))
+}
+
+/// Every variable recurs under every binder inside it, so the alternation is real.
+fn alternating(depth: u32) -> String {
+    let binders: String = (0..depth).map(|level| format!("{} Z{level}. ", ["nu", "mu"][level as usize % 2])).collect();
+    let half = |start: u32, open: &str, close: &str, join: &str| {
+        let levels = (0..depth).filter(|level| level / 2 % 2 == start);
+        levels.map(|level| format!("{open}e{level}{close} Z{level}")).collect::<Vec<_>>().join(join)
+    };
+    format!("{binders}({} | [e0] false & [e1] false) & {}", half(0, "<", ">", " | "), half(1, "[", "]", " & "))
+}
+
+fn workloads() -> Vec<Workload> {
+    let mut all = Vec::new();
+    let mut add = |name: String, generate: Generator, command, arguments: &[&str]| {
+        all.push(Workload { name, generate, command, arguments: arguments.iter().map(|&word| word.into()).collect() });
+    };
+    for voters in 6..=8 {
+        add(format!("voting_{voters}"), Box::new(move |out| voting(out, voters)), "verify", &["--strategies=owned"]);
+    }
+    for solver in ["zielonka", "tangles"] {
+        let flag = format!("--solver={solver}");
+        for priorities in [8, 1_000_000] {
+            add(
+                format!("random_{priorities}_{solver}"),
+                Box::new(move |out| random_game(out, priorities)),
+                "solve",
+                &[&flag],
+            );
+        }
+        add(format!("ladder_{solver}"), Box::new(|out| ladder_game(out, 60)), "solve", &[&flag]);
+        for (depth, states) in [(12, 1), (20, 1), (12, 150_000), (20, 150_000)] {
+            let system = Box::new(move |out: &mut dyn Write| random_system(out, states, depth));
+            add(
+                format!("mu_{depth}_on_{states}_{solver}"),
+                system,
+                "verify",
+                &[&alternating(depth), "--states", &flag],
+            );
+        }
+    }
+    all
+}
+
+fn measure(name: &str, command: &str, input: &Path, arguments: &[String], scratch: &Path) -> Result<()> {
+    let output = scratch.join("output");
+    let mut run = Command::new(env!("CARGO_BIN_EXE_hypermon"));
+    let usage = run.arg(command).arg(input).args(arguments).stdout(File::create(&output)?).spawn()?.wait4()?;
+    let (seconds, megabytes) =
+        ((usage.rusage.utime + usage.rusage.stime).as_secs_f64(), usage.rusage.maxrss / 1_000_000);
+    let printed = if command == "verify" { std::fs::read_to_string(output)? } else { String::new() };
+    let size = printed
+        .lines()
+        .last()
+        .and_then(|line| line.rsplit_once('('))
+        .map_or("", |(_, size)| size.trim_end_matches(')'));
+    let status = usage.status.code().context("the run was killed")?;
+    println!("{name:28} {seconds:7.2} s of CPU {megabytes:6} MB   exit {status}   {size}");
+    Ok(())
+}
+
+fn main() -> Result<()> {
+    let names: Vec<String> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
+    let scratch = tempfile::tempdir()?;
+    for file in names.iter().filter(|name| name.ends_with(".stv")).map(Path::new) {
+        let name = file.file_stem().unwrap_or_default().to_string_lossy();
+        measure(&name, "verify", file, &["--strategies=owned".into()], scratch.path())?;
+    }
+    for workload in workloads() {
+        if names.is_empty() || names.iter().any(|name| workload.name.contains(name)) {
+            let input = scratch.path().join("input");
+            let mut out = BufWriter::new(File::create(&input)?);
+            (workload.generate)(&mut out)?;
+            out.flush()?;
+            measure(&workload.name, workload.command, &input, &workload.arguments, scratch.path())?;
+        }
+    }
+    Ok(())
+}
