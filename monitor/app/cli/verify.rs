@@ -114,7 +114,7 @@ impl Verify {
             }
         };
         let ModelFile { model, formula: own, warnings } = file;
-        warnings.iter().filter(|_| given.is_none()).for_each(|warning| tracing::warn!("{warning}"));
+        warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
         let Some(formula) = given.or(own) else {
             bail!("there is nothing to check: give a formula after the model, as in `hypermon verify MODEL 'AG safe'`");
         };

@@ -1,5 +1,7 @@
 //! Many short lists in one allocation.
 
+const BATCH: usize = 512;
+
 /// Lists numbered from 0.
 #[derive(Clone, Debug)]
 pub(crate) struct Rows<T> {
@@ -34,11 +36,22 @@ impl<T> Rows<T> {
             starts[row] += starts[row - 1];
         }
         let mut items = vec![T::default(); starts[rows + 1] as usize];
-        pairs().for_each(|(row, item)| {
-            let next = &mut starts[row as usize + 1];
-            items[*next as usize] = item;
-            *next += 1;
+        // Finding many places before filling any lets their cache misses overlap.
+        let mut batch = Vec::with_capacity(BATCH.min(items.len()));
+        let mut place = |batch: &mut Vec<(u32, T)>| {
+            for (row, _) in batch.iter_mut() {
+                let next = &mut starts[*row as usize + 1];
+                (*row, *next) = (*next, *next + 1);
+            }
+            batch.drain(..).for_each(|(at, item)| items[at as usize] = item);
+        };
+        pairs().for_each(|pair| {
+            batch.push(pair);
+            if batch.len() == BATCH {
+                place(&mut batch);
+            }
         });
+        place(&mut batch);
         starts.pop();
         Self { starts, items }
     }

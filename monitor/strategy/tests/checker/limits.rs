@@ -20,7 +20,7 @@ fn with_work(steps: u64) -> Options {
 fn an_unbounded_counter_is_named() {
     let text = "Agent A: PERSISTENT: [n] init a tick: a -> a [n := n + 1]";
     let by_states = gave_up(try_read(text, &Limits { states: 100, ..Limits::default() }));
-    assert!(by_states.limit == Limit::States && by_states.reason.contains("`n` takes at least"), "{by_states}");
+    assert!(by_states.limit == Limit::States && by_states.reason.contains("`n` can take very many"), "{by_states}");
     assert_eq!(gave_up(try_read(text, &Limits { memory: 1 << 20, ..Limits::default() })).limit, Limit::Memory);
     assert_eq!(gave_up(try_read("des (0, 0, 4000000000)", &Limits::default())).limit, Limit::States);
 }
