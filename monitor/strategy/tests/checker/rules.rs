@@ -52,7 +52,7 @@ fn the_least_size_matches_enumeration_of_rules_and_those_shown_win() {
         plain.views = [(); 3].map(|()| plain.states().map(|_| rng.usize(0..4)).collect());
         plain.edges.retain(|_| rng.u8(0..8) > 0);
         let (model, most) = (plain.build(), rng.usize(2..5));
-        let mut least = vec![None; 7];
+        let mut least = [None; 7];
         for size in 1..=most {
             let splits = product(&vec![(1..=size).collect(); team.len()])
                 .into_iter()
