@@ -4,6 +4,7 @@ mod ability;
 mod budget;
 mod commitment;
 mod cut;
+mod damage;
 mod degree;
 mod drawing;
 mod formats;
