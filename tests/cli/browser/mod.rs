@@ -1,0 +1,96 @@
+//! The report and the dashboard in Chromium. Run these with `cargo test --test cli browser -- --ignored`.
+
+mod driver;
+
+use std::fmt::Write;
+
+use driver::Browser;
+use serde_json::json;
+
+use crate::support::Scratch;
+
+const MARKUP: &str = "</script><img src=x onerror=document.title=1><!--<b>";
+
+fn open_report(files: &[(&str, &str)], command: &str) -> (Browser, Scratch) {
+    let scratch = Scratch::with(files);
+    let output = scratch.run(&format!("{command} --report report.html"));
+    assert!(output.status < 2, "{output:?}");
+    let browser = Browser::start();
+    browser.open(&format!("file://{}/report.html", scratch.path().display()));
+    (browser, scratch)
+}
+
+#[test]
+#[ignore = "needs chromedriver"]
+fn a_witness_shows_side_by_side_and_markup_stays_text() {
+    let spec = format!(
+        "trace by user\nreport by user\nproperty fine: forall p: G p.id != 0\n# {MARKUP}\nproperty same: noninterference(page, id)"
+    );
+    let event = |user: &str, id: u64| format!("{}\n", json!({"user": user, "page": MARKUP, "id": id}));
+    let lead_up = (event(MARKUP, 1) + &event("b\u{202e}", 1)).repeat(7);
+    let log = lead_up + &event(MARKUP, 9_007_199_254_740_992) + &event("b\u{202e}", 9_007_199_254_740_993) + "{broken\n";
+    let (browser, _scratch) = open_report(&[("s", &spec), ("<i>.jsonl", &log)], "check s <i>.jsonl");
+
+    browser.wait_for(".finding", "Violated by 2 traces at step 7");
+    assert_eq!(browser.texts("nav .badge"), ["No violation", "Violated"]);
+    assert_eq!(browser.texts(".overall"), ["1 of 2 violated"]);
+    assert_eq!(browser.texts(".deciding .step"), ["7 ◂"]);
+    assert_eq!(browser.texts(".elided"), ["3 steps not shown"]);
+    let sorted = |selector| {
+        let mut texts = browser.texts(selector);
+        texts.sort();
+        texts
+    };
+    assert_eq!(sorted("mark"), ["9007199254740992", "9007199254740993"]);
+    assert_eq!(sorted(".deciding .source"), ["<i>.jsonl:15", "<i>.jsonl:16"]);
+    assert_eq!(sorted(".groups .line"), [MARKUP, "b\\u{202e}"]);
+    browser.wait_for("main p", MARKUP);
+    browser.wait_for(".caveat", "1 line did not parse");
+    assert_eq!(browser.evaluate("[document.title, document.images.length]"), json!(["s · hypermon", 0]));
+    assert_eq!(browser.texts("script"), [""; 0]);
+
+    let ground = || browser.evaluate("getComputedStyle(document.body).backgroundColor");
+    let light = ground();
+    browser.click(".theme");
+    assert_ne!(ground(), light);
+    browser.click("nav .choice");
+    browser.wait_for("h2", "fine");
+    assert_eq!(browser.texts(".finding"), [""; 0]);
+    assert_eq!(browser.complaints(), [json!(0); 0]);
+}
+
+#[test]
+#[ignore = "needs chromedriver"]
+fn positions_are_plotted_and_anonymity_sets_counted() {
+    let spec = "trace by $row\nproperty apart: no_colocation(y, x, 50)\nproperty hidden: k_anonymity(2, kind)";
+    let log = "y,x,kind\n0,179.9999,a\n0,-179.9999,a\n5,5,b\n";
+    let (browser, _scratch) = open_report(&[("s", spec), ("a.csv", log)], "check s a.csv");
+    browser.wait_for("figcaption", "22.2 m apart");
+    assert_eq!(browser.texts(".map .fix").len(), 2);
+    browser.click("nav li:last-child .choice");
+    browser.wait_for(".finding", "A trace has 1 partner, and needs 2");
+    assert_eq!((browser.texts(".histogram .violated"), &browser.texts(".histogram .passed")[0]), (vec!["1".into()], &"2".into()));
+    assert_eq!(browser.complaints(), [json!(0); 0]);
+}
+
+#[test]
+#[ignore = "needs chromedriver"]
+fn a_hundred_thousand_findings_can_be_paged_and_filtered() {
+    let mut log = String::from("user,status\n");
+    (0..100_001).for_each(|user| writeln!(log, "u{user}x,500").unwrap());
+    let spec = "trace by user\nproperty up: forall p: G p.status != 500";
+    let (browser, _scratch) = open_report(&[("s", spec), ("a.csv", &log)], "check s a.csv");
+    browser.wait_for(".count", "1–50 of 100,000");
+    browser.wait_for(".caveat", "The list holds 100,000 of the findings");
+    assert!(browser.evaluate("document.querySelectorAll('main *').length").as_u64() < Some(1000));
+
+    browser.click("[aria-label='Next page']");
+    browser.wait_for(".finding", "u50x");
+    browser.press(".list [aria-current=true]", "\u{e013}");
+    browser.wait_for(".finding", "u49x");
+    browser.click(".timeline button:last-child");
+    browser.wait_for(".count", "of 2,084 from line");
+    browser.press("input", "U99998X");
+    browser.wait_for(".finding", "a.csv:100000");
+    assert_eq!(browser.complaints(), [json!(0); 0]);
+}

@@ -1,0 +1,75 @@
+//! The public API, held to what the command does.
+
+use std::sync::mpsc;
+
+use hypermon::{Monitor, MonitorLayer, Spec};
+use serde_json::{Value, json};
+use tracing_subscriber::prelude::*;
+
+use crate::support::Scratch;
+
+fn monitor(spec: &str) -> Monitor {
+    Monitor::new(&Spec::parse(spec).unwrap()).unwrap()
+}
+
+#[test]
+fn the_library_reports_what_check_does() {
+    let spec = "input jsonl\ntrace by user.id\nproperty same: noninterference(page, status)\nproperty k: k_anonymity(4, page)";
+    let mut random = fastrand::Rng::with_seed(3);
+    let event = |_| json!({"user": {"id": random.u8(..30)}, "page": random.u8(..8), "status": random.u8(..9) / 8});
+    let events: Vec<Value> = (0..200).map(event).collect();
+
+    let mut monitor = monitor(spec);
+    let mut findings: Vec<_> = events.iter().flat_map(|event| monitor.push(event).unwrap()).collect();
+    let outcome = monitor.finish().unwrap();
+    findings.extend(outcome.findings);
+    let ours: Vec<_> = findings.iter().map(|finding| json!(finding)).chain(outcome.verdicts.iter().map(|verdict| json!(verdict))).collect();
+
+    let log: String = events.iter().map(|event| format!("{event}\n")).collect();
+    assert_eq!(ours, Scratch::with(&[("s", spec), ("event", &log)]).run("check s event --output json").json_lines());
+    assert!(outcome.verdicts.iter().all(|verdict| verdict.holds() == Some(false) && verdict.involved() > 0));
+}
+
+#[test]
+fn misuse_is_an_error_and_never_a_clean_verdict() {
+    assert!(Spec::parse("where a = 1").unwrap_err().to_string().contains("help: write `==`"));
+    assert!(Spec::read("absent.hyper").unwrap_err().to_string().starts_with("cannot read the spec absent.hyper: "));
+    let spec = "trace by user\nproperty up: forall p: G p.staus != 500";
+    assert!(monitor(spec).finish().unwrap_err().to_string().contains("nothing was checked"));
+
+    let mut monitor = monitor(spec);
+    assert!(monitor.push(&7).unwrap_err().to_string().contains("a struct or a map"));
+    monitor.push(&json!({"user": 1, "status": 500})).unwrap();
+    assert_eq!(monitor.warnings(), ["no event has had the field `staus`"]);
+    assert!(monitor.finish().unwrap_err().to_string().contains("`staus` never appears"));
+}
+
+#[test]
+fn the_layer_reads_spans_and_survives_a_callback_that_logs() {
+    let (sender, findings) = mpsc::channel();
+    let spec = "where level == \"INFO\" & $time > 1e9\ntrace by user\nproperty same: noninterference(http.route, status)";
+    let layer = MonitorLayer::new(monitor(spec), move |finding| {
+        tracing::info!(user = "callback", http.route = "/", status = 1);
+        sender.send(finding).unwrap();
+    });
+    let dispatch = tracing::Dispatch::new(tracing_subscriber::registry().with(layer.clone()));
+    std::thread::scope(|threads| {
+        for (user, status) in [("ann", 200), ("bo", 403)] {
+            let dispatch = &dispatch;
+            threads.spawn(move || {
+                let _subscribed = tracing::dispatcher::set_default(dispatch);
+                let _outer = tracing::info_span!("session", user, status = 0).entered();
+                let request = tracing::info_span!("request", http.route = tracing::field::Empty).entered();
+                request.record("http.route", "/");
+                tracing::debug!(status = 1);
+                tracing::info!(status);
+            });
+        }
+    });
+    let [finding] = &findings.try_iter().collect::<Vec<_>>()[..] else { panic!("one finding is due") };
+    let mut keys = finding.keys();
+    keys.sort();
+    assert_eq!(keys, ["ann", "bo"]);
+    assert!(finding.to_string().contains("library.rs:"), "{finding}");
+    assert_eq!((layer.verdicts()[0].traces(), layer.warnings()), (2, vec![]));
+}
