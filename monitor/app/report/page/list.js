@@ -5,18 +5,7 @@ import { modelNotes, reasonList, stateName } from "./evidence.js";
 import { assignments, modelGraph } from "./graph.js";
 import { witnessMap } from "./map.js";
 import { witnessTable } from "./witness.js";
-import {
-  counted,
-  headline,
- 
-  moment,
-  number,
-  place,
-  shorten,
-  shortPlace,
-  spell,
-  spellKey,
-} from "./words.js";
+import { counted, headline, moment, number, place, shorten, shortPlace, spell, spellKey } from "./words.js";
 
 const PAGE = 50;
 
@@ -40,10 +29,11 @@ export function entryOf(finding, property, ordinal, load) {
   const keys = [...traces.map((trace) => spellKey(trace.key)), ...states];
   const groups = traces.map((trace) => spellKey(trace.group ?? []));
   const single = property.by_row;
+  const names = single && values.length > 0 ? [...new Set(values)].filter((value) => value !== newest?.file) : keys;
   return {
     id: finding.id,
     number: ordinal,
-    title: shorten((single && values.length > 0 ? [...new Set(values)].filter((value) => value !== newest?.file) : keys).join(" · "), 80) || headline(finding),
+    title: shorten(names.join(" · "), 80) || headline(finding),
     detail: [finding.cleared && "cleared", !single && !finding.partners && traces.length > 0 && `step ${finding.step}`, seen && shortPlace(seen)]
       .filter(Boolean)
       .join(" · "),
@@ -81,8 +71,12 @@ export class FindingList {
     this.detail,
   );
 
-  /** @param {Property} property */
-  constructor(property) {
+  /**
+   * @param {Property} property
+   * @param {boolean} newestFirst
+   */
+  constructor(property, newestFirst) {
+    this.newestFirst = newestFirst;
     this.property = property;
     this.input.addEventListener("input", () => this.narrow());
     this.items.addEventListener("keydown", (event) => {
@@ -119,6 +113,7 @@ export class FindingList {
     this.matching = this.entries.filter(
       (entry) => entry.haystack.includes(text) && (this.stretch?.holds(entry) ?? true),
     );
+    if (this.newestFirst) this.matching.reverse();
     this.element.classList.toggle("lone", this.entries.length === 1);
     this.element.hidden = this.entries.length === 0;
     if (!this.open && this.matching.length > 0) this.show(this.matching[0]);

@@ -14,7 +14,7 @@ function embedded(id) {
 const outline = embedded("outline");
 /** @type {Run | null} */
 const run = embedded("run");
-const views = new Map(outline.properties.map((property) => [property.name, new PropertyView(property)]));
+const views = new Map(outline.properties.map((property) => [property.name, new PropertyView(property, outline.live)]));
 const overall = html("span", "");
 const status = html("span", { class: "caveat", role: "status", hidden: true });
 const choices = html("ul", "");
@@ -109,15 +109,6 @@ addEventListener("hashchange", drawPage);
 const sink = {
   finding: (finding, load) => views.get(finding.property)?.add(finding, load),
   verdicts(verdicts) {
-    // The daemon has loaded another spec, and a new page will describe it.
-    if (
-      outline.live &&
-      verdicts
-        .map((verdict) => verdict.property)
-        .sort()
-        .join() !== [...views.keys()].sort().join()
-    )
-      location.reload();
     for (const verdict of verdicts) views.get(verdict.property)?.judge(verdict);
   },
   flush(text) {

@@ -6,7 +6,7 @@ import { entryOf, FindingList } from "./list.js";
 import { caveats, number, standing, visible } from "./words.js";
 
 /** Past this many, a live page lets go of the older half. */
-const MOST_ENTRIES = 200000;
+const MOST_ENTRIES = 40000;
 
 export class PropertyView {
   /** @type {Verdict | undefined} */
@@ -16,10 +16,14 @@ export class PropertyView {
   summary = html("section", "card stack");
   charts = html("div", "charts");
 
-  /** @param {Property} property */
-  constructor(property) {
+  /**
+   * @param {Property} property
+   * @param {boolean} live
+   */
+  constructor(property, live) {
+    this.live = live;
     this.property = property;
-    this.list = new FindingList(property);
+    this.list = new FindingList(property, live);
     this.element = html("main", "stack", this.summary, this.charts, this.list.element);
   }
 
@@ -31,7 +35,7 @@ export class PropertyView {
     this.stale = true;
     if (finding.cleared && !finding.model?.evidence) return this.list.withdraw(finding.id);
     this.received += 1;
-    if (this.list.entries.push(entryOf(finding, this.property, this.received, load)) > MOST_ENTRIES) {
+    if (this.list.entries.push(entryOf(finding, this.property, this.received, load)) > MOST_ENTRIES && this.live) {
       this.list.entries.splice(0, MOST_ENTRIES / 2);
     }
   }

@@ -1,6 +1,7 @@
 // The two places that verdicts and findings come from: the page itself, or the daemon that served it.
 
 const POLL_MILLISECONDS = 1000;
+const FINDINGS_PER_POLL = 2000;
 
 /**
  * Parses JSON, keeping ids that are too long for a double exact.
@@ -57,18 +58,45 @@ export async function readEmbedded(run, sink) {
 
 /** @param {string} route */
 async function ask(route) {
-  const response = await fetch(route, { cache: "no-store" });
+  // `fetch` refuses an address that still holds the credentials with which the page was opened.
+  const response = await fetch(new URL(route, location.origin + location.pathname));
   if (!response.ok) throw new Error(`${route} answered ${response.status}`);
-  return response.text();
+  return parseExactly(await response.text());
+}
+
+/**
+ * Whether the daemon has since started afresh or loaded other properties.
+ * @param {Verdict[]} before
+ * @param {Verdict[]} now
+ */
+function hasRestarted(before, now) {
+  const continues = (/** @type {Verdict} */ verdict, /** @type {number} */ index) =>
+    verdict.property === before[index].property && (verdict.events ?? 0) >= (before[index].events ?? 0);
+  return now.length !== before.length || !now.every(continues);
 }
 
 /** @param {Sink} sink */
 export async function pollDaemon(sink) {
-  try {
-    sink.verdicts(parseExactly(await ask("v1/verdicts")));
-    sink.flush("");
-  } catch {
-    sink.flush("The daemon does not answer; what you see may be out of date.");
+  let cursor = 0;
+  /** @type {Verdict[] | undefined} */
+  let before;
+  for (;;) {
+    let caughtUp = true;
+    try {
+      /** @type {Verdict[]} */
+      const verdicts = await ask("v1/verdicts");
+      if (before && hasRestarted(before, verdicts)) return location.reload();
+      before = verdicts;
+      sink.verdicts(verdicts);
+      /** @type {(Finding & { cursor: number })[]} */
+      const findings = await ask(`v1/findings?after=${cursor}&limit=${FINDINGS_PER_POLL}`);
+      for (const finding of findings) sink.finding(finding, async () => finding);
+      cursor = findings.at(-1)?.cursor ?? cursor;
+      caughtUp = findings.length < FINDINGS_PER_POLL;
+      sink.flush(caughtUp ? "" : "Loading the findings…");
+    } catch {
+      sink.flush("The daemon does not answer; what you see may be out of date.");
+    }
+    if (caughtUp) await new Promise((resume) => setTimeout(resume, POLL_MILLISECONDS));
   }
-  setTimeout(() => void pollDaemon(sink), POLL_MILLISECONDS);
 }
