@@ -14,7 +14,8 @@ fn monitor(spec: &str) -> Monitor {
 
 #[test]
 fn the_library_reports_what_check_does() {
-    let spec = "input jsonl\ntrace by user.id\nproperty same: noninterference(page, status)\nproperty k: k_anonymity(4, page)";
+    let spec =
+        "input jsonl\ntrace by user.id\nproperty same: noninterference(page, status)\nproperty k: k_anonymity(4, page)";
     let mut random = fastrand::Rng::with_seed(3);
     let event = |_| json!({"user": {"id": random.u8(..30)}, "page": random.u8(..8), "status": random.u8(..9) / 8});
     let events: Vec<Value> = (0..200).map(event).collect();
@@ -23,7 +24,11 @@ fn the_library_reports_what_check_does() {
     let mut findings: Vec<_> = events.iter().flat_map(|event| monitor.push(event).unwrap()).collect();
     let outcome = monitor.finish().unwrap();
     findings.extend(outcome.findings);
-    let ours: Vec<_> = findings.iter().map(|finding| json!(finding)).chain(outcome.verdicts.iter().map(|verdict| json!(verdict))).collect();
+    let ours: Vec<_> = findings
+        .iter()
+        .map(|finding| json!(finding))
+        .chain(outcome.verdicts.iter().map(|verdict| json!(verdict)))
+        .collect();
 
     let log: String = events.iter().map(|event| format!("{event}\n")).collect();
     assert_eq!(ours, Scratch::with(&[("s", spec), ("event", &log)]).run("check s event --output json").json_lines());
@@ -47,7 +52,8 @@ fn misuse_is_an_error_and_never_a_clean_verdict() {
 #[test]
 fn the_layer_reads_spans_and_survives_a_callback_that_logs() {
     let (sender, findings) = mpsc::channel();
-    let spec = "where level == \"INFO\" & $time > 1e9\ntrace by user\nproperty same: noninterference(http.route, status)";
+    let spec =
+        "where level == \"INFO\" & $time > 1e9\ntrace by user\nproperty same: noninterference(http.route, status)";
     let layer = MonitorLayer::new(monitor(spec), move |finding| {
         tracing::info!(user = "callback", http.route = "/", status = 1);
         sender.send(finding).unwrap();

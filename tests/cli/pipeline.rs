@@ -1,20 +1,22 @@
 //! What a build reads: JSON and its schema, JUnit, SARIF and baselines.
 
 use std::fs;
+use std::path::Path;
 
 use quick_xml::events::Event;
 use serde_json::{Value, json};
 
-use crate::support::{Output, ROOT, Scratch};
+use crate::support::{Output, ROOT, Scratch, run};
 
 const SPEC: &str = "trace by user\n# Same page, same status?\nproperty same: noninterference(page, status)\n\
                     property up: forall p: G p.status != 500";
 const LOG: &str = "user,page,status\na,/x,200\nb,/x,403\n";
 
 #[track_caller]
-pub fn assert_fits_schema(output: &Output) {
+fn assert_fits_schema(output: &Output) {
     let (mut schemas, mut compiler) = (boon::Schemas::new(), boon::Compiler::new());
-    let mut schema: Value = serde_json::from_slice(&fs::read(format!("{ROOT}/docs/output.schema.json")).unwrap()).unwrap();
+    let mut schema: Value =
+        serde_json::from_slice(&fs::read(format!("{ROOT}/docs/output.schema.json")).unwrap()).unwrap();
     forbid_other_keys(&mut schema);
     compiler.add_resource("urn:output", schema).unwrap();
     let schema = compiler.compile("urn:output", &mut schemas).unwrap();
@@ -42,9 +44,21 @@ fn forbid_other_keys(schema: &mut Value) {
 fn json_output_fits_its_schema() {
     let spec = "time at\ntrace by user\nstep every 1s\nreport by user\nproperty same: noninterference(page, status)\n\
                 property k: k_anonymity(3, page)\nproperty one: exists p: F p.status == 403";
-    let scratch = Scratch::with(&[("s", spec), ("a.csv", "at,user,page,status\n1,a,/,200\n3,a,/,200\n1,b,/,200\n3,b,/,403\n")]);
+    let scratch =
+        Scratch::with(&[("s", spec), ("a.csv", "at,user,page,status\n1,a,/,200\n3,a,/,200\n1,b,/,200\n3,b,/,403\n")]);
     assert_fits_schema(&scratch.run("check s a.csv --output json"));
     assert_fits_schema(&scratch.run("check s a.csv --output json --write-baseline b.json"));
+}
+
+#[test]
+fn what_is_said_of_models_fits_the_schema() {
+    let check = "check examples/election/election.hyper examples/election/leaky.jsonl --output json";
+    assert_fits_schema(&run(Path::new(ROOT), check.split(' '), ""));
+    let model = "des (0, 2, 2)\n(0, a, 1)\n(1, b, 1)\n";
+    for formula in ["AG <a> true", "EG true"] {
+        let arguments = ["verify", "-", formula, "--format", "aut", "--states", "--output", "json"];
+        assert_fits_schema(&run(Path::new(ROOT), arguments, model));
+    }
 }
 
 /// Each element's name with its attributes, and all the text.
@@ -105,7 +119,13 @@ fn sarif_points_at_the_deciding_lines() {
 fn a_baseline_accepts_the_same_leak_in_other_traces_but_no_other_leak() {
     let again = "user,page,status\nz,/y,200\nm,/x,403\nn,/x,200\no,/x,200\n";
     let worse = format!("{again}p,/y,404\n");
-    let files = [("s", SPEC), ("a.csv", LOG), ("again.csv", again), ("worse.csv", &worse), ("fixed.csv", &LOG.replace("403", "200"))];
+    let files = [
+        ("s", SPEC),
+        ("a.csv", LOG),
+        ("again.csv", again),
+        ("worse.csv", &worse),
+        ("fixed.csv", &LOG.replace("403", "200")),
+    ];
     let scratch = Scratch::with(&files);
     assert_eq!(scratch.run("check s a.csv --write-baseline known.json").status, 0);
     assert_eq!(
@@ -129,7 +149,12 @@ fn a_baseline_accepts_the_same_leak_in_other_traces_but_no_other_leak() {
 #[test]
 fn report_by_says_what_a_baseline_goes_by() {
     let spec = "trace by $row\nreport by page\nproperty steady: constant_time(page, ms, 5)";
-    let files = [("s", spec), ("a.csv", "page,ms\n/x,1\n/x,50\n"), ("b.csv", "page,ms\n/x,2\n/x,61\n"), ("c.csv", "page,ms\n/y,1\n/y,50\n")];
+    let files = [
+        ("s", spec),
+        ("a.csv", "page,ms\n/x,1\n/x,50\n"),
+        ("b.csv", "page,ms\n/x,2\n/x,61\n"),
+        ("c.csv", "page,ms\n/y,1\n/y,50\n"),
+    ];
     let scratch = Scratch::with(&files);
     scratch.run("check s a.csv --write-baseline known.json");
     assert_eq!(scratch.run("check s b.csv --baseline known.json").status, 0);

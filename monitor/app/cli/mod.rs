@@ -1,6 +1,7 @@
 //! The command line: one module per command.
 
 mod check;
+mod demo;
 mod explain;
 mod inspect;
 mod limits;
@@ -51,6 +52,8 @@ enum Command {
     Verify(verify::Verify),
     /// Solve a parity game in PGSolver's format.
     Solve(solve::Solve),
+    /// Take a tour: find two leaks in an online election, and write a report.
+    Demo(demo::Demo),
     /// Print a shell's completion script.
     Completions(manual::Completions),
     /// Print or install the manual pages.
@@ -96,6 +99,7 @@ fn run(command: Command) -> anyhow::Result<Status> {
         Command::Inspect(inspect) => inspect.run(),
         Command::Verify(verify) => verify.run(),
         Command::Solve(solve) => solve.run(),
+        Command::Demo(demo) => demo.run(),
         Command::Completions(completions) => completions.run(),
         Command::Man(man) => man.run(),
     }

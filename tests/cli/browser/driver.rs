@@ -14,10 +14,14 @@ pub struct Browser {
 
 impl Browser {
     pub fn start() -> Self {
-        let mut driver =
-            Command::new("chromedriver").arg("--port=0").stdout(Stdio::piped()).spawn().expect("chromedriver is on PATH");
+        let mut driver = Command::new("chromedriver")
+            .arg("--port=0")
+            .stdout(Stdio::piped())
+            .spawn()
+            .expect("chromedriver is on PATH");
         let mut lines = BufReader::new(driver.stdout.as_mut().unwrap()).lines().map(Result::unwrap);
-        let port = lines.find_map(|line| line.split_once("successfully on port ")?.1.trim_end_matches('.').parse::<u16>().ok());
+        let port = lines
+            .find_map(|line| line.split_once("successfully on port ")?.1.trim_end_matches('.').parse::<u16>().ok());
         let agent = ureq::Agent::config_builder().proxy(None).http_status_as_error(false).build().into();
         let mut browser = Self { session: format!("http://127.0.0.1:{}/session", port.unwrap()), driver, agent };
 
@@ -51,14 +55,22 @@ impl Browser {
     /// The text of each element that matches and is not hidden.
     pub fn texts(&self, selector: &str) -> Vec<String> {
         let matching = format!("[...document.querySelectorAll({})]", json!(selector));
-        serde_json::from_value(self.evaluate(&format!("{matching}.filter(e => e.checkVisibility()).map(e => e.textContent)"))).unwrap()
+        serde_json::from_value(
+            self.evaluate(&format!("{matching}.filter(e => e.checkVisibility()).map(e => e.textContent)")),
+        )
+        .unwrap()
     }
 
     #[track_caller]
     pub fn wait_for(&self, selector: &str, text: &str) {
         let deadline = Instant::now() + Duration::from_secs(120);
         while !self.texts(selector).iter().any(|found| found.contains(text)) {
-            assert!(Instant::now() < deadline, "no `{selector}` says {text:?}: {:?} {:?}", self.texts(selector), self.complaints());
+            assert!(
+                Instant::now() < deadline,
+                "no `{selector}` says {text:?}: {:?} {:?}",
+                self.texts(selector),
+                self.complaints()
+            );
             std::thread::sleep(Duration::from_millis(50));
         }
     }

@@ -28,7 +28,8 @@ fn a_witness_shows_side_by_side_and_markup_stays_text() {
     );
     let event = |user: &str, id: u64| format!("{}\n", json!({"user": user, "page": MARKUP, "id": id}));
     let lead_up = (event(MARKUP, 1) + &event("b\u{202e}", 1)).repeat(7);
-    let log = lead_up + &event(MARKUP, 9_007_199_254_740_992) + &event("b\u{202e}", 9_007_199_254_740_993) + "{broken\n";
+    let log =
+        lead_up + &event(MARKUP, 9_007_199_254_740_992) + &event("b\u{202e}", 9_007_199_254_740_993) + "{broken\n";
     let (browser, _scratch) = open_report(&[("s", &spec), ("<i>.jsonl", &log)], "check s <i>.jsonl");
 
     browser.wait_for(".finding", "Violated by 2 traces at step 7");
@@ -69,7 +70,10 @@ fn positions_are_plotted_and_anonymity_sets_counted() {
     assert_eq!(browser.texts(".map .fix").len(), 2);
     browser.click("nav li:last-child .choice");
     browser.wait_for(".finding", "A trace has 1 partner, and needs 2");
-    assert_eq!((browser.texts(".histogram .violated"), &browser.texts(".histogram .passed")[0]), (vec!["1".into()], &"2".into()));
+    assert_eq!(
+        (browser.texts(".histogram .violated"), &browser.texts(".histogram .passed")[0]),
+        (vec!["1".into()], &"2".into())
+    );
     assert_eq!(browser.complaints(), [json!(0); 0]);
 }
 
@@ -92,5 +96,32 @@ fn a_hundred_thousand_findings_can_be_paged_and_filtered() {
     browser.wait_for(".count", "of 2,084 from line");
     browser.press("input", "U99998X");
     browser.wait_for(".finding", "a.csv:100000");
+    assert_eq!(browser.complaints(), [json!(0); 0]);
+}
+
+#[test]
+#[ignore = "needs chromedriver"]
+fn a_learned_model_is_drawn_with_the_strategy() {
+    let scratch = Scratch::with(&[]);
+    scratch.run("demo .");
+    let browser = Browser::start();
+    browser.open(&format!("file://{}/report.html#receipt_is_safe", scratch.path().display()));
+    browser.wait_for(".finding", "Why it fails");
+    browser.wait_for(".choices", "coercer");
+    browser.wait_for(".cited", "leaky.jsonl:");
+    assert_eq!(browser.texts(".graph .name.path").len(), 2);
+    browser.wait_for(".graph .confusion", "coercer singles this out");
+    assert_eq!(browser.complaints(), [json!(0); 0]);
+}
+
+#[test]
+#[ignore = "needs chromedriver"]
+fn verify_draws_the_run_in_a_large_model() {
+    let edges: String = (0..500).map(|state| format!("({state}, \"<b>{}\", {})\n", state % 3, state + 1)).collect();
+    let files = [("m.aut", &*format!("des (0, 500, 501)\n{edges}"))];
+    let (browser, _scratch) = open_report(&files, "verify m.aut AX(AX(false))");
+    browser.wait_for(".finding", "Why it fails");
+    browser.wait_for("figcaption", "461 states further away not drawn");
+    assert_eq!(browser.texts(".graph .name.path"), ["<b>0", "<b>1"]);
     assert_eq!(browser.complaints(), [json!(0); 0]);
 }

@@ -4,6 +4,7 @@ import { button, card, html } from "./dom.js";
 import { counted, moment, number, spellKey, visible } from "./words.js";
 
 const TIME_BARS = 48;
+const FEWEST_FOR_CHART = 5;
 const MOST_SIZE_BARS = 16;
 const MOST_GROUPS = 100;
 
@@ -43,7 +44,7 @@ export function timeline(entries, chosen, choose) {
   const places = entries.flatMap((entry) => axis?.of(entry) ?? []);
   const first = places.reduce((a, b) => Math.min(a, b), Infinity);
   const last = places.reduce((a, b) => Math.max(a, b), -Infinity);
-  if (!axis || !(last > first)) return null;
+  if (!axis || places.length < FEWEST_FOR_CHART || last === first) return null;
   const width = (last - first) / TIME_BARS;
   const barOf = (/** @type {number} */ at) => (at === last ? TIME_BARS - 1 : Math.floor((at - first) / width));
   const counts = Array.from({ length: TIME_BARS }, () => 0);

@@ -16,7 +16,7 @@ export function reasonList(evidence) {
         "row",
         badge,
         html("b", "mono", visible(reason.formula)),
-        html("span", "faint", `in ${stateName(evidence, reason.state)}`),
+        html("span", "faint", `in state ${stateName(evidence, reason.state)}`),
       ),
       reason.summary && html("p", "", `${visible(reason.summary)}.`),
       reason.strategy && strategyTable(reason.strategy),

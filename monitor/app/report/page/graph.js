@@ -206,8 +206,8 @@ function curve(from, to) {
   if (to.x === from.x)
     return [
       [right, y1 + 4],
-      [right + bend, y1 + 4],
-      [right + bend, y2 - 4],
+      [right + bend / 2, y1 + 4],
+      [right + bend / 2, y2 - 4],
       [right, y2 - 4],
     ];
   const [back, dip] = [to.x + to.width, from.x - to.x > to.width + GRAPH.lane + 1 ? 70 : 24];

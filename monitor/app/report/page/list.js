@@ -34,7 +34,11 @@ export function entryOf(finding, property, ordinal, load) {
     id: finding.id,
     number: ordinal,
     title: shorten(names.join(" · "), 80) || headline(finding),
-    detail: [finding.cleared && "cleared", !single && !finding.partners && traces.length > 0 && `step ${finding.step}`, seen && shortPlace(seen)]
+    detail: [
+      finding.cleared && "cleared",
+      !single && !finding.partners && traces.length > 0 && `step ${finding.step}`,
+      seen && shortPlace(seen),
+    ]
       .filter(Boolean)
       .join(" · "),
     haystack: [...keys, ...groups, ...values, ...events.map(place)].join("\n").toLowerCase(),

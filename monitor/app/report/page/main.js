@@ -47,9 +47,14 @@ function drawPage() {
     const { tone, label } = standing(view.verdict);
     const name = visible(view.property.name);
     const choose = () => location.assign(`#${encodeURIComponent(view.property.name)}`);
-    const heading = html("div", "row", html("b", "grow line mono", name), html("span", `badge ${tone}`, label));
+    const detail = html(
+      "div",
+      "row",
+      html("small", "grow line", extent(view.verdict)),
+      html("span", `badge ${tone}`, label),
+    );
     const attributes = { class: "choice", title: name, "aria-current": view === current };
-    return html("li", "", button(attributes, choose, heading, html("small", "", extent(view.verdict))));
+    return html("li", "", button(attributes, choose, html("div", "line mono name", name), detail));
   });
   // Redrawing what has not changed would take the focus from a reader on the keyboard.
   const wanted = current.property.name + items.map((item) => item.textContent).join();

@@ -110,7 +110,8 @@ function figures(verdict) {
   ];
   const tiles = all.map(
     ([name, count]) =>
-      count !== undefined && html("div", "", html("b", "", number(count)), html("span", "faint", name)),
+      count !== undefined &&
+      html("div", "", html("b", "", number(count)), html("span", "faint", count === 1 ? name.replace(/s$/, "") : name)),
   );
   return html("div", "row wrap figures", ...tiles);
 }
