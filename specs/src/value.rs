@@ -161,7 +161,7 @@ impl Hash for Value {
             Self::Int(int) => state.write_i64(*int),
             Self::Float(float) => state.write_u64(float.to_bits()),
             Self::Big(digits) => digits.hash(state),
-            Self::Text(text) => text.hash(state),
+            Self::Text(text) => state.write(text.as_bytes()),
         }
     }
 }

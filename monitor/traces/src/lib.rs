@@ -14,6 +14,7 @@ mod saved;
 mod shaping;
 mod store;
 mod stream;
+mod warm;
 
 pub use explanation::Explanation;
 pub use model_outcome::*;

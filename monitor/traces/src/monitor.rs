@@ -126,6 +126,7 @@ impl Monitor {
                 records: frames.records.clone(),
                 untimed: frames.untimed.clone(),
                 taken: frames.taken,
+                warmed: 0,
             }
         };
         *all_frames = programs.iter().enumerate().map(adopt).collect();
@@ -136,6 +137,7 @@ impl Monitor {
     pub fn advance(&mut self, wall: f64, idle: f64, observer: &mut impl Observer) {
         for (scope, (shaper, comparer)) in self.scopes.iter_mut().enumerate() {
             shaper.advance(wall, idle, &mut Both(comparer, observer.stream(scope)), &mut self.skips);
+            comparer.settle(false);
         }
     }
 

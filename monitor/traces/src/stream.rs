@@ -24,6 +24,8 @@ pub trait Stream {
     fn begin(&mut self, trace: u64, key: &[Value]);
     fn step(&mut self, step: &Step<'_>);
     fn end(&mut self, trace: u64);
+    /// A hint that steps of these traces are about to come, with the first values of each `width` in `frames`.
+    fn expect(&self, _traces: &[u64], _frames: &[Value], _width: usize) {}
     /// Under `step every`: each running trace has empty steps up to and including this interval.
     fn pad(&mut self, _interval: u64) {}
     /// The windows before the one that holds this time are complete.
@@ -67,6 +69,10 @@ impl<S: Stream> Stream for Both<'_, S> {
     fn end(&mut self, trace: u64) {
         self.0.end(trace);
         self.second(|stream| stream.end(trace));
+    }
+
+    fn expect(&self, traces: &[u64], frames: &[Value], width: usize) {
+        self.0.expect(traces, frames, width);
     }
 
     fn pad(&mut self, interval: u64) {

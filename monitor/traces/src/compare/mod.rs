@@ -13,9 +13,10 @@ use hypermon_specs::{Formula, Scope, Value};
 pub(crate) use property::{Watched, traces_can_end};
 pub(crate) use standing::Standing;
 
-use crate::engine::TraceSet;
+use crate::engine::{Change, TraceSet};
 use crate::shaping::identity::Identities;
 use crate::store::{Layout, SavedTrace, Store, Trace, TraceIndex};
+use crate::warm::BATCH;
 use crate::{Finding, Options, Step, Stream, kept_slots};
 
 pub(crate) struct Comparer {
@@ -28,6 +29,9 @@ pub(crate) struct Comparer {
     pub held_since: Vec<u64>,
     /// The lengths of the traces imported since the last rebuild.
     imported: Vec<u64>,
+    changes: Vec<Change>,
+    /// The steps and ends behind `changes`.
+    unread_marks: usize,
 }
 
 fn next_depth(formula: &Formula) -> u32 {
@@ -55,18 +59,39 @@ impl Comparer {
             findings: Vec::new(),
             events: 0,
             imported: Vec::new(),
+            changes: Vec::new(),
+            unread_marks: 0,
         }
     }
 
     #[inline]
-    fn advance(&mut self, trace: TraceIndex, from: u32, events: u64) {
-        for property in self.properties.iter_mut().filter(|property| property.reads(self.store.trace(trace))) {
-            property.standing.events += events;
-            property.advance(&self.store, trace, from, &mut self.findings);
+    fn note_change(&mut self, trace: TraceIndex, from: u32) {
+        if !std::mem::replace(&mut self.store.traces[trace as usize].unread, true) {
+            self.changes.push(Change { trace, from });
         }
     }
 
+    /// Lets the properties read what has changed, once that makes a batch.
+    #[inline]
+    fn read_if_due(&mut self) {
+        self.unread_marks += 1;
+        if self.unread_marks >= BATCH {
+            self.read();
+        }
+    }
+
+    fn read(&mut self) {
+        self.changes.iter().for_each(|change| self.store.traces[change.trace as usize].unread = false);
+        for property in self.properties.iter_mut().filter(|_| !self.changes.is_empty()) {
+            property.advance(&self.store, &self.changes, &mut self.findings);
+        }
+        self.changes.clear();
+        self.unread_marks = 0;
+    }
+
+    /// Reads all that has changed. Unless `forced`, a property that falls back may stay behind.
     pub fn settle(&mut self, forced: bool) {
+        self.read();
         self.properties.iter_mut().for_each(|property| property.settle(&self.store, forced, &mut self.findings));
     }
 
@@ -90,7 +115,10 @@ impl Comparer {
     /// Lets the engines read the imported traces.
     pub fn rebuild(&mut self) {
         self.store.finish_import(&std::mem::take(&mut self.imported));
-        self.store.indexes().for_each(|trace| self.advance(trace, 0, 0));
+        for trace in self.store.indexes() {
+            self.note_change(trace, 0);
+            self.read_if_due();
+        }
         self.settle(true);
     }
 
@@ -145,13 +173,23 @@ impl Stream for Comparer {
         let from = self.store.trace(trace).steps;
         self.store.push(trace, step);
         self.events += 1;
-        self.advance(trace, from, 1);
+        self.properties
+            .iter_mut()
+            .for_each(|property| property.standing.events += u64::from(step.trace >= property.standing.first_trace));
+        self.note_change(trace, from);
+        self.read_if_due();
+    }
+
+    fn expect(&self, traces: &[u64], frames: &[Value], width: usize) {
+        self.store.warm(traces);
+        self.store.values.warm(frames.chunks_exact(width).flat_map(|frame| &frame[..self.store.layout.slots.len()]));
     }
 
     fn end(&mut self, id: u64) {
         let Some(trace) = self.store.find(id) else { return };
         self.store.traces[trace as usize].ended = true;
-        self.advance(trace, self.store.trace(trace).steps, 0);
+        self.note_change(trace, self.store.trace(trace).steps);
+        self.read_if_due();
     }
 
     fn pad(&mut self, interval: u64) {
@@ -160,12 +198,14 @@ impl Stream for Comparer {
             let Trace { steps: from, ended, .. } = *self.store.trace(trace);
             if !ended && from < steps {
                 self.store.traces[trace as usize].steps = steps;
-                self.advance(trace, from, 0);
+                self.note_change(trace, from);
+                self.read_if_due();
             }
         }
     }
 
     fn close_windows(&mut self, time: f64) {
+        self.read();
         self.properties.iter_mut().for_each(|property| property.close(&mut self.store, Some(time), &mut self.findings));
     }
 }

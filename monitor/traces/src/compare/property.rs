@@ -3,16 +3,18 @@
 use std::sync::Arc;
 
 use hypermon_specs::{Bound, Formula, Line, Property, Quantifier, Scope};
+use smallvec::SmallVec;
 
 use super::standing::Standing;
 use super::windows::Windows;
 use super::witness::Showing;
 use crate::engine::counting::Counter;
-use crate::engine::{Engine, TraceSet};
+use crate::engine::{Change, Engine, TraceSet};
 use crate::ltl::TooLarge;
 use crate::plan::{Method, Plan, Purpose, premise};
 use crate::shaping::interval;
 use crate::store::{Layout, Store, Trace, TraceIndex};
+use crate::warm::BATCH;
 use crate::{Finding, Kind, Options, Partners, Verdict};
 
 /// Partners are counted at least this far, for the histogram of their numbers.
@@ -121,26 +123,26 @@ impl Watched {
         !matches!(self.way, Way::Counting { windows: Some(_), .. })
     }
 
-    /// Reads a trace from step `from` on, and its end if it has just ended.
-    #[inline]
-    pub fn advance(&mut self, store: &Store, trace: TraceIndex, from: u32, findings: &mut Vec<Finding>) {
+    pub fn advance(&mut self, store: &Store, changes: &[Change], findings: &mut Vec<Finding>) {
+        let changes: SmallVec<[Change; BATCH]> =
+            changes.iter().copied().filter(|change| self.reads(store.trace(change.trace))).collect();
         match &mut self.way {
             _ if self.standing.gave_up.is_some() => {}
             Way::Online { engine, premise } => {
                 if let Some(engine) = premise
                     && (self.standing.comparable
-                        || engine.advance(store, trace, from).is_err()
+                        || engine.advance(store, &changes).is_err()
                         || !engine.decisions.is_empty())
                 {
                     (self.standing.comparable, *premise) = (true, None);
                 }
-                let outcome = engine.advance(store, trace, from);
-                if outcome.is_err() || !engine.decisions.is_empty() {
-                    self.conclude(store, outcome, findings);
-                }
+                let outcome = engine.advance(store, &changes);
+                self.conclude(store, outcome, findings);
             }
             Way::Counting { windows: Some(windows), .. } => {
-                windows.note(trace, if from == 0 { 0 } else { store.rows(trace).len() - 1 })
+                changes
+                    .iter()
+                    .for_each(|change| windows.note(change.trace, store.rows_before(change.trace, change.from)));
             }
             Way::Counting { .. } => {}
         }

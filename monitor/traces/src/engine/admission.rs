@@ -2,12 +2,14 @@
 
 use std::convert::Infallible;
 
+use super::Change;
 use super::parts::Cursor;
 use crate::ltl::{Automaton, TooLarge};
 use crate::plan::atoms::{Mask, members};
 use crate::plan::goal::PartId;
 use crate::plan::{Component, Plan};
 use crate::store::{Store, TraceIndex};
+use crate::warm::touch;
 
 pub(crate) struct Admission {
     parts: Vec<PartId>,
@@ -18,6 +20,14 @@ pub(crate) struct Admission {
 impl Admission {
     pub fn new(plan: &Plan) -> Self {
         Self { parts: plan.lone_parts(), cursors: Vec::new() }
+    }
+
+    pub fn warm(&self, changes: &[Change]) {
+        touch(
+            changes
+                .iter()
+                .filter_map(|change| Some(self.cursors.get(change.trace as usize * self.parts.len())?.step.into())),
+        );
     }
 
     /// Reads what is new of a trace, and tells whether that decided a part.

@@ -13,7 +13,7 @@ use super::classes::{self, Classifier};
 use super::judge::Judge;
 use crate::join::MANY_TOKENS;
 use crate::join::probe::Probe;
-use crate::join::tree::{Space, Tree};
+use crate::join::tree::{Region, Space, Tree};
 use crate::join::walker::{self, Arrival, Route, Walker};
 use crate::ltl::{Automaton, TooLarge};
 use crate::plan::atoms::Mask;
@@ -82,6 +82,21 @@ impl Tally {
     }
 }
 
+/// Where a probe may find partners with a label that is not in the tally yet.
+struct Uncounted<'a, 't> {
+    probe: Probe<'a>,
+    /// The dimension that holds the label.
+    label: usize,
+    tally: &'a RefCell<&'t mut Tally>,
+}
+
+impl Region for Uncounted<'_, '_> {
+    fn reaches(&self, low: &[Cell], high: &[Cell]) -> bool {
+        let counted = low[self.label] == high[self.label] && self.tally.borrow().has(low[self.label].double() as u32);
+        !counted && self.probe.reaches(low, high)
+    }
+}
+
 /// The `q`s of one clause, by accepting group.
 #[derive(Default)]
 struct Register {
@@ -93,7 +108,7 @@ struct Register {
 }
 
 impl Register {
-    fn file(&mut self, arrival: Arrival<'_>, store: &Store, tally: &Tally, shared_labels: bool) {
+    fn file(&mut self, arrival: Arrival<'_, '_>, store: &Store, tally: &Tally, shared_labels: bool) {
         let label = tally.labels[arrival.trace as usize];
         if arrival.rest.checks.is_empty() {
             self.lists.resize_with(self.lists.len().max(arrival.pool + 1), SmallVec::new);
@@ -110,21 +125,19 @@ impl Register {
         trees[arrival.pool].insert(space, &point, Cell(arrival.trace.into()), |_| {});
     }
 
-    fn read(&self, arrival: Arrival<'_>, store: &Store, tally: &mut Tally) -> Option<()> {
+    fn read(&self, arrival: Arrival<'_, '_>, store: &Store, tally: &mut Tally) -> Option<()> {
         if arrival.rest.checks.is_empty() {
             return self.lists.get(arrival.pool)?.iter().try_for_each(|&partner| tally.add(partner)).continue_value();
         }
         let tree = self.trees[arrival.rest.index as usize].get(arrival.pool).filter(|_| !tally.is_full())?;
         let probe = Probe::new(&arrival.rest.constraints[1], arrival.values, &store.values)?;
         let (label, tally) = (arrival.rest.sources[1].len(), RefCell::new(tally));
-        let adds_nothing = |low: Cell, high: Cell| low == high && tally.borrow().has(low.double() as u32);
-        let reaches = |low: &[Cell], high: &[Cell]| !adds_nothing(low[label], high[label]) && probe.reaches(low, high);
         let mut visit =
             |point: &[Cell], partner: Cell| match arrival.rest.admits(&store.values, [arrival.values, point]) {
                 true => tally.borrow_mut().add(partner.0 as TraceIndex),
                 false => ControlFlow::Continue(()),
             };
-        tree.search(label + 1, &reaches, &mut visit).continue_value()
+        tree.search(label + 1, &Uncounted { probe, label, tally: &tally }, &mut visit).continue_value()
     }
 }
 
@@ -154,15 +167,17 @@ impl Counter {
         let Some(joins) = joins.collect::<Option<Vec<(&Component, &JoinPlan)>>>() else {
             return self.count_pairwise(store, traces, &admission, &mut tally, judged);
         };
-        let walk = |clause: usize, walker: &mut Walker, trace, side: Mask, mut arrive: &mut dyn FnMut(Arrival<'_>)| {
-            let (component, plan) = joins[clause];
-            if admission.sides(component, store, trace) & side != 0 {
-                let (route, mut tokens) = (Route { plan, atoms: &self.plan.atoms, store, trace }, walker::start(side));
-                walker.prepare(route);
-                walker.walk(route, &mut tokens, 0..store.trace(trace).steps, &mut arrive);
-                walker.end(route, tokens, &mut arrive);
-            }
-        };
+        let walk =
+            |clause: usize, walker: &mut Walker, trace, side: Mask, mut arrive: &mut dyn FnMut(Arrival<'_, '_>)| {
+                let (component, plan) = joins[clause];
+                if admission.sides(component, store, trace) & side != 0 {
+                    let (route, mut tokens) =
+                        (Route { plan, atoms: &self.plan.atoms, store, trace }, walker::start(side));
+                    walker.note_events(route, u32::MAX);
+                    walker.walk(route, &mut tokens, 0..store.trace(trace).steps, &mut arrive);
+                    walker.end(route, tokens, &mut arrive);
+                }
+            };
         let mut indexes: Vec<(Walker, Register)> = joins.iter().map(|_| Default::default()).collect();
         for (clause, (walker, register)) in indexes.iter_mut().enumerate() {
             for &trace in traces {

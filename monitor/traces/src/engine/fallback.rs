@@ -42,9 +42,9 @@ impl Fallback {
         }
     }
 
-    pub fn note_change(&mut self, trace: TraceIndex) {
+    pub fn note_change(&mut self, trace: TraceIndex, steps: u32) {
         self.changed.insert(trace);
-        self.changes += 1;
+        self.changes += u64::from(steps.max(1));
     }
 
     /// Costly rounds wait until the input has grown fourfold, which keeps their sum near the last one's cost.

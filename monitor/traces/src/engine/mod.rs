@@ -8,7 +8,7 @@ mod judge;
 mod matches;
 mod parts;
 
-use smallvec::smallvec;
+use smallvec::{SmallVec, smallvec};
 
 pub(crate) use matches::{Matches, TraceSet, Tuple};
 
@@ -18,9 +18,17 @@ use crate::ltl::{Automaton, TooLarge};
 use crate::plan::atoms::{Mask, members};
 use crate::plan::{Component, Method, Plan};
 use crate::store::{Store, TraceIndex};
+use crate::warm::BATCH;
 use admission::Admission;
 use fallback::Fallback;
 use matches::Match;
+
+/// A trace has grown from step `from` on, or has ended, or both. Its end is told once.
+#[derive(Clone, Copy)]
+pub(crate) struct Change {
+    pub trace: TraceIndex,
+    pub from: u32,
+}
 
 /// A deciding tuple.
 pub(crate) struct Decision {
@@ -79,42 +87,55 @@ impl Engine {
         self.admission = Admission::new(&self.plan);
     }
 
-    /// Reads a trace from step `from` on, and its end if it has ended. That is told once.
-    #[inline]
-    pub fn advance(&mut self, store: &Store, trace: TraceIndex, from: u32) -> Result<(), TooLarge> {
-        let Self { plan, automata, admission, .. } = self;
-        let may_qualify = admission.advance(plan, automata, store, trace)? || from == 0 || store.has_ended(trace);
-        let mut found = false;
-        for (component, search) in plan.clauses.iter().flatten().zip(self.searches.iter_mut().flatten()) {
-            let mut newly_admitted = 0;
-            if may_qualify {
-                search.admitted.resize(search.admitted.len().max(trace as usize + 1), 0);
-                let sides = admission.sides(component, store, trace);
-                newly_admitted = sides & !std::mem::replace(&mut search.admitted[trace as usize], sides);
-            }
-            match (&mut search.way, &component.method) {
+    /// Reads changes to distinct traces.
+    pub fn advance(&mut self, store: &Store, changes: &[Change]) -> Result<(), TooLarge> {
+        let Self { name, plan, automata, admission, .. } = self;
+        admission.warm(changes);
+        let mut may_qualify: SmallVec<[bool; BATCH]> = SmallVec::new();
+        for &Change { trace, from } in changes {
+            may_qualify.push(admission.advance(plan, automata, store, trace)? || from == 0 || store.has_ended(trace));
+        }
+        for (component, Search { admitted, matches, way }) in plan.components().zip(self.searches.iter_mut().flatten())
+        {
+            let admit = |(change, may_qualify): (&Change, &bool)| {
+                if !may_qualify {
+                    return 0;
+                }
+                admitted.resize(admitted.len().max(change.trace as usize + 1), 0);
+                let sides = admission.sides(component, store, change.trace);
+                sides & !std::mem::replace(&mut admitted[change.trace as usize], sides)
+            };
+            let newcomers: SmallVec<[Mask; BATCH]> = changes.iter().zip(&may_qualify).map(admit).collect();
+            match (&mut *way, &component.method) {
                 (Way::Join(join), Method::Join(join_plan)) => {
-                    let route = Route { plan: join_plan, atoms: &plan.atoms, store, trace };
-                    join.advance(route, from..store.trace(trace).steps, newly_admitted, &mut search.matches);
+                    join.advance(
+                        Route { plan: join_plan, atoms: &plan.atoms, store, trace: 0 },
+                        changes,
+                        &newcomers,
+                        matches,
+                    );
                     if join.overgrown {
                         tracing::debug!(
-                            "`{}` has traces too long for its index, and now compares them tuple by tuple",
-                            self.name
+                            "`{name}` has traces too long for its index, and now compares them tuple by tuple"
                         );
-                        let mut fallback = Fallback::new(&self.name, plan, component, automata);
-                        store.indexes().for_each(|trace| fallback.note_change(trace));
-                        search.way = Way::Fallback(Box::new(fallback));
+                        let mut fallback = Fallback::new(name, plan, component, automata);
+                        store.indexes().for_each(|trace| fallback.note_change(trace, store.trace(trace).steps));
+                        *way = Way::Fallback(Box::new(fallback));
                     }
                 }
-                (Way::Fallback(fallback), _) => fallback.note_change(trace),
-                _ if newly_admitted != 0 => search.matches.report(&[trace], 0),
-                _ => {}
+                (Way::Fallback(fallback), _) => {
+                    changes.iter().for_each(|change| {
+                        fallback.note_change(change.trace, store.trace(change.trace).steps - change.from)
+                    });
+                }
+                _ => changes
+                    .iter()
+                    .zip(newcomers)
+                    .filter(|(_, sides)| *sides != 0)
+                    .for_each(|(change, _)| matches.report(&[change.trace], 0)),
             }
-            found |= !search.matches.held.is_empty();
         }
-        if found {
-            self.combine();
-        }
+        self.combine();
         Ok(())
     }
 

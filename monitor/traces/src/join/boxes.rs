@@ -46,7 +46,18 @@ pub(crate) struct Boxes {
 }
 
 impl Boxes {
-    pub fn arrive(&mut self, arrival: &Arrival<'_>, values: &Interner, matches: &mut Matches) {
+    /// Warms the way down to where each arrival will wait, which is also where it looks for partners.
+    pub fn warm<'a>(&self, arrivals: impl Iterator<Item = Arrival<'a, 'a>>, values: &Interner) {
+        let tree = |arrival: Arrival<'a, 'a>| {
+            Some((
+                &self.groups.get(arrival.pool)?.iter().find(|crowd| crowd.sides == arrival.sides)?.waiting,
+                arrival.values,
+            ))
+        };
+        Tree::warm(arrivals.filter_map(tree).collect(), values);
+    }
+
+    pub fn arrive(&mut self, arrival: &Arrival<'_, '_>, values: &Interner, matches: &mut Matches) {
         if arrival.pool == self.groups.len() {
             self.groups.push(Vec::new());
         }
@@ -64,9 +75,8 @@ impl Boxes {
             for crowd in crowds.iter_mut().filter(|crowd| crowd.sides & 1 << (1 - side) != 0 && !asked(crowd)) {
                 let space = space(1 - side);
                 let Some(probe) = Probe::new(space.constraints, point, values) else { break };
-                let reaches = |low: &[Cell], high: &[Cell]| probe.reaches(low, high);
                 let admits = |partner: &[Cell]| rest.admits(values, in_side_order(side, point, partner));
-                crowd.waiting.extract(space, &reaches, &mut |partner, payload| {
+                crowd.waiting.extract(space, &probe, &mut |partner, payload| {
                     let admitted = admits(partner);
                     if admitted {
                         for link in std::iter::successors(Some(Link::of(payload)), |link| {
@@ -82,7 +92,7 @@ impl Boxes {
                     let mut first = |partner: &[Cell], payload| {
                         if admits(partner) { ControlFlow::Break(payload) } else { ControlFlow::Continue(()) }
                     };
-                    if let ControlFlow::Break(payload) = crowd.settled.search(space.dimensions, &reaches, &mut first) {
+                    if let ControlFlow::Break(payload) = crowd.settled.search(space.dimensions, &probe, &mut first) {
                         matches.report(&in_side_order(side, trace, Link::of(payload).trace), step);
                     }
                 }

@@ -2,18 +2,17 @@
 
 mod boxes;
 mod empties;
+mod pools;
 pub(crate) mod probe;
 mod search;
 mod summary;
 pub(crate) mod tree;
 pub(crate) mod walker;
 
-use std::ops::Range;
-
-use crate::engine::Matches;
+use crate::engine::{Change, Matches};
 use crate::plan::atoms::Mask;
-use crate::plan::rest::Index;
-use crate::store::Interner;
+use crate::warm::{BATCH, touch};
+use pools::{Pools, Queue};
 use walker::{Arrival, Route, Tokens, Walker};
 
 /// From this many tokens on one trace, comparing it with each other trace may be cheaper.
@@ -30,61 +29,53 @@ pub(crate) struct Join {
     pub overgrown: bool,
 }
 
-#[derive(Default)]
-struct Pools {
-    summaries: summary::Summaries,
-    boxes: boxes::Boxes,
-    searches: search::Searches,
-}
-
-impl Pools {
-    #[inline]
-    fn arrive(&mut self, arrival: Arrival<'_>, values: &Interner, matches: &mut Matches) {
-        match arrival.rest.index {
-            Index::Summary => self.summaries.arrive(&arrival, matches),
-            Index::Boxes => self.boxes.arrive(&arrival, values, matches),
-            Index::Search => self.searches.arrive(&arrival, values, matches),
-        }
-    }
-}
-
 impl Join {
-    /// Reads `steps` of a trace for the sides that it stands for already, and all of it for the `admitted` ones.
-    #[inline]
-    pub fn advance(&mut self, route: Route<'_>, steps: Range<u32>, admitted: Mask, matches: &mut Matches) {
-        let trace = route.trace as usize;
-        if self.tokens.len() <= trace {
-            self.tokens.resize_with(trace + 1, Tokens::new);
-        }
+    /// Reads each change for the sides that its trace stands for already, and all of the trace for its `newcomers`.
+    pub fn advance<'a>(&mut self, route: Route<'a>, changes: &[Change], newcomers: &[Mask], matches: &mut Matches) {
         let Self { walker, tokens, pools, overgrown } = self;
-        walker.prepare(route);
-        let tokens = &mut tokens[trace];
-        let mut arrive = |arrival: Arrival<'_>| pools.arrive(arrival, &route.store.values, matches);
-        let mut walk = |tokens: &mut Tokens, steps: Range<u32>| {
-            // Tokens that grow are watched on the way, since a whole trace may be read at once.
-            let stride = if route.plan.grows { MANY_TOKENS as u32 } else { u32::MAX };
-            let mut from = steps.start;
-            while from < steps.end && !*overgrown {
-                let to = from.saturating_add(stride).min(steps.end);
-                walker.walk(route, tokens, from..to, &mut arrive);
-                *overgrown = tokens.len() > MANY_TOKENS
-                    && (tokens.len() * 8 > route.store.traces.len() || walker.group_count() > MOST_GROWN_GROUPS);
-                from = to;
+        let (store, route_of) = (route.store, |change: &Change| Route { trace: change.trace, ..route });
+        tokens.resize_with(store.traces.len(), Tokens::new);
+        changes.iter().for_each(|change| walker.note_events(route_of(change), change.from));
+        touch(
+            changes
+                .iter()
+                .map(|change| &tokens[change.trace as usize])
+                .map(|tokens| tokens.first().map_or(0, |token| token.word())),
+        );
+        walker.warm(changes.iter().map(|change| (route_of(change), &tokens[change.trace as usize], change.from)));
+        let mut queue = Queue::default();
+        let mut arrive = |arrival: Arrival<'a, '_>| {
+            if queue.add(arrival) >= BATCH {
+                pools.take(&mut queue, &store.values, matches);
             }
         };
-        walk(tokens, steps.clone());
-        if admitted != 0 {
-            let mut newcomers = walker::start(admitted);
-            walk(&mut newcomers, 0..steps.end);
-            tokens.extend(newcomers);
+        for (change, &newcomers) in changes.iter().zip(newcomers) {
+            let (route, tokens, end) =
+                (route_of(change), &mut tokens[change.trace as usize], store.trace(change.trace).steps);
+            let mut walk = |tokens: &mut Tokens, mut from: u32| {
+                // Tokens that grow are watched on the way, since a whole trace may be read at once.
+                while from < end && !*overgrown {
+                    let to = if route.plan.grows { end.min(from + MANY_TOKENS as u32) } else { end };
+                    walker.walk(route, tokens, from..to, &mut arrive);
+                    *overgrown = tokens.len() > MANY_TOKENS
+                        && (tokens.len() * 8 > store.traces.len() || walker.group_count() > MOST_GROWN_GROUPS);
+                    from = to;
+                }
+            };
+            walk(tokens, change.from);
+            if newcomers != 0 {
+                let mut more = walker::start(newcomers);
+                walk(&mut more, 0);
+                tokens.extend(more);
+            }
+            if store.has_ended(change.trace) && !*overgrown {
+                walker.end(route, std::mem::take(tokens), &mut arrive);
+            }
         }
-        if route.store.has_ended(route.trace) && !*overgrown {
-            walker.end(route, std::mem::take(tokens), &mut arrive);
-        }
+        pools.take(&mut queue, &store.values, matches);
     }
 
     pub fn bytes(&self) -> usize {
-        let Pools { summaries, boxes, searches } = &self.pools;
-        self.walker.bytes() + size_of_val(&self.tokens[..]) + summaries.bytes() + boxes.bytes() + searches.bytes()
+        self.walker.bytes() + size_of_val(&self.tokens[..]) + self.pools.bytes()
     }
 }

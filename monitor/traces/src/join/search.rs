@@ -35,7 +35,7 @@ pub(crate) struct Searches {
 type Choice = SmallVec<[Option<u32>; 4]>;
 
 impl Searches {
-    pub fn arrive(&mut self, arrival: &Arrival<'_>, values: &Interner, matches: &mut Matches) {
+    pub fn arrive(&mut self, arrival: &Arrival<'_, '_>, values: &Interner, matches: &mut Matches) {
         let sides = arrival.rest.sources.len();
         if arrival.pool == self.groups.len() {
             self.groups.push(vec![Side::default(); sides]);
@@ -66,7 +66,7 @@ impl Searches {
     /// Any tuple that was not there before has the new class in it.
     fn match_new_class(
         &mut self,
-        arrival: &Arrival<'_>,
+        arrival: &Arrival<'_, '_>,
         side: usize,
         class: u32,
         values: &Interner,

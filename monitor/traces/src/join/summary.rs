@@ -7,6 +7,7 @@ use super::walker::Arrival;
 use crate::engine::Matches;
 use crate::plan::atoms::{Mask, members};
 use crate::store::{Cell, TraceIndex};
+use crate::warm::touch;
 
 const NONE: u32 = u32::MAX;
 
@@ -54,8 +55,16 @@ impl Summary {
 }
 
 impl Summaries {
+    pub fn warm(&self, pools: impl Iterator<Item = usize>) {
+        touch(
+            pools
+                .filter_map(|pool| self.summaries.get(pool))
+                .map(|summary| (summary.sides[0][0].trace ^ summary.waiters).into()),
+        );
+    }
+
     #[inline]
-    pub fn arrive(&mut self, arrival: &Arrival<'_>, matches: &mut Matches) {
+    pub fn arrive(&mut self, arrival: &Arrival<'_, '_>, matches: &mut Matches) {
         if arrival.pool == self.summaries.len() {
             self.summaries.push(Summary::EMPTY);
         }

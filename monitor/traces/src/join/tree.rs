@@ -9,6 +9,7 @@ use smallvec::SmallVec;
 use super::probe::best_cut;
 use crate::plan::constraint::Constraint;
 use crate::store::{Cell, Interner};
+use crate::warm::touch;
 
 const LEAF_ENTRIES: usize = if cfg!(test) { 2 } else { 24 };
 
@@ -18,6 +19,12 @@ pub(crate) struct Space<'a> {
     pub dimensions: usize,
     pub constraints: &'a [Constraint],
     pub values: &'a Interner,
+}
+
+/// Where a search looks.
+pub(crate) trait Region {
+    /// Whether it may overlap the box between these corners.
+    fn reaches(&self, low: &[Cell], high: &[Cell]) -> bool;
 }
 
 pub(crate) enum Tree {
@@ -53,7 +60,10 @@ impl Space<'_> {
     fn widen(self, corners: &mut [Cell], point: &[Cell]) {
         let (low, high) = corners.split_at_mut(self.dimensions);
         for ((low, high), &cell) in low.iter_mut().zip(high).zip(point) {
-            if self.values.compare(cell, *low).is_lt() {
+            if !(low.double() + high.double() + cell.double()).is_nan() {
+                *low = if cell.double() < low.double() { cell } else { *low };
+                *high = if cell.double() > high.double() { cell } else { *high };
+            } else if self.values.compare(cell, *low).is_lt() {
                 *low = cell;
             } else if self.values.compare(cell, *high).is_gt() {
                 *high = cell;
@@ -72,6 +82,11 @@ impl Space<'_> {
 
 impl Split {
     #[inline]
+    fn child_for(&self, point: &[Cell], values: &Interner) -> usize {
+        usize::from(values.compare(point[self.dimension as usize], self.at).is_ge())
+    }
+
+    #[inline]
     fn corners(&self, child: usize, dimensions: usize) -> (&[Cell], &[Cell]) {
         self.corners[2 * dimensions * child..][..2 * dimensions].split_at(dimensions)
     }
@@ -88,6 +103,24 @@ impl Split {
 }
 
 impl Tree {
+    /// Takes each point down its tree, all of them a level at a time.
+    pub fn warm(mut descents: Vec<(&Self, &[Cell])>, values: &Interner) {
+        const CELLS_PER_LINE: usize = 8;
+        while !descents.is_empty() {
+            touch(descents.iter().map(|(tree, _)| match tree {
+                Self::Leaf(cells) => cells.iter().step_by(CELLS_PER_LINE).fold(0, |sum, cell| sum ^ cell.0),
+                Self::Split(split) => {
+                    split.at.0 ^ split.corners.iter().step_by(CELLS_PER_LINE / 2).fold(0, |sum, cell| sum ^ cell.0)
+                }
+            }));
+            descents.retain_mut(|(tree, point)| {
+                let Self::Split(split) = tree else { return false };
+                *tree = &split.children[split.child_for(point, values)];
+                true
+            });
+        }
+    }
+
     /// Adds `point`. If it is there already, `merge` gets its payload instead. Returns whether it was new.
     pub fn insert(&mut self, space: Space<'_>, point: &[Cell], payload: Cell, merge: impl FnOnce(&mut Cell)) -> bool {
         match self {
@@ -107,7 +140,7 @@ impl Tree {
                 }
             }
             Self::Split(split) => {
-                let child = usize::from(space.values.compare(point[split.dimension as usize], split.at).is_ge());
+                let child = split.child_for(point, space.values);
                 if !split.children[child].insert(space, point, payload, merge) {
                     return false;
                 }
@@ -170,22 +203,22 @@ impl Tree {
         }
     }
 
-    /// Calls `visit` with each point, and its payload, that `reaches` cannot rule out.
+    /// Calls `visit` with each point, and its payload, that `region` cannot rule out.
     pub fn search<B>(
         &self,
         dimensions: usize,
-        reaches: &impl Fn(&[Cell], &[Cell]) -> bool,
+        region: &impl Region,
         visit: &mut impl FnMut(&[Cell], Cell) -> ControlFlow<B>,
     ) -> ControlFlow<B> {
         match self {
             Self::Leaf(cells) => {
-                let mut reached = cells.chunks_exact(dimensions + 1).filter(|entry| reaches(entry, entry));
+                let mut reached = cells.chunks_exact(dimensions + 1).filter(|entry| region.reaches(entry, entry));
                 reached.try_for_each(|entry| visit(&entry[..dimensions], entry[dimensions]))
             }
             Self::Split(split) => (0..2).try_for_each(|child| {
                 let (low, high) = split.corners(child, dimensions);
-                if reaches(low, high) {
-                    split.children[child].search(dimensions, reaches, visit)
+                if region.reaches(low, high) {
+                    split.children[child].search(dimensions, region, visit)
                 } else {
                     ControlFlow::Continue(())
                 }
@@ -193,30 +226,30 @@ impl Tree {
         }
     }
 
-    /// Removes the entries that `take` accepts, among those that `reaches` cannot rule out. Returns how many.
+    /// Removes the entries that `take` accepts, among those that `region` cannot rule out. Returns how many.
     pub fn extract(
         &mut self,
         space: Space<'_>,
-        reaches: &impl Fn(&[Cell], &[Cell]) -> bool,
+        region: &impl Region,
         take: &mut impl FnMut(&[Cell], Cell) -> bool,
     ) -> u32 {
         let (dimensions, mut removed) = (space.dimensions, 0);
         match self {
             Self::Leaf(cells) => {
                 let mut start = 0;
-                while let Some(entry) = cells.get(start..start + space.stride()) {
-                    if reaches(entry, entry) && take(&entry[..dimensions], entry[dimensions]) {
-                        cells.drain(start..start + space.stride());
-                        removed += 1;
-                    } else {
-                        start += space.stride();
-                    }
+                let mut is_taken =
+                    |entry: &[Cell]| region.reaches(entry, entry) && take(&entry[..dimensions], entry[dimensions]);
+                while let Some(kept) = cells[start..].chunks_exact(space.stride()).position(&mut is_taken) {
+                    start += kept * space.stride();
+                    cells.drain(start..start + space.stride());
+                    removed += 1;
                 }
             }
             Self::Split(split) => {
                 for child in 0..2 {
                     let (low, high) = split.corners(child, dimensions);
-                    let here = if reaches(low, high) { split.children[child].extract(space, reaches, take) } else { 0 };
+                    let here =
+                        if region.reaches(low, high) { split.children[child].extract(space, region, take) } else { 0 };
                     if here > 0 {
                         removed += here;
                         split.sizes[child] -= here;
@@ -226,7 +259,9 @@ impl Tree {
                         }
                     }
                 }
-                if let Some(emptied) = split.sizes.iter().position(|&size| size == 0) {
+                if removed > 0
+                    && let Some(emptied) = split.sizes.iter().position(|&size| size == 0)
+                {
                     *self = std::mem::take(&mut split.children[1 - emptied]);
                 }
             }

@@ -1,15 +1,19 @@
 //! Moves a trace's tokens through a join's automaton. No other trace is visited.
 
+use std::hash::BuildHasher;
 use std::ops::Range;
 
-use hashbrown::HashMap;
+use hashbrown::{DefaultHashBuilder, HashTable};
 use smallvec::SmallVec;
 
 use super::empties::{Empties, is_idle_loop};
 use crate::plan::atoms::{Atoms, Mask};
 use crate::plan::join::{Edge, Filter, JoinPlan, MAX_MARKS, Target, Variant};
 use crate::plan::rest::Rest;
-use crate::store::{Cell, Store, TraceIndex, Tuples};
+use crate::store::{Cell, Store, Term, TraceIndex, Tuples};
+use crate::warm::{BATCH, touch};
+
+const INNER_GROUPS: usize = 3;
 
 /// One path of a trace through the automaton, for the sides that took it.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -21,14 +25,22 @@ pub(crate) struct Token {
     marks: [u32; MAX_MARKS],
 }
 
-pub(crate) type Tokens = SmallVec<[Token; 1]>;
+impl Token {
+    /// For [`touch`].
+    pub fn word(&self) -> u64 {
+        self.group.into()
+    }
+}
+
+pub(crate) type Tokens = SmallVec<[Token; 2]>;
 
 pub(crate) fn start(sides: Mask) -> Tokens {
-    Tokens::from_buf([Token { group: 0, state: 0, sides, marks: [0; MAX_MARKS] }])
+    smallvec::smallvec![Token { group: 0, state: 0, sides, marks: [0; MAX_MARKS] }]
 }
 
 /// A trace reaches an accepting group.
-pub(crate) struct Arrival<'a> {
+#[derive(Clone, Copy)]
+pub(crate) struct Arrival<'a, 'v> {
     /// Numbered from 0, in order of first arrival, among the groups with the same kind of index.
     pub pool: usize,
     pub rest: &'a Rest,
@@ -36,7 +48,7 @@ pub(crate) struct Arrival<'a> {
     pub sides: Mask,
     pub step: u32,
     /// One per source of these sides.
-    pub values: &'a [Cell],
+    pub values: &'v [Cell],
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -67,9 +79,10 @@ pub(crate) struct Route<'a> {
 
 #[derive(Default)]
 pub(crate) struct Walker {
-    groups: HashMap<GroupKey, u32>,
-    inner_groups: u32,
-    pools: [u32; 3],
+    groups: HashTable<(GroupKey, u32)>,
+    hasher: DefaultHashBuilder,
+    /// The accepting groups per kind of index, and then the others.
+    counts: [u32; INNER_GROUPS + 1],
     tuples: Tuples,
     moved: Vec<Token>,
     values: Vec<Cell>,
@@ -79,12 +92,12 @@ pub(crate) struct Walker {
 
 impl Walker {
     #[inline]
-    pub fn walk(
+    pub fn walk<'a>(
         &mut self,
-        route: Route<'_>,
+        route: Route<'a>,
         tokens: &mut Tokens,
         steps: Range<u32>,
-        arrive: &mut impl FnMut(Arrival<'_>),
+        arrive: &mut impl FnMut(Arrival<'a, '_>),
     ) {
         let mut step = steps.start;
         while step < steps.end && !tokens.is_empty() {
@@ -101,7 +114,7 @@ impl Walker {
             let unchanged = tokens[..] == self.moved[..];
             if !unchanged {
                 tokens.clear();
-                tokens.extend_from_slice(&self.moved);
+                self.moved.iter().for_each(|&token| tokens.push(token));
             }
             // Each side has reached this step, so it can meet a trace of another side that ends here.
             for token in tokens.iter() {
@@ -122,14 +135,49 @@ impl Walker {
         }
     }
 
-    /// Must precede each walk, and be told of every trace's newest step, walked or not.
-    #[inline]
-    pub fn prepare(&mut self, route: Route<'_>) {
+    /// Must be told of a trace's events from step `from` on, walked or not, before any trace is walked past them.
+    pub fn note_events(&mut self, route: Route<'_>, from: u32) {
         if route.store.is_stepped() {
-            let newest = route.store.event(route.trace, route.store.trace(route.trace).steps - 1);
             let empties = self.empties.get_or_insert_with(|| Empties::new(route));
-            newest.into_iter().for_each(|row| empties.note(route, row));
+            route
+                .store
+                .rows(route.trace)
+                .skip(route.store.rows_before(route.trace, from))
+                .for_each(|row| empties.note(route, row));
         }
+    }
+
+    /// Warms the groups that each of these walks, of tokens from a step on, will look up first.
+    pub fn warm<'a>(&self, walks: impl Iterator<Item = (Route<'a>, &'a Tokens, u32)>) {
+        let mut likely: SmallVec<[&(GroupKey, u32); 2 * BATCH]> = SmallVec::new();
+        for (route, tokens, step) in walks {
+            let Some(row) = route.store.event(route.trace, step) else { continue };
+            for token in tokens {
+                for edge in
+                    route.plan.states[token.state as usize].edges.iter().filter(|edge| edge.target != Target::Stay)
+                {
+                    let key = match edge.variants[0].key[..] {
+                        [] => Cell::NULL,
+                        [Term::Column(column)] => row[column],
+                        _ => continue,
+                    };
+                    let key = GroupKey { key, parent: token.group, edge: edge.id, step };
+                    likely.extend(self.groups.find(self.hasher.hash_one(key), |_| true));
+                }
+            }
+        }
+        touch(likely.iter().map(|(key, number)| key.key.0 ^ u64::from(*number)));
+    }
+
+    #[inline]
+    fn number(&mut self, key: GroupKey, counter: usize) -> u32 {
+        let Self { groups, hasher, counts, .. } = self;
+        let entry = groups.entry(hasher.hash_one(key), |(known, _)| *known == key, |(known, _)| hasher.hash_one(known));
+        let next_number = || {
+            counts[counter] += 1;
+            (key, counts[counter] - 1)
+        };
+        entry.or_insert_with(next_number).get().1
     }
 
     #[inline]
@@ -137,7 +185,7 @@ impl Walker {
         self.empties.as_ref().is_some_and(|empties| empties.can_skip(edge, step))
     }
 
-    pub fn end(&mut self, route: Route<'_>, tokens: Tokens, arrive: &mut impl FnMut(Arrival<'_>)) {
+    pub fn end<'a>(&mut self, route: Route<'a>, tokens: Tokens, arrive: &mut impl FnMut(Arrival<'a, '_>)) {
         let step = route.store.trace(route.trace).steps - 1;
         for token in tokens {
             for (ending_side, edge) in route.plan.states[token.state as usize].endings.iter().enumerate() {
@@ -147,14 +195,14 @@ impl Walker {
     }
 
     #[inline]
-    fn take(
+    fn take<'a>(
         &mut self,
-        route: Route<'_>,
+        route: Route<'a>,
         token: Token,
         edge: &Edge,
         row: &[Cell],
         step: u32,
-        arrive: &mut impl FnMut(Arrival<'_>),
+        arrive: &mut impl FnMut(Arrival<'a, '_>),
     ) {
         let mut sides = token.sides;
         for filter in &edge.filters {
@@ -173,7 +221,7 @@ impl Walker {
                 }
                 Target::State { state, mark } => {
                     let key = self.group_key(route, token, edge, variant, row, step);
-                    let group = *self.groups.entry(key).or_insert_with(|| next_number(&mut self.inner_groups) + 1);
+                    let group = self.number(key, INNER_GROUPS) + 1;
                     let mut marks = token.marks;
                     if let Some(mark) = mark {
                         marks[mark] = step;
@@ -183,13 +231,15 @@ impl Walker {
                 Target::Accept { rest } => {
                     let rest = &route.plan.rests[rest];
                     let key = self.group_key(route, token, edge, variant, row, step);
-                    let pool =
-                        *self.groups.entry(key).or_insert_with(|| next_number(&mut self.pools[rest.index as usize]));
+                    let pool = self.number(key, rest.index as usize);
                     self.values.clear();
-                    for source in &rest.sources[token.sides.trailing_zeros() as usize] {
+                    for (source, &opaque) in
+                        rest.sources[token.sides.trailing_zeros() as usize].iter().zip(&rest.opaque)
+                    {
                         let row = source.mark.map_or(row, |mark| route.store.row(route.trace, token.marks[mark]));
                         let cells = source.terms.iter().map(|&term| route.store.read(route.trace, row, term));
-                        self.values.push(self.tuples.cell(cells));
+                        let cell = self.tuples.cell(cells);
+                        self.values.push(if opaque { cell.opaque() } else { cell });
                     }
                     self.arrivals += 1;
                     arrive(Arrival {
@@ -226,11 +276,6 @@ impl Walker {
     pub fn bytes(&self) -> usize {
         self.groups.allocation_size() + self.tuples.bytes()
     }
-}
-
-fn next_number(count: &mut u32) -> u32 {
-    *count += 1;
-    *count - 1
 }
 
 #[inline]

@@ -51,6 +51,8 @@ pub(crate) struct Rest {
     pub index: Index,
     /// Per side of two, what a member of the other side demands of this side's values.
     pub constraints: [Vec<Constraint>; 2],
+    /// Per index into the sources, whether on every side it is only tested for equality with the same index.
+    pub opaque: Vec<bool>,
     /// Whether swapping two sides changes nothing.
     pub symmetric: bool,
 }
@@ -107,7 +109,8 @@ impl Rest {
             _ => checks.iter().filter_map(|check| constraint::recognise(check, side)).collect(),
         });
         let symmetric = sources[0] == sources[1] && checks.iter().all(|check| is_symmetric(&check.test));
-        Self { sources, checks, index, constraints, symmetric }
+        let opaque = only_equated(&sources, &checks);
+        Self { sources, checks, index, constraints, opaque, symmetric }
     }
 
     /// Whether two members, of side 0 and side 1, satisfy it.
@@ -117,6 +120,16 @@ impl Rest {
             .iter()
             .all(|check| check.test.holds(values, |place| members[place.side][place.index]) == check.holds)
     }
+}
+
+fn only_equated(sources: &[Vec<Source>], checks: &[Check]) -> Vec<bool> {
+    let mut opaque = vec![true; sources.iter().map(Vec::len).max().unwrap_or(0)];
+    for check in
+        checks.iter().filter(|check| !matches!(&check.test, Test::Equal(left, right) if left.index == right.index))
+    {
+        check.test.leaves().iter().for_each(|place| opaque[place.index] = false);
+    }
+    opaque
 }
 
 fn is_symmetric(test: &Test<Place>) -> bool {

@@ -20,6 +20,7 @@ pub use program::kept_slots;
 pub use skips::Skips;
 pub(crate) use stepper::interval;
 
+use crate::warm::BATCH;
 use crate::{Options, SkipKind, Stream};
 use identity::Remap;
 use reorder::{Agenda, Due, HeldRecord};
@@ -104,6 +105,10 @@ impl Shaper {
         }
         'frames: while self.next_time(frames).is_some_and(|time| time <= until) {
             let (record, width) = (frames.records[frames.taken], frames.columns.len());
+            if frames.taken >= frames.warmed {
+                frames.warmed = frames.records.len().min(frames.taken + BATCH);
+                self.runs.warm(&program, &frames.values[frames.taken * width..frames.warmed * width], stream);
+            }
             let frame = &mut frames.values[frames.taken * width..][..width];
             let (line, row) = (lines[record as usize], first_row + u64::from(record));
             frames.taken += 1;

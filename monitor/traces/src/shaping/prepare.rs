@@ -42,6 +42,8 @@ pub(crate) struct Frames {
     /// How many frames have been taken.
     #[serde(skip)]
     pub taken: usize,
+    #[serde(skip)]
+    pub warmed: usize,
 }
 
 impl Prepared {

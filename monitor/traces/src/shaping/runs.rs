@@ -12,6 +12,7 @@ use smallvec::SmallVec;
 use super::program::{Program, TraceOp};
 use super::reorder::{Agenda, Due};
 use super::skips::Skips;
+use crate::warm::{BATCH, touch};
 use crate::{SkipKind, Step, Stream};
 
 const MAX_REPEAT: i64 = 10_000_000;
@@ -136,6 +137,19 @@ impl Runs {
         if let Next::Copies { count, resume } = next {
             self.take_copies(program, (frame, origin), (resume, ending), count, stream, skips);
         }
+    }
+
+    pub fn warm(&self, program: &Program, frames: &[Value], stream: &impl Stream) {
+        let width = program.columns.len().max(1);
+        let mut runs: SmallVec<[&Run; BATCH]> = SmallVec::new();
+        if let Some(columns) = &program.key {
+            let likely = |frame: &[Value]| {
+                self.table.find(hash(&self.hasher, columns.iter().map(|&column| &frame[column])), |_| true)
+            };
+            runs.extend(frames.chunks_exact(width).filter_map(likely));
+        }
+        touch(runs.iter().map(|run| run.key.len() as u64 ^ run.touched.to_bits() ^ run.cells.len() as u64));
+        stream.expect(&runs.iter().filter_map(|run| run.trace()).collect::<SmallVec<[u64; BATCH]>>(), frames, width);
     }
 
     #[cold]

@@ -5,6 +5,9 @@ use std::hash::BuildHasher;
 
 use hashbrown::{DefaultHashBuilder, HashTable};
 use hypermon_specs::Value;
+use smallvec::SmallVec;
+
+use crate::warm::{BATCH, touch};
 
 /// A double, or in the payload of a NaN: null, a Boolean, short text or the index of an interned value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -49,6 +52,13 @@ impl Cell {
     #[inline]
     pub fn double(self) -> f64 {
         f64::from_bits(self.0)
+    }
+
+    /// A double that equals another one made this way exactly when the cells are equal, and is quicker to order.
+    #[inline]
+    pub fn opaque(self) -> Self {
+        // No inline number is as large as this makes the others.
+        if self.is_double() { self } else { Self(self.0 & f64::MAX.to_bits()) }
     }
 
     #[inline]
@@ -96,6 +106,14 @@ impl Interner {
     #[inline]
     pub fn cell(&mut self, value: &Value) -> Cell {
         Cell::inline(value).unwrap_or_else(|| self.intern(value))
+    }
+
+    pub fn warm<'a>(&self, values: impl Iterator<Item = &'a Value>) {
+        let long = values.filter(|value| matches!(value, Value::Text(text) if text.len() > SHORT_TEXT_BYTES));
+        let likely: SmallVec<[&u32; BATCH]> =
+            long.filter_map(|value| self.indexes.find(self.hasher.hash_one(value), |_| true)).collect();
+        touch(likely.iter().map(|&&index| index.into()));
+        touch(likely.iter().map(|&&index| self.values[index as usize].is_null().into()));
     }
 
     fn intern(&mut self, value: &Value) -> Cell {

@@ -18,6 +18,7 @@ use timeline::Timeline;
 pub use transfer::{SavedStep, SavedTrace};
 
 use crate::Step;
+use crate::warm::touch;
 
 /// A trace's place in its store. Eviction renumbers these, but not [`Trace::id`].
 pub(crate) type TraceIndex = u32;
@@ -33,6 +34,8 @@ pub(crate) struct Trace {
     /// Empty ones included.
     pub steps: u32,
     pub ended: bool,
+    /// Whether it has changed since the engines last read it.
+    pub unread: bool,
     /// The clock at its newest event.
     pub touched: f64,
 }
@@ -99,6 +102,12 @@ impl Store {
             Some(trace) if trace.id == id => Some(guess as TraceIndex),
             _ => self.strays.get(&id).copied(),
         }
+    }
+
+    pub fn warm(&self, ids: &[u64]) {
+        let traces = || ids.iter().filter_map(|id| self.traces.get(id.wrapping_sub(self.id_offset) as usize));
+        touch(traces().map(|trace| trace.id ^ u64::from(trace.steps) ^ trace.rows.capacity() as u64));
+        touch(traces().filter_map(|trace| Some(trace.rows.last()?.0)));
     }
 
     #[inline]
@@ -213,6 +222,12 @@ impl Store {
             if is_before(middle) { low = middle + 1 } else { high = middle }
         }
         (low < count).then_some(low * self.width)
+    }
+
+    /// How many of a trace's rows lie before `step`.
+    pub fn rows_before(&self, index: TraceIndex, step: u32) -> usize {
+        let trace = self.trace(index);
+        if self.stepped { self.row_from(trace, step).unwrap_or(trace.rows.len()) / self.width } else { step as usize }
     }
 
     /// The first step from `step` on that holds an event, or else the trace's length.
