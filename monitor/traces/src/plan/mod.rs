@@ -192,10 +192,11 @@ impl Planner<'_> {
         }
         let mut ltl = Ltl::new(PLANNING_BUDGET);
         let mut starts: Vec<Bdd> = literals.iter().map(|&(part, holds)| self.start(&mut ltl, part, holds)).collect();
+        let temporal_parts = literals.iter().filter(|&&(part, _)| self.parts[part].temporal).count();
         if starts.is_empty() {
             starts.push(ltl.start(&Formula::And(vec![]), true, &mut |_| Proposition::Constant(true)));
         }
-        JoinPlan::new(&nfa::build(&mut ltl, &starts, self.purpose.traces_can_end)?, self.atoms, vars)
+        JoinPlan::new(&nfa::build(&mut ltl, &starts, temporal_parts, self.purpose.traces_can_end)?, self.atoms, vars)
     }
 
     /// Adds comparisons across traces that must have this value at the first step if `formula` is to be `holds`.

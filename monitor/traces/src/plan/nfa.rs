@@ -30,13 +30,18 @@ impl From<TooLarge> for Obstacle {
 }
 
 /// The automaton for all of `parts` coming true. State 0 is the start.
-pub(crate) fn build(ltl: &mut Ltl, parts: &[Bdd], can_end: bool) -> Result<Vec<NfaState>, Obstacle> {
+pub(crate) fn build(
+    ltl: &mut Ltl,
+    parts: &[Bdd],
+    temporal_parts: usize,
+    can_end: bool,
+) -> Result<Vec<NfaState>, Obstacle> {
     let start = parts.iter().rev().fold(TRUE, |rest, &part| ltl.bdds.and(part, rest));
     let state =
         |residue, accepts_end| NfaState { residue, accepts_end, edges: BTreeMap::new(), guard_of: BTreeMap::new() };
     let mut states = vec![state(start, false)];
     let mut numbers: HashMap<_, _> = HashMap::from([(start, 0)]);
-    let mut next = 0;
+    let (mut next, mut dropped_any) = (0, false);
     while next < states.len() {
         let transition = ltl.transition(states[next].residue);
         for cube in ltl.bdds.cover(transition, MAX_CUBES).ok_or(Obstacle::TooLarge)? {
@@ -48,7 +53,10 @@ pub(crate) fn build(ltl: &mut Ltl, parts: &[Bdd], can_end: bool) -> Result<Vec<N
             let (letter, obligations): (Vec<_>, Vec<_>) = cube.into_iter().partition(|literal| atom(literal).is_some());
             let residue = ltl.bdds.cube(obligations.into_iter());
             let target = match ltl.settle(residue)? {
-                FALSE => continue,
+                FALSE => {
+                    dropped_any = true;
+                    continue;
+                }
                 TRUE => None,
                 _ => Some(*numbers.entry(residue).or_insert_with(|| {
                     states.push(state(residue, can_end && ltl.holds_at_end(residue)));
@@ -65,7 +73,12 @@ pub(crate) fn build(ltl: &mut Ltl, parts: &[Bdd], can_end: bool) -> Result<Vec<N
         }
         next += 1;
     }
-    check_exactness(ltl, &states, parts, can_end)?;
+    // The check can take exponential time, and is needless if not even all states together are bound to accept,
+    // unless an end could be judged by a dropped state or by a part that was settled before the others.
+    let any_state = states.iter().fold(FALSE, |any, state| ltl.bdds.or(any, state.residue));
+    if (can_end && (dropped_any || temporal_parts > 1)) || ltl.settle(any_state)? == TRUE {
+        check_exactness(ltl, &states, parts, can_end)?;
+    }
     drop_hopeless_edges(&mut states);
     Ok(states)
 }
