@@ -6,7 +6,7 @@
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
-use std::process::Command;
+use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result};
 use fastrand::Rng;
@@ -119,7 +119,14 @@ fn workloads() -> Vec<Workload> {
 fn measure(name: &str, command: &str, input: &Path, arguments: &[String], scratch: &Path) -> Result<()> {
     let output = scratch.join("output");
     let mut run = Command::new(env!("CARGO_BIN_EXE_hypermon"));
-    let usage = run.arg(command).arg(input).args(arguments).stdout(File::create(&output)?).spawn()?.wait4()?;
+    let usage = run
+        .arg(command)
+        .arg(input)
+        .args(arguments)
+        .stdout(File::create(&output)?)
+        .stderr(Stdio::null())
+        .spawn()?
+        .wait4()?;
     let (seconds, megabytes) =
         ((usage.rusage.utime + usage.rusage.stime).as_secs_f64(), usage.rusage.maxrss / 1_000_000);
     let printed = if command == "verify" { std::fs::read_to_string(output)? } else { String::new() };
@@ -128,8 +135,9 @@ fn measure(name: &str, command: &str, input: &Path, arguments: &[String], scratc
         .last()
         .and_then(|line| line.rsplit_once('('))
         .map_or("", |(_, size)| size.trim_end_matches(')'));
+    let game = printed.split_once("evaluation game of ").and_then(|(_, rest)| rest.split('.').next()).unwrap_or("");
     let status = usage.status.code().context("the run was killed")?;
-    println!("{name:28} {seconds:7.2} s of CPU {megabytes:6} MB   exit {status}   {size}");
+    println!("{name:28} {seconds:7.2} s of CPU {megabytes:6} MB   exit {status}   {size}   {game}");
     Ok(())
 }
 

@@ -13,7 +13,7 @@ pub(crate) const MAX_ROWS: usize = 10_000;
 const MAX_MARKED_EDGES: usize = 1_000;
 const MAX_DEAD_ENDS: usize = 10;
 /// How far a winning strategy is followed. It is known to win, so this only bounds the illustration.
-const MAX_FOLLOWED: usize = 200_000;
+const MAX_FOLLOWED: usize = 50_000;
 const VISIT_WORK: usize = 8;
 
 /// A breadth-first tree over states, each paired with what a strategy remembers there.

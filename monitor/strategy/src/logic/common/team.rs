@@ -82,6 +82,11 @@ impl Team {
             let list = if self.needs.row(edge.label).is_empty() { &mut round.forced } else { &mut round.scratch.0 };
             list.push(Outcome { target: edge.target, label: edge.label });
         }
+        if round.scratch.0.is_empty() {
+            round.options.push([]);
+            round.picks.push(self.members.iter().map(|_| ANY));
+            return Ok(());
+        }
         let refusable = 0..round.scratch.0.len();
         Splitter { team: self, fixed, state, round, meter }.split(refusable)
     }
@@ -132,10 +137,16 @@ impl<F: Fn(Seat) -> Option<Action>> Splitter<'_, F> {
     fn pick(&mut self, action: Action, needing: Range<usize>, bystanding: Range<usize>) -> Result<(), GaveUp> {
         let (edges, picks) = &mut self.round.scratch;
         let top = edges.len();
-        edges.extend_from_within(needing);
-        edges.extend_from_within(bystanding);
+        let kept = match (needing.is_empty(), bystanding.is_empty()) {
+            (true, _) => bystanding,
+            (_, true) => needing,
+            _ => {
+                edges.extend_from_within(needing);
+                edges.extend_from_within(bystanding);
+                top..edges.len()
+            }
+        };
         picks.push(action);
-        let kept = top..edges.len();
         self.split(kept)?;
         self.round.scratch.0.truncate(top);
         self.round.scratch.1.pop();

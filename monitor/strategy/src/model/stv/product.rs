@@ -188,17 +188,22 @@ impl<'a, 'm> Explorer<'a, 'm> {
         key: &[u64; WORDS],
         pending: &mut Pending<WORDS>,
     ) -> Result<(), Diagnostic> {
+        let is_enabled = |&&agent: &&AgentId| {
+            self.automata[agent].enabled.items()[self.locals[agent] as usize * self.solo.len() + event / 64]
+                >> (event % 64)
+                & 1
+                == 1
+        };
+        let agents = self.events.agents[event].iter().filter(is_enabled);
+        if agents.clone().count() < self.events.quorums[event] {
+            return Ok(());
+        }
         self.parties.clear();
-        for &agent in &self.events.agents[event] {
+        for &agent in agents {
             let moves = self.automata[agent].shared.row(self.locals[agent]);
             let first = moves.partition_point(|shared| (shared.event as usize) < event);
             let end = first + moves[first..].iter().take_while(|shared| shared.event as usize == event).count();
-            if first < end {
-                self.parties.push(Party { agent, first, end, current: first });
-            }
-        }
-        if self.parties.len() < self.events.quorums[event] {
-            return Ok(());
+            self.parties.push(Party { agent, first, end, current: first });
         }
         loop {
             let (mut target, mut node) = (*key, event);

@@ -5,13 +5,21 @@ use std::io::{self, Write};
 use hypermon_specs::Diagnostic;
 
 use super::{Node, ParityGame, ParitySolution};
+use crate::Rows;
 use crate::source::{Scanner, Source};
 
 impl ParityGame {
     /// Reads the `bytes` of the PGSolver file at `path`.
     pub fn read(path: &str, bytes: &[u8]) -> Result<Self, Diagnostic> {
         let source = Source::new(path, bytes);
-        let mut game = Self::empty();
+        // Growing these tables step by step would leave as much garbage as they hold.
+        let [nodes, commas] = [b';', b','].map(|sign| bytes.iter().filter(|&&byte| byte == sign).count());
+        let mut game = Self {
+            priorities: Vec::with_capacity(nodes),
+            odd_owns: Vec::with_capacity(nodes),
+            successors: Rows::with_capacity(nodes, nodes + commas),
+            ids: Vec::with_capacity(nodes),
+        };
         scan(&source, |node, _| {
             game.ids.push(node.id);
             game.push(node.priority, node.odd_owns, node.successors.iter().copied());

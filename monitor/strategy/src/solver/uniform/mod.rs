@@ -49,7 +49,7 @@ impl<G: BlindGame> Game for Committed<'_, G> {
 }
 
 /// A winning strategy. Whatever it leaves unpicked makes no difference.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Strategy {
     pub picks: Picks,
     /// The states in which it has to choose, in the order met.
@@ -65,12 +65,14 @@ pub(crate) struct Search<G> {
     hopeful: StateSet,
     /// The states on reaching which any strategy has won.
     settled: Option<StateSet>,
+    /// The last strategy that `winners` found, which evidence often asks for again.
+    newest: Option<Strategy>,
 }
 
 impl<G: BlindGame> Search<G> {
     pub fn new(game: G, objective: Objective, meter: &Meter) -> Result<Self, GaveUp> {
         let upper = attractor::solve(&game, &objective, meter)?;
-        Ok(Self { game, objective, hopeful: upper.won.clone(), upper, settled: None })
+        Ok(Self { game, objective, hopeful: upper.won.clone(), upper, settled: None, newest: None })
     }
 
     /// Works out the lower bound, which spares later searches the states where no choice matters.
@@ -111,14 +113,13 @@ impl<G: BlindGame> Search<G> {
 
         // A win settles what lies after a state and a loss what lies before it, so a scattered order needs fewest tries.
         candidates.sort_unstable_by_key(|state| state.wrapping_mul(0x9e37_79b1));
-        let mut newest = None;
         for state in candidates {
             if won.contains(state) || !self.hopeful.contains(state) {
                 continue;
             }
             if meter.spent() - last_fixpoint > 2 * fixpoint_cost {
-                if let Some(picks) = newest.take() {
-                    won = won.or(&self.won_by(&picks, meter)?);
+                if let Some(strategy) = self.newest.take() {
+                    won = won.or(&self.won_by(&strategy.picks, meter)?);
                 }
                 let narrowed = Objective { safe: self.hopeful.clone(), ..self.objective.clone() };
                 self.hopeful = attractor::solve(&self.game, &narrowed, meter)?.won;
@@ -127,7 +128,7 @@ impl<G: BlindGame> Search<G> {
             match self.find(&[state], meter)? {
                 Some(strategy) => {
                     strategy.reached.iter().for_each(|&reached| won.insert(reached));
-                    newest = Some(strategy.picks);
+                    self.newest = Some(strategy);
                 }
                 None => self.hopeful.remove(state),
             }
@@ -140,6 +141,9 @@ impl<G: BlindGame> Search<G> {
         meter.spend(starts.len())?;
         if !starts.iter().all(|&start| self.hopeful.contains(start)) {
             return Ok(None);
+        }
+        if let Some(known) = self.newest.as_ref().filter(|known| known.reached.get(..1) == Some(starts)) {
+            return Ok(Some(known.clone()));
         }
         let matters = |&start: &StateId| self.objective.horizon == Horizon::Next || !self.is_settled(start);
         let starts: Vec<StateId> = starts.iter().copied().filter(matters).collect();
