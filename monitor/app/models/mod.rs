@@ -8,6 +8,8 @@ mod formula;
 mod handoff;
 mod learner;
 mod snapshot;
+#[cfg(test)]
+mod tests;
 mod tracker;
 mod watched;
 

@@ -44,6 +44,9 @@ impl Resolver {
         let error = body.error("a property starts with `forall`, `exists` or the name of a policy");
         match &body.kind {
             Kind::Call(_) if let Err(misspelt) = value(body, self) => misspelt,
+            _ if let [model, ..] = &self.draft.models[..] => {
+                error.with_help(format!("a property of a model is written `property NAME on {}: FORMULA`", model.name))
+            }
             _ if holds_quantifier(body) => {
                 error.with_help("give each policy or quantified formula a property of its own")
             }

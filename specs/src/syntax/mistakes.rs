@@ -29,7 +29,7 @@ const FORMS: &[(&str, &str)] = &[
     ("define", "`define NAME = VALUE` or `define NAME(A, B) = VALUE`"),
     ("use", "`use \"FILE.hyper\"`"),
     ("scope", "`scope NAME { ... }`"),
-    ("property", "`property NAME: forall p, q: FORMULA` or `property NAME on MODEL: FORMULA`"),
+    ("property", "`property NAME: forall p, q: FORMULA`"),
     ("model", "`model NAME learned { ... }` or `model NAME from \"FILE\"`"),
 ];
 
@@ -202,6 +202,7 @@ fn no_value(place: Place<'_>) -> Diagnostic {
 fn no_colon(place: Place<'_>, opening: Place<'_>) -> Diagnostic {
     let (what, help) = match opening.token().as_str() {
         "property" if place.rest().starts_with('-') => ("`:`", "a name has only letters, digits and `_`"),
+        "property" if opening.rest_of_line().contains(" on ") => ("`:`", "write `property NAME on MODEL: FORMULA`"),
         "property" => ("`:`", "write `property NAME: forall p, q: FORMULA`"),
         _ => ("`:`", "a colon follows the variables, as in `forall p, q: FORMULA`"),
     };

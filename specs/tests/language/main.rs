@@ -4,6 +4,7 @@ mod errors;
 mod formulas;
 mod limits;
 mod lines;
+mod models;
 mod redaction;
 mod values;
 
