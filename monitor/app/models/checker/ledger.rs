@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use hashbrown::{HashMap, HashSet};
-use hypermon_specs::{ModelProperty, ModelSource, ModelSpec};
+use hypermon_specs::{ModelProperty, ModelSource, ModelSpec, Value};
 use hypermon_strategy::{Checked, Error, StateId, StateSet, check};
 use hypermon_traces::{Finding, ModelState, Truth};
 use serde::{Deserialize, Serialize};
@@ -41,15 +41,14 @@ pub(in crate::models) struct Open {
 }
 
 impl Open {
-    pub fn key(&self, spec: &ModelSpec) -> String {
-        key(spec, &self.state)
+    pub fn identity(&self, spec: &ModelSpec) -> (&str, &[(String, Value)]) {
+        identity(spec, &self.state)
     }
 }
 
 /// What makes a state the same one in another model. A learned state's name is only its number.
-fn key(spec: &ModelSpec, state: &ModelState) -> String {
-    let name = if matches!(spec.source, ModelSource::Learned(_)) { "" } else { &state.name };
-    serde_json::json!([name, state.values]).to_string()
+fn identity<'a>(spec: &ModelSpec, state: &'a ModelState) -> (&'a str, &'a [(String, Value)]) {
+    (if matches!(spec.source, ModelSource::Learned(_)) { "" } else { &state.name }, &state.values)
 }
 
 pub(super) struct Ledger {
@@ -171,15 +170,12 @@ impl Ledger {
 
     /// Each open finding's state, if it is among `candidates`.
     fn locate(&self, scene: &Scene<'_>, candidates: &[StateId]) -> Vec<Option<StateId>> {
-        let mut sought: HashMap<String, usize> =
-            self.standing.open.iter().map(|open| open.key(scene.spec)).zip(0..).collect();
+        let sought: HashMap<_, usize> =
+            self.standing.open.iter().map(|open| open.identity(scene.spec)).zip(0..).collect();
         let mut states = vec![None; self.standing.open.len()];
-        for &state in candidates {
-            if sought.is_empty() {
-                break;
-            }
-            if let Some(place) = sought.remove(&key(scene.spec, &scene.state(state))) {
-                states[place] = Some(state);
+        for &state in candidates.iter().filter(|_| !sought.is_empty()) {
+            if let Some(&place) = sought.get(&identity(scene.spec, &scene.state(state))) {
+                states[place].get_or_insert(state);
             }
         }
         states

@@ -73,7 +73,11 @@ impl<'a> Scene<'a> {
     pub fn notice(&self, property: &str, open: &Open) -> Finding {
         let (name, state) = (self.spec.name.as_str().into(), Some(open.state.clone()));
         let mut finding = Finding::default();
-        finding.id = format!("{property}-{}-{}", digest(open.key(self.spec).as_bytes(), 6), open.snapshot);
+        finding.id = format!(
+            "{property}-{}-{}",
+            digest(serde_json::json!(open.identity(self.spec)).to_string().as_bytes(), 6),
+            open.snapshot
+        );
         (finding.property, finding.kind) = (property.into(), Kind::Model);
         let witness =
             ModelWitness { name, origin: origin(self.spec), snapshot: self.number, state, ..ModelWitness::default() };
