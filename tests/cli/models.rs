@@ -108,6 +108,19 @@ fn a_replay_gives_the_same_findings_on_every_run_and_few_snapshots() {
 }
 
 #[test]
+fn a_dense_model_has_the_same_counts_whether_or_not_a_property_follows_its_edges() {
+    let log = String::from_iter((0..460).flat_map(|a| (a..460).map(move |b| format!("1,{a}\n1,{b}\n"))));
+    let spec = "trace by t\nmodel m learned {\nstate s\nagent a sees []\n}\nproperty p on m: s > 6 | K[a] s > 0";
+    let ahead = format!("{spec} | AX false");
+    let scratch = Scratch::with(&[("know.hyper", spec), ("ahead.hyper", &ahead), ("log.csv", &format!("t,s\n{log}"))]);
+    let [know, ahead] = ["know", "ahead"].map(|name| {
+        let verdict = scratch.run(&format!("check {name}.hyper log.csv --output json")).last_json();
+        ["involved", "states", "transitions"].map(|key| verdict[key].as_u64().unwrap())
+    });
+    assert!(know == ahead && know[0] == 7 && know[2] > 200_000, "{know:?} {ahead:?}");
+}
+
+#[test]
 fn a_check_past_its_budget_is_unknown_and_a_violation_outranks_it() {
     for (limit, reason) in [("3 steps", "steps of work"), ("2 states", "more than 2 states"), ("1 KiB", "1,024 bytes")]
     {

@@ -14,6 +14,8 @@ use crate::output::words::{counted, number};
 const OUTSIDER: AgentId = AgentId::MAX;
 /// What the checker's copies of the model take for a state's value and for an edge, roughly.
 const CHECKER_BYTES: (usize, usize) = (48, 96);
+/// Where no property follows edges they are only drawn, so those past this many are just counted.
+const MOST_UNREAD_EDGES: usize = 200_000;
 const LISTED_ACTORS: usize = 5;
 
 pub(super) struct Learner {
@@ -23,6 +25,8 @@ pub(super) struct Learner {
     /// Each is the actors and actions, then the costs.
     moves: Tuples,
     edges: HashSet<[u32; 3]>,
+    /// The most edges that the checker is sent.
+    most_sent: usize,
     is_initial: Vec<bool>,
     /// The state of each running trace.
     current: HashMap<u64, StateId>,
@@ -74,12 +78,13 @@ impl Tuples {
 
 impl Learner {
     /// `column` tells where a step holds a slot's value.
-    pub fn new(learning: &Learning, column: impl Fn(SlotId) -> usize, limits: Limits) -> Self {
+    pub fn new(learning: &Learning, column: impl Fn(SlotId) -> usize, limits: Limits, needs_edges: bool) -> Self {
         let moves = learning.moves.iter().flat_map(|&(actor, action)| actor.into_iter().chain([action]));
         Self {
             states: Tuples::new(learning.state.iter().map(|&(_, slot)| column(slot)).collect()),
             moves: Tuples::new(moves.chain(learning.costs.iter().copied()).map(column).collect()),
             edges: HashSet::new(),
+            most_sent: if needs_edges { usize::MAX } else { MOST_UNREAD_EDGES },
             is_initial: Vec::new(),
             current: HashMap::new(),
             growth: Growth { afresh: true, ..Growth::default() },
@@ -113,13 +118,17 @@ impl Learner {
                 } else {
                     self.moves.insert(step.values)
                 };
-                if is_new {
-                    self.learn_move(label, step);
-                }
                 if !self.edges.insert([source, label, state]) {
                     return false;
                 }
-                self.growth.edges.push(([source, label, state], place()));
+                if self.edges.len() > self.most_sent {
+                    self.growth.unsent_edges += 1;
+                } else {
+                    if is_new {
+                        self.learn_move(label, step);
+                    }
+                    self.growth.edges.push(([source, label, state], place()));
+                }
             }
         }
         self.check_limits();
@@ -209,6 +218,9 @@ impl Learner {
 
     pub fn bytes(&self) -> usize {
         let values = self.states.values.len() + self.moves.values.len();
-        values * (size_of::<Value>() + CHECKER_BYTES.0) + self.size() * CHECKER_BYTES.1 + self.current.len() * 24
+        let sent = self.is_initial.len() + self.edges.len().min(self.most_sent);
+        values * (size_of::<Value>() + CHECKER_BYTES.0)
+            + sent * CHECKER_BYTES.1
+            + (self.edges.len() + self.current.len()) * 24
     }
 }

@@ -36,6 +36,8 @@ pub(super) struct Growth {
     pub moves: Vec<LearnedMove>,
     /// Source, move and target.
     pub edges: Vec<([u32; 3], Place)>,
+    /// Further edges, which no property would read.
+    pub unsent_edges: u64,
 }
 
 pub(super) struct LearnedMove {
@@ -78,6 +80,7 @@ impl Snapshot {
                 all.initial.append(&mut growth.initial);
                 all.moves.append(&mut growth.moves);
                 all.edges.append(&mut growth.edges);
+                all.unsent_edges += growth.unsent_edges;
                 *growth = all;
             }
             (Content::Given(model, now), Content::Given(old_model, before)) if Arc::ptr_eq(model, &old_model) => {

@@ -17,6 +17,7 @@ pub(in crate::models) struct Learned {
     moves: Vec<LearnedMove>,
     states: Vec<Place>,
     edges: HashMap<Edge, Place>,
+    pub unsent_edges: u64,
 }
 
 impl Learned {
@@ -24,7 +25,7 @@ impl Learned {
         let mut builder = ModelBuilder::new(learning.state.iter().map(|(name, _)| name));
         builder.resources(learning.costs.len());
         learning.agents.iter().for_each(|(name, sees)| _ = builder.agent(name, sees));
-        Self { builder, moves: Vec::new(), states: Vec::new(), edges: HashMap::new() }
+        Self { builder, moves: Vec::new(), states: Vec::new(), edges: HashMap::new(), unsent_edges: 0 }
     }
 
     pub fn grow(&mut self, growth: Growth) -> Arc<Model> {
@@ -33,6 +34,7 @@ impl Learned {
             self.states.push(place);
         }
         growth.initial.into_iter().for_each(|state| _ = self.builder.initial(state));
+        self.unsent_edges += growth.unsent_edges;
         self.moves.extend(growth.moves);
         self.edges.reserve(growth.edges.len());
         for ([source, label, target], place) in growth.edges {

@@ -117,7 +117,8 @@ impl Ledger {
         };
         let raised = unreported(&violating, most_findings(scene).saturating_sub(kept.len()));
         let fleeting = unreported(&passed, most_findings(scene));
-        let shown = [&raised[..], &fleeting, if scene.last { &kept } else { &[] }].concat();
+        let renewed = &kept[..if scene.last { kept.len().min(most_findings(scene)) } else { 0 }];
+        let shown = [&raised[..], &fleeting, renewed].concat();
         if !shown.iter().all(|&state| checked.as_ref().is_some_and(|checked| checked.violating().contains(state))) {
             checked = self.check(property, scene, shown)?;
         }
@@ -136,7 +137,7 @@ impl Ledger {
                 findings.push(clear(&open));
                 continue;
             };
-            if let Some(mut renewal) = scene.last.then(|| show(&open, state)).flatten() {
+            if let Some(mut renewal) = renewed.contains(&state).then(|| show(&open, state)).flatten() {
                 renewal.model.get_or_insert_default().renewed = true;
                 findings.push(renewal);
             }

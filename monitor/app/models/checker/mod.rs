@@ -74,7 +74,7 @@ impl Checker {
         Report {
             snapshot: number,
             states: scene.model.state_count() as u64,
-            transitions: scene.model.edge_count() as u64,
+            transitions: scene.model.edge_count() as u64 + scene.learned.map_or(0, |learned| learned.unsent_edges),
             standings: self.ledgers.iter().map(|ledger| ledger.standing.clone()).collect(),
             findings,
             took: started.elapsed(),

@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use super::checker::{Checker, Learned, Report, Standing};
 use super::conformance::Conformance;
 use super::file::{Given, Unread};
-use super::formula::{options, validate};
+use super::formula::{looks_ahead, options, validate};
 use super::handoff::{Handoff, usual_pace};
 use super::learner::Learner;
 use super::snapshot::{Content, Growth, Sighting, Snapshot};
@@ -109,7 +109,8 @@ impl Watched {
     fn forget_traces(&mut self) {
         let limits = options(&self.spec.settings).limits;
         if let ModelSource::Learned(learning) = &self.spec.source {
-            self.learner = Some(Learner::new(learning, |slot| self.column(slot), limits));
+            let needs_edges = self.spec.properties.iter().any(|property| looks_ahead(&property.formula));
+            self.learner = Some(Learner::new(learning, |slot| self.column(slot), limits, needs_edges));
         }
         if let (Some(tracking), Some(Given { model: Ok(model), .. })) = (self.spec.tracking(), &self.given) {
             self.tracker =
