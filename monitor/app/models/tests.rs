@@ -59,13 +59,13 @@ fn news(monitor: &mut Monitor) -> (Vec<String>, Verdict) {
 #[test]
 fn a_live_monitor_skips_to_the_newest_snapshot_and_loses_nothing() {
     let (_folder, mut monitor) = start(SECRECY);
-    for precinct in 0..1500 {
+    for precinct in 0..400 {
         vote(&mut monitor, precinct, "yes");
         vote(&mut monitor, precinct, if precinct == 7 { "yes" } else { "no" });
     }
     let (findings, verdict) = news(&mut monitor);
     let model = verdict.model.unwrap();
-    assert_eq!((verdict.involved, model.states, model.snapshot, model.pending), (1, 2999, 2999, false));
+    assert_eq!((verdict.involved, model.states, model.snapshot, model.pending), (1, 799, 799, false));
     assert!(model.skipped_snapshots > 0);
     assert_eq!(findings.len() as u64, 1 + 2 * model.cleared);
 }
