@@ -110,7 +110,8 @@ impl Tailer {
         self.followers.iter().filter(|follower| follower.is_open()).count()
     }
 
-    fn checkpoint(&self) -> Checkpoint {
+    /// Store the first one before relying on it: it tells which rotated files were history at the start.
+    pub fn checkpoint(&self) -> Checkpoint {
         Checkpoint::new(self.since, self.followers.iter().map(|follower| follower.position.clone()).collect())
     }
 

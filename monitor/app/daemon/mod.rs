@@ -65,7 +65,7 @@ pub(crate) fn run(config: Config, printer: Box<dyn Printer + Send>) -> Result<Ve
 
     let (mut tasks, stopping) = (JoinSet::new(), CancellationToken::new());
     if !config.files.is_empty() {
-        tasks.spawn(inputs::files::follow(config.files, engine.offsets(), handle.clone(), stopping.clone())?);
+        tasks.spawn(inputs::files::follow(config.files, &mut engine, handle.clone(), stopping.clone())?);
     }
     if config.standard_input {
         tasks.spawn(inputs::stdin::read(handle.clone(), stopping.clone()));

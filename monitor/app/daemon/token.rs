@@ -41,3 +41,19 @@ impl Token {
         Ok(())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_loopback_does_without() {
+        let token = Token(blake3::hash(b"sesame"));
+        let addresses =
+            [("127.0.0.1:1", true), ("[::1]:1", true), ("0.0.0.0:1", false), ("[::]:1", false), ("192.0.2.1:1", false)];
+        for (address, is_loopback) in addresses {
+            assert_eq!(Token::require(None, address.parse().unwrap()).is_ok(), is_loopback);
+            assert!(Token::require(Some(&token), address.parse().unwrap()).is_ok());
+        }
+    }
+}

@@ -121,6 +121,14 @@ impl Engine {
         self.state.offsets.clone()
     }
 
+    /// Without this, a file that is rotated after a very early crash would pass for history.
+    pub fn start_files_at(&mut self, offsets: Checkpoint) -> Result<()> {
+        if self.state.offsets.is_none() {
+            self.record(Entry::Offsets(Cow::Owned(offsets)));
+        }
+        self.commit()
+    }
+
     /// Runs until it is told to stop. After an error, nothing more is acknowledged.
     pub fn run(&mut self, commands: Receiver<Command>) -> Result<()> {
         let mut outcome = Ok(true);

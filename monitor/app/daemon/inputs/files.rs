@@ -6,11 +6,12 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use crossbeam_channel::Sender;
-use hypermon_adapters::tail::{Checkpoint, Tailer, Update};
+use hypermon_adapters::tail::{Tailer, Update};
 use notify::{EventKind, RecommendedWatcher, RecursiveMode, Watcher};
 use tokio_util::sync::CancellationToken;
 
 use super::{Pipeline, on_thread};
+use crate::daemon::engine::Engine;
 use crate::daemon::handle::{Handle, Submission};
 
 /// Notifications get lost and some file systems have none, so they only cut this wait short.
@@ -22,12 +23,14 @@ const DRAIN_TIME: Duration = Duration::from_secs(5);
 
 pub(in crate::daemon) fn follow(
     patterns: Vec<PathBuf>,
-    mut offsets: Option<Checkpoint>,
+    engine: &mut Engine,
     handle: Handle,
     stopping: CancellationToken,
-) -> Result<impl Future<Output = Result<()>>> {
+) -> Result<impl Future<Output = Result<()>> + use<>> {
     let mut reading = handle.reading();
-    let mut tailer = Tailer::new(&patterns, &reading.request, offsets.clone())?;
+    let mut tailer = Tailer::new(&patterns, &reading.request, engine.offsets())?;
+    let mut offsets = Some(tailer.checkpoint());
+    engine.start_files_at(tailer.checkpoint())?;
     Ok(on_thread(move || {
         let (hint, hints) = crossbeam_channel::bounded(1);
         let _watcher = notifications(&patterns, hint.clone());

@@ -1,0 +1,15 @@
+//! `hypermon watch`, through the binary.
+
+#![cfg(unix)]
+
+mod access;
+mod alerts;
+mod bounds;
+mod ingest;
+mod inputs;
+mod kills;
+mod models;
+mod otlp;
+mod signals;
+mod store;
+mod support;
