@@ -133,10 +133,10 @@ impl Resolver {
         for (line, _) in self.draft.lines[place..].iter().rev() {
             match line {
                 Line::Remember(slot, _, of) if read.remove(slot) => read.extend(of.leaves()),
-                Line::Let(slot, of) if !self.draft.bindings.contains_key(self.slot_name(*slot)) => {
-                    if read.remove(slot) {
-                        read.extend(of.leaves());
-                    }
+                Line::Let(slot, of)
+                    if !self.draft.bindings.contains_key(self.slot_name(*slot)) && read.remove(slot) =>
+                {
+                    read.extend(of.leaves());
                 }
                 Line::Let(slot, _) | Line::Time { slot, .. } if read.contains(slot) => {
                     let message =
