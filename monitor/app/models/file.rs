@@ -17,6 +17,9 @@ use super::formula::{advice, options, validate};
 
 const LOOK_EVERY: Duration = Duration::from_millis(200);
 
+/// A model, with the digest of its file.
+type Loaded = Result<(Arc<Model>, String), Unread>;
+
 pub(super) struct Given {
     spec: Arc<ModelSpec>,
     path: PathBuf,
@@ -30,7 +33,7 @@ pub(super) struct Given {
     /// The file as it was when it was last read, and when it was last looked at.
     stamps: [Option<(SystemTime, u64)>; 2],
     looked: Instant,
-    reading: Option<JoinHandle<Result<(Arc<Model>, String), Unread>>>,
+    reading: Option<JoinHandle<Loaded>>,
 }
 
 /// A model that was sent to the monitor, with the digest of the file that it replaced.
@@ -71,7 +74,7 @@ fn parse(spec: &ModelSpec, name: &str, bytes: &[u8]) -> Result<Arc<Model>, Unrea
     }
 }
 
-fn read(spec: &ModelSpec, path: &Path) -> Result<(Arc<Model>, String), Unread> {
+fn read(spec: &ModelSpec, path: &Path) -> Loaded {
     let (mut bytes, most) = (Vec::new(), options(&spec.settings).limits.memory);
     match File::open(path).and_then(|file| file.take(most as u64).read_to_end(&mut bytes)) {
         Ok(length) if length < most => Ok((parse(spec, &path.to_string_lossy(), &bytes)?, digest(&bytes, 16))),
@@ -141,7 +144,7 @@ impl Given {
         false
     }
 
-    fn adopt(&mut self, read: Result<(Arc<Model>, String), Unread>) -> bool {
+    fn adopt(&mut self, read: Loaded) -> bool {
         self.refusal = read
             .as_ref()
             .err()
