@@ -31,6 +31,8 @@
 
 #[cfg(feature = "cli")]
 mod cli;
+#[cfg(feature = "nats")]
+mod cluster;
 #[cfg(feature = "daemon")]
 mod daemon;
 mod embed;

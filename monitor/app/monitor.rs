@@ -6,6 +6,8 @@ use std::time::Instant;
 use anyhow::Result;
 use hypermon_adapters::Request;
 use hypermon_specs::Spec;
+#[cfg(feature = "nats")]
+use hypermon_traces::shard;
 use hypermon_traces::{Finding, Options, Prepared, Preparer, Saved, SavedTrace, Verdict};
 
 use crate::models::{Explanation, Models};
@@ -107,6 +109,16 @@ impl Monitor {
         next
     }
 
+    /// Takes what a sorter has sent to this shard of a cluster.
+    #[cfg(feature = "nats")]
+    pub fn receive(&mut self, inbox: &mut shard::Inbox, parcel: &shard::Parcel) -> Result<(), shard::Gap> {
+        self.models.tend(&self.traces);
+        let evicted = self.traces.receive(inbox, parcel, &mut self.models)?;
+        self.rebuild_after(evicted);
+        self.models.tend(&self.traces);
+        Ok(())
+    }
+
     /// Tells the wall clock's time, and moves event time on by the `idle` seconds in which nothing came.
     pub fn advance(&mut self, wall: f64, idle: f64) {
         self.traces.advance(wall, idle, &mut self.models);
@@ -176,6 +188,7 @@ impl Monitor {
             formula: one.formula,
             verdicts: one.verdicts,
             cost: one.cost.to_string(),
+            shard: one.shard,
             plan: one.plan,
         });
         let mut explanations: Vec<_> = on_traces.chain(self.models.explain()).collect();

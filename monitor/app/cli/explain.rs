@@ -38,6 +38,7 @@ impl Explain {
             row("formula", &explanation.formula)?;
             row("verdict", &explanation.verdicts)?;
             row("cost", &explanation.cost)?;
+            row("shard", &explanation.shard)?;
             for (place, line) in explanation.plan.iter().enumerate() {
                 row(if place == 0 { "plan" } else { "" }, line)?;
             }

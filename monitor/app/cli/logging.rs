@@ -29,6 +29,10 @@ where
     N: for<'a> FormatFields<'a> + 'static,
 {
     fn format_event(&self, _: &FmtContext<'_, S, N>, mut out: Writer<'_>, event: &Event<'_>) -> fmt::Result {
+        // The client's own chatter would show the bodies of messages.
+        if event.metadata().target().starts_with("async_nats") {
+            return Ok(());
+        }
         let (label, colour) = match *event.metadata().level() {
             Level::ERROR => ("error", 31),
             Level::WARN => ("warning", 33),

@@ -1,6 +1,8 @@
 //! The command line: one module per command.
 
 mod check;
+#[cfg(feature = "nats")]
+mod cluster;
 mod demo;
 mod explain;
 mod inspect;
@@ -44,6 +46,9 @@ enum Command {
     /// Run as a daemon: follow files, and take events over HTTP and syslog.
     #[cfg(feature = "daemon")]
     Watch(watch::Watch),
+    /// Run as one node of a cluster on NATS JetStream, for more traces than one machine holds.
+    #[cfg(feature = "nats")]
+    Cluster(cluster::Cluster),
     /// Validate a spec, and show each property's plan, its cost and the verdicts that it can reach.
     Explain(explain::Explain),
     /// Show a file's format, fields and likely trace keys, or write a spec to start from.
@@ -95,6 +100,8 @@ fn run(command: Command) -> anyhow::Result<Status> {
         Command::Check(check) => check.run(),
         #[cfg(feature = "daemon")]
         Command::Watch(watch) => watch.run(),
+        #[cfg(feature = "nats")]
+        Command::Cluster(cluster) => cluster.run(),
         Command::Explain(explain) => explain.run(),
         Command::Inspect(inspect) => inspect.run(),
         Command::Verify(verify) => verify.run(),

@@ -9,6 +9,8 @@ use bytesize::ByteSize;
 use clap::{Args, ValueEnum};
 
 use super::Status;
+#[cfg(feature = "nats")]
+use crate::cluster::{Servers, subject::Subject};
 use crate::daemon::{self, Config, Token, Webhook};
 use crate::output::Printer;
 use crate::output::json::JsonLines;
@@ -29,6 +31,14 @@ pub(super) struct Watch {
     /// Take syslog messages at this address, over TCP and UDP.
     #[arg(long, value_name = "ADDRESS", value_parser = address)]
     syslog: Option<SocketAddr>,
+    /// Take the messages of this NATS subject, which may have wildcards.
+    #[cfg(feature = "nats")]
+    #[arg(long, requires = "nats")]
+    subject: Option<String>,
+    /// The NATS servers for --subject, with commas between them.
+    #[cfg(feature = "nats")]
+    #[arg(long, value_name = "URL", env = "HYPERMON_NATS", hide_env_values = true)]
+    nats: Option<String>,
     /// Keep the state in this folder, so that a restart loses nothing.
     #[arg(long, value_name = "DIR")]
     state: Option<PathBuf>,
@@ -80,6 +90,11 @@ impl Watch {
             standard_input: !dashes.is_empty(),
             listen: (!self.no_listen).then_some(self.listen),
             syslog: self.syslog,
+            #[cfg(feature = "nats")]
+            subject: match (self.subject, self.nats) {
+                (Some(name), Some(urls)) => Some(Subject { servers: Servers::parse(&urls)?, name }),
+                _ => None,
+            },
             state: self.state,
             max_memory: self.max_memory,
             max_body: self.max_body,

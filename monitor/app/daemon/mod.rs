@@ -39,6 +39,8 @@ pub(crate) struct Config {
     pub standard_input: bool,
     pub listen: Option<SocketAddr>,
     pub syslog: Option<SocketAddr>,
+    #[cfg(feature = "nats")]
+    pub subject: Option<crate::cluster::subject::Subject>,
     pub state: Option<PathBuf>,
     pub max_memory: usize,
     pub max_body: usize,
@@ -48,7 +50,10 @@ pub(crate) struct Config {
 
 /// Runs until a signal or the end of the last input, and returns the final verdicts.
 pub(crate) fn run(config: Config, printer: Box<dyn Printer + Send>) -> Result<Vec<Verdict>> {
-    if config.files.is_empty() && !config.standard_input && config.listen.or(config.syslog).is_none() {
+    let is_idle = config.files.is_empty() && !config.standard_input && config.listen.or(config.syslog).is_none();
+    #[cfg(feature = "nats")]
+    let is_idle = is_idle && config.subject.is_none();
+    if is_idle {
         bail!("there is nothing to watch: name a file, give `-` for standard input, or drop --no-listen");
     }
     // Decoding is all that blocks, and more threads than cores would only hold more bodies in memory.
@@ -74,6 +79,10 @@ pub(crate) fn run(config: Config, printer: Box<dyn Printer + Send>) -> Result<Ve
         tracing::info!("taking syslog on {}", sockets.address());
         tasks.spawn(sockets.serve(config.token.clone(), handle.clone(), stopping.clone()));
     }
+    #[cfg(feature = "nats")]
+    if let Some(subject) = config.subject {
+        tasks.spawn(runtime.block_on(subject.follow(handle.clone(), stopping.clone()))?);
+    }
     if let Some(listener) = listener {
         tracing::info!("listening on http://{}", listener.local_addr()?);
         let settings = http::Settings::new(config.token, config.max_body, config.max_memory);
@@ -94,7 +103,7 @@ pub(crate) fn run(config: Config, printer: Box<dyn Printer + Send>) -> Result<Ve
 }
 
 /// Passes signals on until it is time to stop; then drains the inputs, and stops the engine after them.
-async fn supervise(
+pub(crate) async fn supervise(
     mut tasks: JoinSet<Result<()>>,
     mut signals: Signals,
     handle: Handle,

@@ -6,12 +6,15 @@ use hypermon_specs::{ModelSource, ModelSpec, Unlogged};
 use super::formula::{options, parts, strategists};
 use crate::output::words::{counted, number};
 
+const WHOLE: &str = "none: it runs whole on one worker, because any trace may bear on any state of a model";
+
 /// What `explain` prints of a property.
 pub(crate) struct Explanation {
     pub property: String,
     pub formula: String,
     pub verdicts: String,
     pub cost: String,
+    pub shard: String,
     pub plan: Vec<String>,
 }
 
@@ -21,6 +24,7 @@ pub(super) fn model(spec: &ModelSpec, size: Option<[u64; 2]>) -> Vec<Explanation
         property: tracking.conformance.clone(),
         formula: format!("every trace is a run of `{}`", spec.name),
         verdicts: "can be violated at any step; it is never true, since more traces may come".into(),
+        shard: WHOLE.into(),
         cost: "a look-up per event, and a pass over the possible states for each new one".into(),
         plan: source(spec, size),
     });
@@ -33,6 +37,7 @@ pub(super) fn model(spec: &ModelSpec, size: Option<[u64; 2]>) -> Vec<Explanation
         property: property.name.clone(),
         formula: format!("on {}: {}", spec.name, property.formula.text()),
         verdicts: format!("is true if it holds in {place}, and false if not; a later snapshot can change that"),
+        shard: WHOLE.into(),
         cost: cost(spec, &property.formula).into(),
         plan: source(spec, size).into_iter().chain([pace(spec), budget(spec)]).collect(),
     });

@@ -5,7 +5,7 @@ use crate::compare::Comparer;
 use crate::shaping::Shaper;
 
 /// Evicting rebuilds the engines, so traces may outstay `retain` by this share of it.
-const GRACE: f64 = 0.25;
+pub(crate) const GRACE: f64 = 0.25;
 
 impl Monitor {
     /// Applies `retain`, and returns how many traces that evicted. It looks at every trace, so call it now and then.

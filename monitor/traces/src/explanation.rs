@@ -7,6 +7,7 @@ use crate::join::walker::{Route, passes};
 use crate::plan::explain::{Cost, Explainer};
 use crate::plan::join::{Edge, JoinPlan, Target};
 use crate::plan::{Method, Plan};
+use crate::shard::Spread;
 use crate::store::{Cell, Store};
 use crate::{Monitor, Options, Step, Stream};
 
@@ -17,6 +18,8 @@ pub struct Explanation {
     pub formula: String,
     pub cost: Cost,
     pub plan: Vec<String>,
+    /// How a cluster spreads it, or why it cannot.
+    pub shard: String,
     /// Which verdicts it can reach, in words.
     pub verdicts: String,
     /// Ways in which it probably does not mean what its author does.
@@ -46,8 +49,9 @@ impl Monitor {
                 }
                 let formula =
                     format!("{}: {}", quantifier(scope, property), property.body.spell(&|term| explainer.term(term)));
+                let shard = Spread::of(scope, property, plan, &comparer.store.layout).describe(scope);
                 let (property, cost, plan) = (property.name.clone(), plan.cost(), explainer.lines());
-                explanations.push(Explanation { property, formula, cost, plan, verdicts, warnings });
+                explanations.push(Explanation { property, formula, cost, plan, shard, verdicts, warnings });
             }
         }
         explanations

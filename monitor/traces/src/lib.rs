@@ -12,6 +12,7 @@ mod outcome;
 mod plan;
 mod saved;
 mod shaping;
+pub mod shard;
 mod store;
 mod stream;
 mod warm;

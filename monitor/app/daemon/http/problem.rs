@@ -63,6 +63,6 @@ impl From<JoinError> for Problem {
 
 impl From<RecvError> for Problem {
     fn from(_: RecvError) -> Self {
-        Self::new(StatusCode::SERVICE_UNAVAILABLE, "the daemon is stopping")
+        Self::new(StatusCode::SERVICE_UNAVAILABLE, "the daemon is stopping, or its cluster does not answer")
     }
 }

@@ -135,6 +135,21 @@ impl Program {
         let columns = program.frame.iter().map(|&(slot, _)| identities.slots[slot].clone()).collect();
         Self { columns, slots: stages.len(), ..program }
     }
+
+    /// Where the frame holds the trace key; `None` if each record is a trace.
+    pub fn key_columns(&self) -> Option<&[usize]> {
+        self.key.as_deref()
+    }
+
+    /// Whether the trace key is unknown until the record has its `$row`.
+    pub fn key_reads_row(&self) -> bool {
+        let sets = |op: &RecordOp| match op {
+            RecordOp::Let(column, _) | RecordOp::Time(column, ..) => Some(*column),
+            RecordOp::Where(_) => None,
+        };
+        let mut numbered = self.numbered.iter().filter_map(sets).chain(self.row);
+        numbered.any(|column| self.key.iter().flatten().any(|&key| key == column))
+    }
 }
 
 impl Compiler {

@@ -1,7 +1,7 @@
 //! Holds the engine to the reference, and checks shaping, plans and saved state.
 
 mod against_reference;
-mod generate;
+pub(crate) mod generate;
 mod plans;
 mod reference;
 mod retention;
@@ -13,14 +13,14 @@ use hypermon_specs::{Batch, Spec, Value};
 
 use crate::{Finding, Monitor, Options, Verdict};
 
-type Record = Vec<(&'static str, Value)>;
+pub(crate) type Record = Vec<(&'static str, Value)>;
 
-fn spec(text: &str) -> Arc<Spec> {
+pub(crate) fn spec(text: &str) -> Arc<Spec> {
     Arc::new(Spec::parse("test.hyper", text).unwrap_or_else(|error| panic!("{error}")))
 }
 
 /// Records written as `t=1 x=a; t=2`.
-fn records(text: &'static str) -> Vec<Record> {
+pub(crate) fn records(text: &'static str) -> Vec<Record> {
     let field = |pair: &'static str| pair.split_once('=').map(|(name, value)| (name, Value::parse(value)));
     text.split(';').map(|record| record.split_whitespace().filter_map(field).collect()).collect()
 }
@@ -30,8 +30,8 @@ fn field(record: &Record, name: &str) -> Value {
 }
 
 /// A monitor with all that it has found.
-struct Session {
-    monitor: Monitor,
+pub(crate) struct Session {
+    pub(crate) monitor: Monitor,
     findings: Vec<Finding>,
     lines: u64,
 }
@@ -41,11 +41,11 @@ impl Session {
         Self { monitor: Monitor::new(spec(text), options), findings: Vec::new(), lines: 0 }
     }
 
-    fn live(text: &str) -> Self {
+    pub(crate) fn live(text: &str) -> Self {
         Self::new(text, Options::default())
     }
 
-    fn prepare(&mut self, records: &[Record]) -> crate::Prepared {
+    pub(crate) fn prepare(&mut self, records: &[Record]) -> crate::Prepared {
         let fields = &self.monitor.spec().fields;
         let values =
             records.iter().flat_map(|record| fields.iter().map(|wanted| field(record, &wanted.path))).collect();
@@ -60,7 +60,7 @@ impl Session {
         })
     }
 
-    fn push(&mut self, records: &[Record]) -> &mut Self {
+    pub(crate) fn push(&mut self, records: &[Record]) -> &mut Self {
         let mut prepared = self.prepare(records);
         self.monitor.push(&mut prepared, f64::INFINITY, &mut ());
         self.findings.extend(self.monitor.take_findings());
@@ -77,7 +77,7 @@ impl Session {
         self
     }
 
-    fn verdict(&mut self) -> Verdict {
+    pub(crate) fn verdict(&mut self) -> Verdict {
         self.monitor.settle();
         self.findings.extend(self.monitor.take_findings());
         self.monitor.verdicts().remove(0)

@@ -1,0 +1,145 @@
+//! The monitor in pieces that can run on different machines. Nothing here does I/O.
+//!
+//! [`Sharding::split`] deals prepared records to [`Sorter`]s by trace key. Each shapes its share, and sends every trace
+//! in [`Parcel`]s to one shard of each [`Division`]: an ordinary monitor, fed by [`Monitor::receive`](crate::Monitor::receive).
+//! [`merge`] adds up the shards' verdicts.
+
+mod key;
+mod merge;
+mod parcel;
+mod router;
+mod sorter;
+mod split;
+#[cfg(test)]
+mod tests;
+
+use std::sync::Arc;
+
+use hypermon_specs::{ModelSpec, Scope, Spec, Value};
+
+pub(crate) use key::Spread;
+pub use merge::{Intake, merge};
+pub use parcel::{Gap, Inbox, Parcel};
+pub use sorter::{SavedSorter, Sorter};
+pub use split::{Piece, Split};
+
+use crate::compare::Comparer;
+use crate::shaping::Program;
+use crate::shaping::identity::{Identities, digest};
+use crate::{Options, kept_slots};
+
+/// A piece or parcel is closed once it holds about this much.
+pub const MESSAGE_BYTES: usize = 128 << 10;
+
+/// How a spec is spread over partitions. It follows from the spec alone, so all nodes agree on it.
+pub struct Sharding {
+    spec: Arc<Spec>,
+    programs: Vec<Arc<Program>>,
+    partitions: u32,
+    pub divisions: Vec<Division>,
+}
+
+/// The properties of a scope that spread alike, or one model.
+pub struct Division {
+    /// What each of its shards monitors. It has at most one scope.
+    pub spec: Arc<Spec>,
+    pub shards: u32,
+    scope: Option<usize>,
+    spread: Spread,
+}
+
+impl Sharding {
+    pub fn new(spec: Arc<Spec>, partitions: u32) -> Self {
+        let mut divisions = Vec::new();
+        let only = |scopes, models| Arc::new(Spec { scopes, models, ..(*spec).clone() });
+        for (place, scope) in spec.scopes.iter().enumerate() {
+            let comparer = Comparer::new(scope, &Options::default());
+            let mut alike: Vec<(Spread, Vec<_>)> = Vec::new();
+            for (property, watched) in scope.properties.iter().zip(&comparer.properties) {
+                let spread = Spread::of(scope, property, watched.plan(), &comparer.store.layout);
+                match alike.iter_mut().find(|(known, _)| *known == spread && !spread.is_whole()) {
+                    Some((_, properties)) => properties.push(property.clone()),
+                    None => alike.push((spread, vec![property.clone()])),
+                }
+            }
+            divisions.extend(alike.into_iter().map(|(spread, properties)| Division {
+                spec: only(vec![Scope { properties, observed: Vec::new(), ..scope.clone() }], Vec::new()),
+                shards: if spread.is_whole() { 1 } else { partitions },
+                scope: Some(place),
+                spread,
+            }));
+        }
+        for model in &spec.models {
+            let read =
+                |scope: usize| Scope { properties: vec![], observed: model.slots(), ..spec.scopes[scope].clone() };
+            let alone = ModelSpec { scope: model.scope.map(|_| 0), ..model.clone() };
+            let spec = only(model.scope.map(read).into_iter().collect(), vec![alone]);
+            divisions.push(Division { spec, shards: 1, scope: model.scope, spread: Spread::Whole("it is a model") });
+        }
+        let programs = spec.scopes.iter().map(|scope| Arc::new(Program::new(&spec, scope))).collect();
+        Self { spec, programs, partitions, divisions }
+    }
+
+    /// How many sorters share a scope. Event time is one clock for all traces, so a scope that runs on it has one.
+    pub fn sorters(&self, scope: usize) -> u32 {
+        let is_spread = !self.spec.scopes[scope].clock.is_running() && !self.programs[scope].key_reads_row();
+        if is_spread { self.partitions } else { 1 }
+    }
+
+    /// It is the same for two specs only if their pieces, parcels and saved states are interchangeable.
+    pub fn fingerprint(&self) -> String {
+        let mut text = format!("{} {}", self.partitions, self.spec.retain.unwrap_or(0.0));
+        for (scope, program) in self.programs.iter().enumerate() {
+            text += &format!("\n{} {} {}", program.identity, program.columns.join(" "), self.sorters(scope));
+        }
+        for division in &self.divisions {
+            text += &format!("\n{} {}", division.shards, division.scope.map_or(0, |scope| scope + 1));
+            text.extend(division.spec.models.iter().map(|model| format!(" {}", model.name)));
+            for scope in &division.spec.scopes {
+                let identities = Identities::new(scope);
+                text.extend(kept_slots(scope).into_iter().map(|slot| format!(" {}", identities.slots[slot])));
+                text.extend(division.spread.key().iter().map(|part| format!(" by {}", identities.spell(part))));
+                let name = |property: &hypermon_specs::Property| {
+                    format!(" {} {}", property.name, identities.property(scope, property))
+                };
+                text.extend(scope.properties.iter().map(name));
+            }
+        }
+        digest(&text)
+    }
+}
+
+/// Stored state is laid out by this hash, so it must never change.
+fn partition_of<'a>(key: impl IntoIterator<Item = &'a Value>, partitions: u32) -> u32 {
+    if partitions == 1 {
+        return 0;
+    }
+    let mut hasher = blake3::Hasher::new();
+    let mut add = |tag: u8, bytes: &[u8]| {
+        hasher.update(&[tag]).update(&(bytes.len() as u64).to_le_bytes()).update(bytes);
+    };
+    for value in key {
+        match value {
+            Value::Null => add(0, &[]),
+            Value::Bool(truth) => add(1, &[u8::from(*truth)]),
+            Value::Int(int) => add(2, &int.to_le_bytes()),
+            Value::Big(digits) => add(3, digits.as_bytes()),
+            Value::Float(float) => add(4, &float.to_le_bytes()),
+            Value::Text(text) => add(5, text.as_bytes()),
+        }
+    }
+    let hash = hasher.finalize();
+    u32::from_le_bytes(std::array::from_fn(|at| hash.as_bytes()[at])) % partitions
+}
+
+/// At least what these take in a message.
+fn bytes_of(values: &[Value]) -> usize {
+    const PER_VALUE: usize = 12;
+    const AROUND_THEM: usize = 48;
+    let text = |value: &Value| match value {
+        Value::Text(text) => text.len(),
+        Value::Big(digits) => digits.len(),
+        _ => 0,
+    };
+    AROUND_THEM + values.iter().map(|value| PER_VALUE + text(value)).sum::<usize>()
+}

@@ -1,0 +1,169 @@
+//! Holds sorters and shards, with takeovers, to the single monitor.
+
+use fastrand::Rng;
+
+use super::*;
+use crate::tests::generate::{Generator, VARIABLES};
+use crate::tests::{Record, Session, records, spec};
+use crate::{Monitor, Verdict};
+
+struct Fleet {
+    sharding: Sharding,
+    /// Each with its checkpoint and its input since.
+    sorters: Vec<(Sorter, SavedSorter, Vec<Piece>)>,
+    shards: Vec<Vec<(Monitor, Inbox)>>,
+    rows: u64,
+}
+
+impl Fleet {
+    fn new(text: &str) -> Self {
+        let sharding = Sharding::new(spec(text), 3);
+        let sorters = (0..sharding.sorters(0)).map(|number| Sorter::new(&sharding, 0, number));
+        let sorters = sorters.map(|sorter| (sorter.save(), sorter)).map(|(saved, sorter)| (sorter, saved, vec![]));
+        let shard = |division: &Division| (Monitor::new(division.spec.clone(), Options::default()), Inbox::default());
+        let shards = sharding.divisions.iter().map(|one| (0..one.shards).map(|_| shard(one)).collect()).collect();
+        Self { sorters: sorters.collect(), shards, sharding, rows: 0 }
+    }
+
+    fn push(&mut self, prepared: crate::Prepared, rng: &mut Rng) {
+        let first_row = self.rows + 1;
+        self.rows += prepared.records() as u64;
+        for ((_, number), piece) in self.sharding.split(prepared, first_row).pieces {
+            let (sorter, saved, log) = &mut self.sorters[number as usize];
+            log.push(piece.clone());
+            if rng.u8(..4) == 0 {
+                *sorter = Sorter::new(&self.sharding, 0, number);
+                sorter.restore(saved.clone());
+                log.iter().for_each(|piece| sorter.take(piece.clone()));
+            } else {
+                sorter.take(piece);
+            }
+            for ((division, shard), parcel) in sorter.take_parcels() {
+                let (monitor, inbox) = &mut self.shards[division][shard as usize];
+                monitor.receive(inbox, &parcel, &mut ()).unwrap();
+                if rng.u8(..24) == 0 {
+                    monitor.settle();
+                    let spec = monitor.spec().clone();
+                    *monitor = Monitor::restore(spec, Options::default(), &monitor.save(), monitor.saved_traces());
+                }
+            }
+            if rng.u8(..4) == 0 {
+                (*saved, *log) = (sorter.save(), Vec::new());
+            }
+        }
+    }
+
+    fn verdict(&mut self) -> Verdict {
+        self.shards.iter_mut().flatten().for_each(|(monitor, _)| monitor.settle());
+        let verdicts = self.shards.iter().flatten().flat_map(|(monitor, _)| monitor.verdicts());
+        merge(&self.sharding.spec, verdicts.collect()).remove(0)
+    }
+}
+
+fn shard_line(text: &str) -> String {
+    Session::live(text).monitor.explain().remove(0).shard
+}
+
+fn random_log(generator: &mut Generator) -> Vec<Record> {
+    let record = |row: u64| -> Record {
+        let data = ["a", "x", "y"].map(|name| (name, generator.value(name)));
+        let rng = &mut generator.rng;
+        let rest = [("t", rng.u64(..8)), ("last", rng.u64(..4) / 3), ("at", row + rng.u64(..4))];
+        data.into_iter().chain(rest.map(|(name, value)| (name, value.into()))).collect()
+    };
+    (0..24).map(record).collect()
+}
+
+#[test]
+fn shards_add_up_to_the_single_monitor() {
+    let mut keyed = 0;
+    for seed in 0..400 {
+        let mut generator = Generator { rng: Rng::with_seed(seed), variables: [2, 2, 3, 2, 1][seed as usize % 5] };
+        let shaping = generator.pick(&[
+            "trace by t",
+            "trace by t\nend when last",
+            "trace by $row",
+            "trace by floor($row / 3)",
+            "time at\ntrace by t\nend after 4s",
+            "time at\norder by time within 2s\ntrace by t, x\nend after 6s",
+            "time at\ntrace by t\nstep every 3s",
+        ]);
+        let (variables, body) = (VARIABLES[..generator.variables].join(", "), generator.body());
+        let body =
+            if generator.variables == 2 && generator.rng.bool() { format!("p.x == q.x -> ({body})") } else { body };
+        let (window, property) = match generator.rng.u8(..5) {
+            0 if generator.variables == 2 && shaping.starts_with("time") => {
+                ("window 8s", format!("forall p exists 2 q: !({body})"))
+            }
+            0 | 1 => ("", format!("exists {variables}: !({body})")),
+            _ => ("", format!("forall {variables}: {body}")),
+        };
+        let text = format!("{shaping}\n{window}\nproperty case: {property}");
+        let (mut single, mut fleet) = (Session::live(&text), Fleet::new(&text));
+        for batch in random_log(&mut generator).chunks(generator.rng.usize(1..8)) {
+            fleet.push(single.prepare(batch), &mut generator.rng);
+            single.push(batch);
+        }
+        let (expected, merged) = (single.verdict(), fleet.verdict());
+        // Which tuples are shown depends on the order of arrival, and traces in different shards are never comparable.
+        let vacuous = merged.vacuous || expected.vacuous;
+        assert_eq!(merged, Verdict { findings: merged.findings, vacuous, ..expected }, "{text}");
+        keyed += usize::from(!fleet.sharding.divisions[0].spread.key().is_empty() && merged.involved > 0);
+    }
+    assert!(keyed > 40, "only {keyed} cases put a key to the test");
+}
+
+#[test]
+fn keys_are_derived_only_where_sound() {
+    let whole = "none: it runs whole";
+    for (lines, property, expected) in [
+        ("trace by t", "forall p, q: p.k == q.k -> G (p.x == q.x)", "by the first k"),
+        ("trace by t", "forall p, q: (p.x == q.x) W (p.in != q.in)", "by the first in"),
+        ("trace by t", "forall p, q: lower(p.k) == lower(q.k) -> p.x == q.x", "by the first lower(k)"),
+        ("trace by t", "forall p, q, r: p.k == q.k & q.k == r.k -> p.x <= r.x + q.x", "by the first k"),
+        ("trace by t", "forall p: G p.a", "by trace"),
+        ("trace by t", "forall p, q: G (p.k == q.k -> p.x == q.x)", whole),
+        ("trace by t", "forall p, q: p.k == q.j -> p.x == q.x", whole),
+        ("trace by t", "forall p, q, r: p.k == q.k -> p.x <= r.x", whole),
+        ("trace by t", "forall p, q: (p.k == q.k -> G (p.x == q.x)) & (p.j == q.j -> G (p.y == q.y))", whole),
+        ("time at\ntrace by t\nstep every 1s", "forall p, q: p.k == q.k -> G (p.x == q.x)", whole),
+        ("time at\ntrace by t\nwindow 1h", "forall p exists 2 q: p.k == q.k", whole),
+        ("time at\ntrace by t, k\nwindow 1h", "forall p exists 2 q: p.k == q.k & p.j == q.j", "by the first k"),
+        ("time at\ntrace by $row\nwindow 1h", "forall p exists 2 q: p.k == q.k", "by the first k"),
+    ] {
+        let line = shard_line(&format!("{lines}\nproperty case: {property}"));
+        assert!(line == expected || !expected.contains("first") && line.starts_with(expected), "{property}: {line}");
+    }
+}
+
+#[test]
+fn the_hash_never_changes() {
+    let keys = ["acme", "7", "1.5", "true", "18446744073709551616"].map(Value::parse);
+    assert_eq!(keys.each_ref().map(|key| partition_of([key], 1_000)), [109, 77, 92, 454, 360]);
+}
+
+#[test]
+fn a_key_comes_back_as_a_new_trace_after_retain() {
+    let text = "retain 10s\ntime at\ntrace by t\nend after 1h\nproperty case: forall p, q: p.k == q.k -> p.x == q.x";
+    let (mut single, mut fleet, mut rng) = (Session::live(text), Fleet::new(text), Rng::with_seed(0));
+    for batch in ["t=1 k=1 x=1 at=0", "t=2 k=1 x=2 at=60", "t=1 k=1 x=3 at=61"] {
+        fleet.push(single.prepare(&records(batch)), &mut rng);
+    }
+    let verdict = fleet.verdict();
+    assert_eq!((verdict.traces, verdict.events, verdict.evicted), (3, 3, 1));
+}
+
+#[test]
+fn a_missing_parcel_is_noticed() {
+    let text = "trace by t\nproperty case: forall p, q: p.x == q.x";
+    let (mut single, mut fleet) = (Session::live(text), Fleet::new(text));
+    let mut parcels = Vec::new();
+    for row in 1..=2 {
+        for ((_, number), piece) in fleet.sharding.split(single.prepare(&records("t=1 x=1")), row).pieces {
+            fleet.sorters[number as usize].0.take(piece);
+            parcels.extend(fleet.sorters[number as usize].0.take_parcels());
+        }
+    }
+    let (monitor, inbox) = &mut fleet.shards[0][0];
+    assert_eq!(monitor.receive(inbox, &parcels[1].1, &mut ()), Err(Gap(2)));
+}
