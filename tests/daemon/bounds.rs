@@ -36,11 +36,11 @@ fn the_memory_limit_evicts_the_oldest_traces() {
         daemon.post(
             &(batch * 500..(batch + 1) * 500).map(|number| event(&format!("s{number}"), number, 1)).collect::<String>(),
         );
-        assert!(daemon.metric("memory_bytes") <= 500_000 && daemon.metric("stored_bytes") < 500_000);
+        assert!(daemon.metric("memory_bytes") <= 400_000 && daemon.metric("stored_bytes") < 500_000);
     }
     daemon.post(&(event("unlike the oldest", 0, 2) + &event("unlike the newest", 9_999, 2)));
     assert_eq!(daemon.verdict()["involved"], 2);
     assert!(daemon.verdict()["evicted"].as_u64().unwrap() > 5_000);
     daemon.says("--max-memory");
-    assert_eq!(Scratch::new(SPEC).watch(&[]).metric("memory_budget_bytes"), 1 << 29);
+    assert_eq!(Scratch::new(SPEC).watch(&[]).metric("memory_budget_bytes"), (2 << 30) / 5);
 }
