@@ -2,7 +2,10 @@
 
 mod browser;
 mod check;
+#[path = "../daemon/support.rs"]
+mod daemon;
 mod demo;
+mod deployment;
 mod inspect;
 mod learned_equals_written;
 mod library;

@@ -7,6 +7,7 @@ use std::fmt::Write;
 use driver::Browser;
 use serde_json::json;
 
+use crate::daemon::{self, Daemon};
 use crate::support::Scratch;
 
 const MARKUP: &str = "</script><img src=x onerror=document.title=1><!--<b>";
@@ -124,4 +125,31 @@ fn verify_draws_the_run_in_a_large_model() {
     browser.wait_for("figcaption", "461 states further away not drawn");
     assert_eq!(browser.texts(".graph .name.path"), ["<b>0", "<b>1"]);
     assert_eq!(browser.complaints(), [json!(0); 0]);
+}
+
+#[test]
+#[ignore = "needs chromedriver"]
+fn the_dashboard_follows_its_daemon() {
+    const TOKEN: &str = "0123456789abcdef0123456789abcdef";
+    let scratch = daemon::Scratch::new(daemon::SPEC);
+    let mut daemon = Daemon::spawn(scratch.watch_command(&[]).env("HYPERMON_TOKEN", TOKEN)).ready();
+    let post = |events: String| {
+        let reply = daemon.send("POST /v1/events", &[("authorization", &format!("Bearer {TOKEN}"))], events);
+        assert_eq!(reply.status, 200);
+    };
+    let browser = Browser::start();
+    browser.open(&format!("http://anyone:{TOKEN}@{}/", daemon.address));
+    assert_eq!(browser.texts("nav .badge"), ["Waiting"]);
+
+    post(daemon::event(MARKUP, 0, 1) + &daemon::event("b", 0, 2));
+    browser.wait_for(".finding", MARKUP);
+    browser.wait_for(".overall", "1 of 1 violated");
+    post((1..=2500).map(daemon::clash).collect());
+    browser.wait_for(".count", "of 2,501");
+    assert!(browser.texts(".list .choice")[0].contains("a2500"));
+    browser.wait_for(".finding", MARKUP);
+    assert_eq!(browser.complaints(), [json!(0); 0]);
+
+    daemon.stop();
+    browser.wait_for("[role=status]", "does not answer");
 }

@@ -31,7 +31,10 @@ function currentView() {
 function drawOverall() {
   const tones = [...views.values()].map((view) => standing(view.verdict).tone);
   const violated = tones.filter((tone) => tone === "violated").length;
-  const doubtful = tones.includes("gave-up") || tones.every((tone) => tone === "open");
+  const unjudged = [...views.values()].some(
+    ({ verdict }) => standing(verdict).tone === "open" && verdict?.kind !== "exists",
+  );
+  const doubtful = unjudged || tones.includes("gave-up");
   const clean = tones.includes("accepted") ? "No new violation" : "No violation";
   const among = `${number(violated)} of ${number(tones.length)} violated`;
   const found = tones.filter((tone) => tone === "found").length;

@@ -79,6 +79,7 @@ export function standing(verdict) {
   }
   if (verdict.verdict === "true" && verdict.kind === "exists") return { tone: "found", label: "Found" };
   if (verdict.gave_up) return { tone: "gave-up", label: "Undecided" };
+  if (verdict.traces === 0 && verdict.verdict === "unknown") return { tone: "open", label: "Waiting" };
   if (verdict.vacuous) return { tone: "gave-up", label: "Vacuous" };
   if (verdict.verdict === "true") return { tone: "passed", label: "Holds" };
   if (verdict.kind === "forall" && verdict.traces) return { tone: "passed", label: "No violation" };
