@@ -178,6 +178,19 @@ fn a_bad_baseline_is_refused_and_no_log_is_overwritten() {
 }
 
 #[test]
+fn a_secret_reaches_no_output_and_does_not_unsettle_a_baseline() {
+    let spec = "redact token\ntrace by $row\nproperty own: forall p, q: p.token == q.token & p.$text != null -> p.user == q.user";
+    let scratch = Scratch::with(&[("s", spec), ("a.csv", "user,token\na,hunter2\nb,hunter2\n")]);
+    for format in ["text", "json", "junit", "sarif"] {
+        let output = scratch.run(&format!("check s a.csv --output {format}"));
+        assert!(output.status == 1 && !format!("{output:?}").contains("hunter2"), "{output:?}");
+    }
+    scratch.run("check s a.csv --write-baseline known.json");
+    assert!(!fs::read_to_string(scratch.path().join("known.json")).unwrap().contains("token"));
+    assert_eq!(scratch.run("check s a.csv --baseline known.json").status, 0);
+}
+
+#[test]
 fn a_run_that_fails_leaves_no_report() {
     let scratch = Scratch::with(&[("s", SPEC), ("a.csv", "user,page\na,/x\n")]);
     assert_eq!(scratch.run("check s a.csv --report r.html").status, 2);

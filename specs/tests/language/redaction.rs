@@ -46,5 +46,7 @@ fn a_hash_can_only_be_compared_with_a_hash() {
     }
     let error = refusal("redact token\ntrace by lower(token)\nproperty x: forall p: p.a");
     assert_eq!(error.message, "this key would show a redacted value");
+    let error = refusal("parse log as json\nredact log\ntrace by t\nproperty x: forall p: p.a");
+    assert_eq!(error.message, "the fields parsed from `log` would stay readable");
     compile("redact token\ntrace by token\nwhere token != previous(token)\nproperty x: forall p: p.a");
 }
