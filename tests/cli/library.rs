@@ -1,15 +1,27 @@
 //! The public API, held to what the command does.
 
+use std::collections::BTreeSet;
 use std::sync::mpsc;
 
 use hypermon::{Monitor, MonitorLayer, Spec};
 use serde_json::{Value, json};
 use tracing_subscriber::prelude::*;
 
+use crate::daemon::essence;
 use crate::support::Scratch;
 
 fn monitor(spec: &str) -> Monitor {
     Monitor::new(&Spec::parse(spec).unwrap()).unwrap()
+}
+
+/// Which partner a finding names depends on how events are batched, but which traces are named does not.
+fn newly_involved(lines: &[Value]) -> BTreeSet<String> {
+    let mut named = BTreeSet::new();
+    for line in lines {
+        let new = line["witness"].as_array().into_iter().flatten().filter(|trace| trace["new"] == true);
+        named.extend(new.map(|trace| format!("{} {}", line["property"], trace["key"])));
+    }
+    named
 }
 
 #[test]
@@ -31,7 +43,9 @@ fn the_library_reports_what_check_does() {
         .collect();
 
     let log: String = events.iter().map(|event| format!("{event}\n")).collect();
-    assert_eq!(ours, Scratch::with(&[("s", spec), ("event", &log)]).run("check s event --output json").json_lines());
+    let theirs = Scratch::with(&[("s", spec), ("event", &log)]).run("check s event --output json").json_lines();
+    assert_eq!(essence(&ours), essence(&theirs));
+    assert_eq!(newly_involved(&ours), newly_involved(&theirs));
     assert!(outcome.verdicts.iter().all(|verdict| verdict.holds() == Some(false) && verdict.involved() > 0));
 }
 
