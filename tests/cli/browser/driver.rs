@@ -89,8 +89,13 @@ impl Browser {
         self.act(selector, "value", &json!({"text": keys}));
     }
 
+    #[track_caller]
+    pub fn assert_no_complaints(&self) {
+        assert_eq!(self.complaints(), Vec::<Value>::new());
+    }
+
     /// What the console has said since the last call: exceptions, refusals and failed requests.
-    pub fn complaints(&self) -> Vec<Value> {
+    fn complaints(&self) -> Vec<Value> {
         serde_json::from_value(self.post("/se/log", &json!({"type": "browser"}))).unwrap()
     }
 }

@@ -58,7 +58,7 @@ fn a_witness_shows_side_by_side_and_markup_stays_text() {
     browser.click("nav .choice");
     browser.wait_for("h2", "fine");
     assert_eq!(browser.texts(".finding"), [""; 0]);
-    assert_eq!(browser.complaints(), [json!(0); 0]);
+    browser.assert_no_complaints();
 }
 
 #[test]
@@ -75,7 +75,7 @@ fn positions_are_plotted_and_anonymity_sets_counted() {
         (browser.texts(".histogram .violated"), &browser.texts(".histogram .passed")[0]),
         (vec!["1".into()], &"2".into())
     );
-    assert_eq!(browser.complaints(), [json!(0); 0]);
+    browser.assert_no_complaints();
 }
 
 #[test]
@@ -97,7 +97,7 @@ fn a_hundred_thousand_findings_can_be_paged_and_filtered() {
     browser.wait_for(".count", "of 2,084 from line");
     browser.press("input", "U99998X");
     browser.wait_for(".finding", "a.csv:100000");
-    assert_eq!(browser.complaints(), [json!(0); 0]);
+    browser.assert_no_complaints();
 }
 
 #[test]
@@ -112,7 +112,7 @@ fn a_learned_model_is_drawn_with_the_strategy() {
     browser.wait_for(".cited", "leaky.jsonl:");
     assert_eq!(browser.texts(".graph .name.path").len(), 2);
     browser.wait_for(".graph .confusion", "coercer singles this out");
-    assert_eq!(browser.complaints(), [json!(0); 0]);
+    browser.assert_no_complaints();
 }
 
 #[test]
@@ -124,7 +124,7 @@ fn verify_draws_the_run_in_a_large_model() {
     browser.wait_for(".finding", "Why it fails");
     browser.wait_for("figcaption", "461 states further away not drawn");
     assert_eq!(browser.texts(".graph .name.path"), ["<b>0", "<b>1"]);
-    assert_eq!(browser.complaints(), [json!(0); 0]);
+    browser.assert_no_complaints();
 }
 
 #[test]
@@ -148,7 +148,7 @@ fn the_dashboard_follows_its_daemon() {
     browser.wait_for(".count", "of 2,501");
     assert!(browser.texts(".list .choice")[0].contains("a2500"));
     browser.wait_for(".finding", MARKUP);
-    assert_eq!(browser.complaints(), [json!(0); 0]);
+    browser.assert_no_complaints();
 
     daemon.stop();
     browser.wait_for("[role=status]", "does not answer");
