@@ -1,5 +1,6 @@
 //! Lists the files behind the paths that a user gave.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use hypermon_specs::Format;
@@ -26,6 +27,15 @@ pub fn discover(paths: &[PathBuf], request: &Request) -> Result<Vec<Source>, Err
             sources.push(Source::file(path)?);
         }
     }
+    let mut read = HashSet::new();
+    sources.retain(|source| {
+        let file = Path::new(&**source.name()).canonicalize().ok().filter(|_| source.size().is_some());
+        let is_new = file.is_none_or(|file| read.insert(file));
+        if !is_new {
+            tracing::warn!("{}: left out, as the same file is read already", source.name());
+        }
+        is_new
+    });
     for (place, source) in sources.iter_mut().enumerate() {
         source.place = place;
     }

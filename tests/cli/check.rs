@@ -147,3 +147,31 @@ fn explain_shows_the_plan_and_underlines_mistakes() {
     assert_eq!(bad.status, 2);
     assert!(bad.stderr.contains("bad.hyper:2:") && bad.stderr.contains('^'), "{bad:?}");
 }
+
+#[test]
+fn a_file_that_lacks_a_field_is_named() {
+    let renamed = "user=c page=/y code=200\nuser=d page=/y code=500\n";
+    let scratch = Scratch::with(&[("s.hyper", SPEC), ("logs/a.logfmt", CLEAN), ("logs/b.logfmt", renamed)]);
+    assert!(scratch.run("check s.hyper logs").stderr.contains("`status` never appears in logs/b.logfmt"));
+    assert_eq!(scratch.run("check s.hyper logs --strict").status, 2);
+}
+
+#[test]
+fn a_file_is_read_once_under_any_name() {
+    let output = check(SPEC, CLEAN, "./log.logfmt --output json");
+    assert_eq!(output.last_json()["events"], 2);
+    assert!(output.stderr.contains("the same file is read already"));
+}
+
+#[test]
+fn a_baseline_accepts_nothing_that_it_cannot_tell_apart() {
+    let output = check(&format!("redact page, status\n{SPEC}"), LEAK, "--write-baseline known.json");
+    assert_eq!(output.status, 1);
+    assert!(output.stderr.contains("add `report by`"), "{output:?}");
+}
+
+#[test]
+fn a_missing_value_is_no_diversity() {
+    let spec = "trace by $row\nproperty diverse: l_diversity(2, zip, illness)\n";
+    assert_eq!(check(spec, "zip=1 illness=flu\nzip=1\n", "").status, 1);
+}

@@ -36,7 +36,7 @@ pub(super) struct Verify {
     #[arg(long)]
     full: bool,
     /// Draw the model for Graphviz, with the evidence marked. Without FILE, print only the drawing.
-    #[arg(long, value_name = "FILE", num_args = 0..=1, default_missing_value = "-")]
+    #[arg(long, value_name = "FILE", num_args = 0..=1, default_missing_value = "-", value_parser = dot_path)]
     dot: Option<PathBuf>,
     /// Also write one self-contained page, with the model drawn and the evidence marked.
     #[arg(long, value_name = "FILE.html", value_parser = report::html_path)]
@@ -174,4 +174,10 @@ pub(super) fn read_bytes(path: &Path, limits: &Limits) -> Result<Vec<u8>> {
         bail!("{} does not fit in memory; `--max-memory` raises the limit", path.display());
     }
     Ok(bytes)
+}
+
+/// The file is optional, so a formula after `--dot` must not pass for one.
+fn dot_path(text: &str) -> Result<PathBuf, &'static str> {
+    let is_drawing = text == "-" || [".dot", ".gv"].iter().any(|end| text.to_lowercase().ends_with(end));
+    if is_drawing { Ok(text.into()) } else { Err("a drawing's name ends in .dot or .gv; put the formula before --dot") }
 }

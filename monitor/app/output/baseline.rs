@@ -52,7 +52,7 @@ impl Signatures {
         signatures
     }
 
-    fn of(&self, finding: &Finding) -> String {
+    fn of(&self, finding: &Finding) -> Signature {
         let stable = |names: &[String], values: &[Value]| -> BTreeMap<_, _> {
             names
                 .iter()
@@ -72,15 +72,15 @@ impl Signatures {
             // A learned state's name is only its number.
             let name = (model.origin != Origin::Learned).then(|| ("$state".to_owned(), Value::parse(&state.name)));
             let values = state.values.iter().filter(|(name, _)| !self.unstable.contains(name)).cloned().chain(name);
-            return Signature { property: finding.property.to_string(), traces: vec![values.collect()] }.canonical();
+            return Signature { property: finding.property.to_string(), traces: vec![values.collect()] };
         }
         // Which partners a counting finding lists is a matter of chance.
         let traces = finding.witness.iter().take(if finding.partners.is_some() { 1 } else { usize::MAX });
-        Signature { property: finding.property.to_string(), traces: traces.map(values).collect() }.canonical()
+        Signature { property: finding.property.to_string(), traces: traces.map(values).collect() }
     }
 
     pub fn fingerprint(&self, finding: &Finding) -> String {
-        Sha256::digest(self.of(finding))[..16].iter().map(|byte| format!("{byte:02x}")).collect()
+        Sha256::digest(self.of(finding).canonical())[..16].iter().map(|byte| format!("{byte:02x}")).collect()
     }
 }
 
@@ -88,6 +88,8 @@ pub(crate) struct Baseline {
     signatures: Signatures,
     /// Each accepted signature, and whether this run has met it.
     accepted: BTreeMap<String, bool>,
+    /// The properties whose findings cannot be accepted.
+    refused: HashSet<String>,
 }
 
 impl Baseline {
@@ -100,7 +102,7 @@ impl Baseline {
     }
 
     fn empty(spec: &Spec) -> Self {
-        Self { signatures: Signatures::new(spec), accepted: BTreeMap::new() }
+        Self { signatures: Signatures::new(spec), accepted: BTreeMap::new(), refused: HashSet::new() }
     }
 
     pub fn read(path: &Path, spec: &Spec) -> anyhow::Result<Self> {
@@ -132,15 +134,24 @@ impl Baseline {
     }
 
     pub fn add(&mut self, finding: &Finding) {
-        self.accepted.insert(self.signatures.of(finding), true);
+        let signature = self.signatures.of(finding);
+        // A signature with no value in it would accept every later finding of its property.
+        if signature.traces.is_empty() || signature.traces.iter().any(|values| !values.is_empty()) {
+            self.accepted.insert(signature.canonical(), true);
+        } else if self.refused.insert(signature.property) {
+            let property = &finding.property;
+            tracing::warn!(
+                "nothing that is stable tells findings of `{property}` apart, so none is accepted; add `report by` with a field that is not redacted"
+            );
+        }
     }
 
     pub fn has(&self, finding: &Finding) -> bool {
-        self.accepted.contains_key(&self.signatures.of(finding))
+        self.accepted.contains_key(&self.signatures.of(finding).canonical())
     }
 
     pub fn accepts(&mut self, finding: &Finding) -> bool {
-        self.accepted.get_mut(&self.signatures.of(finding)).map(|met| *met = true).is_some()
+        self.accepted.get_mut(&self.signatures.of(finding).canonical()).map(|met| *met = true).is_some()
     }
 
     /// The entries that no finding has matched.

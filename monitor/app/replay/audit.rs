@@ -1,8 +1,11 @@
 //! Looks for reasons why a replay's all-clear would be false.
 
+use std::collections::HashSet;
+use std::sync::Arc;
+
 use anyhow::{Result, bail};
 use hypermon_adapters::{Source, sample_field_names};
-use hypermon_specs::{Diagnostic, Field, Spec, TIME, nearest};
+use hypermon_specs::{Diagnostic, Field, ROW, Spec, TIME, nearest};
 use hypermon_traces::{Prepared, SkipKind, Skipped};
 
 use crate::monitor::Monitor;
@@ -20,16 +23,28 @@ struct Yield {
     source: Source,
     records: u64,
     first_unparsed: Option<(u64, String)>,
+    fields: HashSet<Arc<str>>,
 }
 
 impl Audit {
     pub(super) fn new(sources: &[Source]) -> Self {
-        Self(sources.iter().map(|source| Yield { source: source.clone(), records: 0, first_unparsed: None }).collect())
+        Self(
+            sources
+                .iter()
+                .map(|source| Yield {
+                    source: source.clone(),
+                    records: 0,
+                    first_unparsed: None,
+                    fields: HashSet::new(),
+                })
+                .collect(),
+        )
     }
 
     pub(super) fn count(&mut self, place: usize, prepared: &Prepared) {
         let given = &mut self.0[place];
         given.records += prepared.records() as u64;
+        given.fields.extend(prepared.seen().iter().cloned());
         if given.first_unparsed.is_none() {
             given.first_unparsed = prepared.unparsed().first().cloned();
         }
@@ -59,11 +74,11 @@ impl Audit {
         if let Some(field) = traces.unseen_fields().next() {
             return Err(self.unseen(field, spec, traces.records()).into());
         }
-        for skipped in traces.skipped() {
+        for doubt in traces.skipped().iter().map(describe_skipped).chain(self.fields_that_files_lack(spec)) {
             if strict {
-                bail!("{}", describe_skipped(skipped));
+                bail!("{doubt}");
             }
-            warn(describe_skipped(skipped));
+            warn(doubt);
         }
         if let Some((_, scope)) = spec.scopes.iter().enumerate().find(|&(scope, _)| traces.events(scope) == 0) {
             let place = scope.name.as_ref().map(|name| format!(" in scope `{name}`")).unwrap_or_default();
@@ -76,6 +91,24 @@ impl Audit {
             warn(format!("no two traces were ever comparable for `{}`, so its pass is vacuous", verdict.property));
         }
         Ok(warnings)
+    }
+
+    /// One file that spells a field differently would pass with nulls in it.
+    fn fields_that_files_lack(&self, spec: &Spec) -> Vec<String> {
+        let describe = |field: &Field| {
+            let mut lacking =
+                self.0.iter().filter(|given| given.records > 0 && !given.fields.contains(field.path.as_str()));
+            let first = lacking.next()?.source.name();
+            let more = Some(lacking.count() as u64)
+                .filter(|&more| more > 0)
+                .map(|more| format!(" and {}", counted(more, "more file")));
+            Some(format!(
+                "the field `{}` never appears in {first}{}; if that is expected, mark it `optional`",
+                field.path,
+                more.unwrap_or_default()
+            ))
+        };
+        spec.fields.iter().filter(|field| !field.optional && field.path != ROW).filter_map(describe).collect()
     }
 
     fn unseen(&self, field: &Field, spec: &Spec, records: u64) -> Diagnostic {
@@ -116,7 +149,10 @@ pub(crate) fn describe_skipped(skipped: &Skipped) -> String {
         SkipKind::NoKey => format!("{events} had no trace key, and joined no trace"),
         SkipKind::NoTime => format!("{events} had no readable time, and joined no trace"),
         SkipKind::BadRepeat => format!("{events} had no usable `repeat` count, and joined no trace"),
-        SkipKind::OutOfOrder => format!("{events} came later than `order by time` waits, and stayed out of order"),
+        SkipKind::OutOfOrder => format!("{events} came out of time order, and stayed so"),
+        SkipKind::NotANumber => {
+            format!("{events} had text where the spec needs a number, so that comparisons with it fail")
+        }
         _ => format!("{events} came too late to be compared"),
     };
     text.extend(skipped.examples.iter().map(|record| format!("\n{}:{}: {}", record.file, record.line, record.reason)));

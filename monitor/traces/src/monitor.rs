@@ -126,7 +126,7 @@ impl Monitor {
                 records: frames.records.clone(),
                 untimed: frames.untimed.clone(),
                 taken: frames.taken,
-                warmed: 0,
+                ..Frames::default()
             }
         };
         *all_frames = programs.iter().enumerate().map(adopt).collect();

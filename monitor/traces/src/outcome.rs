@@ -142,7 +142,7 @@ pub struct WitnessStep {
     pub values: Vec<Value>,
 }
 
-/// Why a record did not become an event, other than by the spec's own filters.
+/// Why a record was not taken as it came, other than by the spec's own filters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
@@ -153,8 +153,10 @@ pub enum SkipKind {
     BadRepeat,
     /// Its time had already been closed.
     Late,
-    /// It came later than `order by time` waits. It is kept, but out of order.
+    /// It came later than `order by time` waits, or after its trace had ended as idle. It is kept.
     OutOfOrder,
+    /// It has text in a field that is used as a number. It is kept.
+    NotANumber,
 }
 
 /// The records skipped for one kind of cause.

@@ -126,6 +126,17 @@ impl Monitor {
             (saved.records, saved.seen.iter().cloned().collect(), saved.skips.clone());
         let successions: Vec<Option<Succession>> =
             (0..monitor.scopes.len()).map(|scope| monitor.succeed(scope, saved)).collect();
+        // A scope that shapes differently has lost all that its properties were comparing.
+        for ((_, comparer), _) in
+            monitor.scopes.iter_mut().zip(&successions).filter(|(_, succession)| succession.is_none())
+        {
+            for property in &mut comparer.properties {
+                let earlier =
+                    saved.scopes.iter().flat_map(|scope| &scope.properties).find(|saved| saved.name == property.name);
+                property.standing.evicted =
+                    earlier.map_or(0, |earlier| earlier.standing.traces.max(earlier.standing.evicted));
+            }
+        }
         for (saved_scope, trace) in traces {
             for ((_, comparer), succession) in monitor.scopes.iter_mut().zip(&successions) {
                 let Some(succession) = succession.as_ref().filter(|succession| succession.saved_scope == saved_scope)

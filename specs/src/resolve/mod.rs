@@ -213,12 +213,7 @@ impl Resolver {
                 self.fields[slot].optional = true;
             }
         }
-        let is_parsed = |name: &String| self.input.nested.iter().any(|(path, _)| path == name);
-        if let Some((name, span)) = self.secrets.iter().find(|(name, _)| is_parsed(name)) {
-            return Err(Diagnostic::new(format!("the fields parsed from `{name}` would stay readable"), span.clone())
-                .with_help(format!("redact the secret ones among them; that hides `{name}` too")));
-        }
-        let mut secrets = Secrets::new(self.secrets.into_iter().map(|(name, _)| name).collect(), &self.input);
+        let mut secrets = Secrets::new(self.secrets, &self.input)?;
         let mut drafts = Vec::new();
         for draft in self.finished {
             self.definitions.spend(self.fields.len(), &whole.part(0..0))?;

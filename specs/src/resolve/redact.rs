@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::record::Draft;
-use crate::{Comparison, Diagnostic, Expr, Function, Input, Line, Slot, SlotId, Span, TEXT, Value};
+use crate::{Comparison, Diagnostic, Expr, Format, Function, Input, Line, ROW, Slot, SlotId, Span, TEXT, Value};
 
 /// How much of a secret a slot can hold.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -14,22 +14,49 @@ enum Exposure {
     Secret,
 }
 
-/// The names that are redacted throughout the spec.
+/// The fields of an access log that repeat one another, each with those that it holds.
+const REQUEST_PARTS: [(&str, &[&str]); 2] = [("request", &["url", "path", "query"]), ("url", &["path", "query"])];
+
+/// The names that are redacted throughout the spec, each in its [`Secrets::plain_name`].
 pub(super) struct Secrets {
     named: HashSet<String>,
     containers: HashSet<String>,
+    /// What may stand before a field's name without making it another field.
+    prefixes: Vec<String>,
 }
 
 impl Secrets {
-    pub fn new(named: HashSet<String>, input: &Input) -> Self {
-        let mut containers = HashSet::new();
-        for name in &named {
-            containers.extend(ancestors(name).map(str::to_owned));
+    pub fn new(names: Vec<(String, Span)>, input: &Input) -> Result<Self, Diagnostic> {
+        let parsed_again = || input.nested.iter().map(|(path, _)| path.to_lowercase());
+        let otlp_holders = ["resource", "scope", "attributes"].map(String::from);
+        let prefixes = parsed_again().chain(otlp_holders).map(|holder| holder + ".").collect();
+        let mut secrets = Self { named: HashSet::new(), containers: HashSet::new(), prefixes };
+        let may_be_access_log = input.format.as_ref().is_none_or(|format| *format == Format::AccessLog);
+        for (written, span) in names {
+            let name = secrets.plain_name(&written);
+            if parsed_again().any(|path| secrets.plain_name(&path) == name) {
+                let error =
+                    Diagnostic::new(format!("the fields parsed from `{written}` would stay readable"), span);
+                return Err(error.with_help(format!("redact the secret ones among them; that hides `{written}` too")));
+            }
+            for (whole, parts) in REQUEST_PARTS.into_iter().filter(|_| may_be_access_log) {
+                secrets.containers.extend(parts.contains(&name.as_str()).then(|| whole.to_owned()));
+                secrets.named.extend(parts.iter().filter(|_| name == whole).map(|&part| part.to_owned()));
+            }
+            let holders = ancestors(&written).map(str::to_owned).chain(parsed_again()).chain([TEXT.to_owned()]);
+            let holders: Vec<String> = holders.map(|holder| secrets.plain_name(&holder)).collect();
+            secrets.containers.extend(holders);
+            secrets.named.insert(name);
         }
-        if !named.is_empty() {
-            containers.extend(input.nested.iter().map(|(path, _)| path.clone()).chain([TEXT.to_owned()]));
-        }
-        Self { named, containers }
+        Ok(secrets)
+    }
+
+    /// The name that all ways of reading one field share.
+    fn plain_name(&self, name: &str) -> String {
+        let name = name.trim().to_lowercase();
+        let name = self.prefixes.iter().fold(name.as_str(), |name, prefix| name.strip_prefix(prefix).unwrap_or(name));
+        // A container's output goes by both names.
+        if name == "log" { "message" } else { name }.to_owned()
     }
 
     /// Notes what the scope's redacted `let`s are cut from.
@@ -39,16 +66,16 @@ impl Secrets {
                 && self.exposure(&slots[*slot].name) != Exposure::Plain
             {
                 sources(expr, false, &mut |source, _| {
-                    self.containers.insert(slots[source].name.clone());
+                    self.containers.insert(self.plain_name(&slots[source].name));
                 });
             }
         }
     }
 
     fn exposure(&self, name: &str) -> Exposure {
-        if ancestors(name).chain([name]).any(|name| self.named.contains(name)) {
+        if ancestors(name).chain([name]).any(|name| self.named.contains(&self.plain_name(name))) {
             Exposure::Secret
-        } else if self.containers.contains(name) {
+        } else if self.containers.contains(&self.plain_name(name)) {
             Exposure::Contains
         } else {
             Exposure::Plain
@@ -100,7 +127,8 @@ fn exposure_of(expr: &Expr<SlotId>, exposures: &[Exposure]) -> Exposure {
 }
 
 fn check_lines(draft: &Draft, slots: &[Slot], exposures: &[Exposure]) -> Result<(), Diagnostic> {
-    let mut remembered = vec![false; slots.len()];
+    // `$row` is known only once records are in order, which is after redaction.
+    let mut remembered: Vec<bool> = slots.iter().map(|slot| slot.name == ROW).collect();
     for (line, span) in &draft.lines {
         let (target, exprs) = match line {
             Line::Let(slot, expr) | Line::Remember(slot, _, expr) => (Some(*slot), std::slice::from_ref(expr)),

@@ -50,3 +50,25 @@ fn a_hash_can_only_be_compared_with_a_hash() {
     assert_eq!(error.message, "the fields parsed from `log` would stay readable");
     compile("redact token\ntrace by token\nwhere token != previous(token)\nproperty x: forall p: p.a");
 }
+
+#[test]
+fn a_secret_is_hidden_under_each_of_its_names() {
+    for (lines, read) in [
+        ("parse message as json\nredact token", "message.token"),
+        ("parse message as json\nredact message.token", "token"),
+        ("redact token", "Token"),
+        ("redact token", "resource.attributes.token"),
+        ("redact message", "log"),
+        ("redact query", "url"),
+        ("redact url", "path"),
+    ] {
+        let spec = format!("{lines}\ntrace by t\nproperty x: forall p, q: p.{read} == q.{read}");
+        assert!(redacted(&spec).contains(&read.to_owned()), "{spec}");
+    }
+}
+
+#[test]
+fn a_line_that_reads_the_row_number_sees_only_hashes() {
+    let error = refusal("redact token\nlet a = $row > 1 & matches(token, `a`)\ntrace by t\nproperty x: forall p: p.a");
+    assert!(error.message.starts_with("`token` is redacted, so"), "{error}");
+}

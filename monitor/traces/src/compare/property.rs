@@ -198,9 +198,11 @@ impl Watched {
     fn judge(&mut self, store: &Store, window: Option<i64>, findings: &mut Vec<Finding>) {
         let traces: Vec<TraceIndex> = store.indexes().filter(|&trace| self.reads(store.trace(trace))).collect();
         let Way::Counting { counter, bound, .. } = &mut self.way else { return };
+        let cap = counter.cap;
         let outcome = counter.count(store, &traces, &mut |trace, partners| {
             let (found, counts) = (partners.len(), &mut self.standing.partner_counts);
-            counts.resize(counts.len().max(found + 1), 0);
+            // The last entry stands for that many or more, so below the cap an empty one follows.
+            counts.resize(counts.len().max(cap.min(found + 1) + 1), 0);
             counts[found] += 1;
             let (limit, at_most) = match *bound {
                 Bound::AtLeast(limit) if found < limit as usize => (limit, false),

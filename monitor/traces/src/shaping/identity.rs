@@ -71,7 +71,8 @@ impl Identities {
             TraceTerm::Length(var) => format!("length({var})"),
             TraceTerm::Identity(var) => format!("trace({var})"),
         });
-        digest(&format!("{quantifier} {}: {body}", property.variables.len()))
+        let groups: String = scope.report_by.iter().map(|&slot| format!(" by [{}]", self.slots[slot])).collect();
+        digest(&format!("{quantifier} {}: {body}{groups}", property.variables.len()))
     }
 }
 

@@ -1,6 +1,7 @@
 //! From records to the shaped stream. This module is the ordered stage, which keeps the clock.
 
 pub(crate) mod identity;
+mod numeric;
 mod prepare;
 mod program;
 mod reorder;
@@ -103,6 +104,14 @@ impl Shaper {
         for (line, reason) in frames.untimed.drain(..) {
             skips.note(SkipKind::NoTime, source, line, &reason);
         }
+        for (line, field) in frames.not_numbers.drain(..) {
+            skips.note(
+                SkipKind::NotANumber,
+                source,
+                line,
+                &format!("`{field}` is text; `capture` can cut the number from it"),
+            );
+        }
         'frames: while self.next_time(frames).is_some_and(|time| time <= until) {
             let (record, width) = (frames.records[frames.taken], frames.columns.len());
             if frames.taken >= frames.warmed {
@@ -146,7 +155,10 @@ impl Shaper {
             return self.take_ordered(frame, origin, stream, skips);
         };
         if origin.time < newest - lateness {
-            let reason = format!("it came {:.3} s behind the newest event", newest - origin.time);
+            let reason = format!(
+                "it came {:.3} s behind the newest event, which is later than `order by time` waits",
+                newest - origin.time
+            );
             skips.note(SkipKind::OutOfOrder, origin.source, origin.line, &reason);
         }
         let item = HeldRecord { source: origin.source.clone(), line: origin.line, frame: frame.to_vec() };

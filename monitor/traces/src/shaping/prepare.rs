@@ -5,6 +5,7 @@ use std::sync::Arc;
 use hypermon_specs::{Batch, Spec, Value};
 use serde::{Deserialize, Serialize};
 
+use super::numeric::Numeric;
 use super::program::Program;
 
 /// Turns batches into what a [`Monitor`](crate::Monitor) takes.
@@ -39,6 +40,9 @@ pub(crate) struct Frames {
     pub records: Vec<u32>,
     pub values: Vec<Value>,
     pub untimed: Vec<(u64, String)>,
+    /// The lines that have text in a field that is used as a number, each with that field.
+    #[serde(skip)]
+    pub not_numbers: Vec<(u64, Arc<str>)>,
     /// How many frames have been taken.
     #[serde(skip)]
     pub taken: usize,
@@ -54,6 +58,11 @@ impl Prepared {
     /// The records that parsed, whether or not a scope kept them.
     pub fn records(&self) -> usize {
         self.lines.len()
+    }
+
+    /// The spec's fields that some record has.
+    pub fn seen(&self) -> &[Arc<str>] {
+        &self.seen
     }
 
     /// The lines that did not parse, each with the reason.
@@ -93,7 +102,7 @@ impl Preparer {
             ..Frames::default()
         };
         let mut scratch = vec![Value::Null; program.slots];
-        'records: for (record, &line) in batch.lines.iter().enumerate() {
+        for (record, &line) in batch.lines.iter().enumerate() {
             let fields = &mut batch.values[record * width..][..width];
             let slots = match (consume, program.slots == width) {
                 (true, true) => fields,
@@ -106,13 +115,21 @@ impl Preparer {
                     &mut scratch[..]
                 }
             };
-            for op in &program.stateless {
-                match op.apply(slots) {
-                    Ok(true) => continue,
-                    Ok(false) => {}
-                    Err(reason) => frames.untimed.push((line, reason)),
-                }
-                continue 'records;
+            let mut passed = 0;
+            let outcome = program
+                .stateless
+                .iter()
+                .map(|op| op.apply(slots))
+                .inspect(|_| passed += 1)
+                .find(|outcome| *outcome != Ok(true));
+            let reached = passed + usize::from(outcome.is_none());
+            let is_text = |numeric: &&Numeric| {
+                numeric.after < reached && matches!(&slots[numeric.slot], Value::Text(text) if !text.is_empty())
+            };
+            frames.not_numbers.extend(program.numeric.iter().find(is_text).map(|numeric| (line, numeric.name.clone())));
+            if let Some(dropped) = outcome {
+                frames.untimed.extend(dropped.err().map(|reason| (line, reason)));
+                continue;
             }
             frames.records.push(record as u32);
             let take = |&(slot, redacted): &(usize, bool)| {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use hypermon_specs::{Clock, Expr, Line, Memory, Quantifier, ROW, Scope, SlotId, Spec, TimeReader, Value};
 
 use super::identity::{Identities, digest};
+use super::numeric::{self, Numeric};
 
 /// The slots that a scope's steps hold, in order.
 pub fn kept_slots(scope: &Scope) -> Vec<SlotId> {
@@ -75,6 +76,7 @@ pub(crate) struct Program {
     pub(super) slots: usize,
     /// On all slots, before the frame is cut from them.
     pub(super) stateless: Vec<RecordOp>,
+    pub(super) numeric: Vec<Numeric>,
     /// Per place in the frame, its slot and whether it is redacted.
     pub(super) frame: Vec<(SlotId, bool)>,
     pub(super) row: Option<usize>,
@@ -113,6 +115,7 @@ impl Program {
             kept: kept.len(),
             slots: 0,
             stateless: Vec::new(),
+            numeric: Vec::new(),
             frame: Vec::new(),
             row: None,
             numbered: Vec::new(),
@@ -133,7 +136,7 @@ impl Program {
         scope.lines.iter().for_each(|line| compiler.add(line));
         let Compiler { program, identities, stages, .. } = compiler;
         let columns = program.frame.iter().map(|&(slot, _)| identities.slots[slot].clone()).collect();
-        Self { columns, slots: stages.len(), ..program }
+        Self { columns, slots: stages.len(), numeric: numeric::find(scope, &program.stateless), ..program }
     }
 
     /// Where the frame holds the trace key; `None` if each record is a trace.

@@ -4,7 +4,7 @@ use std::hash::{BuildHasher, Hash, Hasher};
 use std::sync::Arc;
 
 use hashbrown::hash_table::Entry;
-use hashbrown::{DefaultHashBuilder, HashTable};
+use hashbrown::{DefaultHashBuilder, HashMap, HashTable};
 use hypermon_specs::{Memory, Value};
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
@@ -52,6 +52,8 @@ pub(super) struct Runs {
     hasher: DefaultHashBuilder,
     /// Under `end after`, when to look again whether a key has gone idle.
     deadlines: Agenda<Key>,
+    /// By the hash of its key, the time until which a trace that ended as idle would have gone on.
+    expired: HashMap<u64, f64>,
     pub next_trace: u64,
 }
 
@@ -112,6 +114,10 @@ impl Runs {
                     Entry::Occupied(entry) => entry,
                     Entry::Vacant(entry) => {
                         if let Some(idle) = program.clock.end_after {
+                            if self.expired.remove(&hash(hasher, key())).is_some_and(|until| origin.time < until) {
+                                let reason = "its trace had ended as idle, so it begins another; `order by time` can wait for it";
+                                skips.note(SkipKind::OutOfOrder, origin.source, origin.line, reason);
+                            }
                             self.deadlines.add(Due {
                                 time: origin.time + idle,
                                 number: origin.row,
@@ -174,7 +180,10 @@ impl Runs {
             };
             match entry.get().touched + idle {
                 time if time > now => self.deadlines.add(Due { time, ..due }),
-                _ => entry.remove().0.end(stream),
+                time => {
+                    self.expired.insert(hash(&self.hasher, &due.item), time);
+                    entry.remove().0.end(stream);
+                }
             }
         }
     }
@@ -188,6 +197,7 @@ impl Runs {
     /// Forgets the runs of evicted traces, and those without a trace that are no newer than `until`.
     pub fn forget(&mut self, is_evicted: impl Fn(u64) -> bool, until: f64) {
         self.table.retain(|run| !run.trace().map_or(run.touched <= until, &is_evicted));
+        self.expired = self.expired.drain().filter(|&(_, time)| time > until).collect();
         self.table.shrink_to_fit(|run| hash(&self.hasher, &run.key));
     }
 
@@ -208,6 +218,7 @@ impl Runs {
 
     pub fn bytes(&self, program: &Program) -> usize {
         self.table.allocation_size()
+            + self.expired.allocation_size()
             + self.table.len() * program.cells.len() * size_of::<Value>()
             + self.deadlines.iter().len() * size_of::<Due<Key>>()
     }

@@ -34,7 +34,16 @@ fn a_reload_keeps_what_is_unchanged() {
     let counts: Vec<_> =
         session.monitor.verdicts().iter().map(|verdict| (verdict.traces, verdict.involved, verdict.evicted)).collect();
     assert_eq!(counts, [(3, 3, 0), (3, 2, 0), (1, 0, 2)]);
-    assert_eq!(session.reload(&format!("trace by i\n{SAME}")).verdict().traces, 0);
+    let reshaped = session.reload(&format!("trace by i\n{SAME}")).verdict();
+    assert_eq!((reshaped.traces, reshaped.evicted), (0, 3));
+}
+
+#[test]
+fn a_field_that_is_redacted_later_leaves_the_groups() {
+    let text = format!("trace by t\nreport by u\n{SAME}");
+    let mut session = Session::live(&text);
+    session.say("t=a i=1 o=1 u=hunter2; t=b i=1 o=2 u=hunter2").reload(&format!("redact u\n{text}"));
+    assert!(!format!("{:?}", session.monitor.save()).contains("hunter2"));
 }
 
 #[test]

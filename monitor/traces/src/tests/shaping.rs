@@ -77,6 +77,20 @@ fn what_cannot_be_taken_is_counted() {
         ("trace by t", "t=a x=1; x=2; x=3", "1", SkipKind::NoKey, 2),
         ("repeat n\ntrace by t", "t=a x=1 n=1; t=a x=2 n=1.5; t=a x=3; t=a x=4 n=-1", "1", SkipKind::BadRepeat, 3),
         ("time at\ntrace by t\nend after 1m", "t=a at=1 x=1; t=a x=2; t=a at=soon x=3", "1", SkipKind::NoTime, 2),
+        (
+            "time at\ntrace by t\nend after 10s",
+            "t=a at=0 x=1; t=b at=50 x=2; t=a at=1 x=3",
+            "1. 2 3.",
+            SkipKind::OutOfOrder,
+            1,
+        ),
+        (
+            "where k == 1\nwhere n > 1\ntrace by t",
+            "t=a k=1 n=2 x=1; t=a k=1 n=12ms x=2; t=a k=2 n=no x=3",
+            "1",
+            SkipKind::NotANumber,
+            1,
+        ),
         ("time at\ntrace by t\nstep every 10s", late, "1,2", SkipKind::Late, 1),
         ("time at\norder by time within 5s\ntrace by t", late, "1,2 3", SkipKind::OutOfOrder, 1),
     ];
@@ -104,7 +118,7 @@ fn each_window_is_a_closed_set() {
     let verdict = session.verdict();
     assert_eq!(
         (verdict.verdict, verdict.traces, verdict.involved, verdict.partner_counts),
-        (Truth::False, 5, 1, vec![0, 1, 4])
+        (Truth::False, 5, 1, vec![0, 1, 4, 0])
     );
     assert_eq!(session.findings[0].witness[0].steps[0].line, Some(3));
 }
