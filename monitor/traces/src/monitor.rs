@@ -69,7 +69,10 @@ impl Monitor {
                 &mut Both(comparer, observer.stream(scope)),
                 &mut self.skips,
             );
-            comparer.settle(false);
+            // A replay reads in batches of its own, so that its witnesses do not depend on how the input was cut.
+            if !self.options.replay {
+                comparer.settle(false);
+            }
             next = next.into_iter().chain(shaper.next_time(frames)).reduce(f64::min);
         }
         for (scope, property) in blinded {
@@ -141,7 +144,7 @@ impl Monitor {
         }
     }
 
-    /// Brings the verdicts up to date with all that was pushed. Only a property that falls back ever lags.
+    /// Brings the verdicts up to date with all that was pushed. Only a replay, or a property that falls back, ever lags.
     pub fn settle(&mut self) {
         self.scopes.iter_mut().for_each(|(_, comparer)| comparer.settle(true));
     }

@@ -35,8 +35,7 @@ impl Secrets {
         for (written, span) in names {
             let name = secrets.plain_name(&written);
             if parsed_again().any(|path| secrets.plain_name(&path) == name) {
-                let error =
-                    Diagnostic::new(format!("the fields parsed from `{written}` would stay readable"), span);
+                let error = Diagnostic::new(format!("the fields parsed from `{written}` would stay readable"), span);
                 return Err(error.with_help(format!("redact the secret ones among them; that hides `{written}` too")));
             }
             for (whole, parts) in REQUEST_PARTS.into_iter().filter(|_| may_be_access_log) {

@@ -76,7 +76,7 @@ impl Comparer {
     fn read_if_due(&mut self) {
         self.unread_marks += 1;
         if self.unread_marks >= BATCH {
-            self.read();
+            self.settle(false);
         }
     }
 

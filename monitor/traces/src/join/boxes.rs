@@ -1,10 +1,11 @@
 //! Accepting groups of two sides whose rest has orderings, bands, distances or several `!=`.
 //!
-//! A member is in one of two trees. An arrival takes all its partners out of the waiting one, so each is
+//! A member is in one of two forests. An arrival takes all its partners out of the waiting one, so each is
 //! found once, and asks the settled one only if that gave it none.
 
 use std::ops::ControlFlow;
 
+use super::forest::Forest;
 use super::probe::Probe;
 use super::tree::{Space, Tree};
 use super::walker::Arrival;
@@ -17,8 +18,8 @@ const NONE: u32 = u32::MAX;
 /// The members of a group that stand for the same sides.
 struct Crowd {
     sides: Mask,
-    waiting: Tree,
-    settled: Tree,
+    waiting: Forest,
+    settled: Forest,
 }
 
 /// A trace at a point, and the place in `Boxes::others` of one more that waits there.
@@ -49,10 +50,9 @@ impl Boxes {
     /// Warms the way down to where each arrival will wait, which is also where it looks for partners.
     pub fn warm<'a>(&self, arrivals: impl Iterator<Item = Arrival<'a, 'a>>, values: &Interner) {
         let tree = |arrival: Arrival<'a, 'a>| {
-            Some((
-                &self.groups.get(arrival.pool)?.iter().find(|crowd| crowd.sides == arrival.sides)?.waiting,
-                arrival.values,
-            ))
+            let crowd = self.groups.get(arrival.pool)?.iter().find(|crowd| crowd.sides == arrival.sides)?;
+            let strips = arrival.rest.strips[arrival.sides.trailing_zeros() as usize];
+            Some((crowd.waiting.tree_for(strips, arrival.values, values)?, arrival.values))
         };
         Tree::warm(arrivals.filter_map(tree).collect(), values);
     }
@@ -64,8 +64,12 @@ impl Boxes {
         let Self { groups, others, cells } = self;
         let Arrival { rest, trace, step, values: point, .. } = *arrival;
         let crowds = &mut groups[arrival.pool];
-        let space =
-            |side: usize| Space { dimensions: rest.sources[side].len(), constraints: &rest.constraints[side], values };
+        let land = |side: usize| {
+            (
+                Space { dimensions: rest.sources[side].len(), constraints: &rest.constraints[side], values },
+                rest.strips[side],
+            )
+        };
         if arrival.sides == 0b11 && rest.admits(values, [point, point]) {
             matches.report(&[trace, trace], step);
         }
@@ -73,10 +77,10 @@ impl Boxes {
             // Between members of both sides, a symmetric rest has been asked already.
             let asked = |crowd: &Crowd| side == 1 && rest.symmetric && arrival.sides & crowd.sides == 0b11;
             for crowd in crowds.iter_mut().filter(|crowd| crowd.sides & 1 << (1 - side) != 0 && !asked(crowd)) {
-                let space = space(1 - side);
-                let Some(probe) = Probe::new(space.constraints, point, values) else { break };
+                let land = land(1 - side);
+                let Some(probe) = Probe::new(land.0.constraints, point, values) else { break };
                 let admits = |partner: &[Cell]| rest.admits(values, in_side_order(side, point, partner));
-                crowd.waiting.extract(space, &probe, &mut |partner, payload| {
+                crowd.waiting.extract(land, &probe, &mut |partner, payload| {
                     let admitted = admits(partner);
                     if admitted {
                         for link in std::iter::successors(Some(Link::of(payload)), |link| {
@@ -84,7 +88,7 @@ impl Boxes {
                         }) {
                             matches.report(&in_side_order(side, trace, link.trace), step);
                         }
-                        crowd.settled.insert(space, partner, payload, |_| {});
+                        crowd.settled.insert(land, partner, payload, |_| {});
                     }
                     admitted
                 });
@@ -92,7 +96,7 @@ impl Boxes {
                     let mut first = |partner: &[Cell], payload| {
                         if admits(partner) { ControlFlow::Break(payload) } else { ControlFlow::Continue(()) }
                     };
-                    if let ControlFlow::Break(payload) = crowd.settled.search(space.dimensions, &probe, &mut first) {
+                    if let ControlFlow::Break(payload) = crowd.settled.search(land, &probe, &mut first) {
                         matches.report(&in_side_order(side, trace, Link::of(payload).trace), step);
                     }
                 }
@@ -100,13 +104,13 @@ impl Boxes {
         }
         let place = crowds.iter().position(|crowd| crowd.sides == arrival.sides).unwrap_or_else(|| {
             crowds.reserve_exact(1);
-            crowds.push(Crowd { sides: arrival.sides, waiting: Tree::default(), settled: Tree::default() });
+            crowds.push(Crowd { sides: arrival.sides, waiting: Forest::default(), settled: Forest::default() });
             crowds.len() - 1
         });
         let waits = !matches.involves(trace);
         let tree = if waits { &mut crowds[place].waiting } else { &mut crowds[place].settled };
         let is_new = tree.insert(
-            space(arrival.sides.trailing_zeros() as usize),
+            land(arrival.sides.trailing_zeros() as usize),
             point,
             Link { trace, next: NONE }.cell(),
             |known| {

@@ -2,6 +2,7 @@
 
 mod boxes;
 mod empties;
+mod forest;
 mod pools;
 pub(crate) mod probe;
 mod search;

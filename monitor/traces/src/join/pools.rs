@@ -9,6 +9,9 @@ use crate::plan::rest::Index;
 use crate::store::{Cell, Interner};
 use crate::warm::BATCH;
 
+/// The way down a tree fills far more of the cache than a look-up does.
+const ARRIVALS_AT_ONCE: usize = 32;
+
 #[derive(Default)]
 pub(super) struct Pools {
     summaries: Summaries,
@@ -37,22 +40,22 @@ impl<'a> Queue<'a> {
         self.arrivals.push((Arrival { pool, rest, trace, sides, step, values: &[] }, start, self.cells.len()));
         self.arrivals.len()
     }
-
-    fn iter(&self) -> impl Iterator<Item = Arrival<'_, '_>> {
-        self.arrivals.iter().map(|&(arrival, start, end)| Arrival { values: &self.cells[start..end], ..arrival })
-    }
 }
 
 impl Pools {
     pub fn take(&mut self, queue: &mut Queue<'_>, values: &Interner, matches: &mut Matches) {
-        let with = |index: Index| queue.iter().filter(move |arrival| arrival.rest.index == index);
-        self.summaries.warm(with(Index::Summary).map(|arrival| arrival.pool));
-        self.boxes.warm(with(Index::Boxes), values);
-        for arrival in queue.iter() {
-            match arrival.rest.index {
-                Index::Summary => self.summaries.arrive(&arrival, matches),
-                Index::Boxes => self.boxes.arrive(&arrival, values, matches),
-                Index::Search => self.searches.arrive(&arrival, values, matches),
+        for batch in queue.arrivals.chunks(ARRIVALS_AT_ONCE) {
+            let arrivals =
+                || batch.iter().map(|&(arrival, start, end)| Arrival { values: &queue.cells[start..end], ..arrival });
+            let with = |index: Index| arrivals().filter(move |arrival| arrival.rest.index == index);
+            self.summaries.warm(with(Index::Summary).map(|arrival| arrival.pool));
+            self.boxes.warm(with(Index::Boxes), values);
+            for arrival in arrivals() {
+                match arrival.rest.index {
+                    Index::Summary => self.summaries.arrive(&arrival, matches),
+                    Index::Boxes => self.boxes.arrive(&arrival, values, matches),
+                    Index::Search => self.searches.arrive(&arrival, values, matches),
+                }
             }
         }
         queue.arrivals.clear();

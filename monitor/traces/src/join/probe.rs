@@ -4,7 +4,7 @@ use hypermon_specs::EARTH_RADIUS;
 use smallvec::SmallVec;
 
 use super::tree::Region;
-use crate::plan::constraint::Constraint;
+use crate::plan::constraint::{Constraint, METRES_PER_DEGREE, Strips};
 use crate::store::{Cell, Interner};
 
 /// Bounds are loosened by this share, so that rounding never hides a partner.
@@ -111,6 +111,23 @@ impl<'a> Probe<'a> {
             _ => return false,
         }
         true
+    }
+
+    /// The least and the most that a partner in a strip can have along it.
+    pub fn span(&self, strips: Strips) -> [f64; 2] {
+        self.demands.iter().fold([f64::NEG_INFINITY, f64::INFINITY], |[least, most], demand| match *demand {
+            Demand::Band { dimension, low, high, inside: true } if dimension == strips.dimension => {
+                [least.max(low), most.min(high)]
+            }
+            Demand::Distance { dimensions, place: [latitude, _], angle, within: true, .. }
+                if (dimensions[0], Some(dimensions[1])) == (strips.dimension, strips.longitude)
+                    && latitude.abs() <= 90.0 =>
+            {
+                let reach = 1.01 * angle.to_degrees();
+                [least.max(latitude - reach), most.min(latitude + reach)]
+            }
+            _ => [least, most],
+        })
     }
 
     fn meets(&self, demands: usize, low: &[Cell], high: &[Cell]) -> bool {
@@ -246,7 +263,6 @@ fn haversine_above(degrees: f64) -> f64 {
 
 /// The dimension along which cutting a box helps probes most. `None` if it is a point.
 pub(crate) fn best_cut(constraints: &[Constraint], low: &[Cell], high: &[Cell], values: &Interner) -> Option<usize> {
-    const METRES_PER_DEGREE: f64 = EARTH_RADIUS * std::f64::consts::PI / 180.0;
     // Per dimension: the range that a probe covers, and how soon to cut if none is narrower than the box.
     let mut windows: SmallVec<[(f64, f64, u8); 4]> =
         smallvec::smallvec![(f64::NEG_INFINITY, f64::INFINITY, 3); low.len()];

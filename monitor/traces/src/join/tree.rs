@@ -154,6 +154,10 @@ impl Tree {
         true
     }
 
+    pub fn is_empty(&self) -> bool {
+        matches!(self, Self::Leaf(cells) if cells.is_empty())
+    }
+
     fn rebuild(&mut self, space: Space<'_>) {
         let mut cells = Vec::new();
         std::mem::take(self).collect_into(&mut cells);

@@ -1,6 +1,6 @@
 //! Recognises the demands that can rule out a whole box of values: orderings, `!=`, bands and distances.
 
-use hypermon_specs::{Arithmetic, Comparison, Expr, Function};
+use hypermon_specs::{Arithmetic, Comparison, EARTH_RADIUS, Expr, Function};
 
 use super::atoms::Test;
 use super::rest::{Check, Place};
@@ -38,6 +38,43 @@ pub(crate) enum Constraint {
         within: bool,
         or_undefined: bool,
     },
+}
+
+/// How to cut a side's values so that a probe reaches into one strip, or two.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Strips {
+    pub dimension: usize,
+    /// Set if `dimension` is the latitude of a distance.
+    pub longitude: Option<usize>,
+    pub width: f64,
+}
+
+pub(crate) const METRES_PER_DEGREE: f64 = EARTH_RADIUS * std::f64::consts::PI / 180.0;
+
+impl Strips {
+    /// Along a band that is closed on both sides, or else across a radius.
+    pub fn new(constraints: &[Constraint]) -> Option<Self> {
+        const PROBES_PER_STRIP: f64 = 8.0;
+        let band = |constraint: &Constraint| match *constraint {
+            Constraint::Band { own, other, low, high, inside: true, .. } => Some(((own, other), low, high)),
+            _ => None,
+        };
+        let along_bands = constraints.iter().filter_map(band).map(|(places, ..)| {
+            let alike = constraints.iter().filter_map(band).filter(|band| band.0 == places);
+            let (low, high) =
+                alike.fold((f64::NEG_INFINITY, f64::INFINITY), |all, one| (all.0.max(one.1), all.1.min(one.2)));
+            Self { dimension: places.0, longitude: None, width: (high - low) * PROBES_PER_STRIP }
+        });
+        let across_radii = constraints.iter().filter_map(|constraint| match *constraint {
+            Constraint::Distance { own, metres, within: true, .. } => Some(Self {
+                dimension: own[0],
+                longitude: Some(own[1]),
+                width: 2.0 * metres / METRES_PER_DEGREE * PROBES_PER_STRIP,
+            }),
+            _ => None,
+        });
+        along_bands.chain(across_radii).find(|strips| strips.width.is_normal() && strips.width > 0.0)
+    }
 }
 
 /// The constraint that `check` puts on the values of `side`. It may admit more than the check does, never less.

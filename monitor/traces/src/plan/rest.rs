@@ -3,7 +3,7 @@
 use hypermon_specs::Expr;
 
 use super::atoms::{Atoms, Mask, Operand, Test, members};
-use super::constraint::{self, Constraint};
+use super::constraint::{self, Constraint, Strips};
 use super::guards::Demand;
 use crate::ltl::AtomId;
 use crate::store::{Cell, Interner, Term};
@@ -51,6 +51,7 @@ pub(crate) struct Rest {
     pub index: Index,
     /// Per side of two, what a member of the other side demands of this side's values.
     pub constraints: [Vec<Constraint>; 2],
+    pub strips: [Option<Strips>; 2],
     /// Per index into the sources, whether on every side it is only tested for equality with the same index.
     pub opaque: Vec<bool>,
     /// Whether swapping two sides changes nothing.
@@ -60,7 +61,7 @@ pub(crate) struct Rest {
 impl Rest {
     pub fn new<'a>(demands: impl Iterator<Item = (Option<usize>, &'a Demand)>, atoms: &Atoms, vars: Mask) -> Self {
         let side_of = |operand: &Operand| members(vars).take_while(|&var| var != operand.var).count();
-        let mut tests: Vec<(Test<(usize, Source)>, bool, Vec<AtomId>)> = Vec::new();
+        let mut tests = Vec::new();
         for (mark, demand) in demands {
             tests.push(match demand {
                 Demand::Atom(atom, holds) => {
@@ -110,7 +111,12 @@ impl Rest {
         });
         let symmetric = sources[0] == sources[1] && checks.iter().all(|check| is_symmetric(&check.test));
         let opaque = only_equated(&sources, &checks);
-        Self { sources, checks, index, constraints, opaque, symmetric }
+        let mut strips = constraints.each_ref().map(|constraints| Strips::new(constraints));
+        // A member can then stand for both sides at once, in one forest that both must find their way in.
+        if sources[0] == sources[1] && strips[0] != strips[1] {
+            strips = [None; 2];
+        }
+        Self { sources, checks, index, constraints, strips, opaque, symmetric }
     }
 
     /// Whether two members, of side 0 and side 1, satisfy it.

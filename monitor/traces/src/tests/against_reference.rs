@@ -185,7 +185,8 @@ fn orderings_bands_and_distances() {
             let (order, (p, q)) = (generator.pick(&["<", "<=", ">", ">="]), generator.pick(&[("p", "q"), ("q", "p")]));
             let (field, not) = (generator.pick(&["x", "y"]), generator.pick(&["", "", "!"]));
             let metres = generator.pick(&[0, 3, 40, 200_000, 15_000_000, 30_000_000]);
-            match generator.rng.u8(..9) {
+            match generator.rng.u8(..10) {
+                9 => format!("{not}(abs({p}.x - {q}.x) {order} 1)"),
                 0 | 1 => format!("{not}({p}.{field} {order} {q}.{field})"),
                 2 => format!("{not}({p}.{field} - {q}.{field} {order} {})", generator.rng.i8(-3..4)),
                 3 => format!("{not}(abs({p}.{field} - {q}.{field} + 1) / 2 {order} 2)"),

@@ -70,11 +70,14 @@ fn holds_at(expr: &Expr<TraceTerm>, traces: &[Trace], tuple: &[usize], step: usi
 pub struct Part {
     formula: Formula,
     propositions: Vec<Expr<TraceTerm>>,
-    /// Operands first. A gate has its operands and, if it is an atom, its proposition and sign.
-    gates: Vec<(Formula, Vec<usize>, Option<(usize, bool)>)>,
+    /// Operands first.
+    gates: Vec<Gate>,
     /// The values of the bits that some infinite word gives.
     futures: Vec<u32>,
 }
+
+/// An operator, its operands and, if it is an atom, its proposition and sign.
+type Gate = (Formula, Vec<usize>, Option<(usize, bool)>);
 
 struct Moment {
     holds: bool,
