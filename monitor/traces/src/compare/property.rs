@@ -29,6 +29,8 @@ pub(crate) struct Watched {
     kind: Kind,
     variables: Vec<Arc<str>>,
     showing: Showing,
+    /// Whether findings may wait until they are asked for, as in a replay.
+    patient: bool,
     way: Way,
 }
 
@@ -98,6 +100,7 @@ impl Watched {
             kind,
             variables,
             showing,
+            patient: options.replay,
             way,
         }
     }
@@ -131,7 +134,7 @@ impl Watched {
             Way::Online { engine, premise } => {
                 if let Some(engine) = premise
                     && (self.standing.comparable
-                        || engine.advance(store, &changes).is_err()
+                        || engine.advance(store, &changes).map(|()| engine.settle_joins(store)).is_err()
                         || !engine.decisions.is_empty())
                 {
                     (self.standing.comparable, *premise) = (true, None);
@@ -150,6 +153,9 @@ impl Watched {
 
     pub fn settle(&mut self, store: &Store, forced: bool, findings: &mut Vec<Finding>) {
         if let (Way::Online { engine, .. }, None) = (&mut self.way, &self.standing.gave_up) {
+            if forced || !self.patient {
+                engine.settle_joins(store);
+            }
             let outcome = engine.settle(store, forced);
             self.conclude(store, outcome, findings);
         }

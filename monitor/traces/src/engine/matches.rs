@@ -43,6 +43,11 @@ pub(crate) struct Matches {
 }
 
 impl Matches {
+    /// One for another thread, whose `held` are reported here afterwards.
+    pub fn fork(&self) -> Self {
+        Self { involved: self.involved.clone(), ..Self::default() }
+    }
+
     #[inline]
     pub fn involves(&self, trace: TraceIndex) -> bool {
         self.involved.contains(trace)

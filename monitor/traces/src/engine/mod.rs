@@ -139,6 +139,16 @@ impl Engine {
         Ok(())
     }
 
+    /// Lets the joins catch up. The longer they are left to gather arrivals, the cheaper each is.
+    pub fn settle_joins(&mut self, store: &Store) {
+        for (component, search) in self.plan.components().zip(self.searches.iter_mut().flatten()) {
+            if let (Way::Join(join), Method::Join(plan)) = (&mut search.way, &component.method) {
+                join.settle(plan, store, &mut search.matches);
+            }
+        }
+        self.combine();
+    }
+
     /// Lets the fallback catch up: if `forced`, and otherwise when its last round has been paid for.
     pub fn settle(&mut self, store: &Store, forced: bool) -> Result<(), TooLarge> {
         let mut outcome = Ok(());

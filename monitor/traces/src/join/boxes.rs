@@ -58,8 +58,8 @@ impl Boxes {
     }
 
     pub fn arrive(&mut self, arrival: &Arrival<'_, '_>, values: &Interner, matches: &mut Matches) {
-        if arrival.pool == self.groups.len() {
-            self.groups.push(Vec::new());
+        if arrival.pool >= self.groups.len() {
+            self.groups.resize_with(arrival.pool + 1, Vec::new);
         }
         let Self { groups, others, cells } = self;
         let Arrival { rest, trace, step, values: point, .. } = *arrival;

@@ -7,11 +7,14 @@ mod pools;
 pub(crate) mod probe;
 mod search;
 mod summary;
+mod sweep;
 pub(crate) mod tree;
 pub(crate) mod walker;
 
 use crate::engine::{Change, Matches};
 use crate::plan::atoms::Mask;
+use crate::plan::join::JoinPlan;
+use crate::store::Store;
 use crate::warm::{BATCH, touch};
 use pools::{Pools, Queue};
 use walker::{Arrival, Route, Tokens, Walker};
@@ -47,7 +50,7 @@ impl Join {
         let mut queue = Queue::default();
         let mut arrive = |arrival: Arrival<'a, '_>| {
             if queue.add(arrival) >= BATCH {
-                pools.take(&mut queue, &store.values, matches);
+                pools.take(&mut queue, &route.plan.rests, &store.values, matches);
             }
         };
         for (change, &newcomers) in changes.iter().zip(newcomers) {
@@ -73,7 +76,12 @@ impl Join {
                 walker.end(route, std::mem::take(tokens), &mut arrive);
             }
         }
-        pools.take(&mut queue, &store.values, matches);
+        pools.take(&mut queue, &route.plan.rests, &store.values, matches);
+    }
+
+    /// Takes the arrivals that were held back.
+    pub fn settle(&mut self, plan: &JoinPlan, store: &Store, matches: &mut Matches) {
+        self.pools.sweep.take(&plan.rests, &store.values, matches);
     }
 
     pub fn bytes(&self) -> usize {

@@ -1,21 +1,18 @@
 //! The accepting groups of one join, which take their arrivals in batches.
 
-use super::boxes::Boxes;
 use super::search::Searches;
 use super::summary::Summaries;
+use super::sweep::Sweep;
 use super::walker::Arrival;
 use crate::engine::Matches;
-use crate::plan::rest::Index;
+use crate::plan::rest::{Index, Rest};
 use crate::store::{Cell, Interner};
 use crate::warm::BATCH;
-
-/// The way down a tree fills far more of the cache than a look-up does.
-const ARRIVALS_AT_ONCE: usize = 32;
 
 #[derive(Default)]
 pub(super) struct Pools {
     summaries: Summaries,
-    boxes: Boxes,
+    pub sweep: Sweep,
     searches: Searches,
 }
 
@@ -43,19 +40,18 @@ impl<'a> Queue<'a> {
 }
 
 impl Pools {
-    pub fn take(&mut self, queue: &mut Queue<'_>, values: &Interner, matches: &mut Matches) {
-        for batch in queue.arrivals.chunks(ARRIVALS_AT_ONCE) {
-            let arrivals =
-                || batch.iter().map(|&(arrival, start, end)| Arrival { values: &queue.cells[start..end], ..arrival });
-            let with = |index: Index| arrivals().filter(move |arrival| arrival.rest.index == index);
-            self.summaries.warm(with(Index::Summary).map(|arrival| arrival.pool));
-            self.boxes.warm(with(Index::Boxes), values);
-            for arrival in arrivals() {
-                match arrival.rest.index {
-                    Index::Summary => self.summaries.arrive(&arrival, matches),
-                    Index::Boxes => self.boxes.arrive(&arrival, values, matches),
-                    Index::Search => self.searches.arrive(&arrival, values, matches),
-                }
+    pub fn take(&mut self, queue: &mut Queue<'_>, rests: &[Rest], values: &Interner, matches: &mut Matches) {
+        let arrivals = || {
+            queue.arrivals.iter().map(|&(arrival, start, end)| Arrival { values: &queue.cells[start..end], ..arrival })
+        };
+        self.summaries
+            .warm(arrivals().filter(|arrival| arrival.rest.index == Index::Summary).map(|arrival| arrival.pool));
+        for arrival in arrivals() {
+            match arrival.rest.index {
+                Index::Summary => self.summaries.arrive(&arrival, matches),
+                Index::Search => self.searches.arrive(&arrival, values, matches),
+                Index::Boxes if self.sweep.hold(&arrival) => self.sweep.take(rests, values, matches),
+                Index::Boxes => {}
             }
         }
         queue.arrivals.clear();
@@ -63,6 +59,6 @@ impl Pools {
     }
 
     pub fn bytes(&self) -> usize {
-        self.summaries.bytes() + self.boxes.bytes() + self.searches.bytes()
+        self.summaries.bytes() + self.sweep.bytes() + self.searches.bytes()
     }
 }

@@ -144,7 +144,12 @@ impl Builder<'_> {
             .iter()
             .enumerate()
             .flat_map(|(mark, demands)| demands.iter().map(move |demand| (Some(mark), demand)));
-        self.plan.rests.push(Rest::new(earlier.chain(now.iter().map(|demand| (None, demand))), self.atoms, self.vars));
+        self.plan.rests.push(Rest::new(
+            self.plan.rests.len(),
+            earlier.chain(now.iter().map(|demand| (None, demand))),
+            self.atoms,
+            self.vars,
+        ));
         Target::Accept { rest: self.plan.rests.len() - 1 }
     }
 

@@ -45,6 +45,8 @@ pub(crate) enum Index {
 
 #[derive(Debug)]
 pub(crate) struct Rest {
+    /// Its place among its join's.
+    pub id: usize,
     pub sources: Vec<Vec<Source>>,
     /// The cheap ones first.
     pub checks: Vec<Check>,
@@ -59,7 +61,12 @@ pub(crate) struct Rest {
 }
 
 impl Rest {
-    pub fn new<'a>(demands: impl Iterator<Item = (Option<usize>, &'a Demand)>, atoms: &Atoms, vars: Mask) -> Self {
+    pub fn new<'a>(
+        id: usize,
+        demands: impl Iterator<Item = (Option<usize>, &'a Demand)>,
+        atoms: &Atoms,
+        vars: Mask,
+    ) -> Self {
         let side_of = |operand: &Operand| members(vars).take_while(|&var| var != operand.var).count();
         let mut tests = Vec::new();
         for (mark, demand) in demands {
@@ -116,7 +123,7 @@ impl Rest {
         if sources[0] == sources[1] && strips[0] != strips[1] {
             strips = [None; 2];
         }
-        Self { sources, checks, index, constraints, strips, opaque, symmetric }
+        Self { id, sources, checks, index, constraints, strips, opaque, symmetric }
     }
 
     /// Whether two members, of side 0 and side 1, satisfy it.

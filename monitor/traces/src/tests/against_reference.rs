@@ -129,7 +129,13 @@ fn alternation_free_properties() {
             quantified(&mut generator)
         );
         let log = interleaved(&mut generator, can_end);
-        compare(&mut generator, &text, Options { end_traces, ..Options::default() }, &log, 0);
+        compare(
+            &mut generator,
+            &text,
+            Options { end_traces, replay: log.records.len().is_multiple_of(2), ..Options::default() },
+            &log,
+            0,
+        );
     }
 }
 
@@ -224,7 +230,8 @@ fn orderings_bands_and_distances() {
             numbers.into_iter().chain([("a", generator.value("a"))]).collect()
         };
         let records: Vec<Record> = (0..40).map(|_| record()).collect();
+        let options = Options { replay: generator.rng.bool(), ..Options::default() };
         let log = Log { traces: records.iter().map(|record| (vec![record.clone()], true)).collect(), records };
-        compare(&mut generator, &format!("trace by $row\nproperty case: {property}"), Options::default(), &log, 1);
+        compare(&mut generator, &format!("trace by $row\nproperty case: {property}"), options, &log, 1);
     }
 }
