@@ -58,7 +58,7 @@ fn an_idle_clock_closes_a_window_in_every_shard() {
     let node = site.node("");
     node.post(&[1, 1, 2, 3, 3, 3, 4].map(|zip| format!("{}\n", json!({"at": 1_700_000_000, "zip": zip}))).concat());
     let verdict = wait_for("the window", || Some(node.verdicts().remove(0)).filter(|verdict| verdict["traces"] == 7));
-    assert_eq!((&verdict["involved"], &verdict["partner_counts"]), (&json!(2), &json!([0, 2, 2, 3])));
+    assert_eq!((&verdict["involved"], &verdict["partner_counts"]), (&json!(2), &json!([0, 2, 2, 3, 0])));
 }
 
 #[test]
