@@ -1,6 +1,7 @@
 //! The trace engine of hypermon: shaping, automata and the search for deciding tuples. Synchronous, with no I/O.
 
 mod compare;
+mod directory;
 mod engine;
 mod eviction;
 mod explanation;
@@ -15,8 +16,9 @@ mod shaping;
 pub mod shard;
 mod store;
 mod stream;
-mod warm;
+pub mod warm;
 
+pub use directory::Directory;
 pub use explanation::Explanation;
 pub use model_outcome::*;
 pub use monitor::{Monitor, Options};
@@ -24,7 +26,7 @@ pub use outcome::*;
 pub use plan::explain::Cost;
 pub use saved::Saved;
 pub use shaping::{Prepared, Preparer, kept_slots};
-pub use store::{SavedStep, SavedTrace};
+pub use store::{Print, SavedStep, SavedTrace};
 pub use stream::{Observer, Step, Stream};
 
 #[cfg(test)]

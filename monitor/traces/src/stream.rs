@@ -4,6 +4,8 @@ use std::sync::Arc;
 
 use hypermon_specs::Value;
 
+use crate::Print;
+
 /// One event of one trace.
 #[derive(Clone, Copy, Debug)]
 pub struct Step<'a> {
@@ -16,6 +18,23 @@ pub struct Step<'a> {
     pub time: f64,
     /// One value for each of the scope's [`kept_slots`](crate::kept_slots).
     pub values: &'a [Value],
+    /// Those of the values, or none if they have not been worked out.
+    pub prints: &'a [Print],
+}
+
+impl Step<'_> {
+    #[inline(always)]
+    pub fn print(&self, column: usize) -> Print {
+        match self.prints.get(column) {
+            Some(&print) => print,
+            None => work_out(&self.values[column]),
+        }
+    }
+}
+
+#[inline(never)]
+fn work_out(value: &Value) -> Print {
+    Print::of(value)
 }
 
 /// Takes the shaped stream of one scope.
@@ -24,8 +43,6 @@ pub trait Stream {
     fn begin(&mut self, trace: u64, key: &[Value]);
     fn step(&mut self, step: &Step<'_>);
     fn end(&mut self, trace: u64);
-    /// A hint that steps of these traces are about to come, with the first values of each `width` in `frames`.
-    fn expect(&self, _traces: &[u64], _frames: &[Value], _width: usize) {}
     /// Under `step every`: each running trace has empty steps up to and including this interval.
     fn pad(&mut self, _interval: u64) {}
     /// The windows before the one that holds this time are complete.
@@ -60,7 +77,7 @@ impl<S: Stream> Stream for Both<'_, S> {
         self.second(|stream| stream.begin(trace, key));
     }
 
-    #[inline]
+    #[inline(always)]
     fn step(&mut self, step: &Step<'_>) {
         self.0.step(step);
         self.second(|stream| stream.step(step));
@@ -71,9 +88,6 @@ impl<S: Stream> Stream for Both<'_, S> {
         self.second(|stream| stream.end(trace));
     }
 
-    fn expect(&self, traces: &[u64], frames: &[Value], width: usize) {
-        self.0.expect(traces, frames, width);
-    }
 
     fn pad(&mut self, interval: u64) {
         self.0.pad(interval);

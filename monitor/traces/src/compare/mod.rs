@@ -39,6 +39,13 @@ fn next_depth(formula: &Formula) -> u32 {
     own + formula.operands().iter().map(next_depth).max().unwrap_or(0)
 }
 
+#[inline(always)]
+fn note_change(changes: &mut Vec<Change>, index: TraceIndex, trace: &mut Trace, from: u32) {
+    if !std::mem::replace(&mut trace.unread, true) {
+        changes.push(Change { trace: index, from, to: from, ended: false });
+    }
+}
+
 impl Comparer {
     pub fn new(scope: &Scope, options: &Options) -> Self {
         let deepest = scope.properties.iter().map(|property| next_depth(&property.body)).max().unwrap_or(0);
@@ -64,15 +71,12 @@ impl Comparer {
         }
     }
 
-    #[inline]
-    fn note_change(&mut self, trace: TraceIndex, from: u32) {
-        if !std::mem::replace(&mut self.store.traces[trace as usize].unread, true) {
-            self.changes.push(Change { trace, from });
-        }
+    fn note_change(&mut self, index: TraceIndex, from: u32) {
+        note_change(&mut self.changes, index, &mut self.store.traces[index as usize], from);
     }
 
     /// Lets the properties read what has changed, once that makes a batch.
-    #[inline]
+    #[inline(always)]
     fn read_if_due(&mut self) {
         self.unread_marks += 1;
         if self.unread_marks >= BATCH {
@@ -80,8 +84,30 @@ impl Comparer {
         }
     }
 
+    /// Brings the store and the counts up to date, but lets no property read yet.
+    pub fn enter(&mut self) {
+        let Self { store, changes, properties, events, .. } = self;
+        let read_by_all = properties.iter().map(|property| property.standing.first_trace).max().unwrap_or(0);
+        let mut usual_events = 0;
+        store.enter(|index, trace, is_step| {
+            note_change(changes, index, trace, trace.steps);
+            if trace.id >= read_by_all {
+                usual_events += u64::from(is_step);
+            } else if is_step {
+                *events += 1;
+                properties.iter_mut().filter(|one| one.reads(trace)).for_each(|one| one.standing.events += 1);
+            }
+        });
+        *events += usual_events;
+        properties.iter_mut().for_each(|property| property.standing.events += usual_events);
+    }
+
     fn read(&mut self) {
-        self.changes.iter().for_each(|change| self.store.traces[change.trace as usize].unread = false);
+        self.enter();
+        for change in &mut self.changes {
+            let trace = &mut self.store.traces[change.trace as usize];
+            (change.to, change.ended, trace.unread) = (trace.steps, trace.ended, false);
+        }
         for property in self.properties.iter_mut().filter(|_| !self.changes.is_empty()) {
             property.advance(&self.store, &self.changes, &mut self.findings);
         }
@@ -167,32 +193,19 @@ impl Stream for Comparer {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn step(&mut self, step: &Step<'_>) {
-        let Some(trace) = self.store.find(step.trace) else { return };
-        let from = self.store.trace(trace).steps;
-        self.store.push(trace, step);
-        self.events += 1;
-        self.properties
-            .iter_mut()
-            .for_each(|property| property.standing.events += u64::from(step.trace >= property.standing.first_trace));
-        self.note_change(trace, from);
+        self.store.queue_step(step);
         self.read_if_due();
     }
 
-    fn expect(&self, traces: &[u64], frames: &[Value], width: usize) {
-        self.store.warm(traces);
-        self.store.values.warm(frames.chunks_exact(width).flat_map(|frame| &frame[..self.store.layout.slots.len()]));
-    }
-
     fn end(&mut self, id: u64) {
-        let Some(trace) = self.store.find(id) else { return };
-        self.store.traces[trace as usize].ended = true;
-        self.note_change(trace, self.store.trace(trace).steps);
+        self.store.queue_end(id);
         self.read_if_due();
     }
 
     fn pad(&mut self, interval: u64) {
+        self.enter();
         let steps = self.store.step_of(interval) + 1;
         for trace in self.store.indexes() {
             let Trace { steps: from, ended, .. } = *self.store.trace(trace);

@@ -1,9 +1,9 @@
 //! One property: its engine, and the findings and counts that come of it.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use hypermon_specs::{Bound, Formula, Line, Property, Quantifier, Scope};
-use smallvec::SmallVec;
 
 use super::standing::Standing;
 use super::windows::Windows;
@@ -14,7 +14,6 @@ use crate::ltl::TooLarge;
 use crate::plan::{Method, Plan, Purpose, premise};
 use crate::shaping::interval;
 use crate::store::{Layout, Store, Trace, TraceIndex};
-use crate::warm::BATCH;
 use crate::{Finding, Kind, Options, Partners, Verdict};
 
 /// Partners are counted at least this far, for the histogram of their numbers.
@@ -127,8 +126,10 @@ impl Watched {
     }
 
     pub fn advance(&mut self, store: &Store, changes: &[Change], findings: &mut Vec<Finding>) {
-        let changes: SmallVec<[Change; BATCH]> =
-            changes.iter().copied().filter(|change| self.reads(store.trace(change.trace))).collect();
+        let changes: Cow<'_, [Change]> = match self.standing.first_trace {
+            0 => changes.into(),
+            _ => changes.iter().copied().filter(|change| self.reads(store.trace(change.trace))).collect(),
+        };
         match &mut self.way {
             _ if self.standing.gave_up.is_some() => {}
             Way::Online { engine, premise } => {

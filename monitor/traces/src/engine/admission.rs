@@ -5,10 +5,10 @@ use std::convert::Infallible;
 use super::Change;
 use super::parts::Cursor;
 use crate::ltl::{Automaton, TooLarge};
-use crate::plan::atoms::{Mask, members};
+use crate::plan::atoms::{Mask, Operand, Test, members};
 use crate::plan::goal::PartId;
 use crate::plan::{Component, Plan};
-use crate::store::{Store, TraceIndex};
+use crate::store::{Cell, Store, Term, TraceIndex};
 use crate::warm::touch;
 
 pub(crate) struct Admission {
@@ -22,43 +22,55 @@ impl Admission {
         Self { parts: plan.lone_parts(), cursors: Vec::new() }
     }
 
-    pub fn warm(&self, changes: &[Change]) {
-        touch(
-            changes
-                .iter()
-                .filter_map(|change| Some(self.cursors.get(change.trace as usize * self.parts.len())?.step.into())),
-        );
-    }
-
-    /// Reads what is new of a trace, and tells whether that decided a part.
-    #[inline]
+    /// Reads changes to distinct traces. Returns the places of those that may have qualified their trace for a side.
     pub fn advance(
         &mut self,
         plan: &Plan,
         automata: &mut [Automaton],
         store: &Store,
-        trace: TraceIndex,
-    ) -> Result<bool, TooLarge> {
-        if self.parts.is_empty() {
-            return Ok(false);
+        changes: &[Change],
+    ) -> Result<Vec<usize>, TooLarge> {
+        let mut may_qualify: Vec<bool> = changes.iter().map(|change| change.from == 0 || change.ended).collect();
+        if !self.parts.is_empty() {
+            self.run_parts(plan, automata, store, changes, &mut may_qualify)?;
         }
-        let start = trace as usize * self.parts.len();
-        if self.cursors.len() < start + self.parts.len() {
-            self.cursors.resize(start + self.parts.len(), Cursor::START);
-        }
-        let (newest, running) = (store.trace(trace).steps - 1, !store.has_ended(trace));
-        let (row, mut decided) = (store.row(trace, newest), false);
-        for (&part, cursor) in self.parts.iter().zip(&mut self.cursors[start..]) {
-            match cursor.state.verdict() {
-                Some(_) => continue,
-                None if running && cursor.step == newest && plan.parts[part].awaits == 0 => {
-                    cursor.read_one(plan, &mut automata[part], store, trace, row)?;
-                }
-                None => cursor.advance(plan, part, &mut automata[part], store, |_| trace)?,
+        Ok((0..changes.len()).filter(|&place| may_qualify[place]).collect())
+    }
+
+    fn run_parts(
+        &mut self,
+        plan: &Plan,
+        automata: &mut [Automaton],
+        store: &Store,
+        changes: &[Change],
+        decided: &mut [bool],
+    ) -> Result<(), TooLarge> {
+        let stride = self.parts.len();
+        self.cursors.resize(store.traces.len() * stride, Cursor::START);
+        touch(changes.iter().map(|change| self.cursors[change.trace as usize * stride].step.into()));
+        let newest_rows: Vec<&[Cell]> = changes.iter().map(|change| store.row(change.trace, change.to - 1)).collect();
+        let mut letters = vec![0; changes.len()];
+        for (place, &part) in self.parts.iter().enumerate() {
+            let automaton = &mut automata[part];
+            let has_letters = plan.parts[part].awaits == 0 && automaton.atoms.len() <= u64::BITS as usize;
+            letters.fill(0);
+            for &atom in automaton.atoms.iter().rev().filter(|_| has_letters) {
+                append_atom(&mut letters, &plan.atoms.list[atom].test, store, changes, &newest_rows);
             }
-            decided |= cursor.state.verdict().is_some();
+            for ((change, &letter), decided) in changes.iter().zip(&letters).zip(&mut *decided) {
+                let cursor = &mut self.cursors[change.trace as usize * stride + place];
+                match cursor.state.verdict() {
+                    Some(_) => continue,
+                    None if has_letters && !change.ended && cursor.step + 1 == change.to => {
+                        cursor.state = automaton.step_on(cursor.state, letter)?;
+                        cursor.step += u32::from(cursor.state.verdict().is_none());
+                    }
+                    None => cursor.advance(plan, part, automaton, store, |_| change.trace)?,
+                }
+                *decided |= cursor.state.verdict().is_some();
+            }
         }
-        Ok(decided)
+        Ok(())
     }
 
     pub fn cursor(&self, trace: TraceIndex, part: PartId) -> Option<Cursor> {
@@ -86,5 +98,19 @@ impl Admission {
 
     pub fn bytes(&self) -> usize {
         size_of_val(&self.cursors[..])
+    }
+}
+
+/// Shifts into each letter whether `test` holds in its row.
+fn append_atom(letters: &mut [u64], test: &Test<Operand>, store: &Store, changes: &[Change], rows: &[&[Cell]]) {
+    let append = |letter: &mut u64, holds: bool| *letter = *letter << 1 | u64::from(holds);
+    let rows = letters.iter_mut().zip(rows);
+    if let Test::Equal(left, right) = test
+        && let (Term::Column(column), Term::Constant(cell)) = (left.term.min(right.term), left.term.max(right.term))
+    {
+        return rows.for_each(|(letter, row)| append(letter, row[column] == cell));
+    }
+    for ((letter, row), change) in rows.zip(changes) {
+        append(letter, test.holds(&store.values, |operand| store.read(change.trace, row, operand.term)));
     }
 }

@@ -8,19 +8,23 @@ use std::ops::ControlFlow;
 use hashbrown::{HashMap, HashSet};
 use smallvec::SmallVec;
 
+use super::Change;
 use super::admission::Admission;
 use super::classes::{self, Classifier};
 use super::judge::Judge;
 use crate::join::MANY_TOKENS;
+use crate::join::arrival::Arrival;
+use crate::join::groups::Groups;
 use crate::join::probe::Probe;
 use crate::join::tree::{Region, Space, Tree};
-use crate::join::walker::{self, Arrival, Route, Walker};
+use crate::join::walker::{self, Route, Walker};
 use crate::ltl::{Automaton, TooLarge};
 use crate::plan::atoms::Mask;
 use crate::plan::goal::Condition;
 use crate::plan::join::JoinPlan;
 use crate::plan::{Component, Method, Plan};
-use crate::store::{Cell, Store, TraceIndex};
+use crate::store::{Cell, Store, TraceIndex, Tuples};
+use crate::warm::BATCH;
 
 const P: Mask = 0b01;
 const Q: Mask = 0b10;
@@ -101,39 +105,45 @@ impl Region for Uncounted<'_, '_> {
 #[derive(Default)]
 struct Register {
     /// For groups with no rest: one trace per label, up to the cap.
-    lists: Vec<SmallVec<[TraceIndex; 4]>>,
-    listed: HashSet<(usize, u32)>,
-    /// For the others: points that end with the label. Pools are numbered per kind of index.
-    trees: [Vec<Tree>; 2],
+    lists: Groups<SmallVec<[TraceIndex; 4]>>,
+    listed: HashSet<(u32, u32)>,
+    /// For the others: points that end with the label.
+    trees: Groups<Tree>,
+    tuples: Tuples,
 }
 
 impl Register {
-    fn file(&mut self, arrival: Arrival<'_, '_>, store: &Store, tally: &Tally, shared_labels: bool) {
+    fn file(&mut self, arrival: Arrival<'_>, tally: &Tally, shared_labels: bool) {
         let label = tally.labels[arrival.trace as usize];
         if arrival.rest.checks.is_empty() {
-            self.lists.resize_with(self.lists.len().max(arrival.pool + 1), SmallVec::new);
-            let list = &mut self.lists[arrival.pool];
-            if list.len() < tally.cap && (!shared_labels || self.listed.insert((arrival.pool, label))) {
+            let group = self.lists.number(arrival.group, SmallVec::new);
+            let list = self.lists.get_mut(group);
+            if list.len() < tally.cap && (!shared_labels || self.listed.insert((group, label))) {
                 list.push(arrival.trace);
             }
             return;
         }
-        let trees = &mut self.trees[arrival.rest.index as usize];
-        trees.resize_with(trees.len().max(arrival.pool + 1), Tree::default);
-        let point: SmallVec<[Cell; 4]> = arrival.values.iter().copied().chain([Cell::count(label.into())]).collect();
-        let space = Space { dimensions: point.len(), constraints: &arrival.rest.constraints[1], values: &store.values };
-        trees[arrival.pool].insert(space, &point, Cell(arrival.trace.into()), |_| {});
+        let (group, mut point) = (self.trees.number(arrival.group, Tree::default), arrival.values(&mut self.tuples));
+        point.push(Cell::count(label.into()));
+        let (constraints, values) = (&arrival.rest.constraints[1], &arrival.store.values);
+        let space = Space { dimensions: point.len(), constraints, values };
+        self.trees.get_mut(group).insert(space, &point, Cell(arrival.trace.into()), |_| {});
     }
 
-    fn read(&self, arrival: Arrival<'_, '_>, store: &Store, tally: &mut Tally) -> Option<()> {
-        if arrival.rest.checks.is_empty() {
-            return self.lists.get(arrival.pool)?.iter().try_for_each(|&partner| tally.add(partner)).continue_value();
+    fn read(&mut self, arrival: Arrival<'_>, tally: &mut Tally) -> Option<()> {
+        if tally.is_full() {
+            return None;
         }
-        let tree = self.trees[arrival.rest.index as usize].get(arrival.pool).filter(|_| !tally.is_full())?;
-        let probe = Probe::new(&arrival.rest.constraints[1], arrival.values, &store.values)?;
+        if arrival.rest.checks.is_empty() {
+            let (_, list) = self.lists.get(self.lists.find(arrival.group)?);
+            return list.iter().try_for_each(|&partner| tally.add(partner)).continue_value();
+        }
+        let ((_, tree), store) = (self.trees.get(self.trees.find(arrival.group)?), arrival.store);
+        let own = &arrival.values(&mut self.tuples)[..];
+        let probe = Probe::new(&arrival.rest.constraints[1], own, &store.values)?;
         let (label, tally) = (arrival.rest.sources[1].len(), RefCell::new(tally));
         let mut visit =
-            |point: &[Cell], partner: Cell| match arrival.rest.admits(&store.values, [arrival.values, point]) {
+            |point: &[Cell], partner: Cell| match arrival.rest.admits(&store.values, [own, point]) {
                 true => tally.borrow_mut().add(partner.0 as TraceIndex),
                 false => ControlFlow::Continue(()),
             };
@@ -154,8 +164,9 @@ impl Counter {
         judged: &mut dyn FnMut(TraceIndex, &[TraceIndex]),
     ) -> Result<(), TooLarge> {
         let mut admission = Admission::new(&self.plan);
-        for &trace in traces {
-            admission.advance(&self.plan, &mut self.automata, store, trace)?;
+        for batch in traces.chunks(BATCH) {
+            let whole = |&trace: &TraceIndex| Change { trace, from: 0, to: store.trace(trace).steps, ended: true };
+            admission.advance(&self.plan, &mut self.automata, store, &batch.iter().map(whole).collect::<Vec<_>>())?;
         }
         let mut tally = Tally::new(store, self.by, self.cap);
         let longest = traces.iter().map(|&trace| store.trace(trace).steps as usize).max().unwrap_or(0);
@@ -168,7 +179,7 @@ impl Counter {
             return self.count_pairwise(store, traces, &admission, &mut tally, judged);
         };
         let walk =
-            |clause: usize, walker: &mut Walker, trace, side: Mask, mut arrive: &mut dyn FnMut(Arrival<'_, '_>)| {
+            |clause: usize, walker: &mut Walker, trace, side: Mask, mut arrive: &mut dyn FnMut(Arrival<'_>)| {
                 let (component, plan) = joins[clause];
                 if admission.sides(component, store, trace) & side != 0 {
                     let (route, mut tokens) =
@@ -181,13 +192,13 @@ impl Counter {
         let mut indexes: Vec<(Walker, Register)> = joins.iter().map(|_| Default::default()).collect();
         for (clause, (walker, register)) in indexes.iter_mut().enumerate() {
             for &trace in traces {
-                walk(clause, walker, trace, Q, &mut |arrival| register.file(arrival, store, &tally, self.by.is_some()));
+                walk(clause, walker, trace, Q, &mut |arrival| register.file(arrival, &tally, self.by.is_some()));
             }
         }
         for &trace in traces {
             tally.restart();
             for (clause, (walker, register)) in indexes.iter_mut().enumerate() {
-                walk(clause, walker, trace, P, &mut |arrival| _ = register.read(arrival, store, &mut tally));
+                walk(clause, walker, trace, P, &mut |arrival| _ = register.read(arrival, &mut tally));
             }
             judged(trace, &tally.partners);
         }

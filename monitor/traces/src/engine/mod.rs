@@ -8,7 +8,7 @@ mod judge;
 mod matches;
 mod parts;
 
-use smallvec::{SmallVec, smallvec};
+use smallvec::smallvec;
 
 pub(crate) use matches::{Matches, TraceSet, Tuple};
 
@@ -18,16 +18,17 @@ use crate::ltl::{Automaton, TooLarge};
 use crate::plan::atoms::{Mask, members};
 use crate::plan::{Component, Method, Plan};
 use crate::store::{Store, TraceIndex};
-use crate::warm::BATCH;
 use admission::Admission;
 use fallback::Fallback;
 use matches::Match;
 
-/// A trace has grown from step `from` on, or has ended, or both. Its end is told once.
+/// A trace has grown by the steps `from..to`, or has ended, or both. Its end is told once.
 #[derive(Clone, Copy)]
 pub(crate) struct Change {
     pub trace: TraceIndex,
     pub from: u32,
+    pub to: u32,
+    pub ended: bool,
 }
 
 /// A deciding tuple.
@@ -90,22 +91,17 @@ impl Engine {
     /// Reads changes to distinct traces.
     pub fn advance(&mut self, store: &Store, changes: &[Change]) -> Result<(), TooLarge> {
         let Self { name, plan, automata, admission, .. } = self;
-        admission.warm(changes);
-        let mut may_qualify: SmallVec<[bool; BATCH]> = SmallVec::new();
-        for &Change { trace, from } in changes {
-            may_qualify.push(admission.advance(plan, automata, store, trace)? || from == 0 || store.has_ended(trace));
-        }
+        let may_qualify = admission.advance(plan, automata, store, changes)?;
         for (component, Search { admitted, matches, way }) in plan.components().zip(self.searches.iter_mut().flatten())
         {
-            let admit = |(change, may_qualify): (&Change, &bool)| {
-                if !may_qualify {
-                    return 0;
-                }
-                admitted.resize(admitted.len().max(change.trace as usize + 1), 0);
-                let sides = admission.sides(component, store, change.trace);
-                sides & !std::mem::replace(&mut admitted[change.trace as usize], sides)
+            let admit = |&place: &usize| {
+                let trace = changes[place].trace;
+                admitted.resize(admitted.len().max(trace as usize + 1), 0);
+                let sides = admission.sides(component, store, trace);
+                let new = sides & !std::mem::replace(&mut admitted[trace as usize], sides);
+                (new != 0).then_some((place, new))
             };
-            let newcomers: SmallVec<[Mask; BATCH]> = changes.iter().zip(&may_qualify).map(admit).collect();
+            let newcomers: Vec<(usize, Mask)> = may_qualify.iter().filter_map(admit).collect();
             match (&mut *way, &component.method) {
                 (Way::Join(join), Method::Join(join_plan)) => {
                     join.advance(
@@ -124,15 +120,9 @@ impl Engine {
                     }
                 }
                 (Way::Fallback(fallback), _) => {
-                    changes.iter().for_each(|change| {
-                        fallback.note_change(change.trace, store.trace(change.trace).steps - change.from)
-                    });
+                    changes.iter().for_each(|change| fallback.note_change(change.trace, change.to - change.from));
                 }
-                _ => changes
-                    .iter()
-                    .zip(newcomers)
-                    .filter(|(_, sides)| *sides != 0)
-                    .for_each(|(change, _)| matches.report(&[change.trace], 0)),
+                _ => newcomers.iter().for_each(|&(place, _)| matches.report(&[changes[place].trace], 0)),
             }
         }
         self.combine();

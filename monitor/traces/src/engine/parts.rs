@@ -55,22 +55,4 @@ impl Cursor {
         }
         Ok(())
     }
-
-    /// [`Cursor::advance`] for the usual case of one trace that has grown by one event and goes on.
-    #[inline]
-    pub fn read_one(
-        &mut self,
-        plan: &Plan,
-        automaton: &mut Automaton,
-        store: &Store,
-        trace: TraceIndex,
-        row: &[Cell],
-    ) -> Result<(), TooLarge> {
-        let holds = |atom: usize| {
-            plan.atoms.list[atom].test.holds(&store.values, |operand| store.read(trace, row, operand.term))
-        };
-        self.state = automaton.step(self.state, holds)?;
-        self.step += u32::from(self.state.verdict().is_none());
-        Ok(())
-    }
 }

@@ -8,12 +8,24 @@ use std::ops::ControlFlow;
 use super::forest::Forest;
 use super::probe::Probe;
 use super::tree::{Space, Tree};
-use super::walker::Arrival;
 use crate::engine::Matches;
 use crate::plan::atoms::{Mask, members};
+use crate::plan::rest::Rest;
 use crate::store::{Cell, Interner, TraceIndex};
 
 const NONE: u32 = u32::MAX;
+
+/// An arrival with its values read.
+#[derive(Clone, Copy)]
+pub(super) struct Member<'a> {
+    /// The number of its group.
+    pub pool: usize,
+    pub rest: &'a Rest,
+    pub trace: TraceIndex,
+    pub sides: Mask,
+    pub step: u32,
+    pub values: &'a [Cell],
+}
 
 /// The members of a group that stand for the same sides.
 struct Crowd {
@@ -40,7 +52,7 @@ impl Link {
 }
 
 #[derive(Default)]
-pub(crate) struct Boxes {
+pub(super) struct Boxes {
     groups: Vec<Vec<Crowd>>,
     others: Vec<Link>,
     cells: usize,
@@ -48,8 +60,8 @@ pub(crate) struct Boxes {
 
 impl Boxes {
     /// Warms the way down to where each arrival will wait, which is also where it looks for partners.
-    pub fn warm<'a>(&self, arrivals: impl Iterator<Item = Arrival<'a, 'a>>, values: &Interner) {
-        let tree = |arrival: Arrival<'a, 'a>| {
+    pub fn warm<'a>(&self, arrivals: impl Iterator<Item = Member<'a>>, values: &Interner) {
+        let tree = |arrival: Member<'a>| {
             let crowd = self.groups.get(arrival.pool)?.iter().find(|crowd| crowd.sides == arrival.sides)?;
             let strips = arrival.rest.strips[arrival.sides.trailing_zeros() as usize];
             Some((crowd.waiting.tree_for(strips, arrival.values, values)?, arrival.values))
@@ -57,12 +69,12 @@ impl Boxes {
         Tree::warm(arrivals.filter_map(tree).collect(), values);
     }
 
-    pub fn arrive(&mut self, arrival: &Arrival<'_, '_>, values: &Interner, matches: &mut Matches) {
+    pub fn arrive(&mut self, arrival: &Member<'_>, values: &Interner, matches: &mut Matches) {
         if arrival.pool >= self.groups.len() {
             self.groups.resize_with(arrival.pool + 1, Vec::new);
         }
         let Self { groups, others, cells } = self;
-        let Arrival { rest, trace, step, values: point, .. } = *arrival;
+        let Member { rest, trace, step, values: point, .. } = *arrival;
         let crowds = &mut groups[arrival.pool];
         let land = |side: usize| {
             (

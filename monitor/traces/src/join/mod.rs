@@ -1,23 +1,27 @@
 //! The search for deciding tuples as a streaming join.
 
+pub(crate) mod arrival;
 mod boxes;
 mod empties;
 mod forest;
+pub(crate) mod groups;
 mod pools;
 pub(crate) mod probe;
 mod search;
+mod sieve;
 mod summary;
 mod sweep;
 pub(crate) mod tree;
+mod unanimous;
 pub(crate) mod walker;
 
 use crate::engine::{Change, Matches};
 use crate::plan::atoms::Mask;
 use crate::plan::join::JoinPlan;
 use crate::store::Store;
-use crate::warm::{BATCH, touch};
-use pools::{Pools, Queue};
-use walker::{Arrival, Route, Tokens, Walker};
+use crate::warm::touch;
+use pools::Pools;
+use walker::{Route, Tokens, Walker};
 
 /// From this many tokens on one trace, comparing it with each other trace may be cheaper.
 pub(crate) const MANY_TOKENS: usize = if cfg!(test) { 4 } else { 64 };
@@ -34,54 +38,71 @@ pub(crate) struct Join {
 }
 
 impl Join {
-    /// Reads each change for the sides that its trace stands for already, and all of the trace for its `newcomers`.
-    pub fn advance<'a>(&mut self, route: Route<'a>, changes: &[Change], newcomers: &[Mask], matches: &mut Matches) {
-        let Self { walker, tokens, pools, overgrown } = self;
-        let (store, route_of) = (route.store, |change: &Change| Route { trace: change.trace, ..route });
-        tokens.resize_with(store.traces.len(), Tokens::new);
-        changes.iter().for_each(|change| walker.note_events(route_of(change), change.from));
-        touch(
-            changes
-                .iter()
-                .map(|change| &tokens[change.trace as usize])
-                .map(|tokens| tokens.first().map_or(0, |token| token.word())),
-        );
-        walker.warm(changes.iter().map(|change| (route_of(change), &tokens[change.trace as usize], change.from)));
-        let mut queue = Queue::default();
-        let mut arrive = |arrival: Arrival<'a, '_>| {
-            if queue.add(arrival) >= BATCH {
-                pools.take(&mut queue, &route.plan.rests, &store.values, matches);
-            }
-        };
-        for (change, &newcomers) in changes.iter().zip(newcomers) {
-            let (route, tokens, end) =
-                (route_of(change), &mut tokens[change.trace as usize], store.trace(change.trace).steps);
-            let mut walk = |tokens: &mut Tokens, mut from: u32| {
-                // Tokens that grow are watched on the way, since a whole trace may be read at once.
-                while from < end && !*overgrown {
-                    let to = if route.plan.grows { end.min(from + MANY_TOKENS as u32) } else { end };
-                    walker.walk(route, tokens, from..to, &mut arrive);
-                    *overgrown = tokens.len() > MANY_TOKENS
-                        && (tokens.len() * 8 > store.traces.len() || walker.group_count() > MOST_GROWN_GROUPS);
-                    from = to;
-                }
-            };
-            walk(tokens, change.from);
-            if newcomers != 0 {
-                let mut more = walker::start(newcomers);
-                walk(&mut more, 0);
-                tokens.extend(more);
-            }
-            if store.has_ended(change.trace) && !*overgrown {
-                walker.end(route, std::mem::take(tokens), &mut arrive);
+    /// Reads each change for the sides that its trace stands for already. `newcomers` are the places of changes, in
+    /// order, with the sides for which all of that trace is to be read.
+    pub fn advance(&mut self, route: Route<'_>, changes: &[Change], newcomers: &[(usize, Mask)], matches: &mut Matches) {
+        let route_of = |change: &Change| Route { trace: change.trace, ..route };
+        self.tokens.resize_with(route.store.traces.len(), Tokens::new);
+        if route.store.is_stepped() {
+            changes.iter().for_each(|change| self.walker.note_events(route_of(change), change.from));
+        }
+        self.warm(route, changes);
+        let (can_step, mut newcomers) = (Walker::can_step(route), newcomers.iter().peekable());
+        for (place, change) in changes.iter().enumerate() {
+            let new_sides = newcomers.next_if(|(next, _)| *next == place).map_or(0, |&(_, sides)| sides);
+            if can_step && new_sides == 0 && change.from + 1 == change.to && !change.ended {
+                let Self { walker, tokens, pools, .. } = self;
+                walker.step(
+                    route_of(change),
+                    &mut tokens[change.trace as usize],
+                    change.from,
+                    #[inline(always)] |arrival| pools.add(&arrival, route.plan, matches),
+                );
+            } else {
+                self.read_any(route_of(change), change, new_sides, matches);
             }
         }
-        pools.take(&mut queue, &route.plan.rests, &store.values, matches);
+        self.walker.resolve(&mut self.tokens);
+        self.pools.take_queued(route.plan, route.store, matches);
+    }
+
+    fn warm(&self, route: Route<'_>, changes: &[Change]) {
+        let newest = || changes.iter().filter_map(|change| Some((change, self.tokens[change.trace as usize].last()?)));
+        touch(newest().map(|(_, token)| token.marks[0].into()));
+        if route.plan.rests.iter().any(|rest| rest.sources.iter().flatten().any(|source| source.mark.is_some())) {
+            touch(newest().filter_map(|(change, token)| Some(route.store.row(change.trace, token.marks[0]).last()?.0)));
+        }
+    }
+
+    #[inline(never)]
+    fn read_any(&mut self, route: Route<'_>, change: &Change, new_sides: Mask, matches: &mut Matches) {
+        let Self { walker, tokens, pools, overgrown } = self;
+        let tokens = &mut tokens[change.trace as usize];
+        let mut walk = |tokens: &mut Tokens, mut from: u32| {
+            // Tokens that grow are watched on the way, since a whole trace may be read at once.
+            while from < change.to && !*overgrown && !tokens.is_empty() {
+                let to = if route.plan.grows { change.to.min(from + MANY_TOKENS as u32) } else { change.to };
+                walker.walk(route, tokens, from..to, &mut |arrival| pools.add(&arrival, route.plan, matches));
+                *overgrown = tokens.len() > MANY_TOKENS
+                    && (tokens.len() * 8 > route.store.traces.len()
+                        || walker.group_count() + pools.group_count() > MOST_GROWN_GROUPS);
+                from = to;
+            }
+        };
+        walk(tokens, change.from);
+        if new_sides != 0 {
+            let mut more = walker::start(new_sides);
+            walk(&mut more, 0);
+            tokens.extend_from_slice(&more);
+        }
+        if change.ended && !*overgrown {
+            walker.end(route, std::mem::take(tokens), &mut |arrival| pools.add(&arrival, route.plan, matches));
+        }
     }
 
     /// Takes the arrivals that were held back.
     pub fn settle(&mut self, plan: &JoinPlan, store: &Store, matches: &mut Matches) {
-        self.pools.sweep.take(&plan.rests, &store.values, matches);
+        self.pools.sweep.take(plan, store, matches);
     }
 
     pub fn bytes(&self) -> usize {

@@ -1,64 +1,52 @@
-//! The accepting groups of one join, which take their arrivals in batches.
+//! The accepting groups of one join, by the kind of index that they have.
 
+use super::arrival::Arrival;
 use super::search::Searches;
-use super::summary::Summaries;
 use super::sweep::Sweep;
-use super::walker::Arrival;
+use super::unanimous::Unanimous;
 use crate::engine::Matches;
-use crate::plan::rest::{Index, Rest};
-use crate::store::{Cell, Interner};
+use crate::plan::join::JoinPlan;
+use crate::plan::rest::Index;
+use crate::store::Store;
 use crate::warm::BATCH;
 
 #[derive(Default)]
 pub(super) struct Pools {
-    summaries: Summaries,
+    unanimous: Unanimous,
     pub sweep: Sweep,
     searches: Searches,
-}
-
-pub(super) struct Queue<'a> {
-    /// Each with the range of its values in `cells`.
-    arrivals: Vec<(Arrival<'a, 'static>, usize, usize)>,
-    cells: Vec<Cell>,
-}
-
-impl Default for Queue<'_> {
-    fn default() -> Self {
-        Self { arrivals: Vec::with_capacity(BATCH), cells: Vec::with_capacity(4 * BATCH) }
-    }
-}
-
-impl<'a> Queue<'a> {
-    /// Returns how many are waiting.
-    #[inline]
-    pub fn add(&mut self, arrival: Arrival<'a, '_>) -> usize {
-        let (Arrival { pool, rest, trace, sides, step, values }, start) = (arrival, self.cells.len());
-        values.iter().for_each(|&cell| self.cells.push(cell));
-        self.arrivals.push((Arrival { pool, rest, trace, sides, step, values: &[] }, start, self.cells.len()));
-        self.arrivals.len()
-    }
+    queued: usize,
 }
 
 impl Pools {
-    pub fn take(&mut self, queue: &mut Queue<'_>, rests: &[Rest], values: &Interner, matches: &mut Matches) {
-        let arrivals = || {
-            queue.arrivals.iter().map(|&(arrival, start, end)| Arrival { values: &queue.cells[start..end], ..arrival })
-        };
-        self.summaries
-            .warm(arrivals().filter(|arrival| arrival.rest.index == Index::Summary).map(|arrival| arrival.pool));
-        for arrival in arrivals() {
-            match arrival.rest.index {
-                Index::Summary => self.summaries.arrive(&arrival, matches),
-                Index::Search => self.searches.arrive(&arrival, values, matches),
-                Index::Boxes if self.sweep.hold(&arrival) => self.sweep.take(rests, values, matches),
-                Index::Boxes => {}
-            }
+    /// Its matches may be reported only by [`Pools::take_queued`].
+    #[inline(always)]
+    pub fn add(&mut self, arrival: &Arrival<'_>, plan: &JoinPlan, matches: &mut Matches) {
+        match arrival.rest.index {
+            Index::Summary => self.unanimous.queue(arrival),
+            Index::Boxes => self.sweep.queue(arrival),
+            Index::Search => self.searches.arrive(*arrival, matches),
         }
-        queue.arrivals.clear();
-        queue.cells.clear();
+        self.queued += 1;
+        if self.queued > BATCH {
+            self.take_queued(plan, arrival.store, matches);
+        }
+    }
+
+    #[inline(never)]
+    pub fn take_queued(&mut self, plan: &JoinPlan, store: &Store, matches: &mut Matches) {
+        self.queued = 0;
+        self.unanimous.take_queued(matches);
+        if self.sweep.hold_queued() {
+            self.sweep.take(plan, store, matches);
+        }
+    }
+
+    pub fn group_count(&self) -> usize {
+        self.unanimous.group_count() + self.sweep.group_count() + self.searches.group_count()
     }
 
     pub fn bytes(&self) -> usize {
-        self.summaries.bytes() + self.sweep.bytes() + self.searches.bytes()
+        self.unanimous.bytes() + self.sweep.bytes() + self.searches.bytes()
     }
 }

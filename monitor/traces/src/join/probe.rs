@@ -4,11 +4,8 @@ use hypermon_specs::EARTH_RADIUS;
 use smallvec::SmallVec;
 
 use super::tree::Region;
-use crate::plan::constraint::{Constraint, METRES_PER_DEGREE, Strips};
+use crate::plan::constraint::{Constraint, METRES_PER_DEGREE, SLACK, Strips};
 use crate::store::{Cell, Interner};
-
-/// Bounds are loosened by this share, so that rounding never hides a partner.
-const SLACK: f64 = 1e-12;
 
 enum Demand {
     Differ {

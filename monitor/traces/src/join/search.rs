@@ -3,7 +3,8 @@
 use hashbrown::HashMap;
 use smallvec::{SmallVec, smallvec};
 
-use super::walker::Arrival;
+use super::arrival::Arrival;
+use super::groups::Groups;
 use crate::engine::{Matches, Tuple};
 use crate::plan::atoms::{Mask, members};
 use crate::plan::rest::Rest;
@@ -25,7 +26,7 @@ struct Side {
 
 #[derive(Default)]
 pub(crate) struct Searches {
-    groups: Vec<Vec<Side>>,
+    groups: Groups<Vec<Side>>,
     classes: Vec<Class>,
     class_of: HashMap<(u32, u32, Cell), u32>,
     tuples: Tuples,
@@ -35,27 +36,26 @@ pub(crate) struct Searches {
 type Choice = SmallVec<[Option<u32>; 4]>;
 
 impl Searches {
-    pub fn arrive(&mut self, arrival: &Arrival<'_, '_>, values: &Interner, matches: &mut Matches) {
-        let sides = arrival.rest.sources.len();
-        if arrival.pool == self.groups.len() {
-            self.groups.push(vec![Side::default(); sides]);
-        }
-        let point = self.tuples.cell(arrival.values.iter().copied());
+    #[inline(never)]
+    pub fn arrive(&mut self, arrival: Arrival<'_>, matches: &mut Matches) {
+        let group = self.groups.number(arrival.group, || vec![Side::default(); arrival.rest.sources.len()]);
+        let values = arrival.values(&mut self.tuples);
+        let point = self.tuples.cell(values.iter().copied());
         for side in members(arrival.sides) {
             let new = self.classes.len() as u32;
-            let class = *self.class_of.entry((arrival.pool as u32, side as u32, point)).or_insert(new);
+            let class = *self.class_of.entry((group, side as u32, point)).or_insert(new);
             if class == new {
                 self.classes.push(Class {
-                    values: arrival.values.into(),
+                    values: values[..].into(),
                     traces: smallvec![arrival.trace],
                     matched: None,
                 });
-                let members = &mut self.groups[arrival.pool][side];
+                let members = &mut self.groups.get_mut(group)[side];
                 members.classes.push(class);
                 members.unmatched.push(class);
-                self.match_new_class(arrival, side, class, values, matches);
+                self.match_new_class(&arrival, group, side, class, matches);
             } else if let Some(tuple) = &self.classes[class as usize].matched {
-                report_in_place(tuple, side, arrival.trace, arrival.step, matches);
+                report_in_place(tuple, side, arrival.trace, arrival.group.step, matches);
             } else if !matches.involves(arrival.trace) {
                 self.classes[class as usize].traces.push(arrival.trace);
                 self.waiters += 1;
@@ -66,14 +66,14 @@ impl Searches {
     /// Any tuple that was not there before has the new class in it.
     fn match_new_class(
         &mut self,
-        arrival: &Arrival<'_, '_>,
+        arrival: &Arrival<'_>,
+        group: u32,
         side: usize,
         class: u32,
-        values: &Interner,
         matches: &mut Matches,
     ) {
         let Self { groups, classes, .. } = self;
-        let group = &mut groups[arrival.pool];
+        let (group, values) = (groups.get_mut(group), &arrival.store.values);
         let mut with_new: Choice = smallvec![None; group.len()];
         with_new[side] = Some(class);
         let is_possible = |mut choice: Choice| complete(arrival.rest, group, classes, values, &mut choice, 0);
@@ -93,7 +93,7 @@ impl Searches {
                 candidate
                     .traces
                     .iter()
-                    .for_each(|&trace| report_in_place(&tuple, wanting, trace, arrival.step, matches));
+                    .for_each(|&trace| report_in_place(&tuple, wanting, trace, arrival.group.step, matches));
                 (candidate.traces, candidate.matched) = (smallvec![tuple[wanting]], Some(tuple));
                 false
             });
@@ -101,9 +101,13 @@ impl Searches {
         }
     }
 
+    pub fn group_count(&self) -> usize {
+        self.groups.len()
+    }
+
     pub fn bytes(&self) -> usize {
-        let sides = self.groups.len() * self.groups.first().map_or(0, |group| size_of_val(&group[..]));
-        sides
+        let sides = if self.groups.len() == 0 { 0 } else { size_of_val(&self.groups.get(0).1[..]) };
+        self.groups.bytes() + self.groups.len() * sides
             + size_of_val(&self.classes[..])
             + self.class_of.allocation_size()
             + self.tuples.bytes()

@@ -1,13 +1,12 @@
-//! Accepting groups of two sides whose rest is at most one `!=`.
+//! Accepting groups of two sides whose rest is at most one `!=`, and whose members are not all alike.
 //!
 //! Two distinct values of a side answer every question about it, and only an arrival that adds to them
 //! can be the partner that a waiting trace lacks. So a group's waiters are scanned at most four times.
 
-use super::walker::Arrival;
+use super::arrival::Who;
 use crate::engine::Matches;
 use crate::plan::atoms::{Mask, members};
 use crate::store::{Cell, TraceIndex};
-use crate::warm::touch;
 
 const NONE: u32 = u32::MAX;
 
@@ -29,13 +28,20 @@ struct Summary {
 #[derive(Clone, Copy)]
 struct Waiter {
     value: Cell,
-    /// The trace, with its sides in the two highest bits.
-    who: u32,
+    who: Who,
     next: u32,
 }
 
+#[derive(Clone, Copy)]
+pub(super) struct Entrant {
+    pub who: Who,
+    /// What a partner must differ in, if anything.
+    pub value: Option<Cell>,
+    pub step: u32,
+}
+
 #[derive(Default)]
-pub(crate) struct Summaries {
+pub(super) struct Summaries {
     summaries: Vec<Summary>,
     waiters: Vec<Waiter>,
 }
@@ -55,24 +61,17 @@ impl Summary {
 }
 
 impl Summaries {
-    pub fn warm(&self, pools: impl Iterator<Item = usize>) {
-        touch(
-            pools
-                .filter_map(|pool| self.summaries.get(pool))
-                .map(|summary| (summary.sides[0][0].trace ^ summary.waiters).into()),
-        );
+    pub fn add(&mut self) -> u32 {
+        self.summaries.push(Summary::EMPTY);
+        self.summaries.len() as u32 - 1
     }
 
     #[inline]
-    pub fn arrive(&mut self, arrival: &Arrival<'_, '_>, matches: &mut Matches) {
-        if arrival.pool == self.summaries.len() {
-            self.summaries.push(Summary::EMPTY);
-        }
-        let summary = &mut self.summaries[arrival.pool];
-        let (trace, differing) = (arrival.trace, arrival.values.first().copied());
+    pub fn arrive(&mut self, summary: u32, Entrant { who, value: differing, step }: Entrant, matches: &mut Matches) {
+        let (summary, trace) = (&mut self.summaries[summary as usize], who.trace());
         let value = differing.unwrap_or(Cell::NULL);
         let mut grew = false;
-        for side in members(arrival.sides) {
+        for side in members(who.sides()) {
             let [first, second] = &mut summary.sides[side];
             let first_value = first.value;
             let vacancy = match (first.trace, second.trace) {
@@ -82,23 +81,23 @@ impl Summaries {
             };
             (*vacancy, grew) = (Member { value, trace }, true);
         }
-        let pair = summary.pair(trace, arrival.sides, differing);
+        let pair = summary.pair(trace, who.sides(), differing);
         if let Some(pair) = pair {
-            matches.report(&pair, arrival.step);
+            matches.report(&pair, step);
         }
         if grew && pair.is_some() {
             let mut next = std::mem::replace(&mut summary.waiters, NONE);
             while let Some(waiter) = self.waiters.get_mut(next as usize) {
                 let this = std::mem::replace(&mut next, waiter.next);
-                match summary.pair(waiter.who << 2 >> 2, waiter.who >> 30, differing.and(Some(waiter.value))) {
-                    Some(pair) => matches.report(&pair, arrival.step),
+                match summary.pair(waiter.who.trace(), waiter.who.sides(), differing.and(Some(waiter.value))) {
+                    Some(pair) => matches.report(&pair, step),
                     None => waiter.next = std::mem::replace(&mut summary.waiters, this),
                 }
             }
         }
         if !matches.involves(trace) {
             let next = std::mem::replace(&mut summary.waiters, self.waiters.len() as u32);
-            self.waiters.push(Waiter { value, who: arrival.sides << 30 | trace, next });
+            self.waiters.push(Waiter { value, who, next });
         }
     }
 

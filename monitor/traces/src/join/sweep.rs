@@ -1,108 +1,195 @@
 //! Holds back the arrivals of groups that are searched by trees, and takes them sorted by group and value.
 //!
-//! Neighbours then follow the same way down a tree, and different groups can be taken on different cores.
+//! Most have no partner, and sleep in a sorted list for as long as the sieve can tell so. The others go into the trees.
 //! The groups are dealt into a fixed number of lots, so what is found does not depend on the number of cores.
 
-use super::boxes::Boxes;
-use super::walker::Arrival;
+use smallvec::SmallVec;
+
+use super::arrival::{Arrival, Marks, Who};
+use super::boxes::{Boxes, Member};
+use super::groups::{GroupKey, Groups};
+use super::sieve::{Point, sift};
 use crate::engine::Matches;
-use crate::plan::atoms::Mask;
-use crate::plan::constraint::Constraint;
-use crate::plan::rest::Rest;
-use crate::store::{Cell, Interner, TraceIndex};
+use crate::plan::join::JoinPlan;
+use crate::store::{Cell, Store, Tuples};
+use crate::warm::touch;
 
 const LOTS: usize = 8;
-const MOST_HELD: usize = if cfg!(test) { 16 } else { 1 << 18 };
+/// Arrivals are held until they are this many, and as many as are listed, which keeps all the sifting linear.
+const LEAST_HELD: usize = if cfg!(test) { 8 } else { 1 << 18 };
+/// A monitor that must answer sooner gives up the lists once it has sifted each arrival this often.
+const MOST_SIFTINGS: usize = if cfg!(test) { 4 } else { 16 };
 /// Fewer arrivals do not pay for starting threads.
 const WORTH_THREADS: usize = if cfg!(test) { 12 } else { 1 << 13 };
+/// A group gives up its list once this many of its members, and half of them, are in its trees.
+const MOST_AWAKE: usize = if cfg!(test) { 6 } else { 64 };
 /// The way down a tree fills much of the cache, so few are warmed at a time.
 const WARMED_AT_ONCE: usize = 32;
 
 #[derive(Default)]
 pub(super) struct Sweep {
+    groups: Groups<Origin>,
+    queue: Vec<(GroupKey, (Origin, Who, [f64; 2]))>,
+    tuples: Tuples,
     lots: [Lot; LOTS],
+    /// The arrivals since the last sweep, and those before it.
     held: usize,
+    taken: usize,
+    /// The points that have been sifted again. Once that is too many, it stays at the most.
+    resifted: usize,
+}
+
+/// What tells, with the group's step, where in the store a member's values are.
+#[derive(Clone, Copy)]
+struct Origin {
+    rest: u32,
+    marks: Marks,
 }
 
 #[derive(Default)]
 struct Lot {
+    /// The first `listed` are sorted, and the others have come since.
+    points: Vec<Point>,
+    listed: usize,
+    /// Per group of this lot, whether it has given up its list.
+    unlisted: Vec<bool>,
     boxes: Boxes,
-    held: Vec<Held>,
-    cells: Vec<Cell>,
+    tuples: Tuples,
 }
 
 #[derive(Clone, Copy)]
-struct Held {
-    /// The group within its lot, then roughly the value along which its tree is cut.
-    order: u64,
-    /// Of its values in `cells`.
-    start: u32,
-    rest: u32,
-    trace: TraceIndex,
-    sides: Mask,
-    step: u32,
-}
-
-fn leading_value(arrival: &Arrival<'_, '_>) -> f64 {
-    let side = arrival.sides.trailing_zeros() as usize;
-    let ordered = |constraint: &Constraint| match *constraint {
-        Constraint::Order { own, .. } | Constraint::Band { own, .. } => Some(own),
-        _ => None,
-    };
-    let along_strips = arrival.rest.strips[side].map(|strips| strips.dimension);
-    let dimension = along_strips.or_else(|| arrival.rest.constraints[side].iter().find_map(ordered));
-    dimension.map_or(0.0, |dimension| arrival.values[dimension].double())
+struct Context<'a> {
+    groups: &'a Groups<Origin>,
+    plan: &'a JoinPlan,
+    store: &'a Store,
+    keeps_lists: bool,
 }
 
 impl Sweep {
-    /// Returns whether it is time to take them.
-    #[inline]
-    pub fn hold(&mut self, arrival: &Arrival<'_, '_>) -> bool {
-        let Arrival { pool, rest, trace, sides, step, values } = *arrival;
-        let (lot, bits) = (&mut self.lots[pool % LOTS], (leading_value(arrival) as f32).to_bits());
-        let sortable = if bits >> 31 == 1 { !bits } else { bits | 1 << 31 };
-        let order = ((pool / LOTS) as u64) << 32 | u64::from(sortable);
-        lot.held.push(Held { order, start: lot.cells.len() as u32, rest: rest.id as u32, trace, sides, step });
-        values.iter().for_each(|&cell| lot.cells.push(cell));
-        self.held += 1;
-        self.held >= MOST_HELD
+    #[inline(always)]
+    pub fn queue(&mut self, arrival: &Arrival<'_>) {
+        let (mut place, mut usual) = ([0.0; 3], true);
+        if let Some(sieve) = &arrival.rest.sieve {
+            for (value, coordinate) in place.iter_mut().zip(&sieve.coordinates[arrival.side()]) {
+                *value = arrival.read(&arrival.sources()[coordinate.index], &mut self.tuples).double();
+                usual &= value.abs() <= coordinate.limit;
+            }
+        }
+        let origin = Origin { rest: arrival.rest.id as u32, marks: arrival.marks };
+        self.queue.push((arrival.group, (origin, Who::of(arrival), [if usual { place[0] } else { f64::NAN }, place[1]])));
     }
 
-    pub fn take(&mut self, rests: &[Rest], values: &Interner, matches: &mut Matches) {
-        if std::mem::take(&mut self.held) < WORTH_THREADS {
-            return self.lots.iter_mut().for_each(|lot| lot.take(rests, values, matches));
+    /// Returns whether it is time to take what is held.
+    pub fn hold_queued(&mut self) -> bool {
+        self.held += self.queue.len();
+        self.groups.resolve(
+            &mut self.queue,
+            |&(origin, ..)| origin,
+            |&(_, (_, who, place)), group, _| self.lots[group as usize % LOTS].points.push(Point::new(group, who, place)),
+        );
+        self.held >= LEAST_HELD && self.held >= self.listed()
+    }
+
+    fn listed(&self) -> usize {
+        self.lots.iter().map(|lot| lot.listed).sum()
+    }
+
+    pub fn take(&mut self, plan: &JoinPlan, store: &Store, matches: &mut Matches) {
+        let (held, listed) = (std::mem::take(&mut self.held), self.listed());
+        if held == 0 {
+            return;
+        }
+        (self.taken, self.resifted) = (self.taken + held, self.resifted.saturating_add(listed));
+        let keeps_lists = self.resifted <= MOST_SIFTINGS * self.taken;
+        if !keeps_lists {
+            self.resifted = usize::MAX;
+        }
+        let context = Context { groups: &self.groups, plan, store, keeps_lists };
+        if held + listed < WORTH_THREADS {
+            return self.lots.iter_mut().for_each(|lot| lot.take(context, matches));
         }
         let mut forks: Vec<Matches> = self.lots.iter().map(|_| matches.fork()).collect();
-        let cores = std::thread::available_parallelism().map_or(1, usize::from).min(LOTS);
-        let mut shares: Vec<Vec<_>> = (0..cores).map(|_| Vec::new()).collect();
-        self.lots.iter_mut().zip(&mut forks).enumerate().for_each(|(place, work)| shares[place % cores].push(work));
-        std::thread::scope(|scope| {
-            for share in shares {
-                scope.spawn(|| share.into_iter().for_each(|(lot, fork)| lot.take(rests, values, fork)));
+        let work = std::sync::Mutex::new(self.lots.iter_mut().zip(&mut forks));
+        let take_lots = || {
+            while let Some((lot, fork)) = work.lock().ok().and_then(|mut work| work.next()) {
+                lot.take(context, fork);
             }
+        };
+        std::thread::scope(|scope| {
+            (1..std::thread::available_parallelism().map_or(1, usize::from).min(LOTS)).for_each(|_| _ = scope.spawn(take_lots));
+            take_lots();
         });
         forks.iter().flat_map(|fork| &fork.held).for_each(|found| matches.report(&found.traces, found.step));
     }
 
+    pub fn group_count(&self) -> usize {
+        self.groups.len()
+    }
+
     pub fn bytes(&self) -> usize {
-        self.lots.iter().map(|lot| lot.boxes.bytes() + size_of_val(&lot.held[..]) + size_of_val(&lot.cells[..])).sum()
+        let bytes = |lot: &Lot| lot.boxes.bytes() + size_of_val(&lot.points[..]) + lot.tuples.bytes();
+        self.groups.bytes() + self.lots.iter().map(bytes).sum::<usize>()
     }
 }
 
 impl Lot {
-    fn take(&mut self, rests: &[Rest], values: &Interner, matches: &mut Matches) {
-        self.held.sort_unstable_by_key(|held| (held.order, held.start));
-        let arrival = |held: &Held| {
-            let (rest, Held { trace, sides, step, .. }) = (&rests[held.rest as usize], *held);
-            let values = &self.cells[held.start as usize..][..rest.sources[sides.trailing_zeros() as usize].len()];
-            Arrival { pool: (held.order >> 32) as usize, rest, trace, sides, step, values }
-        };
-        for batch in self.held.chunks(WARMED_AT_ONCE) {
-            crate::warm::touch(batch.iter().map(|held| self.cells[held.start as usize].0));
-            self.boxes.warm(batch.iter().map(arrival), values);
-            batch.iter().for_each(|held| self.boxes.arrive(&arrival(held), values, matches));
+    fn take(&mut self, context: Context<'_>, matches: &mut Matches) {
+        self.points[self.listed..].sort_unstable_by_key(Point::order);
+        // This sort finds the two sorted runs and merges them.
+        self.points.sort_by_key(Point::order);
+        let woken = self.wake(context);
+        self.listed = self.points.len();
+        woken.chunks(WARMED_AT_ONCE).for_each(|batch| self.plant(batch, context, matches));
+    }
+
+    /// Returns the points that must go into the trees now.
+    fn wake(&mut self, Context { groups, plan, keeps_lists, .. }: Context<'_>) -> Vec<Point> {
+        self.unlisted.resize(groups.len().div_ceil(LOTS), false);
+        let (mut woken, mut found, mut any_unlisted) = (Vec::new(), Vec::new(), false);
+        for points in self.points.chunk_by_mut(|a, b| a.group() == b.group()) {
+            let rest = &plan.rests[groups.get(points[0].group()).1.rest as usize];
+            let unlisted = &mut self.unlisted[points[0].group() as usize / LOTS];
+            let sieve = rest.sieve.as_ref().filter(|_| keeps_lists && !*unlisted);
+            found.clear();
+            *unlisted = sieve.and_then(|sieve| sift(sieve, rest.symmetric, points, &mut found)).is_none() || {
+                found.sort_unstable();
+                found.dedup();
+                let awake = found.len() + points.iter().filter(|point| point.is_awake()).count();
+                awake >= MOST_AWAKE.max(points.len() / 2)
+            };
+            if *unlisted {
+                woken.extend(points.iter().filter(|point| !point.is_awake()));
+                any_unlisted = true;
+            } else {
+                found.iter().for_each(|&place| points[place as usize].wake());
+                woken.extend(found.iter().map(|&place| points[place as usize]));
+            }
         }
-        self.held.clear();
-        self.cells.clear();
+        if any_unlisted {
+            self.points.retain(|point| !self.unlisted[point.group() as usize / LOTS]);
+            self.points.shrink_to(LEAST_HELD.max(2 * self.points.len()));
+        }
+        woken
+    }
+
+    fn plant(&mut self, points: &[Point], Context { groups, plan, store, .. }: Context<'_>, matches: &mut Matches) {
+        touch(points.iter().map(|point| store.trace(point.who.trace()).steps.into()));
+        let arrival = |point: &Point| {
+            let (&(group, Origin { rest, marks }), trace) = (groups.get(point.group()), point.who.trace());
+            let (rest, row) = (&plan.rests[rest as usize], store.row(trace, group.step));
+            Arrival { group, rest, trace, sides: point.who.sides(), marks, store, row }
+        };
+        let arrivals: SmallVec<[Arrival<'_>; WARMED_AT_ONCE]> = points.iter().map(arrival).collect();
+        touch(arrivals.iter().map(|arrival| arrival.row[0].0 ^ arrival.row[arrival.row.len() - 1].0));
+        let values: SmallVec<[SmallVec<[Cell; 4]>; WARMED_AT_ONCE]> =
+            arrivals.iter().map(|arrival| arrival.values(&mut self.tuples)).collect();
+        let members = || {
+            points.iter().zip(&arrivals).zip(&values).map(|((point, arrival), values)| {
+                let (pool, Arrival { rest, trace, sides, group, .. }) = (point.group() as usize / LOTS, *arrival);
+                Member { pool, rest, trace, sides, step: group.step, values }
+            })
+        };
+        self.boxes.warm(members(), &store.values);
+        members().for_each(|member| self.boxes.arrive(&member, &store.values, matches));
     }
 }

@@ -1,71 +1,30 @@
 //! Moves a trace's tokens through a join's automaton. No other trace is visited.
 
-use std::hash::BuildHasher;
 use std::ops::Range;
 
-use hashbrown::{DefaultHashBuilder, HashTable};
 use smallvec::SmallVec;
 
+use super::arrival::{Arrival, Marks, read_terms};
 use super::empties::{Empties, is_idle_loop};
+use super::groups::{GroupKey, Groups};
 use crate::plan::atoms::{Atoms, Mask};
-use crate::plan::join::{Edge, Filter, JoinPlan, MAX_MARKS, Target, Variant};
-use crate::plan::rest::Rest;
-use crate::store::{Cell, Store, Term, TraceIndex, Tuples};
-use crate::warm::{BATCH, touch};
-
-const INNER_GROUPS: usize = 3;
+use crate::plan::join::{Edge, Filter, JoinPlan, Target};
+use crate::store::{Cell, Store, TraceIndex, Tuples};
 
 /// One path of a trace through the automaton, for the sides that took it.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Token {
-    /// All traces that took the same edges at the same steps with the same keys.
+    /// 0 at the start, and then the number of its group plus one.
     group: u32,
     state: u32,
     sides: Mask,
-    marks: [u32; MAX_MARKS],
-}
-
-impl Token {
-    /// For [`touch`].
-    pub fn word(&self) -> u64 {
-        self.group.into()
-    }
+    pub marks: Marks,
 }
 
 pub(crate) type Tokens = SmallVec<[Token; 2]>;
 
 pub(crate) fn start(sides: Mask) -> Tokens {
-    smallvec::smallvec![Token { group: 0, state: 0, sides, marks: [0; MAX_MARKS] }]
-}
-
-/// A trace reaches an accepting group.
-#[derive(Clone, Copy)]
-pub(crate) struct Arrival<'a, 'v> {
-    /// Numbered from 0, in order of first arrival, among the groups with the same kind of index.
-    pub pool: usize,
-    pub rest: &'a Rest,
-    pub trace: TraceIndex,
-    pub sides: Mask,
-    pub step: u32,
-    /// One per source of these sides.
-    pub values: &'v [Cell],
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-#[repr(C, packed(4))]
-struct GroupKey {
-    key: Cell,
-    parent: u32,
-    edge: u32,
-    step: u32,
-}
-
-impl std::hash::Hash for GroupKey {
-    #[inline]
-    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
-        let (key, path) = (self.key, u64::from(self.parent) << 32 ^ u64::from(self.edge) << 24 ^ u64::from(self.step));
-        state.write_u128(u128::from(key.0) << 64 | u128::from(path));
-    }
+    smallvec::smallvec![Token { group: 0, state: 0, sides, marks: Marks::default() }]
 }
 
 /// What a walk reads but never changes.
@@ -77,57 +36,109 @@ pub(crate) struct Route<'a> {
     pub trace: TraceIndex,
 }
 
+/// Where on its route a trace is.
+#[derive(Clone, Copy)]
+struct Spot<'a> {
+    row: &'a [Cell],
+    step: u32,
+    /// Whether tokens may lack their groups until [`Walker::resolve`].
+    may_defer: bool,
+}
+
 #[derive(Default)]
 pub(crate) struct Walker {
-    groups: HashTable<(GroupKey, u32)>,
-    hasher: DefaultHashBuilder,
-    /// The accepting groups per kind of index, and then the others.
-    counts: [u32; INNER_GROUPS + 1],
+    groups: Groups<()>,
+    /// The look-ups that were put off, each with its trace and the place of its token.
+    deferred: Vec<(GroupKey, (TraceIndex, u32))>,
     tuples: Tuples,
     moved: Vec<Token>,
-    values: Vec<Cell>,
     arrivals: u64,
     empties: Option<Empties>,
 }
 
 impl Walker {
-    #[inline]
+    /// Whether a plan's traces can be moved by [`Walker::step`].
+    pub fn can_step(route: Route<'_>) -> bool {
+        !route.store.is_stepped() && !route.plan.grows && route.plan.states.iter().all(|state| state.endings.is_empty())
+    }
+
+    /// [`Walker::walk`] for one event. The tokens are not whole until [`Walker::resolve`].
+    #[inline(always)]
+    pub fn step<'a>(&mut self, route: Route<'a>, tokens: &mut Tokens, step: u32, mut arrive: impl FnMut(Arrival<'a>)) {
+        let arrive = &mut arrive;
+        let spot = Spot { row: route.store.row(route.trace, step), step, may_defer: true };
+        if let [token] = tokens[..]
+            && let Some(exits) = &route.plan.states[token.state as usize].exits
+        {
+            for edge in exits {
+                self.take(route, token, edge, spot, arrive);
+            }
+            return;
+        }
+        self.moved.clear();
+        for &token in tokens.iter() {
+            for edge in &route.plan.states[token.state as usize].edges {
+                self.take(route, token, edge, spot, arrive);
+            }
+        }
+        self.put_moved(tokens);
+    }
+
+    /// Looks up together the groups that steps have left open. `tokens` are those of all traces.
+    pub fn resolve(&mut self, tokens: &mut [Tokens]) {
+        self.groups.resolve(
+            &mut self.deferred,
+            |_| (),
+            |&(_, (trace, place)), number, ()| tokens[trace as usize][place as usize].group = number + 1,
+        );
+    }
+
+    #[inline(always)]
+    fn put_moved(&self, tokens: &mut Tokens) {
+        match (&mut tokens[..], &self.moved[..]) {
+            ([only], [moved]) => *only = *moved,
+            ([first, second], [moved, next]) => (*first, *second) = (*moved, *next),
+            (_, moved) => {
+                tokens.clear();
+                tokens.extend_from_slice(moved);
+            }
+        }
+    }
+
+    #[inline(never)]
     pub fn walk<'a>(
         &mut self,
         route: Route<'a>,
         tokens: &mut Tokens,
         steps: Range<u32>,
-        arrive: &mut impl FnMut(Arrival<'a, '_>),
+        arrive: &mut impl FnMut(Arrival<'a>),
     ) {
         let mut step = steps.start;
         while step < steps.end && !tokens.is_empty() {
             let (event, arrivals) = (route.store.event(route.trace, step), self.arrivals);
-            let row = event.unwrap_or(route.store.empty_row());
+            let spot = Spot { row: event.unwrap_or(route.store.empty_row()), step, may_defer: false };
             self.moved.clear();
             for token in tokens.iter() {
                 for edge in &route.plan.states[token.state as usize].edges {
                     if event.is_some() || !self.can_skip(edge, step) {
-                        self.take(route, *token, edge, row, step, arrive);
+                        self.take(route, *token, edge, spot, arrive);
                     }
                 }
             }
-            let unchanged = tokens[..] == self.moved[..];
-            if !unchanged {
-                tokens.clear();
-                self.moved.iter().for_each(|&token| tokens.push(token));
-            }
+            let is_idle = event.is_none() && tokens[..] == self.moved[..];
+            self.put_moved(tokens);
             // Each side has reached this step, so it can meet a trace of another side that ends here.
             for token in tokens.iter() {
                 for (ending_side, edge) in route.plan.states[token.state as usize].endings.iter().enumerate() {
                     let others = Token { sides: token.sides & !(1 << ending_side), ..*token };
                     if !self.can_skip(edge, step) {
-                        self.take(route, others, edge, row, step, arrive);
+                        self.take(route, others, edge, spot, arrive);
                     }
                 }
             }
             step = match &self.empties {
                 // If an empty step changed nothing, neither will the empty steps after it.
-                Some(empties) if event.is_none() && unchanged && arrivals == self.arrivals => {
+                Some(empties) if is_idle && arrivals == self.arrivals => {
                     route.store.next_event(route.trace, step).min(empties.next_busy(step))
                 }
                 _ => step + 1,
@@ -147,126 +158,66 @@ impl Walker {
         }
     }
 
-    /// Warms the groups that each of these walks, of tokens from a step on, will look up first.
-    pub fn warm<'a>(&self, walks: impl Iterator<Item = (Route<'a>, &'a Tokens, u32)>) {
-        let mut likely: SmallVec<[&(GroupKey, u32); 2 * BATCH]> = SmallVec::new();
-        for (route, tokens, step) in walks {
-            let Some(row) = route.store.event(route.trace, step) else { continue };
-            for token in tokens {
-                for edge in
-                    route.plan.states[token.state as usize].edges.iter().filter(|edge| edge.target != Target::Stay)
-                {
-                    let key = match edge.variants[0].key[..] {
-                        [] => Cell::NULL,
-                        [Term::Column(column)] => row[column],
-                        _ => continue,
-                    };
-                    let key = GroupKey { key, parent: token.group, edge: edge.id, step };
-                    likely.extend(self.groups.find(self.hasher.hash_one(key), |_| true));
-                }
-            }
-        }
-        touch(likely.iter().map(|(key, number)| key.key.0 ^ u64::from(*number)));
-    }
-
-    #[inline]
-    fn number(&mut self, key: GroupKey, counter: usize) -> u32 {
-        let Self { groups, hasher, counts, .. } = self;
-        let entry = groups.entry(hasher.hash_one(key), |(known, _)| *known == key, |(known, _)| hasher.hash_one(known));
-        let next_number = || {
-            counts[counter] += 1;
-            (key, counts[counter] - 1)
-        };
-        entry.or_insert_with(next_number).get().1
-    }
-
     #[inline]
     fn can_skip(&self, edge: &Edge, step: u32) -> bool {
         self.empties.as_ref().is_some_and(|empties| empties.can_skip(edge, step))
     }
 
-    pub fn end<'a>(&mut self, route: Route<'a>, tokens: Tokens, arrive: &mut impl FnMut(Arrival<'a, '_>)) {
-        let step = route.store.trace(route.trace).steps - 1;
+    pub fn end<'a>(&mut self, route: Route<'a>, tokens: Tokens, arrive: &mut impl FnMut(Arrival<'a>)) {
+        let spot = Spot { row: &[], step: route.store.trace(route.trace).steps - 1, may_defer: false };
         for token in tokens {
             for (ending_side, edge) in route.plan.states[token.state as usize].endings.iter().enumerate() {
-                self.take(route, Token { sides: token.sides & 1 << ending_side, ..token }, edge, &[], step, arrive);
+                self.take(route, Token { sides: token.sides & 1 << ending_side, ..token }, edge, spot, arrive);
             }
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn take<'a>(
         &mut self,
         route: Route<'a>,
         token: Token,
         edge: &Edge,
-        row: &[Cell],
-        step: u32,
-        arrive: &mut impl FnMut(Arrival<'a, '_>),
+        Spot { row, step, may_defer }: Spot<'a>,
+        arrive: &mut impl FnMut(Arrival<'a>),
     ) {
-        let mut sides = token.sides;
+        let (Route { store, trace, .. }, mut passed) = (route, token.sides);
         for filter in &edge.filters {
-            if sides & 1 << filter.side != 0 && !passes(filter, route, row) {
-                sides &= !(1 << filter.side);
+            if passed & 1 << filter.side != 0 && !passes(filter, route, row) {
+                passed &= !(1 << filter.side);
             }
         }
         for variant in &edge.variants {
-            let token = Token { sides: sides & variant.sides, ..token };
+            let sides = passed & variant.sides;
+            let group = |tuples: &mut Tuples| {
+                let key = read_terms(&variant.key, store, trace, row, tuples);
+                GroupKey { key, parent: token.group, edge: edge.id, step }
+            };
             match edge.target {
-                _ if token.sides == 0 => {}
-                Target::Stay => self.moved.push(token),
+                _ if sides == 0 => {}
+                Target::Accept { rest } => {
+                    let (group, rest) = (group(&mut self.tuples), &route.plan.rests[rest]);
+                    self.arrivals += 1;
+                    arrive(Arrival { group, rest, trace, sides, marks: token.marks, store, row });
+                }
+                Target::Stay => self.moved.push(Token { sides, ..token }),
                 // A group's path need not name the steps at which it took this key: they are all the others.
                 Target::State { .. } if self.empties.is_some() && is_idle_loop(route, row, edge, variant) => {
-                    self.moved.push(token)
+                    self.moved.push(Token { sides, ..token })
                 }
                 Target::State { state, mark } => {
-                    let key = self.group_key(route, token, edge, variant, row, step);
-                    let group = self.number(key, INNER_GROUPS) + 1;
-                    let mut marks = token.marks;
+                    let (key, mut token) = (group(&mut self.tuples), Token { state, sides, ..token });
                     if let Some(mark) = mark {
-                        marks[mark] = step;
+                        token.marks[mark] = step;
                     }
-                    self.moved.push(Token { group, state, marks, ..token });
-                }
-                Target::Accept { rest } => {
-                    let rest = &route.plan.rests[rest];
-                    let key = self.group_key(route, token, edge, variant, row, step);
-                    let pool = self.number(key, rest.index as usize);
-                    self.values.clear();
-                    for (source, &opaque) in
-                        rest.sources[token.sides.trailing_zeros() as usize].iter().zip(&rest.opaque)
-                    {
-                        let row = source.mark.map_or(row, |mark| route.store.row(route.trace, token.marks[mark]));
-                        let cells = source.terms.iter().map(|&term| route.store.read(route.trace, row, term));
-                        let cell = self.tuples.cell(cells);
-                        self.values.push(if opaque { cell.opaque() } else { cell });
+                    match may_defer {
+                        true => self.deferred.push((key, (trace, self.moved.len() as u32))),
+                        false => token.group = self.groups.number(key, || ()) + 1,
                     }
-                    self.arrivals += 1;
-                    arrive(Arrival {
-                        pool: pool as usize,
-                        rest,
-                        trace: route.trace,
-                        sides: token.sides,
-                        step,
-                        values: &self.values,
-                    });
+                    self.moved.push(token);
                 }
             }
         }
-    }
-
-    #[inline]
-    fn group_key(
-        &mut self,
-        route: Route<'_>,
-        token: Token,
-        edge: &Edge,
-        variant: &Variant,
-        row: &[Cell],
-        step: u32,
-    ) -> GroupKey {
-        let key = self.tuples.cell(variant.key.iter().map(|&term| route.store.read(route.trace, row, term)));
-        GroupKey { key, parent: token.group, edge: edge.id, step }
     }
 
     pub fn group_count(&self) -> usize {
@@ -274,11 +225,11 @@ impl Walker {
     }
 
     pub fn bytes(&self) -> usize {
-        self.groups.allocation_size() + self.tuples.bytes()
+        self.groups.bytes() + self.tuples.bytes()
     }
 }
 
-#[inline]
+#[inline(never)]
 pub(crate) fn passes(filter: &Filter, route: Route<'_>, row: &[Cell]) -> bool {
     let read = |term| route.store.read(route.trace, row, term);
     let holds = |&(atom, value): &(usize, bool)| {

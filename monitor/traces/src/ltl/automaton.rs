@@ -59,19 +59,30 @@ impl Automaton {
     #[inline]
     pub fn step(&mut self, state: State, holds: impl Fn(AtomId) -> bool) -> Result<State, TooLarge> {
         let word = |atoms: &[AtomId]| atoms.iter().rev().fold(0, |word, &atom| word << 1 | u64::from(holds(atom)));
-        if self.atoms.len() > TABLE_ATOMS {
+        if self.atoms.len() > u64::BITS as usize {
             return self.step_by_cache(state, self.atoms.chunks(64).map(word).collect());
         }
-        let letter = word(&self.atoms);
+        self.step_on(state, word(&self.atoms))
+    }
+
+    /// Takes a letter with one bit for each of at most 64 atoms, the first lowest.
+    #[inline(always)]
+    pub fn step_on(&mut self, state: State, letter: u64) -> Result<State, TooLarge> {
+        if self.atoms.len() > TABLE_ATOMS {
+            return self.step_by_cache(state, [letter].into());
+        }
         let place = (state.0 as usize) << self.atoms.len() | letter as usize;
         match self.table.get(place) {
             Some(&next) if next != State::UNBUILT => Ok(next),
-            _ => {
-                self.table.resize(self.table.len().max(place + 1), State::UNBUILT);
-                self.table[place] = self.build(state, &[letter])?;
-                Ok(self.table[place])
-            }
+            _ => self.fill_table(place, state, letter),
         }
+    }
+
+    #[cold]
+    fn fill_table(&mut self, place: usize, state: State, letter: u64) -> Result<State, TooLarge> {
+        self.table.resize(self.table.len().max(place + 1), State::UNBUILT);
+        self.table[place] = self.build(state, &[letter])?;
+        Ok(self.table[place])
     }
 
     fn step_by_cache(&mut self, state: State, letter: Letter) -> Result<State, TooLarge> {

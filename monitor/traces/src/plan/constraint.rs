@@ -49,6 +49,9 @@ pub(crate) struct Strips {
     pub width: f64,
 }
 
+/// Bounds are loosened by this share, so that rounding never hides a partner.
+pub(crate) const SLACK: f64 = 1e-12;
+
 pub(crate) const METRES_PER_DEGREE: f64 = EARTH_RADIUS * std::f64::consts::PI / 180.0;
 
 impl Strips {

@@ -27,8 +27,11 @@ pub(crate) struct JoinState {
     pub edges: Vec<Edge>,
     /// Per side, the edge by which the end of that side's trace accepts; empty if none does.
     pub endings: Vec<Edge>,
+    /// Set if every event leaves a token here just as it is: the other edges, which all accept.
+    pub exits: Option<Vec<Edge>>,
 }
 
+#[derive(Clone)]
 pub(crate) struct Edge {
     pub id: u32,
     pub target: Target,
@@ -53,6 +56,7 @@ pub(crate) enum Target {
     },
 }
 
+#[derive(Clone)]
 pub(crate) struct Filter {
     pub side: usize,
     pub any_of: Vec<Guard>,
@@ -60,6 +64,7 @@ pub(crate) struct Filter {
     pub required: Vec<Term>,
 }
 
+#[derive(Clone)]
 pub(crate) struct Variant {
     pub sides: Mask,
     pub key: Vec<Term>,
@@ -112,6 +117,7 @@ impl JoinPlan {
                 let open = SortedGuard { filters: vec![vec![vec![]]; sides], keys: vec![vec![]; sides], rest: vec![] };
                 state.endings = (0..sides).map(|_| builder.edge(target, open.clone())).collect();
             }
+            state.exits = exits(&state.edges);
             builder.plan.states.push(state);
         }
         Ok(builder.plan)
@@ -120,6 +126,13 @@ impl JoinPlan {
     pub fn edges(&self) -> impl Iterator<Item = &Edge> {
         self.states.iter().flat_map(|state| state.edges.iter().chain(&state.endings))
     }
+}
+
+fn exits(edges: &[Edge]) -> Option<Vec<Edge>> {
+    let (accepting, others): (Vec<Edge>, Vec<Edge>) =
+        edges.iter().cloned().partition(|edge| matches!(edge.target, Target::Accept { .. }));
+    let stays = matches!(&others[..], [edge] if edge.target == Target::Stay && edge.filters.is_empty());
+    stays.then_some(accepting)
 }
 
 fn check_cycles(guards: Vec<&SortedGuard>) -> Result<(), Obstacle> {

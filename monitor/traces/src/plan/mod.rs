@@ -9,6 +9,7 @@ pub(crate) mod join;
 mod nfa;
 pub(crate) mod premise;
 pub(crate) mod rest;
+pub(crate) mod sieve;
 
 use hypermon_specs::{Expr, Formula, TraceTerm, Value};
 

@@ -5,6 +5,7 @@ use hypermon_specs::Expr;
 use super::atoms::{Atoms, Mask, Operand, Test, members};
 use super::constraint::{self, Constraint, Strips};
 use super::guards::Demand;
+use super::sieve::Sieve;
 use crate::ltl::AtomId;
 use crate::store::{Cell, Interner, Term};
 
@@ -54,6 +55,7 @@ pub(crate) struct Rest {
     /// Per side of two, what a member of the other side demands of this side's values.
     pub constraints: [Vec<Constraint>; 2],
     pub strips: [Option<Strips>; 2],
+    pub sieve: Option<Sieve>,
     /// Per index into the sources, whether on every side it is only tested for equality with the same index.
     pub opaque: Vec<bool>,
     /// Whether swapping two sides changes nothing.
@@ -123,7 +125,8 @@ impl Rest {
         if sources[0] == sources[1] && strips[0] != strips[1] {
             strips = [None; 2];
         }
-        Self { id, sources, checks, index, constraints, strips, opaque, symmetric }
+        let sieve = Sieve::new(&constraints[1], sources[0] == sources[1]);
+        Self { id, sources, checks, index, constraints, strips, sieve, opaque, symmetric }
     }
 
     /// Whether two members, of side 0 and side 1, satisfy it.

@@ -5,6 +5,7 @@ mod numeric;
 mod prepare;
 mod program;
 mod reorder;
+mod run;
 mod runs;
 mod skips;
 mod stepper;
@@ -13,6 +14,7 @@ use std::sync::Arc;
 
 use hypermon_specs::Value;
 use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
 
 pub(crate) use prepare::Frames;
 pub use prepare::{Prepared, Preparer};
@@ -22,10 +24,11 @@ pub use skips::Skips;
 pub(crate) use stepper::interval;
 
 use crate::warm::BATCH;
-use crate::{Options, SkipKind, Stream};
+use crate::{Options, Print, SkipKind, Stream};
 use identity::Remap;
 use reorder::{Agenda, Due, HeldRecord};
-use runs::{Origin, Run, Runs};
+use run::{Record, Run};
+use runs::Runs;
 use stepper::Stepper;
 
 pub(crate) struct Shaper {
@@ -112,57 +115,55 @@ impl Shaper {
                 &format!("`{field}` is text; `capture` can cut the number from it"),
             );
         }
-        'frames: while self.next_time(frames).is_some_and(|time| time <= until) {
-            let (record, width) = (frames.records[frames.taken], frames.columns.len());
-            if frames.taken >= frames.warmed {
-                frames.warmed = frames.records.len().min(frames.taken + BATCH);
-                self.runs.warm(&program, &frames.values[frames.taken * width..frames.warmed * width], stream);
+        frames.work_out_prints();
+        let Frames { records, values, prints, taken, guesses, columns, .. } = frames;
+        let (width, is_running) = (columns.len(), program.clock.is_running());
+        while let Some(&number) = records.get(*taken) {
+            if *taken >= guesses.len() {
+                guesses.resize(records.len().min(*taken + BATCH), u32::MAX);
+                self.runs.guess(&program, &prints[*taken * width..], &mut guesses[*taken..]);
             }
-            let frame = &mut frames.values[frames.taken * width..][..width];
-            let (line, row) = (lines[record as usize], first_row + u64::from(record));
-            frames.taken += 1;
+            let (values, prints) = (&mut values[*taken * width..][..width], &mut prints[*taken * width..][..width]);
+            let mut time = self.time_of(values);
+            if time.is_some_and(|time| time > until) {
+                break;
+            }
+            let (line, row, guess) = (lines[number as usize], first_row + u64::from(number), guesses[*taken]);
+            let mut record = Record { values, prints, source, line, row, time: self.now(), guess };
+            *taken += 1;
             if let Some(column) = program.row {
-                frame[column] = row.into();
-            }
-            for op in &program.numbered {
-                match op.apply(frame) {
-                    Ok(true) => continue,
-                    Ok(false) => {}
-                    Err(reason) => skips.note(SkipKind::NoTime, source, line, &reason),
+                record.set(column, row.into());
+                if !program.numbered.iter().all(|op| record.apply(op, skips)) {
+                    continue;
                 }
-                continue 'frames;
+                time = self.time_of(record.values);
             }
-            match self.time_of(frame) {
-                Some(time) => self.take_timed(frame, Origin { source, line, row, time }, stream, skips),
-                None if program.clock.is_running() => {
-                    skips.note(SkipKind::NoTime, source, line, "it has no time; a `time` line can name the field")
+            match time {
+                Some(time) => self.take_timed(&mut Record { time, ..record }, stream, skips),
+                None if is_running => {
+                    record.skip(SkipKind::NoTime, "it has no time; a `time` line can name the field", skips)
                 }
-                None => self.runs.take(
-                    &program,
-                    (frame, Origin { source, line, row, time: self.now() }),
-                    (0, false),
-                    stream,
-                    skips,
-                ),
+                None => self.runs.take(&program, &mut record, stream, skips),
             }
         }
     }
 
-    fn take_timed(&mut self, frame: &mut [Value], origin: Origin<'_>, stream: &mut impl Stream, skips: &mut Skips) {
-        let newest = self.clock.newest.map_or(origin.time, |newest| newest.max(origin.time));
+    #[inline(never)]
+    fn take_timed(&mut self, record: &mut Record<'_>, stream: &mut impl Stream, skips: &mut Skips) {
+        let newest = self.clock.newest.map_or(record.time, |newest| newest.max(record.time));
         self.clock.newest = Some(newest);
         let Some(lateness) = self.program.clock.lateness else {
-            return self.take_ordered(frame, origin, stream, skips);
+            return self.take_ordered(record, stream, skips);
         };
-        if origin.time < newest - lateness {
+        if record.time < newest - lateness {
             let reason = format!(
                 "it came {:.3} s behind the newest event, which is later than `order by time` waits",
-                newest - origin.time
+                newest - record.time
             );
-            skips.note(SkipKind::OutOfOrder, origin.source, origin.line, &reason);
+            record.skip(SkipKind::OutOfOrder, &reason, skips);
         }
-        let item = HeldRecord { source: origin.source.clone(), line: origin.line, frame: frame.to_vec() };
-        self.held.add(Due { time: origin.time, number: origin.row, item });
+        let item = HeldRecord { source: record.source.clone(), line: record.line, frame: record.values.to_vec() };
+        self.held.add(Due { time: record.time, number: record.row, item });
         self.release_held(newest - lateness, stream, skips);
     }
 
@@ -170,32 +171,24 @@ impl Shaper {
         while let Some(Due { time, number: row, item: HeldRecord { source, line, mut frame } }) =
             self.held.next_until(until)
         {
-            self.take_ordered(&mut frame, Origin { source: &source, line, row, time }, stream, skips);
+            let prints = &mut frame.iter().map(Print::of).collect::<SmallVec<[Print; 8]>>();
+            let mut record = Record { values: &mut frame, prints, source: &source, line, row, time, guess: u32::MAX };
+            self.take_ordered(&mut record, stream, skips);
         }
     }
 
-    fn take_ordered(&mut self, frame: &mut [Value], origin: Origin<'_>, stream: &mut impl Stream, skips: &mut Skips) {
-        self.move_clock(origin.time, stream);
-        let closed = |seconds: f64| !self.replay && interval(origin.time, seconds) < interval(self.now(), seconds);
+    fn take_ordered(&mut self, record: &mut Record<'_>, stream: &mut impl Stream, skips: &mut Skips) {
+        self.move_clock(record.time, stream);
+        let closed = |seconds: f64| !self.replay && interval(record.time, seconds) < interval(self.now(), seconds);
         if self.program.clock.step_every.is_some_and(closed) {
-            return skips.note(
-                SkipKind::Late,
-                origin.source,
-                origin.line,
-                "its interval had closed; `order by time within` can wait for it",
-            );
+            return record.skip(SkipKind::Late, "its interval had closed; `order by time within` can wait for it", skips);
         }
         if self.program.clock.window.is_some_and(closed) {
-            skips.note(
-                SkipKind::Late,
-                origin.source,
-                origin.line,
-                "its window had closed; `order by time within` can wait for it",
-            );
+            record.skip(SkipKind::Late, "its window had closed; `order by time within` can wait for it", skips);
         }
         match &mut self.stepper {
-            Some(stepper) => self.runs.take(&self.program, (frame, origin), (0, false), stepper, skips),
-            None => self.runs.take(&self.program, (frame, origin), (0, false), stream, skips),
+            Some(stepper) => self.runs.take(&self.program, record, stepper, skips),
+            None => self.runs.take(&self.program, record, stream, skips),
         }
     }
 

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::numeric::Numeric;
 use super::program::Program;
+use crate::Print;
 
 /// Turns batches into what a [`Monitor`](crate::Monitor) takes.
 #[derive(Clone)]
@@ -40,14 +41,26 @@ pub(crate) struct Frames {
     pub records: Vec<u32>,
     pub values: Vec<Value>,
     pub untimed: Vec<(u64, String)>,
+    /// One for each value. They mean nothing to another process, which works them out again.
+    #[serde(skip)]
+    pub prints: Vec<Print>,
     /// The lines that have text in a field that is used as a number, each with that field.
     #[serde(skip)]
     pub not_numbers: Vec<(u64, Arc<str>)>,
     /// How many frames have been taken.
     #[serde(skip)]
     pub taken: usize,
+    /// For the first frames, where the run of each most likely is.
     #[serde(skip)]
-    pub warmed: usize,
+    pub guesses: Vec<u32>,
+}
+
+impl Frames {
+    pub fn work_out_prints(&mut self) {
+        if self.prints.len() != self.values.len() {
+            self.prints = self.values.iter().map(Print::of).collect();
+        }
+    }
 }
 
 impl Prepared {
@@ -93,14 +106,30 @@ impl Preparer {
     }
 
     fn frames(&self, program: &Program, batch: &mut Batch, consume: bool) -> Frames {
+        let mut frames =
+            Frames { identity: program.identity.clone(), columns: program.columns.clone(), ..Frames::default() };
         let (width, count) = (self.fields.len(), batch.lines.len());
-        let mut frames = Frames {
-            identity: program.identity.clone(),
-            columns: program.columns.clone(),
-            records: Vec::with_capacity(count),
-            values: Vec::with_capacity(count * program.frame.len()),
-            ..Frames::default()
-        };
+        if let Some(swaps) = program.swaps.as_ref().filter(|_| consume && program.slots == width && width > 0) {
+            (frames.records, frames.values) = ((0..count as u32).collect(), std::mem::take(&mut batch.values));
+            if !program.numeric.is_empty() {
+                let records = frames.values.chunks_exact(width).zip(&batch.lines);
+                let faults = records.filter_map(|(slots, &line)| Some((line, text_for_number(program, slots, 1)?)));
+                frames.not_numbers.extend(faults);
+            }
+            for &(first, second) in swaps {
+                frames.values.chunks_exact_mut(width).for_each(|slots| slots.swap(first, second));
+            }
+        } else {
+            self.compute(program, batch, consume, &mut frames);
+        }
+        frames.work_out_prints();
+        frames
+    }
+
+    fn compute(&self, program: &Program, batch: &mut Batch, consume: bool, frames: &mut Frames) {
+        let (width, count) = (self.fields.len(), batch.lines.len());
+        frames.records.reserve(count);
+        frames.values.reserve(count * program.frame.len());
         let mut scratch = vec![Value::Null; program.slots];
         for (record, &line) in batch.lines.iter().enumerate() {
             let fields = &mut batch.values[record * width..][..width];
@@ -123,10 +152,7 @@ impl Preparer {
                 .inspect(|_| passed += 1)
                 .find(|outcome| *outcome != Ok(true));
             let reached = passed + usize::from(outcome.is_none());
-            let is_text = |numeric: &&Numeric| {
-                numeric.after < reached && matches!(&slots[numeric.slot], Value::Text(text) if !text.is_empty())
-            };
-            frames.not_numbers.extend(program.numeric.iter().find(is_text).map(|numeric| (line, numeric.name.clone())));
+            frames.not_numbers.extend(text_for_number(program, slots, reached).map(|name| (line, name)));
             if let Some(dropped) = outcome {
                 frames.untimed.extend(dropped.err().map(|reason| (line, reason)));
                 continue;
@@ -137,7 +163,6 @@ impl Preparer {
             };
             frames.values.extend(program.frame.iter().map(take));
         }
-        frames
     }
 
     /// Null and Booleans stay, since conditions read them.
@@ -150,4 +175,13 @@ impl Preparer {
             )),
         }
     }
+}
+
+/// The first field that holds text, and that one of the first `lines` lines, or a property after them, uses as a number.
+#[inline(always)]
+fn text_for_number(program: &Program, slots: &[Value], lines: usize) -> Option<Arc<str>> {
+    let is_text = |numeric: &&Numeric| {
+        numeric.after < lines && matches!(&slots[numeric.slot], Value::Text(text) if !text.is_empty())
+    };
+    program.numeric.iter().find(is_text).map(|numeric| numeric.name.clone())
 }

@@ -50,6 +50,14 @@ pub(super) enum TraceOp {
 }
 
 impl RecordOp {
+    /// The place that it sets.
+    pub fn target(&self) -> Option<usize> {
+        match self {
+            Self::Let(place, _) | Self::Time(place, ..) => Some(*place),
+            Self::Where(_) => None,
+        }
+    }
+
     /// Whether the record goes on. An error says why its time cannot be read.
     #[inline]
     pub fn apply(&self, values: &mut [Value]) -> Result<bool, String> {
@@ -79,6 +87,8 @@ pub(crate) struct Program {
     pub(super) numeric: Vec<Numeric>,
     /// Per place in the frame, its slot and whether it is redacted.
     pub(super) frame: Vec<(SlotId, bool)>,
+    /// Set if the frame is just the slots in another order: the swaps that bring them into it.
+    pub(super) swaps: Option<Vec<(usize, usize)>>,
     pub(super) row: Option<usize>,
     /// What depends on `$row`.
     pub(super) numbered: Vec<RecordOp>,
@@ -117,6 +127,7 @@ impl Program {
             stateless: Vec::new(),
             numeric: Vec::new(),
             frame: Vec::new(),
+            swaps: None,
             row: None,
             numbered: Vec::new(),
             key: None,
@@ -136,7 +147,21 @@ impl Program {
         scope.lines.iter().for_each(|line| compiler.add(line));
         let Compiler { program, identities, stages, .. } = compiler;
         let columns = program.frame.iter().map(|&(slot, _)| identities.slots[slot].clone()).collect();
-        Self { columns, slots: stages.len(), numeric: numeric::find(scope, &program.stateless), ..program }
+        let (numeric, swaps) = (numeric::find(scope, &program.stateless), program.swaps(stages.len()));
+        Self { columns, slots: stages.len(), numeric, swaps, ..program }
+    }
+
+    fn swaps(&self, slots: usize) -> Option<Vec<(usize, usize)>> {
+        if !self.stateless.is_empty() || self.frame.len() != slots || self.frame.iter().any(|&(_, redacted)| redacted) {
+            return None;
+        }
+        let (mut order, mut swaps): (Vec<SlotId>, _) = ((0..slots).collect(), Vec::new());
+        for (place, &(slot, _)) in self.frame.iter().enumerate() {
+            let from = order.iter().position(|&known| known == slot)?;
+            order.swap(place, from);
+            swaps.extend((place != from).then_some((place, from)));
+        }
+        Some(swaps)
     }
 
     /// Where the frame holds the trace key; `None` if each record is a trace.
@@ -146,11 +171,7 @@ impl Program {
 
     /// Whether the trace key is unknown until the record has its `$row`.
     pub fn key_reads_row(&self) -> bool {
-        let sets = |op: &RecordOp| match op {
-            RecordOp::Let(column, _) | RecordOp::Time(column, ..) => Some(*column),
-            RecordOp::Where(_) => None,
-        };
-        let mut numbered = self.numbered.iter().filter_map(sets).chain(self.row);
+        let mut numbered = self.numbered.iter().filter_map(RecordOp::target).chain(self.row);
         numbered.any(|column| self.key.iter().flatten().any(|&key| key == column))
     }
 }

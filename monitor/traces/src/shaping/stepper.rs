@@ -59,7 +59,7 @@ impl Stepper {
             if steps.peek().is_none_or(|next| place(next) != place(&step)) {
                 let HeldStep { trace, source, line, time, values } = &step;
                 let interval = Some(place(&step).0.abs_diff(origin));
-                stream.step(&Step { trace: *trace, source, line: *line, interval, time: *time, values });
+                stream.step(&Step { trace: *trace, source, line: *line, interval, time: *time, values, prints: &[] });
             }
         }
         self.ended.drain(..).for_each(|trace| stream.end(trace));

@@ -77,7 +77,8 @@ impl Monitor {
             match *item {
                 Item::Begin(trace, ref key) => stream.begin(trace, key),
                 Item::Step { trace, source, line, interval, time, ref values } => {
-                    stream.step(&Step { trace, source: &parcel.sources[source as usize], line, interval, time, values })
+                    let source = &parcel.sources[source as usize];
+stream.step(&Step { trace, source, line, interval, time, values, prints: &[] })
                 }
                 Item::End(trace) => stream.end(trace),
                 Item::Pad(interval) => stream.pad(interval),

@@ -5,9 +5,10 @@ use std::hash::BuildHasher;
 
 use hashbrown::{DefaultHashBuilder, HashTable};
 use hypermon_specs::Value;
-use smallvec::SmallVec;
 
-use crate::warm::{BATCH, touch};
+use super::Print;
+use crate::Directory;
+use crate::warm::touch;
 
 /// A double, or in the payload of a NaN: null, a Boolean, short text or the index of an interned value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -27,20 +28,51 @@ impl Cell {
     const TRUE: Self = Self(SPECIAL | 2);
 
     /// The cell of a value that needs no interning.
-    #[inline]
+    #[inline(always)]
     pub fn inline(value: &Value) -> Option<Self> {
         match value {
             Value::Null => Some(Self::NULL),
             Value::Bool(truth) => Some(if *truth { Self::TRUE } else { Self::FALSE }),
             Value::Int(int) if int.unsigned_abs() < 1 << f64::MANTISSA_DIGITS => Some(Self((*int as f64).to_bits())),
             Value::Float(float) => Some(Self(float.to_bits())),
-            Value::Text(text) if text.len() <= SHORT_TEXT_BYTES => {
-                // The first byte is the highest, so that short texts order as their bits do.
-                let pack = |bits: u64, byte: u8| (1..128).contains(&byte).then_some(bits << 7 | u64::from(byte));
-                Some(Self(SHORT_TEXT | text.bytes().try_fold(0, pack)? << (7 * (SHORT_TEXT_BYTES - text.len()))))
-            }
+            Value::Text(text) => Self::short_text(text.as_bytes()),
             _ => None,
         }
+    }
+
+    /// Seven bits for each ASCII character. The first is the highest, so that short texts order as their bits do.
+    #[inline(always)]
+    fn short_text(bytes: &[u8]) -> Option<Self> {
+        const HIGH_BITS: u64 = 0x0080_8080_8080_8080;
+        let length = bytes.len();
+        let byte = |at: usize| u64::from(bytes[at]) << (48 - 8 * at);
+        let word = match (bytes.first_chunk(), bytes.last_chunk()) {
+            _ if length > SHORT_TEXT_BYTES => return None,
+            (Some(&first), Some(&last)) => {
+                u64::from(u32::from_be_bytes(first)) << 24 | u64::from(u32::from_be_bytes(last)) << (56 - 8 * length)
+            }
+            _ if length == 0 => 0,
+            _ => byte(0) | byte(length / 2) | byte(length - 1),
+        };
+        // Adding 127 carries into a byte's high bit unless the byte is 0.
+        let not_zero = word.wrapping_add(0x007f_7f7f_7f7f_7f7f) & HIGH_BITS;
+        if word & HIGH_BITS != 0 || not_zero != HIGH_BITS & !(HIGH_BITS >> (8 * length)) {
+            return None;
+        }
+        let pairs = (word & 0x7f00_7f00_7f00_7f00) >> 1 | word & 0x007f_007f_007f_007f;
+        let fours = (pairs & 0x3fff_0000_3fff_0000) >> 2 | pairs & 0x0000_3fff_0000_3fff;
+        Some(Self(SHORT_TEXT | (fours & 0x0fff_ffff_0000_0000) >> 4 | fours & 0x0fff_ffff))
+    }
+
+    /// Stands for a value that is still to be interned.
+    #[inline(always)]
+    pub(super) fn placeholder(hash: u64) -> Self {
+        Self(INTERNED_TEXT | hash & PAYLOAD)
+    }
+
+    #[inline(always)]
+    pub(super) fn is_interned(self) -> bool {
+        self.0 >= INTERNED_TEXT
     }
 
     #[inline]
@@ -97,40 +129,41 @@ impl Cell {
 #[derive(Default)]
 pub(crate) struct Interner {
     values: Vec<Value>,
-    indexes: HashTable<u32>,
-    hasher: DefaultHashBuilder,
+    directory: Directory,
     text_bytes: usize,
 }
 
 impl Interner {
-    #[inline]
     pub fn cell(&mut self, value: &Value) -> Cell {
-        Cell::inline(value).unwrap_or_else(|| self.intern(value))
+        let print = Print::of(value);
+        if print.is_exact() { print.cell() } else { self.intern(value.clone(), print, u32::MAX) }
     }
 
-    pub fn warm<'a>(&self, values: impl Iterator<Item = &'a Value>) {
-        let long = values.filter(|value| matches!(value, Value::Text(text) if text.len() > SHORT_TEXT_BYTES));
-        let likely: SmallVec<[&u32; BATCH]> =
-            long.filter_map(|value| self.indexes.find(self.hasher.hash_one(value), |_| true)).collect();
-        touch(likely.iter().map(|&&index| index.into()));
-        touch(likely.iter().map(|&&index| self.values[index as usize].is_null().into()));
+    #[inline(always)]
+    pub(super) fn guess(&self, print: Print) -> u32 {
+        self.directory.guess(print)
     }
 
-    fn intern(&mut self, value: &Value) -> Cell {
-        let Self { values, indexes, hasher, text_bytes } = self;
-        let entry = indexes.entry(
-            hasher.hash_one(value),
-            |&index| values[index as usize] == *value,
-            |&index| hasher.hash_one(&values[index as usize]),
-        );
-        let index = *entry
-            .or_insert_with(|| {
-                *text_bytes += if let Value::Text(text) = value { text.len() } else { 0 };
-                values.push(value.clone());
-                values.len() as u32 - 1
-            })
-            .get();
-        Cell(u64::from(index) | if matches!(value, Value::Text(_)) { INTERNED_TEXT } else { INTERNED_NUMBER })
+    pub(super) fn warm(&self, guesses: impl Iterator<Item = u32>) {
+        touch(guesses.filter_map(|guess| Some(self.values.get(guess as usize)?.is_null().into())));
+    }
+
+    #[inline(always)]
+    pub(super) fn intern(&mut self, value: Value, print: Print, guess: u32) -> Cell {
+        let tag = if matches!(value, Value::Text(_)) { INTERNED_TEXT } else { INTERNED_NUMBER };
+        let is_right = self.values.get(guess as usize) == Some(&value);
+        Cell(tag | u64::from(if is_right { guess } else { self.find_or_add(value, print) }))
+    }
+
+    #[inline(never)]
+    fn find_or_add(&mut self, value: Value, print: Print) -> u32 {
+        self.directory.find(print, |index| self.values[index as usize] == value).unwrap_or_else(|| {
+            let index = self.values.len() as u32;
+            self.text_bytes += if let Value::Text(text) = &value { text.len() } else { 0 };
+            self.values.push(value);
+            self.directory.add(print, index);
+            index
+        })
     }
 
     #[inline]
@@ -172,7 +205,7 @@ impl Interner {
     }
 
     pub fn bytes(&self) -> usize {
-        self.values.capacity() * size_of::<Value>() + self.indexes.allocation_size() + self.text_bytes
+        self.values.capacity() * size_of::<Value>() + self.directory.bytes() + self.text_bytes
     }
 }
 
@@ -216,7 +249,7 @@ mod tests {
 
     #[test]
     fn cells_equal_order_and_hold_as_their_values_do() {
-        let texts = "|a|ab|b|abcdefg|abcdefgh|é|a\0|0|-1|1.5|-1.5|007|true|false|9007199254740991|9007199254740992|\
+        let texts = "|a|ab|abc|abcd|abcde|abcdef|abcdefg|abcdefgh|b|é|abcdé|\x7f|\0|a\0|ab\0cd|0|-1|1.5|-1.5|007|true|false|9007199254740991|9007199254740992|\
                      9007199254740993|-9007199254740993|123456789012345678901234567890|-123456789012345678901234567890";
         let values: Vec<Value> = texts.split('|').map(Value::parse).chain([Value::Null]).collect();
         let mut interner = Interner::default();

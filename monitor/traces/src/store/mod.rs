@@ -1,7 +1,9 @@
 //! The retained traces of one scope, as rows of cells. Engines and witnesses read nothing else.
 
 mod cell;
+mod intake;
 mod layout;
+mod print;
 mod timeline;
 mod transfer;
 
@@ -12,13 +14,12 @@ use hypermon_specs::Value;
 use smallvec::SmallVec;
 
 pub(crate) use cell::{Cell, Interner, Tuples};
+use intake::Intake;
+pub use print::Print;
 pub(crate) use layout::{Layout, Term};
 use layout::{POSITION, STEP};
 use timeline::Timeline;
 pub use transfer::{SavedStep, SavedTrace};
-
-use crate::Step;
-use crate::warm::touch;
 
 /// A trace's place in its store. Eviction renumbers these, but not [`Trace::id`].
 pub(crate) type TraceIndex = u32;
@@ -46,6 +47,7 @@ pub(crate) struct Store {
     pub values: Interner,
     /// While a counting property is judged, every trace counts as ended.
     closed: bool,
+    intake: Intake,
     width: usize,
     stepped: bool,
     empty_row: Vec<Cell>,
@@ -71,6 +73,7 @@ impl Store {
             traces: Vec::new(),
             values,
             closed: false,
+intake: Intake::default(),
             empty_row,
             timeline: Timeline::default(),
             sources: Vec::new(),
@@ -95,66 +98,17 @@ impl Store {
         index
     }
 
-    #[inline]
-    pub fn find(&self, id: u64) -> Option<TraceIndex> {
-        let guess = id.wrapping_sub(self.id_offset) as usize;
-        match self.traces.get(guess) {
-            Some(trace) if trace.id == id => Some(guess as TraceIndex),
+    #[inline(always)]
+    fn likely_index(&self, id: u64) -> usize {
+        id.wrapping_sub(self.id_offset) as usize
+    }
+
+    #[inline(always)]
+    fn find(&self, id: u64) -> Option<TraceIndex> {
+        match self.traces.get(self.likely_index(id)) {
+            Some(trace) if trace.id == id => Some(self.likely_index(id) as TraceIndex),
             _ => self.strays.get(&id).copied(),
         }
-    }
-
-    pub fn warm(&self, ids: &[u64]) {
-        let traces = || ids.iter().filter_map(|id| self.traces.get(id.wrapping_sub(self.id_offset) as usize));
-        touch(traces().map(|trace| trace.id ^ u64::from(trace.steps) ^ trace.rows.capacity() as u64));
-        touch(traces().filter_map(|trace| Some(trace.rows.last()?.0)));
-    }
-
-    #[inline]
-    pub fn push(&mut self, index: TraceIndex, step: &Step<'_>) {
-        let number = match step.interval {
-            Some(interval) => self.step_of(interval),
-            None => self.trace(index).steps,
-        };
-        self.push_row(index, step, number.into());
-        self.traces[index as usize].steps = number + 1;
-    }
-
-    #[inline]
-    fn push_row(&mut self, index: TraceIndex, step: &Step<'_>, number: u64) {
-        let position = (self.source_number(step.source) as u64) << LINE_BITS | step.line & ((1 << LINE_BITS) - 1);
-        let Self { traces, values, layout, width, row_cells, .. } = self;
-        let trace = &mut traces[index as usize];
-        trace.touched = trace.touched.max(step.time);
-        let rows = &mut trace.rows;
-        if rows.len() == rows.capacity() {
-            // One row suits one-step traces; after that, growing by half keeps the slack small.
-            let more = if rows.is_empty() { 1 } else { (rows.len() / *width / 2).max(7) } * *width;
-            rows.reserve_exact(more);
-            *row_cells += more;
-        }
-        rows.push(Cell(position));
-        if self.stepped {
-            rows.push(Cell(number));
-        }
-        rows.extend(step.values.iter().map(|value| values.cell(value)));
-        for expr in &layout.derived {
-            rows.push(values.cell(&expr.evaluate(&|&value| step.values[value].clone())));
-        }
-    }
-
-    #[inline]
-    fn source_number(&mut self, source: &Arc<str>) -> usize {
-        if self.sources.get(self.newest_source).is_some_and(|newest| Arc::ptr_eq(newest, source)) {
-            return self.newest_source;
-        }
-        self.newest_source = *self.source_numbers.entry(source.clone()).or_insert(self.sources.len());
-        // Kept by pointer, so that the test above passes for the rest of the batch.
-        match self.sources.get_mut(self.newest_source) {
-            Some(known) => *known = source.clone(),
-            None => self.sources.push(source.clone()),
-        }
-        self.newest_source
     }
 
     /// The step of a clock interval. Intervals come in order.

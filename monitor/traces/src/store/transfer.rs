@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::layout::STEP;
 use super::{Cell, Store, TraceIndex};
 use crate::Step;
+use crate::warm::BATCH;
 
 /// One trace's share of the shaped stream.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -43,6 +44,7 @@ impl SavedTrace {
             interval: stepped.then_some(step.step),
             time: self.touched,
             values: &step.values,
+prints: &[],
         }
     }
 }
@@ -81,8 +83,9 @@ impl Store {
     /// Adds a whole trace. Nothing may read the store until [`Store::finish_import`].
     pub fn import(&mut self, saved: &SavedTrace) -> TraceIndex {
         let index = self.begin(saved.id, &saved.key);
-        for step in &saved.steps {
-            self.push_row(index, &saved.step(step, self.stepped), step.step);
+        for steps in saved.steps.chunks(BATCH) {
+            steps.iter().for_each(|step| self.queue_row(&saved.step(step, self.stepped), step.step));
+            self.enter(|_, _, _| {});
         }
         self.traces[index as usize].ended = saved.ended;
         index

@@ -1,0 +1,90 @@
+//! The groups of a join, numbered in order of first sight. A group is all the traces that took the same edges at the
+//! same steps with the same keys.
+
+use std::hash::{Hash, Hasher};
+
+use crate::Directory;
+use crate::store::Cell;
+use crate::warm::touch;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+#[repr(C, packed(4))]
+pub(crate) struct GroupKey {
+    pub key: Cell,
+    pub parent: u32,
+    pub edge: u32,
+    pub step: u32,
+}
+
+impl Hash for GroupKey {
+    #[inline(always)]
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        let (key, path) = (self.key, u64::from(self.parent) << 32 ^ u64::from(self.edge) << 24 ^ u64::from(self.step));
+        state.write_u128(u128::from(key.0) << 64 | u128::from(path));
+    }
+}
+
+pub(crate) struct Groups<T> {
+    directory: Directory,
+    entries: Vec<(GroupKey, T)>,
+    guesses: Vec<u32>,
+}
+
+impl<T> Default for Groups<T> {
+    fn default() -> Self {
+        Self { directory: Directory::default(), entries: Vec::new(), guesses: Vec::new() }
+    }
+}
+
+impl<T> Groups<T> {
+    #[inline]
+    pub fn find(&self, key: GroupKey) -> Option<u32> {
+        self.directory.find(key, |number| self.entries[number as usize].0 == key)
+    }
+
+    #[inline(never)]
+    pub fn number(&mut self, key: GroupKey, make: impl FnOnce() -> T) -> u32 {
+        self.find(key).unwrap_or_else(|| {
+            self.directory.add(key, self.entries.len() as u32);
+            self.entries.push((key, make()));
+            self.entries.len() as u32 - 1
+        })
+    }
+
+    /// Empties `queue`, and gives `take` each item with the number and the content of its group.
+    #[inline]
+    pub fn resolve<I>(
+        &mut self,
+        queue: &mut Vec<(GroupKey, I)>,
+        make: impl Fn(&I) -> T,
+        mut take: impl FnMut(&(GroupKey, I), u32, &mut T),
+    ) {
+        let mut guesses = std::mem::take(&mut self.guesses);
+        guesses.extend(queue.iter().map(|(key, _)| self.directory.guess(*key)));
+        touch(guesses.iter().filter_map(|&guess| Some(self.entries.get(guess as usize)?.0.step.into())));
+        for (queued @ (key, item), &guess) in queue.iter().zip(&guesses) {
+            let is_right = self.entries.get(guess as usize).is_some_and(|(known, _)| known == key);
+            let number = if is_right { guess } else { self.number(*key, || make(item)) };
+            take(queued, number, &mut self.entries[number as usize].1);
+        }
+        queue.clear();
+        guesses.clear();
+        self.guesses = guesses;
+    }
+
+    pub fn get(&self, number: u32) -> &(GroupKey, T) {
+        &self.entries[number as usize]
+    }
+
+    pub fn get_mut(&mut self, number: u32) -> &mut T {
+        &mut self.entries[number as usize].1
+    }
+
+    pub fn len(&self) -> usize {
+        self.entries.len()
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.directory.bytes() + size_of_val(&self.entries[..])
+    }
+}

@@ -1,0 +1,184 @@
+//! Finds, in one pass over a group's sorted members, the few that may have a partner. Only those need a tree.
+
+use std::collections::VecDeque;
+
+use super::arrival::Who;
+use crate::plan::sieve::{Across, Reach, Sieve};
+
+/// Few enough to stay in the cache. Cells that share a slot only make the sieve coarser.
+const MOST_SLOTS: usize = if cfg!(test) { 4 } else { 1 << 14 };
+/// A band touches two cells of its own width, and rounding may add one.
+const MOST_CELLS: u64 = 3;
+
+/// A member of a group.
+#[derive(Clone, Copy)]
+pub(super) struct Point {
+    /// The bits of a double, changed so that they order as it does.
+    x: u64,
+    y: f64,
+    /// Its group, and in the lowest bit whether it is in a tree.
+    group: u32,
+    pub who: Who,
+}
+
+impl Point {
+    /// `x` is NaN if a value is not usual.
+    #[inline(always)]
+    pub fn new(group: u32, who: Who, [x, y]: [f64; 2]) -> Self {
+        let bits = x.to_bits();
+        let x = if x.is_nan() { u64::MAX } else { bits ^ ((bits as i64 >> 63) as u64 | 1 << 63) };
+        Self { x, y, group: group << 1, who }
+    }
+
+    #[inline(always)]
+    fn x(&self) -> f64 {
+        f64::from_bits(self.x ^ ((!self.x as i64 >> 63) as u64 | 1 << 63))
+    }
+
+    #[inline(always)]
+    pub fn group(&self) -> u32 {
+        self.group >> 1
+    }
+
+    #[inline(always)]
+    pub fn order(&self) -> u128 {
+        u128::from(self.group()) << 64 | u128::from(self.x)
+    }
+
+    #[inline(always)]
+    pub fn is_awake(&self) -> bool {
+        self.group & 1 == 1
+    }
+
+    pub fn wake(&mut self) {
+        self.group |= 1;
+    }
+
+    #[inline(always)]
+    fn stands_for(&self, side: usize) -> bool {
+        self.who.sides() & 1 << side != 0
+    }
+}
+
+/// Adds to `found` the place of each sleeping point that may have a partner, some of them twice. Returns `None` if it
+/// cannot tell. `symmetric` says that both sides ask the same of each other.
+pub(super) fn sift(sieve: &Sieve, symmetric: bool, points: &[Point], found: &mut Vec<u32>) -> Option<()> {
+    let (first, last) = (points.first()?.x(), points.last()?.x());
+    let y = match sieve.y {
+        _ if last.is_nan() => return None,
+        Across::Reach(reach) => reach,
+        Across::Longitude(angle) => {
+            // The margin covers asin(x) > x, which stays below it up to x = 1/2.
+            let cosine = Some(first.abs().max(last.abs()).to_radians().cos()).filter(|&cosine| cosine > 2.0 * angle)?;
+            let east = 1.1 * (angle / cosine).to_degrees();
+            let wraps = |(point, _): &(&Point, u32)| point.y.abs() + east >= 180.0 && !point.is_awake();
+            found.extend(points.iter().zip(0..).filter(wraps).map(|(_, place)| place));
+            Reach::within(east)
+        }
+    };
+    let sides = if symmetric && points.iter().all(|point| point.who.sides() == 0b11) { 1 } else { 2 };
+    for side in 0..sides {
+        let (x, y) = (sieve.x.seen_from(side), y.seen_from(side));
+        match y.width().is_finite() {
+            true => pass(Grid::new(y, points.len(), sieve.excludes_self), x, side, points, found),
+            false => pass(Extremes { y, rising: VecDeque::new() }, x, side, points, found),
+        }
+    }
+    Some(())
+}
+
+/// What is known of the `y` of the points that have been passed.
+trait Window {
+    fn add(&mut self, place: u32, y: f64);
+    /// Whether one from `first` on may be a partner for the point at `own`. Each call has a `first` no less than before.
+    fn has_partner(&mut self, first: u32, own: u32, y: f64) -> bool;
+}
+
+#[inline(never)]
+fn pass(mut window: impl Window, x: Reach, side: usize, points: &[Point], found: &mut Vec<u32>) {
+    let (mut first, mut end) = (0, 0);
+    for (point, place) in points.iter().zip(0..).filter(|(point, _)| point.stands_for(side) && !point.is_awake()) {
+        let (least, most) = (x.least(point.x()), x.most(point.x()));
+        while let Some(next) = points.get(end).filter(|next| next.x() <= most) {
+            if next.stands_for(1 - side) {
+                window.add(end as u32, next.y);
+            }
+            end += 1;
+        }
+        while points.get(first).is_some_and(|old| old.x() < least) {
+            first += 1;
+        }
+        if window.has_partner(first as u32, place, point.y) {
+            found.push(place);
+        }
+    }
+}
+
+/// For a `y` that is bounded on both sides: per cell of that width, the two newest places, each plus one.
+struct Grid {
+    y: Reach,
+    scale: f64,
+    slots: Vec<[u32; 2]>,
+    excludes_self: bool,
+}
+
+impl Grid {
+    fn new(y: Reach, points: usize, excludes_self: bool) -> Self {
+        let slots = vec![[0; 2]; (8 * points).next_power_of_two().min(MOST_SLOTS)];
+        Self { y, scale: 1.0 / y.width().max(1e-9), slots, excludes_self }
+    }
+
+    #[inline(always)]
+    fn cell(&self, y: f64) -> i64 {
+        (y * self.scale) as i64
+    }
+
+    #[inline(always)]
+    fn slot(&mut self, cell: i64) -> &mut [u32; 2] {
+        let mixed = (cell as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 40;
+        let place = mixed as usize & (self.slots.len() - 1);
+        &mut self.slots[place]
+    }
+}
+
+impl Window for Grid {
+    #[inline(always)]
+    fn add(&mut self, place: u32, y: f64) {
+        let slot = self.slot(self.cell(y));
+        *slot = [place + 1, slot[0]];
+    }
+
+    #[inline(always)]
+    fn has_partner(&mut self, first: u32, own: u32, y: f64) -> bool {
+        let (low, high) = (self.cell(self.y.least(y)), self.cell(self.y.most(y)));
+        let skipped = if self.excludes_self { own + 1 } else { u32::MAX };
+        let mut is_taken = |cell: i64| {
+            let [newest, before] = *self.slot(cell);
+            (if newest == skipped { before } else { newest }) > first
+        };
+        high.abs_diff(low) >= MOST_CELLS || (is_taken(low) | is_taken(low.midpoint(high)) | is_taken(high))
+    }
+}
+
+/// For a `y` that is bounded on one side: the places that no later one outdoes, with the best first.
+struct Extremes {
+    y: Reach,
+    /// Each with its `y`, negated if the larger ones are better.
+    rising: VecDeque<(u32, f64)>,
+}
+
+impl Window for Extremes {
+    #[inline(always)]
+    fn add(&mut self, place: u32, y: f64) {
+        let y = if self.y.is_open_above() { -y } else { y };
+        while self.rising.pop_back_if(|(_, known)| *known >= y).is_some() {}
+        self.rising.push_back((place, y));
+    }
+
+    #[inline(always)]
+    fn has_partner(&mut self, first: u32, _: u32, y: f64) -> bool {
+        while self.rising.pop_front_if(|(place, _)| *place < first).is_some() {}
+        let bound = if self.y.is_open_above() { -self.y.least(y) } else { self.y.most(y) };
+        self.rising.front().is_some_and(|&(_, best)| best <= bound)
+    }
+}

@@ -1,0 +1,168 @@
+//! The records of one key since its last end, and the lines that need to know a record's trace.
+
+use std::sync::Arc;
+
+use hypermon_specs::{Memory, Value};
+use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
+
+use super::program::{Program, RecordOp, TraceOp};
+use super::skips::Skips;
+use crate::{Print, SkipKind, Step, Stream};
+
+const MAX_REPEAT: i64 = 10_000_000;
+
+pub(super) type Key = SmallVec<[Value; 1]>;
+
+/// A frame on its way through the ordered stage.
+pub(super) struct Record<'a> {
+    pub values: &'a mut [Value],
+    /// One for each value.
+    pub prints: &'a mut [Print],
+    pub source: &'a Arc<str>,
+    pub line: u64,
+    pub row: u64,
+    pub time: f64,
+    /// Where its run most likely is.
+    pub guess: u32,
+}
+
+impl Record<'_> {
+    pub fn set(&mut self, column: usize, value: Value) {
+        (self.prints[column], self.values[column]) = (Print::of(&value), value);
+    }
+
+    /// Whether the record goes on.
+    pub fn apply(&mut self, op: &RecordOp, skips: &mut Skips) -> bool {
+        let outcome = op.apply(self.values);
+        op.target().into_iter().for_each(|column| self.prints[column] = Print::of(&self.values[column]));
+        outcome.inspect_err(|reason| self.skip(SkipKind::NoTime, reason, skips)) == Ok(true)
+    }
+
+    pub fn skip(&self, kind: SkipKind, reason: &str, skips: &mut Skips) {
+        skips.note(kind, self.source, self.line, reason);
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct Run {
+    pub key: Key,
+    state: RunState,
+    /// The time of its newest record.
+    pub touched: f64,
+    pub cells: Box<[Value]>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+enum RunState {
+    /// No step yet; it has passed this many `start when` lines.
+    Waiting(u32),
+    Trace(u64),
+    Dropped,
+}
+
+/// How far a record has come through the lines that need its trace.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Progress {
+    pub line: usize,
+    /// Whether an earlier line has made this the trace's last event.
+    pub ending: bool,
+    /// If not 0, the remaining lines are to run this many times.
+    pub copies: u32,
+}
+
+impl Run {
+    pub fn new(key: Key, program: &Program, touched: f64) -> Self {
+        Self { key, state: RunState::Waiting(0), touched, cells: vec![Value::Null; program.cells.len()].into() }
+    }
+
+    #[inline(always)]
+    pub fn trace(&self) -> Option<u64> {
+        if let RunState::Trace(trace) = self.state { Some(trace) } else { None }
+    }
+
+    pub fn end(self, stream: &mut impl Stream) {
+        self.trace().into_iter().for_each(|trace| stream.end(trace));
+    }
+
+    #[inline(always)]
+    pub fn take(
+        &mut self,
+        program: &Program,
+        record: &mut Record<'_>,
+        progress: &mut Progress,
+        next_trace: &mut u64,
+        stream: &mut impl Stream,
+        skips: &mut Skips,
+    ) {
+        if !program.stateful.is_empty() && !self.passes_lines(program, record, progress, skips) {
+            return;
+        }
+        if let RunState::Waiting(_) = self.state {
+            stream.begin(*next_trace, &self.key);
+            self.state = RunState::Trace(*next_trace);
+            *next_trace += 1;
+        }
+        if let RunState::Trace(trace) = self.state {
+            let (values, prints) = (&record.values[..program.kept], &record.prints[..program.kept]);
+            let Record { source, line, time, .. } = *record;
+            stream.step(&Step { trace, source, line, interval: None, time, values, prints });
+        }
+    }
+
+    /// Whether the record becomes a step.
+    #[inline(never)]
+    fn passes_lines(
+        &mut self,
+        program: &Program,
+        record: &mut Record<'_>,
+        progress: &mut Progress,
+        skips: &mut Skips,
+    ) -> bool {
+        for op in &program.stateful[progress.line..] {
+            progress.line += 1;
+            let read = |&column: &usize| record.values[column].clone();
+            match op {
+                TraceOp::Record(op) => {
+                    if !record.apply(op, skips) {
+                        return false;
+                    }
+                }
+                TraceOp::Repeat(expr) => match expr.evaluate(&read) {
+                    Value::Int(1) => {}
+                    Value::Int(count @ 0..=MAX_REPEAT) => {
+                        progress.copies = count as u32;
+                        return false;
+                    }
+                    _ => {
+                        record.skip(SkipKind::BadRepeat, "`repeat` needs a whole number from 0 to 10,000,000", skips);
+                        return false;
+                    }
+                },
+                TraceOp::Start(earlier, expr) if self.state == RunState::Waiting(*earlier) => {
+                    self.state = if expr.holds(&read) { RunState::Waiting(earlier + 1) } else { RunState::Dropped };
+                }
+                TraceOp::Start(..) => {}
+                TraceOp::End(expr) => progress.ending |= expr.holds(&read),
+                TraceOp::Remember { slot, memory, expr, cell } => {
+                    let (value, cell) = (expr.evaluate(&read), &mut self.cells[*cell]);
+                    let before = cell.clone();
+                    if !value.is_null() && (*memory != Memory::First || before.is_null()) {
+                        *cell = value;
+                    }
+                    record.set(*slot, if *memory == Memory::Previous { before } else { cell.clone() });
+                }
+                TraceOp::DropRepeats { exprs, first_cell } => {
+                    let values = [Value::Bool(true)].into_iter().chain(exprs.iter().map(|expr| expr.evaluate(&read)));
+                    let differs = |(cell, value): (&mut Value, Value)| std::mem::replace(cell, value) != *cell;
+                    if self.cells[*first_cell..].iter_mut().zip(values).map(differs).filter(|&differs| differs).count()
+                        == 0
+                    {
+                        return false;
+                    }
+                }
+            }
+        }
+        true
+    }
+}

@@ -1,0 +1,142 @@
+//! Gathers steps and ends, and enters them into the store a batch at a time.
+
+use std::sync::Arc;
+
+use hypermon_specs::Value;
+
+use super::layout::STEP;
+use super::{Cell, LINE_BITS, Print, Store, TraceIndex};
+use crate::Step;
+use crate::warm::touch;
+
+#[derive(Default)]
+pub(super) struct Intake {
+    marks: Vec<Mark>,
+    /// One for each step among the marks.
+    rows: Vec<Cell>,
+    /// The values that must be interned, each with its place in `rows`.
+    long: Vec<Long>,
+}
+
+struct Mark {
+    id: u64,
+    /// `None` for an end.
+    time: Option<f64>,
+}
+
+struct Long {
+    value: Value,
+    print: Print,
+    place: u32,
+    guess: u32,
+}
+
+impl Intake {
+    #[inline(always)]
+    fn add(&mut self, value: &Value, print: Print) {
+        if !print.is_exact() {
+            self.long.push(Long { value: value.clone(), print, place: self.rows.len() as u32, guess: 0 });
+        }
+        self.rows.push(print.cell());
+    }
+}
+
+impl Store {
+    /// The store has the step after the next [`Store::enter`].
+    #[inline(always)]
+    pub fn queue_step(&mut self, step: &Step<'_>) {
+        let number = step.interval.map_or(0, |interval| self.step_of(interval));
+        self.queue_row(step, number.into());
+    }
+
+    /// `number` counts only under `step every`.
+    #[inline(always)]
+    pub(super) fn queue_row(&mut self, step: &Step<'_>, number: u64) {
+        let position = (self.source_number(step.source) as u64) << LINE_BITS | step.line & ((1 << LINE_BITS) - 1);
+        let intake = &mut self.intake;
+        intake.marks.push(Mark { id: step.trace, time: Some(step.time) });
+        intake.rows.push(Cell(position));
+        if self.stepped {
+            intake.rows.push(Cell(number));
+        }
+        for (column, value) in step.values.iter().enumerate() {
+            intake.add(value, step.print(column));
+        }
+        if !self.layout.derived.is_empty() {
+            self.queue_derived(step.values);
+        }
+    }
+
+    #[inline(never)]
+    fn queue_derived(&mut self, values: &[Value]) {
+        for expr in &self.layout.derived {
+            let value = expr.evaluate(&|&column| values[column].clone());
+            self.intake.add(&value, Print::of(&value));
+        }
+    }
+
+    pub fn queue_end(&mut self, id: u64) {
+        self.intake.marks.push(Mark { id, time: None });
+    }
+
+    #[inline(always)]
+    fn source_number(&mut self, source: &Arc<str>) -> usize {
+        if !self.sources.get(self.newest_source).is_some_and(|newest| Arc::ptr_eq(newest, source)) {
+            self.change_source(source);
+        }
+        self.newest_source
+    }
+
+    #[cold]
+    fn change_source(&mut self, source: &Arc<str>) {
+        self.newest_source = *self.source_numbers.entry(source.clone()).or_insert(self.sources.len());
+        // Kept by pointer, so that the rest of the batch is known by that alone.
+        match self.sources.get_mut(self.newest_source) {
+            Some(known) => *known = source.clone(),
+            None => self.sources.push(source.clone()),
+        }
+    }
+
+    /// Enters all that is queued. Before each mark, `entering` hears of its trace, and whether it is a step.
+    #[inline]
+    pub fn enter(&mut self, mut entering: impl FnMut(TraceIndex, &mut super::Trace, bool)) {
+        let mut intake = std::mem::take(&mut self.intake);
+        intake.long.iter_mut().for_each(|long| long.guess = self.values.guess(long.print));
+        self.values.warm(intake.long.iter().map(|long| long.guess));
+        for Long { value, print, place, guess } in intake.long.drain(..) {
+            intake.rows[place as usize] = self.values.intern(value, print, guess);
+        }
+        let likely = || intake.marks.iter().filter_map(|mark| self.traces.get(self.likely_index(mark.id)));
+        touch(likely().map(|trace| trace.id ^ u64::from(trace.steps)));
+        touch(likely().filter_map(|trace| Some(trace.rows.last()?.0)));
+
+        let (width, mut rows) = (self.width, intake.rows.chunks_exact(self.width));
+        for &Mark { id, time } in &intake.marks {
+            let step = time.and_then(|time| Some((time, rows.next()?)));
+            let Some(index) = self.find(id) else { continue };
+            let trace = &mut self.traces[index as usize];
+            entering(index, trace, step.is_some());
+            let Some((time, row)) = step else {
+                trace.ended = true;
+                continue;
+            };
+            if trace.rows.capacity() - trace.rows.len() < width {
+                self.row_cells += grow(&mut trace.rows, width);
+            }
+            row.iter().for_each(|&cell| trace.rows.push(cell));
+            trace.steps = if self.stepped { row[STEP].0 as u32 } else { trace.steps }.wrapping_add(1);
+            trace.touched = if time > trace.touched { time } else { trace.touched };
+        }
+        intake.marks.clear();
+        intake.rows.clear();
+        self.intake = intake;
+    }
+}
+
+/// One row suits one-step traces; after that, growing by half keeps the slack small. Returns the cells added.
+#[cold]
+fn grow(rows: &mut Vec<Cell>, width: usize) -> usize {
+    let more = if rows.is_empty() { 1 } else { (rows.len() / width / 2).max(7) } * width;
+    rows.reserve_exact(more);
+    more
+}

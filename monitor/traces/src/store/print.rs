@@ -1,0 +1,55 @@
+//! What the parallel stage works out about a value, so that the ordered stage seldom has to read the value itself.
+
+use std::hash::{BuildHasher, Hash, Hasher};
+use std::sync::LazyLock;
+
+use hashbrown::DefaultHashBuilder;
+use hypermon_specs::Value;
+
+use super::Cell;
+
+/// Equal values have equal prints within one process. A short value's print is its cell, and any other's is a hash.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Print(Cell);
+
+static HASHER: LazyLock<DefaultHashBuilder> = LazyLock::new(DefaultHashBuilder::default);
+
+/// Tests keep few bits, so that distinct values often share a print.
+const KEPT_BITS: u64 = if cfg!(test) { 0b11 } else { u64::MAX };
+
+impl Print {
+    pub(crate) const NULL: Self = Self(Cell::NULL);
+
+    #[inline(always)]
+    pub fn of(value: &Value) -> Self {
+        Cell::inline(value).map_or_else(|| Self::hashed(HASHER.hash_one(value)), Self)
+    }
+
+    /// The print of a tuple, given those of its values.
+    #[inline(always)]
+    pub fn of_all(mut prints: impl ExactSizeIterator<Item = Self>) -> Self {
+        if prints.len() <= 1 {
+            return prints.next().unwrap_or(Self::NULL);
+        }
+        let mut hasher = HASHER.build_hasher();
+        prints.for_each(|print| print.hash(&mut hasher));
+        Self::hashed(hasher.finish())
+    }
+
+    #[inline(always)]
+    fn hashed(hash: u64) -> Self {
+        Self(Cell::placeholder(hash & KEPT_BITS))
+    }
+
+    /// Whether no other value has this print.
+    #[inline(always)]
+    pub fn is_exact(self) -> bool {
+        !self.0.is_interned()
+    }
+
+    /// The value's cell, if this is exact.
+    #[inline(always)]
+    pub(crate) fn cell(self) -> Cell {
+        self.0
+    }
+}
