@@ -71,22 +71,25 @@ impl Records {
         }
     }
 
-    /// Whether a record is just what its parser gives.
-    pub fn is_direct(&self) -> bool {
-        !self.derives
+    /// For a parser that adds a value for each column straight to the batch.
+    #[inline(always)]
+    pub fn values(&mut self) -> &mut Vec<Value> {
+        &mut self.batch.values
     }
 
-    /// Lets a parser write straight into the batch, if [`Self::is_direct`]. Its fields must have been seen before.
+    /// Ends the record whose [`Self::values`] were just added. The fields that it `has` must have been seen before.
     #[inline(always)]
-    pub fn accept_in_place<T>(&mut self, line: u64, parse: impl FnOnce(&mut [Value]) -> Option<T>) -> Option<T> {
-        let start = self.batch.values.len();
-        self.batch.values.resize_with(start + self.row.len(), Value::default);
-        let parsed = parse(&mut self.batch.values[start..]);
-        match parsed {
-            Some(_) => self.batch.lines.push(line),
-            None => self.batch.values.truncate(start),
+    pub fn accept_values<'a>(&mut self, line: u64, has: impl Fn(usize) -> bool, text: impl FnOnce() -> Cow<'a, str>) {
+        if !self.derives {
+            return self.batch.lines.push(line);
         }
-        parsed
+        let values = self.batch.values.drain(self.batch.lines.len() * self.plan.requested..);
+        values.enumerate().filter(|&(column, _)| has(column)).for_each(|(column, value)| self.row[column] = Some(value));
+        self.accept(line, text);
+    }
+
+    pub fn discard_values(&mut self) {
+        self.batch.values.truncate(self.batch.lines.len() * self.plan.requested);
     }
 
     pub fn reject(&mut self, line: u64, reason: impl Into<String>) {

@@ -1,13 +1,14 @@
 //! Builds a model's states and steps from the traces, at a constant cost per event.
 
-use std::hash::{BuildHasher, Hash, Hasher};
+use std::sync::Arc;
 
-use hashbrown::{DefaultHashBuilder, HashMap, HashSet, HashTable};
+use hashbrown::{HashMap, HashSet};
 use hypermon_specs::{Learning, SlotId, Value};
 use hypermon_strategy::{AgentId, Amount, Limits, StateId};
 use hypermon_traces::Step;
 
 use super::snapshot::{Growth, LearnedMove, Place};
+use super::tuples::Tuples;
 use crate::output::words::{counted, number};
 
 /// Stands for the actors that are not agents of the model. No coalition pays their costs.
@@ -38,42 +39,20 @@ pub(super) struct Learner {
     overflow: Option<String>,
     /// The first step whose cost is not one.
     bad_cost: Option<String>,
+    /// The steps that have not been learned from yet, which all come from `file`, and the ends among them.
+    queued: Vec<Queued>,
+    file: Arc<str>,
+    ended: Vec<u64>,
+    /// Whether the model has changed since [`Learner::catch_up`] last said so.
+    changed: bool,
 }
 
-/// Numbers the distinct values of some columns.
-struct Tuples {
-    columns: Vec<usize>,
-    values: Vec<Value>,
-    /// Each number with its hash, so that growing reads no value.
-    numbers: HashTable<(u32, u32)>,
-    hasher: DefaultHashBuilder,
-}
-
-impl Tuples {
-    fn new(columns: Vec<usize>) -> Self {
-        Self { columns, values: Vec::new(), numbers: HashTable::new(), hasher: DefaultHashBuilder::default() }
-    }
-
-    fn get(&self, number: u32) -> &[Value] {
-        &self.values[number as usize * self.columns.len()..][..self.columns.len()]
-    }
-
-    /// The number of the row's tuple, and whether it is new.
-    #[inline]
-    fn insert(&mut self, row: &[Value]) -> (u32, bool) {
-        let tuple = || self.columns.iter().map(|&column| &row[column]);
-        let spread = |hash: u32| u64::from(hash) << 32 | u64::from(hash);
-        let mut hasher = self.hasher.build_hasher();
-        tuple().for_each(|value| value.hash(&mut hasher));
-        let hash = hasher.finish() as u32;
-        if let Some(&(known, _)) = self.numbers.find(spread(hash), |&(known, _)| tuple().eq(self.get(known))) {
-            return (known, false);
-        }
-        let number = self.numbers.len() as u32;
-        self.values.extend(tuple().cloned());
-        self.numbers.insert_unique(spread(hash), (number, hash), |&(_, hash)| spread(hash));
-        (number, true)
-    }
+struct Queued {
+    trace: u64,
+    line: u64,
+    /// Where it leads to and, unless it is its trace's first, from.
+    target: StateId,
+    source: Option<StateId>,
 }
 
 impl Learner {
@@ -92,54 +71,111 @@ impl Learner {
             outsiders: Vec::new(),
             overflow: None,
             bad_cost: None,
+queued: Vec::new(),
+file: Arc::default(),
+ended: Vec::new(),
+changed: false,
             learning: learning.clone(),
             limits,
         }
     }
 
-    /// Says whether the model has changed.
-    #[inline]
-    pub fn step(&mut self, step: &Step<'_>) -> bool {
-        if self.overflow.is_some() {
-            return false;
+    /// The model has the step after the next [`Learner::catch_up`].
+    #[inline(always)]
+    pub fn queue(&mut self, step: &Step<'_>) {
+        if !Arc::ptr_eq(&self.file, step.source) {
+            self.change_file(step.source);
         }
-        let place = || Place { file: step.source.clone(), line: step.line };
-        let (state, is_new) = self.states.insert(step.values);
-        if is_new {
-            self.growth.states.push((self.states.get(state).into(), place()));
-            self.is_initial.push(false);
+        self.states.queue(step);
+        self.moves.queue(step);
+        self.queued.push(Queued { trace: step.trace, line: step.line, target: 0, source: None });
+    }
+
+    #[cold]
+    fn change_file(&mut self, file: &Arc<str>) {
+        if self.file != *file {
+            self.learn();
         }
-        match self.current.insert(step.trace, state) {
-            None if std::mem::replace(&mut self.is_initial[state as usize], true) => return false,
-            None => self.growth.initial.push(state),
-            Some(source) => {
-                let (label, is_new) = if self.moves.columns.is_empty() {
-                    (0, self.edges.is_empty())
-                } else {
-                    self.moves.insert(step.values)
-                };
-                if !self.edges.insert([source, label, state]) {
-                    return false;
-                }
-                if self.edges.len() > self.most_sent {
-                    self.growth.unsent_edges += 1;
-                } else {
-                    if is_new {
-                        self.learn_move(label, step);
-                    }
-                    self.growth.edges.push(([source, label, state], place()));
-                }
-            }
-        }
-        self.check_limits();
-        true
+        self.file = file.clone();
     }
 
     pub fn end(&mut self, trace: u64) {
-        self.current.remove(&trace);
+        self.ended.push(trace);
     }
 
-    fn learn_move(&mut self, label: u32, step: &Step<'_>) {
+    pub fn is_behind(&self) -> bool {
+        self.changed || !self.queued.is_empty()
+    }
+
+    /// Learns from all that is queued, and says whether the model has changed since the last call.
+    pub fn catch_up(&mut self) -> bool {
+        self.learn();
+        std::mem::take(&mut self.changed)
+    }
+
+    /// Each table has a loop of its own, so that the processor can wait for many of its places at once.
+    fn learn(&mut self) {
+        let mut queued = std::mem::take(&mut self.queued);
+        if self.overflow.is_none() {
+            self.learn_states(&mut queued);
+            queued.iter_mut().for_each(|step| step.source = self.current.insert(step.trace, step.target));
+            self.learn_edges(&queued);
+            self.check_limits();
+        }
+        self.ended.drain(..).for_each(|trace| _ = self.current.remove(&trace));
+        self.states.clear_queue();
+        self.moves.clear_queue();
+        queued.clear();
+        self.queued = queued;
+    }
+
+    /// Drops the steps after one that passes the limit.
+    fn learn_states(&mut self, queued: &mut Vec<Queued>) {
+        self.states.warm();
+        for (place, step) in queued.iter_mut().enumerate() {
+            let is_new;
+            (step.target, is_new) = self.states.number(place);
+            if is_new {
+                self.growth.states.push((self.states.get(step.target).into(), self.place(step)));
+                self.is_initial.push(false);
+                if self.is_initial.len() > self.limits.states as usize {
+                    return queued.truncate(place + 1);
+                }
+            }
+        }
+    }
+
+    fn learn_edges(&mut self, queued: &[Queued]) {
+        self.moves.warm();
+        for (place, step) in queued.iter().enumerate() {
+            let Some(source) = step.source else {
+                if !std::mem::replace(&mut self.is_initial[step.target as usize], true) {
+                    self.growth.initial.push(step.target);
+                    self.changed = true;
+                }
+                continue;
+            };
+            let (label, is_new_move) = self.moves.number(place);
+            if !self.edges.insert([source, label, step.target]) {
+                continue;
+            }
+            self.changed = true;
+            if self.edges.len() > self.most_sent {
+                self.growth.unsent_edges += 1;
+                continue;
+            }
+            if is_new_move {
+                self.learn_move(label, step.line);
+            }
+            self.growth.edges.push(([source, label, step.target], self.place(step)));
+        }
+    }
+
+    fn place(&self, step: &Queued) -> Place {
+        Place { file: self.file.clone(), line: step.line }
+    }
+
+    fn learn_move(&mut self, label: u32, line: u64) {
         let mut values = self.moves.get(label).iter();
         let (mut actions, mut choices, mut payer) = (Vec::new(), Vec::<(AgentId, String)>::new(), None);
         for (actor, _) in &self.learning.moves {
@@ -170,7 +206,7 @@ impl Learner {
         for value in values {
             let amount = if value.is_null() { Some(Amount::default()) } else { value.as_f64().and_then(Amount::new) };
             if amount.is_none() && self.bad_cost.is_none() {
-                let (file, line, value) = (step.source, step.line, value.literal());
+                let (file, value) = (&self.file, value.literal());
                 self.bad_cost = Some(format!("the cost at {file}:{line} is {value}, not a number from 0 to 10^12"));
             }
             cost.push(amount.unwrap_or_default());
@@ -217,7 +253,7 @@ impl Learner {
     }
 
     pub fn bytes(&self) -> usize {
-        let values = self.states.values.len() + self.moves.values.len();
+        let values = self.states.value_count() + self.moves.value_count();
         let sent = self.is_initial.len() + self.edges.len().min(self.most_sent);
         values * (size_of::<Value>() + CHECKER_BYTES.0)
             + sent * CHECKER_BYTES.1

@@ -11,6 +11,7 @@ mod snapshot;
 #[cfg(test)]
 mod tests;
 mod tracker;
+mod tuples;
 mod watched;
 
 use std::collections::BTreeMap;

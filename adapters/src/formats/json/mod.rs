@@ -1,6 +1,7 @@
 //! JSON Lines and JSON documents.
 
 mod document;
+mod lesson;
 mod plain;
 mod shape;
 mod simple;
@@ -23,10 +24,7 @@ pub(crate) fn decode_lines(text: &str, first_line: u64, records: &mut Records) {
     let mut credit = MAX_SHAPES * LINES_PER_LESSON;
     let (mut start, mut line) = (0, first_line);
     while start < text.len() {
-        let fitting = shapes
-            .iter()
-            .enumerate()
-            .find_map(|(index, shape)| Some((index, read(shape, text, start, line, records)?)));
+        let fitting = read(&mut shapes, text, start, line, records);
         if let Some((index, end)) = fitting {
             if index > 0 {
                 shapes.swap(index, index - 1);
@@ -42,7 +40,7 @@ pub(crate) fn decode_lines(text: &str, first_line: u64, records: &mut Records) {
                 if parsed.is_ok() && end < text.len() && credit >= LINES_PER_LESSON {
                     credit -= LINES_PER_LESSON;
                     shapes.truncate(MAX_SHAPES - 1);
-                    shapes.extend(Shape::learn(whole, fields.names));
+                    shapes.extend(Shape::learn(whole, fields.names, fields.row.len()));
                 }
                 records.conclude(line, whole.trim_ascii(), parsed);
             }
@@ -52,17 +50,17 @@ pub(crate) fn decode_lines(text: &str, first_line: u64, records: &mut Records) {
     }
 }
 
+/// The first shape that the line at `start` has, and the line's end.
 #[inline(always)]
-fn read(shape: &Shape, text: &str, start: usize, line: u64, records: &mut Records) -> Option<usize> {
-    if records.is_direct() {
-        return records.accept_in_place(line, |row| shape.read(text, start, row));
+fn read(shapes: &mut [Shape], text: &str, start: usize, line: u64, records: &mut Records) -> Option<(usize, usize)> {
+    for (index, shape) in shapes.iter_mut().enumerate() {
+        if let Some(end) = shape.read(text, start, records.values()) {
+            records.accept_values(line, |column| shape.has_column(column), || text[start..end].into());
+            return Some((index, end));
+        }
+        records.discard_values();
     }
-    let end = shape.read(text, start, records.fields().row);
-    match end {
-        Some(end) => records.accept(line, || text[start..end].into()),
-        None => records.discard(),
-    }
-    end
+    None
 }
 
 /// An array or an object is its JSON text.

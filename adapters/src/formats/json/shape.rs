@@ -5,43 +5,40 @@
 //! any digit in a number, nearly anything in a string. Whole blocks of a later line are checked against those ranges.
 //! Where a value departs from them, that value alone is scanned, and the check goes on after it.
 
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, u8x32};
 use hypermon_specs::Value;
-use jiter::{Jiter, Peek};
-use wide::u8x16;
+use jiter::Peek;
 
+use super::lesson::{self, MAX_DEPTH, Member};
 use super::{plain, simple};
 use crate::MAX_NESTING;
 use crate::names::Names;
 
-/// Objects nested deeper than this count as one value.
-const MAX_DEPTH: usize = 8;
 const BLOCK: usize = 32;
 /// A backslash is in no range, so a place that allows only that stops every check.
 const STOP: u8 = b'\\';
 const BETWEEN_VALUES: u32 = u32::MAX;
+/// The line that a shape is learned from may hold an unusual value. This many more show which.
+const LINES_ON_TRIAL: usize = 8;
 
 pub(super) struct Shape {
-    /// With the line end.
-    length: usize,
+    /// With its line end.
+    line: Vec<u8>,
     /// For each place, the lowest byte allowed and how far above it a byte may be. A block of stops follows.
     lowest: Vec<u8>,
     spread: Vec<u8>,
     /// For each place, the member to scan if the check stops there.
     owners: Vec<u32>,
-    members: Vec<Member>,
-    /// The members that have a column.
-    wanted: Vec<(usize, Member)>,
-}
-
-#[derive(Clone, Copy)]
-struct Member {
-    /// Where the value stood in the learned line.
-    start: usize,
-    end: usize,
-    kind: Kind,
-    column: Option<usize>,
-    /// Whether fields within this value are wanted, should it be an array or an object.
-    children: bool,
+    members: Vec<(Member, Kind)>,
+    /// For each column, its member.
+    columns: Vec<Option<(Member, Kind)>>,
+    /// Those of the line that was read last.
+    departures: Vec<Departure>,
+    /// The lines read so far, and per member, in how many of those on trial it departed and where it last stood.
+    lines: usize,
+    votes: Vec<(usize, std::ops::Range<usize>)>,
+    level: Level,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -51,75 +48,133 @@ enum Kind {
     Other,
 }
 
+#[derive(Clone, Copy)]
+struct Departure {
+    /// Where its member ends in the shape.
+    end: usize,
+    /// How much longer the value is. It wraps if that is shorter.
+    growth: usize,
+    kind: Kind,
+}
+
 impl Shape {
     /// Takes a valid line with its line end.
-    pub fn learn(line: &str, names: &Names) -> Option<Self> {
-        let (prefix, object) = line.split_at(line.find('{')?);
-        if names.is_survey() || (plain::prefix_field(prefix).is_some() && names.wanted("prefix").column.is_some()) {
-            return None;
-        }
-        let mut lesson = Lesson { offset: prefix.len(), json: plain::parser(object), names, members: Vec::new() };
-        lesson.object(&mut String::new(), 0)?;
-        let (length, mut members) = (line.len(), lesson.members);
-        let mut lowest = [line.as_bytes(), &[STOP; BLOCK]].concat();
-        let (mut spread, mut owners) = (vec![0; lowest.len()], vec![BETWEEN_VALUES; length]);
-        for (index, member) in members.iter_mut().enumerate() {
-            // A number that has grown shows only at the byte after it.
-            owners[member.start..=member.end].fill(index as u32);
-            member.kind = widen(&mut lowest[member.start..member.end], &mut spread[member.start..member.end]);
-        }
-        let wanted = members.iter().copied().enumerate().filter(|(_, member)| member.column.is_some()).collect();
-        Some(Self { length, lowest, spread, owners, members, wanted })
+    pub fn learn(line: &str, names: &Names, columns: usize) -> Option<Self> {
+        Some(Self::new(line.into(), lesson::members(line, names)?, columns))
     }
 
-    /// Reads the line at `start` and gives its end, if it has this shape. Otherwise it may leave values in `row`.
-    #[inline]
-    pub fn read(&self, text: &str, start: usize, row: &mut [impl From<Value>]) -> Option<usize> {
-        // The place `p` of the shape lies at `p + shift` in the text.
-        let (mut place, mut shift) = (0_usize, start);
-        let (mut next_member, mut wanted) = (0, &self.wanted[..]);
+    fn new(line: Vec<u8>, members: Vec<Member>, columns: usize) -> Self {
+        let mut lowest = [&line[..], &[STOP; BLOCK]].concat();
+        let (mut spread, mut owners) = (vec![0; lowest.len()], vec![BETWEEN_VALUES; line.len()]);
+        let (mut columns, mut kinds) = (vec![None; columns], Vec::new());
+        for (member, index) in members.into_iter().zip(0..) {
+            // A number that has grown shows only at the byte after it.
+            owners[member.start..=member.end].fill(index);
+            let kind = widen(&mut lowest[member.start..member.end], &mut spread[member.start..member.end]);
+            member.wanted.column.into_iter().for_each(|column| columns[column] = Some((member, kind)));
+            kinds.push((member, kind));
+        }
+        let (departures, votes, level) = (Vec::new(), vec![(0, 0..0); kinds.len()], Level::new());
+        Self { line, lowest, spread, owners, members: kinds, columns, departures, lines: 0, votes, level }
+    }
+
+    pub fn has_column(&self, column: usize) -> bool {
+        self.columns[column].is_some()
+    }
+
+    /// If the line at `start` has this shape, adds a value for each column and gives its end. Otherwise it may add some.
+    ///
+    /// Every call must have the same `text`.
+    #[inline(always)]
+    pub fn read(&mut self, text: &str, start: usize, values: &mut Vec<Value>) -> Option<usize> {
+        let end = dispatch!(self.level, simd => self.check(simd, text, start))?;
+        for column in &self.columns {
+            let Some((member, mut kind)) = *column else {
+                values.push(Value::Null);
+                continue;
+            };
+            let (mut from, mut to) = (start + member.start, start + member.end);
+            for departure in &self.departures {
+                from = from.wrapping_add(if departure.end < member.end { departure.growth } else { 0 });
+                to = to.wrapping_add(if departure.end <= member.end { departure.growth } else { 0 });
+                kind = if departure.end == member.end { departure.kind } else { kind };
+            }
+            match kind {
+                Kind::String => simple::string(text.get(from + 1..to - 1)?, values),
+                Kind::Number => simple::number(text, from, to, values)?,
+                Kind::Other => values.push(parse(text.get(from..to)?)?),
+            }
+        }
+        self.lines += 1;
+        if self.lines <= LINES_ON_TRIAL {
+            self.vote(text, start);
+        }
+        Some(end)
+    }
+
+    /// Gives the end of the line at `start` if it has this shape, and notes its departures.
+    #[inline(always)]
+    fn check(&mut self, simd: impl Simd, text: &str, start: usize) -> Option<usize> {
+        self.departures.clear();
+        let (mut place, mut at, mut next_member) = (0, start, 0);
         loop {
-            let stop = self.first_departure(text.as_bytes().get(place.wrapping_add(shift)..)?, place)?;
-            let owner = self.owners.get(stop).map_or(self.members.len(), |&owner| owner as usize);
-            if owner == BETWEEN_VALUES as usize || owner < next_member {
-                return None;
-            }
-            while let Some(((index, member), rest)) = wanted.split_first().filter(|((index, _), _)| *index <= owner) {
-                if *index < owner {
-                    member.read(
-                        member.kind,
-                        text,
-                        member.start.wrapping_add(shift),
-                        member.end.wrapping_add(shift),
-                        row,
-                    )?;
-                }
-                wanted = rest;
-            }
-            let Some(member) = self.members.get(owner) else { return Some(self.length.wrapping_add(shift)) };
-            let end = member.scan(text, member.start.wrapping_add(shift), row)?;
-            (place, shift, next_member) = (member.end, end.wrapping_sub(member.end), owner + 1);
+            let stop = self.first_departure(simd, text.as_bytes().get(at..)?, place)?;
+            let Some(&owner) = self.owners.get(stop) else { return Some(at + stop - place) };
+            let (member, _) = self.members.get(owner as usize).filter(|_| owner >= next_member)?;
+            let from = at + member.start - place;
+            let (kind, to) = scan(text, from, member)?;
+            let growth = (to - from).wrapping_sub(member.end - member.start);
+            self.departures.push(Departure { end: member.end, growth, kind });
+            (place, at, next_member) = (member.end, to, owner + 1);
         }
     }
 
     /// The first place from `place` on whose byte is out of range. `None` within a block of the text's end.
     #[inline(always)]
-    fn first_departure(&self, bytes: &[u8], place: usize) -> Option<usize> {
+    fn first_departure(&self, simd: impl Simd, bytes: &[u8], place: usize) -> Option<usize> {
         let ranges =
             self.lowest[place..].as_chunks::<BLOCK>().0.iter().zip(self.spread[place..].as_chunks::<BLOCK>().0);
         for (index, (block, (lowest, spread))) in bytes.as_chunks::<BLOCK>().0.iter().zip(ranges).enumerate() {
-            let in_range = |half: usize| {
-                let [block, lowest, spread] =
-                    [block, lowest, spread].map(|all| u8x16::from_array(all.as_chunks().0[half]));
-                let excess = (block - lowest).saturating_sub(spread) | block.simd_eq(u8x16::splat(STOP));
-                excess.simd_eq(u8x16::splat(0)).to_bitmask()
-            };
-            let departures = !(in_range(0) | in_range(1) << 16);
+            let block = u8x32::from_slice(simd, block);
+            let in_range = (block - u8x32::from_slice(simd, lowest)).simd_le(u8x32::from_slice(simd, spread));
+            let departures = !((in_range & !block.simd_eq(u8x32::splat(simd, STOP))).to_bitmask() as u32);
             if departures != 0 {
                 return Some(place + index * BLOCK + departures.trailing_zeros() as usize);
             }
         }
         None
+    }
+
+    #[cold]
+    fn vote(&mut self, text: &str, start: usize) {
+        let mut shift = start;
+        for departure in &self.departures {
+            let owner = self.owners[departure.end] as usize;
+            let ((member, _), (count, value)) = (self.members[owner], &mut self.votes[owner]);
+            let from = shift.wrapping_add(member.start);
+            shift = shift.wrapping_add(departure.growth);
+            (*count, *value) = (*count + 1, from..shift.wrapping_add(member.end));
+        }
+        if self.lines == LINES_ON_TRIAL && self.votes.iter().any(|(count, _)| 2 * count > LINES_ON_TRIAL) {
+            *self = Self { lines: self.lines, ..self.outvoted(text) };
+        }
+    }
+
+    /// This shape with a newer value for each member that has mostly departed.
+    fn outvoted(&self, text: &str) -> Self {
+        let (mut line, mut members, mut copied) = (Vec::new(), Vec::new(), 0);
+        for (&(member, _), (count, newer)) in self.members.iter().zip(&self.votes) {
+            line.extend(&self.line[copied..member.start]);
+            let start = line.len();
+            line.extend(match 2 * count > LINES_ON_TRIAL {
+                true => &text.as_bytes()[newer.clone()],
+                false => &self.line[member.start..member.end],
+            });
+            members.push(Member { start, end: line.len(), ..member });
+            copied = member.end;
+        }
+        line.extend(&self.line[copied..]);
+        Self::new(line, members, self.columns.len())
     }
 }
 
@@ -145,89 +200,37 @@ fn widen(lowest: &mut [u8], spread: &mut [u8]) -> Kind {
     }
 }
 
-impl Member {
-    /// Reads a value whose kind and end are known.
-    #[inline(always)]
-    fn read(&self, kind: Kind, text: &str, start: usize, end: usize, row: &mut [impl From<Value>]) -> Option<usize> {
-        match (self.column, kind) {
-            (None, _) => {}
-            (Some(column), Kind::String) => simple::string(&text[start + 1..end - 1], &mut row[column]),
-            (Some(column), Kind::Number) => simple::number(&text[start..end], &mut row[column]),
-            (Some(_), Kind::Other) => return self.parse(text, start, row),
-        }
-        Some(end)
-    }
-
-    /// Reads whatever value stands at `start`, and gives its end.
-    #[inline]
-    fn scan(&self, text: &str, start: usize, row: &mut [impl From<Value>]) -> Option<usize> {
-        let bytes = text.as_bytes();
-        let (kind, end) = match bytes.get(start)? {
-            b'"' => (Kind::String, simple::string_end(bytes, start)),
-            _ => (Kind::Number, simple::number_end(bytes, start)),
-        };
-        match end {
-            Some(end) => self.read(kind, text, start, end, row),
-            None => self.parse(text, start, row),
-        }
-    }
-
-    #[inline(never)]
-    fn parse(&self, text: &str, start: usize, row: &mut [impl From<Value>]) -> Option<usize> {
-        let rest = text.get(start..)?;
-        let mut json = plain::parser(rest);
-        let peek = json.peek().ok()?;
-        let is_nested = peek == Peek::Array || peek == Peek::Object;
-        if json.current_index() > 0 || (is_nested && self.children) {
-            return None;
-        }
-        match self.column {
-            Some(column) => row[column] = plain::value(rest, &mut json, peek).ok()?.into(),
-            None => json.known_skip(peek).ok()?,
-        }
-        let written = &rest[..json.current_index()];
-        let is_doubtful = || written.contains('\n') || plain::has_many_brackets(written, MAX_NESTING - MAX_DEPTH - 1);
-        (!is_nested || !is_doubtful()).then_some(start + written.len())
+/// The kind and the end of whatever value stands at `start`.
+#[inline(always)]
+fn scan(text: &str, start: usize, member: &Member) -> Option<(Kind, usize)> {
+    let bytes = text.as_bytes();
+    let (kind, end) = match bytes.get(start)? {
+        b'"' => (Kind::String, simple::string_end(bytes, start)),
+        _ => (Kind::Number, simple::number_end(bytes, start)),
+    };
+    match end {
+        Some(end) => Some((kind, end)),
+        None => Some((Kind::Other, start + other_length(text.get(start..)?, member)?)),
     }
 }
 
-struct Lesson<'a> {
-    /// Where in the line the parser began.
-    offset: usize,
-    json: Jiter<'a>,
-    names: &'a Names,
-    members: Vec<Member>,
+#[inline(never)]
+fn other_length(rest: &str, member: &Member) -> Option<usize> {
+    let mut json = plain::parser(rest);
+    let peek = json.peek().ok()?;
+    let is_nested = peek == Peek::Array || peek == Peek::Object;
+    if json.current_index() > 0 || (is_nested && member.wanted.children) {
+        return None;
+    }
+    json.known_skip(peek).ok()?;
+    let written = &rest[..json.current_index()];
+    let is_doubtful = || written.contains('\n') || plain::has_many_brackets(written, MAX_NESTING - MAX_DEPTH - 1);
+    (!is_nested || !is_doubtful()).then_some(written.len())
 }
 
-impl Lesson<'_> {
-    fn object(&mut self, path: &mut String, depth: usize) -> Option<()> {
-        let parent = path.len();
-        let mut next = self.json.next_object().ok()?;
-        while let Some(key) = next {
-            path.push_str(key);
-            let (peek, wanted) = (self.json.peek().ok()?, self.names.wanted(path));
-            if peek == Peek::Object && wanted.column.is_none() && depth < MAX_DEPTH {
-                path.push('.');
-                self.object(path, depth + 1)?;
-            } else {
-                let repeats = wanted.column.is_some() && self.members.iter().any(|other| other.column == wanted.column);
-                if repeats || (wanted.children && (peek == Peek::Object || peek == Peek::Array)) {
-                    return None;
-                }
-                let start = self.offset + self.json.current_index();
-                self.json.known_skip(peek).ok()?;
-                let end = self.offset + self.json.current_index();
-                self.members.push(Member {
-                    start,
-                    end,
-                    kind: Kind::Other,
-                    column: wanted.column,
-                    children: wanted.children,
-                });
-            }
-            path.truncate(parent);
-            next = self.json.next_key().ok()?;
-        }
-        Some(())
-    }
+#[inline(never)]
+fn parse(written: &str) -> Option<Value> {
+    let mut json = plain::parser(written);
+    let peek = json.peek().ok()?;
+    plain::value(written, &mut json, peek).ok()
 }

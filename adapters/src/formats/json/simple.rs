@@ -8,50 +8,82 @@ use super::plain;
 const ONES: u64 = u64::from_le_bytes([1; 8]);
 const HIGH_BITS: u64 = ONES * 0x80;
 
-const POWERS_OF_TEN: [f64; 15] = [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14];
+const POWERS_OF_TEN: [f64; 16] =
+    [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15];
+const WHOLE_POWERS_OF_TEN: [i64; 9] = [1, 10, 100, 1000, 10_000, 100_000, 1_000_000, 10_000_000, 100_000_000];
 
 /// Takes what is between the quotes of a string without escapes.
 #[inline(always)]
-pub(super) fn string(text: &str, slot: &mut impl From<Value>) {
+pub(super) fn string(text: &str, values: &mut Vec<Value>) {
     // With a length that is known when compiling, a value is put together in registers. Otherwise it goes through
     // the stack in pieces, and the stalls of reading those back cost more than checking the whole line.
     macro_rules! by_length {
         ($($length:literal)*) => {
             match text.len() {
-                $($length => *slot = Value::Text(SmolStr::new_inline(&text[..$length])).into(),)*
-                _ => *slot = Value::parse(text).into(),
+                $($length => values.push(Value::Text(SmolStr::new_inline(&text[..$length]))),)*
+                _ => push_parsed(text, values),
             }
         };
     }
     match text.as_bytes().first() {
-        Some(b'0'..=b'9' | b'-' | b't' | b'T' | b'f' | b'F') => *slot = Value::parse(text).into(),
+        Some(b'0'..=b'9' | b'-' | b't' | b'T' | b'f' | b'F') => push_parsed(text, values),
         _ => by_length!(1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23),
     }
 }
 
-/// Takes a valid number without an exponent.
+#[inline(never)]
+fn push_parsed(text: &str, values: &mut Vec<Value>) {
+    values.push(Value::parse(text));
+}
+
+/// Takes the place of a valid number without an exponent.
 #[inline(always)]
-pub(super) fn number(text: &str, slot: &mut impl From<Value>) {
-    let unsigned = text.strip_prefix('-').unwrap_or(text).as_bytes();
+pub(super) fn number(text: &str, start: usize, end: usize, values: &mut Vec<Value>) -> Option<()> {
+    let bytes = text.as_bytes();
+    let first = start + usize::from(*bytes.get(start)? == b'-');
     // So few digits are exact in a double, which makes the one division round correctly.
-    if unsigned.len() > POWERS_OF_TEN.len() {
-        *slot = plain::number(text).into();
-        return;
+    if end - first >= POWERS_OF_TEN.len() {
+        values.push(plain::number(text.get(start..end)?));
+        return Some(());
     }
-    let (mut digits, mut decimals) = (0, 0);
-    for (at, &byte) in unsigned.iter().enumerate() {
-        match byte {
-            b'.' => decimals = unsigned.len() - at - 1,
-            digit => digits = digits * 10 + i64::from(digit - b'0'),
+    let (mut digits, mut at, mut decimals) = (0, first, 0);
+    loop {
+        let (value, count) = leading_digits(word_at(bytes, at)?);
+        (digits, at) = (digits * WHOLE_POWERS_OF_TEN[count] + value, at + count);
+        if at >= end {
+            break;
+        }
+        if count < 8 {
+            (at, decimals) = (at + 1, end - at - 1);
         }
     }
-    let signed = if unsigned.len() < text.len() { -digits } else { digits };
-    let float = signed as f64 / POWERS_OF_TEN[decimals];
-    match decimals {
-        0 => *slot = Value::Int(signed).into(),
-        _ if float as i64 as f64 == float => *slot = Value::Int(float as i64).into(),
-        _ => *slot = Value::Float(float).into(),
+    let signed = if first > start { -digits } else { digits };
+    if decimals == 0 {
+        values.push(Value::Int(signed));
+        return Some(());
     }
+    match signed as f64 / POWERS_OF_TEN[decimals] {
+        float if float as i64 as f64 == float => values.push(Value::Int(float as i64)),
+        float => values.push(Value::Float(float)),
+    }
+    Some(())
+}
+
+/// The number that the digits at the start of a word spell, and how many they are.
+#[inline(always)]
+fn leading_digits(word: u64) -> (i64, usize) {
+    let count = first_non_digit(word);
+    let digits = (word & (ONES * 0x0f)).unbounded_shl(64 - 8 * count as u32);
+    let pairs = digits.wrapping_mul(10 << 8 | 1) >> 8 & 0x00ff_00ff_00ff_00ff;
+    let fours = pairs.wrapping_mul(100 << 16 | 1) >> 16 & 0x0000_ffff_0000_ffff;
+    ((fours.wrapping_mul(10_000 << 32 | 1) >> 32) as i64, count)
+}
+
+/// 8 if there is none.
+#[inline(always)]
+fn first_non_digit(word: u64) -> usize {
+    let distance = word ^ (ONES * u64::from(b'0'));
+    ((distance.wrapping_add(ONES * 0x76) | distance) & HIGH_BITS).trailing_zeros() as usize / 8
 }
 
 #[inline(always)]
@@ -95,10 +127,8 @@ pub(super) fn number_end(bytes: &[u8], start: usize) -> Option<usize> {
 #[inline(always)]
 fn digits_end(bytes: &[u8], start: usize) -> Option<usize> {
     for at in [start, start + 8, start + 16] {
-        let distance = word_at(bytes, at)? ^ (ONES * u64::from(b'0'));
-        let others = (distance.wrapping_add(ONES * 0x76) | distance) & HIGH_BITS;
-        if others != 0 {
-            return Some(at + others.trailing_zeros() as usize / 8).filter(|&end| end > start);
+        if let count @ ..8 = first_non_digit(word_at(bytes, at)?) {
+            return Some(at + count).filter(|&end| end > start);
         }
     }
     None

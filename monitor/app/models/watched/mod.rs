@@ -15,7 +15,7 @@ use super::checker::{Checker, Learned, Report, Standing};
 use super::conformance::Conformance;
 use super::file::{Given, Unread};
 use super::formula::{looks_ahead, options, validate};
-use super::handoff::{Handoff, usual_pace};
+use super::handoff::{Handoff, LEARNED_AT_ONCE, usual_pace};
 use super::learner::Learner;
 use super::snapshot::{Content, Growth, Sighting, Snapshot};
 use super::tracker::{Progress, Tracker};
@@ -144,10 +144,21 @@ impl Watched {
         if step.trace < self.first_trace {
             return;
         }
-        self.rebuild.as_mut().map_or(&mut self.counts, |rebuild| &mut rebuild.retold).events += 1;
+        let counts = self.rebuild.as_mut().map_or(&mut self.counts, |rebuild| &mut rebuild.retold);
+        counts.events += 1;
+        let ends_batch = counts.events.is_multiple_of(LEARNED_AT_ONCE);
         if let Some(learner) = &mut self.learner {
-            self.changed |= learner.step(step);
+            learner.queue(step);
+            if !ends_batch && !self.spec.settings.pace.is_some_and(|pace| self.replay && self.has_waited_for(pace)) {
+                return;
+            }
         }
+        self.follow(step);
+    }
+
+    #[inline(never)]
+    fn follow(&mut self, step: &Step<'_>) {
+        self.learn();
         match self.tracker.as_mut().map(|tracker| tracker.step(step)).zip(self.conformance.as_mut()) {
             Some((Progress::Followed(changed), _)) => self.changed |= changed,
             Some((Progress::Deviated(deviation), conformance)) => {
@@ -158,6 +169,10 @@ impl Watched {
         if self.replay && self.changed && self.rebuild.is_none() && self.has_waited_for(self.replay_pace()) {
             self.snapshot(false);
         }
+    }
+
+    fn learn(&mut self) {
+        self.changed |= self.learner.as_mut().is_some_and(Learner::catch_up);
     }
 
     pub fn end(&mut self, trace: u64) {
@@ -180,6 +195,7 @@ impl Watched {
     /// A replay takes only a given model's first snapshot here, because batches end where the input happens to pause.
     pub fn tend(&mut self) {
         if !self.replay {
+            self.learn();
             self.wait(Some(Instant::now()));
         }
         let is_due = match (&self.handoff, self.spec.settings.pace) {
@@ -196,6 +212,7 @@ impl Watched {
 
     /// Takes a snapshot of any change, whatever the pace.
     pub fn flush(&mut self, input_is_over: bool) {
+        self.learn();
         let last = input_is_over && self.replay;
         if self.changed || (last && self.spec.scope.is_some()) {
             self.snapshot(last);

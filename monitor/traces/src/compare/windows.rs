@@ -39,7 +39,7 @@ impl Windows {
                 } else if window >= range.start {
                     let cuts = windows.entry(window).or_default();
                     if cuts.last().is_none_or(|cut| cut.id != whole.id) {
-                        cuts.push(Trace { key: whole.key.clone(), rows: Vec::new(), ..*whole });
+                        cuts.push(Trace { rows: Vec::new(), ..*whole });
                     }
                     cuts.last_mut().into_iter().for_each(|cut| cut.rows.extend(row));
                 }

@@ -60,7 +60,7 @@ impl Showing {
             variable: variable.clone(),
             trace: trace.id,
             new,
-            key: trace.key.iter().map(|&cell| store.values.value(cell)).collect(),
+            key: store.key(index),
             length: store.length(index),
             ended: store.has_ended(index),
             step: store.shown_step(step),

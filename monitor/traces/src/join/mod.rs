@@ -68,9 +68,10 @@ impl Join {
 
     fn warm(&self, route: Route<'_>, changes: &[Change]) {
         let newest = || changes.iter().filter_map(|change| Some((change, self.tokens[change.trace as usize].last()?)));
-        touch(newest().map(|(_, token)| token.marks[0].into()));
-        if route.plan.rests.iter().any(|rest| rest.sources.iter().flatten().any(|source| source.mark.is_some())) {
-            touch(newest().filter_map(|(change, token)| Some(route.store.row(change.trace, token.marks[0]).last()?.0)));
+        touch(newest().map(|(_, token)| token.sides.into()));
+        if route.plan.has_marks {
+            let marked = |(change, &token): (&Change, _)| route.store.row(change.trace, self.walker.marks(route.plan, token)[0]);
+            touch(newest().filter_map(|newest| Some(marked(newest).last()?.0)));
         }
     }
 

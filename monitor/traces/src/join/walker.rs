@@ -17,14 +17,13 @@ pub(crate) struct Token {
     /// 0 at the start, and then the number of its group plus one.
     group: u32,
     state: u32,
-    sides: Mask,
-    pub marks: Marks,
+    pub sides: Mask,
 }
 
 pub(crate) type Tokens = SmallVec<[Token; 2]>;
 
 pub(crate) fn start(sides: Mask) -> Tokens {
-    smallvec::smallvec![Token { group: 0, state: 0, sides, marks: Marks::default() }]
+    smallvec::smallvec![Token { group: 0, state: 0, sides }]
 }
 
 /// What a walk reads but never changes.
@@ -47,9 +46,9 @@ struct Spot<'a> {
 
 #[derive(Default)]
 pub(crate) struct Walker {
-    groups: Groups<()>,
+    groups: Groups<Marks>,
     /// The look-ups that were put off, each with its trace and the place of its token.
-    deferred: Vec<(GroupKey, (TraceIndex, u32))>,
+    deferred: Vec<(GroupKey, (TraceIndex, u32, Marks))>,
     tuples: Tuples,
     moved: Vec<Token>,
     arrivals: u64,
@@ -88,8 +87,8 @@ impl Walker {
     pub fn resolve(&mut self, tokens: &mut [Tokens]) {
         self.groups.resolve(
             &mut self.deferred,
-            |_| (),
-            |&(_, (trace, place)), number, ()| tokens[trace as usize][place as usize].group = number + 1,
+            |&(.., marks)| marks,
+            |&(_, (trace, place, _)), number, _| tokens[trace as usize][place as usize].group = number + 1,
         );
     }
 
@@ -198,7 +197,7 @@ impl Walker {
                 Target::Accept { rest } => {
                     let (group, rest) = (group(&mut self.tuples), &route.plan.rests[rest]);
                     self.arrivals += 1;
-                    arrive(Arrival { group, rest, trace, sides, marks: token.marks, store, row });
+                    arrive(Arrival { group, rest, trace, sides, marks: self.marks(route.plan, token), store, row });
                 }
                 Target::Stay => self.moved.push(Token { sides, ..token }),
                 // A group's path need not name the steps at which it took this key: they are all the others.
@@ -207,17 +206,23 @@ impl Walker {
                 }
                 Target::State { state, mark } => {
                     let (key, mut token) = (group(&mut self.tuples), Token { state, sides, ..token });
+                    let mut marks = self.marks(route.plan, token);
                     if let Some(mark) = mark {
-                        token.marks[mark] = step;
+                        marks[mark] = step;
                     }
                     match may_defer {
-                        true => self.deferred.push((key, (trace, self.moved.len() as u32))),
-                        false => token.group = self.groups.number(key, || ()) + 1,
+                        true => self.deferred.push((key, (trace, self.moved.len() as u32, marks))),
+                        false => token.group = self.groups.number(key, || marks) + 1,
                     }
                     self.moved.push(token);
                 }
             }
         }
+    }
+
+    #[inline(always)]
+    pub fn marks(&self, plan: &JoinPlan, token: Token) -> Marks {
+        token.group.checked_sub(1).filter(|_| plan.has_marks).map_or([0; _], |group| self.groups.get(group).1)
     }
 
     pub fn group_count(&self) -> usize {

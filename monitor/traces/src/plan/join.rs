@@ -9,7 +9,7 @@ use super::nfa::{self, Guard, NfaState};
 use super::rest::Rest;
 use crate::store::Term;
 
-/// The most earlier steps whose values a token carries to its acceptance.
+/// The most earlier steps whose values one accepting group reads.
 pub(crate) const MAX_MARKS: usize = 3;
 const MAX_STATES: usize = 512;
 
@@ -20,6 +20,7 @@ pub(crate) struct JoinPlan {
     pub rests: Vec<Rest>,
     /// Whether one loop leads to another, so that a trace's tokens grow with its length.
     pub grows: bool,
+    pub has_marks: bool,
 }
 
 #[derive(Default)]
@@ -46,7 +47,7 @@ pub(crate) struct Edge {
 pub(crate) enum Target {
     /// The state's only loop, without a key: the group stays as it is.
     Stay,
-    /// `mark` is where the token notes this step, whose values the rest will need.
+    /// `mark` is where the group notes this step, whose values the rest will need.
     State {
         state: u32,
         mark: Option<usize>,
@@ -79,7 +80,7 @@ impl JoinPlan {
         let grows =
             (0..nfa.len()).any(|a| (0..nfa.len()).any(|b| reach[a][a] && reach[b][b] && reach[a][b] && !reach[b][a]));
         let sides = vars.count_ones() as usize;
-        let mut builder = Builder { plan: Self { sides, states: vec![], rests: vec![], grows }, atoms, vars, edges: 0 };
+        let mut builder = Builder { plan: Self { sides, states: vec![], rests: vec![], grows, has_marks: false }, atoms, vars, edges: 0 };
         // A state is copied for each way of reaching it with other demands.
         let mut copies: Vec<(usize, Carried)> = vec![(0, Vec::new())];
         let mut numbers: HashMap<_, _> = HashMap::from([(copies[0].clone(), 0)]);
@@ -107,6 +108,7 @@ impl JoinPlan {
                         if mark == Some(MAX_MARKS) || copies.len() > MAX_STATES {
                             return Err(Obstacle::TooLarge);
                         }
+                        builder.plan.has_marks |= mark.is_some();
                         Target::State { state, mark }
                     }
                 };

@@ -24,7 +24,7 @@ pub use skips::Skips;
 pub(crate) use stepper::interval;
 
 use crate::warm::BATCH;
-use crate::{Options, Print, SkipKind, Stream};
+use crate::{Options, Print, SkipKind, Step, Stream};
 use identity::Remap;
 use reorder::{Agenda, Due, HeldRecord};
 use run::{Record, Run};
@@ -116,36 +116,51 @@ impl Shaper {
             );
         }
         frames.work_out_prints();
-        let Frames { records, values, prints, taken, guesses, columns, .. } = frames;
-        let (width, is_running) = (columns.len(), program.clock.is_running());
-        while let Some(&number) = records.get(*taken) {
-            if *taken >= guesses.len() {
-                guesses.resize(records.len().min(*taken + BATCH), u32::MAX);
-                self.runs.guess(&program, &prints[*taken * width..], &mut guesses[*taken..]);
+        while self.next_time(frames).is_some_and(|time| time <= until) {
+            let (place, width) = (frames.taken, frames.columns.len());
+            if place >= frames.guesses.len() {
+                frames.guesses.resize(frames.records.len().min(place + BATCH), u32::MAX);
+                self.runs.guess(&program, &frames.prints[place * width..], &mut frames.guesses[place..]);
             }
-            let (values, prints) = (&mut values[*taken * width..][..width], &mut prints[*taken * width..][..width]);
-            let mut time = self.time_of(values);
-            if time.is_some_and(|time| time > until) {
-                break;
+            if program.is_plain() && self.take_next_steps((source, lines), frames, stream) > 0 {
+                continue;
             }
-            let (line, row, guess) = (lines[number as usize], first_row + u64::from(number), guesses[*taken]);
+            let (values, prints) = (&mut frames.values[place * width..], &mut frames.prints[place * width..]);
+            let (values, prints, number) = (&mut values[..width], &mut prints[..width], frames.records[place]);
+            let (line, row, guess) = (lines[number as usize], first_row + u64::from(number), frames.guesses[place]);
             let mut record = Record { values, prints, source, line, row, time: self.now(), guess };
-            *taken += 1;
+            frames.taken += 1;
             if let Some(column) = program.row {
                 record.set(column, row.into());
                 if !program.numbered.iter().all(|op| record.apply(op, skips)) {
                     continue;
                 }
-                time = self.time_of(record.values);
             }
-            match time {
+            match self.time_of(record.values) {
                 Some(time) => self.take_timed(&mut Record { time, ..record }, stream, skips),
-                None if is_running => {
+                None if program.clock.is_running() => {
                     record.skip(SkipKind::NoTime, "it has no time; a `time` line can name the field", skips)
                 }
                 None => self.runs.take(&program, &mut record, stream, skips),
             }
         }
+    }
+
+    /// Takes frames for as long as each is simply the next step of its trace, and returns how many that were.
+    #[inline(never)]
+    fn take_next_steps(&self, (source, lines): (&Arc<str>, &[u64]), frames: &mut Frames, stream: &mut impl Stream) -> usize {
+        let Some(key) = &self.program.key else { return 0 };
+        let (first, width, kept, time) = (frames.taken, frames.columns.len(), self.program.kept, self.now());
+        let values = frames.values[first * width..].chunks_exact(width);
+        let prints = frames.prints[first * width..].chunks_exact(width);
+        let origins = frames.records[first..].iter().zip(&frames.guesses[first..]);
+        for ((values, prints), (&number, &guess)) in values.zip(prints).zip(origins) {
+            let Some(trace) = self.runs.open_trace(key, (values, prints), guess) else { break };
+            let (line, values, prints) = (lines[number as usize], &values[..kept], &prints[..kept]);
+            stream.step(&Step { trace, source, line, interval: None, time, values, prints });
+            frames.taken += 1;
+        }
+        frames.taken - first
     }
 
     #[inline(never)]

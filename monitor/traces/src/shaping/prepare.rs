@@ -58,7 +58,10 @@ pub(crate) struct Frames {
 impl Frames {
     pub fn work_out_prints(&mut self) {
         if self.prints.len() != self.values.len() {
-            self.prints = self.values.iter().map(Print::of).collect();
+            self.prints = vec![Print::NULL; self.values.len()];
+            for (print, value) in self.prints.iter_mut().zip(&self.values) {
+                *print = Print::of(value);
+            }
         }
     }
 }

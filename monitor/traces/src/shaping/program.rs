@@ -164,6 +164,12 @@ impl Program {
         Some(swaps)
     }
 
+    /// Whether a record does nothing to its run but become the next step.
+    #[inline(always)]
+    pub(super) fn is_plain(&self) -> bool {
+        self.stateful.is_empty() && self.row.is_none() && self.clock.time.is_none() && !self.clock.is_running()
+    }
+
     /// Where the frame holds the trace key; `None` if each record is a trace.
     pub fn key_columns(&self) -> Option<&[usize]> {
         self.key.as_deref()

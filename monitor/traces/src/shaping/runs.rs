@@ -13,8 +13,9 @@ use crate::{Directory, Print, SkipKind, Stream};
 #[derive(Default)]
 pub(super) struct Runs {
     directory: Directory,
-    /// Each with the print of its key.
-    runs: Vec<Option<(Print, Run)>>,
+    /// One for each place in `runs`.
+    heads: Vec<Head>,
+    runs: Vec<Option<Run>>,
     vacant: Vec<u32>,
     /// Under `end after`, when to look again whether a key has gone idle.
     deadlines: Agenda<Key>,
@@ -22,6 +23,18 @@ pub(super) struct Runs {
     expired: HashMap<Print, f64>,
     pub next_trace: u64,
 }
+
+/// All that most records need to know of their run.
+#[derive(Clone, Copy)]
+struct Head {
+    /// That of its key.
+    print: Print,
+    /// Its trace, if each record simply becomes that trace's next step.
+    open_trace: u64,
+}
+
+const NOT_OPEN: u64 = u64::MAX;
+const VACANT: Head = Head { print: Print::NULL, open_trace: NOT_OPEN };
 
 fn print_of(key: &[Value]) -> Print {
     Print::of_all(key.iter().map(Print::of))
@@ -39,11 +52,22 @@ impl Runs {
         for (guess, prints) in guesses.iter_mut().zip(prints.chunks_exact(program.columns.len())) {
             *guess = self.directory.guess(key_print(columns, prints));
         }
-        let likely = guesses.iter().filter_map(|&guess| self.runs.get(guess as usize)?.as_ref());
-        touch(likely.map(|(print, run)| print.cell().0 ^ run.touched.to_bits()));
+        touch(guesses.iter().filter_map(|&guess| Some(self.heads.get(guess as usize)?.open_trace)));
+        if !program.is_plain() || !key_print(columns, prints).is_exact() {
+            let likely = guesses.iter().filter_map(|&guess| self.runs.get(guess as usize)?.as_ref());
+            touch(likely.map(|run| run.key.len() as u64 ^ run.touched.to_bits()));
+        }
     }
 
+    /// The trace of which a frame simply is the next step, if `guess` leads to one.
     #[inline(always)]
+    pub fn open_trace(&self, columns: &[usize], (values, prints): (&[Value], &[Print]), guess: u32) -> Option<u64> {
+        let trace = self.heads.get(guess as usize)?.open_trace;
+        let key = || columns.iter().map(|&column| &values[column]);
+        (trace != NOT_OPEN && self.has_key(guess, key_print(columns, prints), key)).then_some(trace)
+    }
+
+    #[inline(never)]
     pub fn take(&mut self, program: &Program, record: &mut Record<'_>, stream: &mut impl Stream, skips: &mut Skips) {
         self.resume(program, record, Progress::default(), stream, skips);
     }
@@ -58,13 +82,16 @@ impl Runs {
         skips: &mut Skips,
     ) {
         let Some(place) = self.place_for(program, record, skips) else { return };
-        let Some((_, run)) = &mut self.runs[place as usize] else { return };
+        let Some(run) = &mut self.runs[place as usize] else { return };
         if program.clock.end_after.is_some_and(|idle| record.time >= run.touched + idle) {
             let fresh = Run::new(std::mem::take(&mut run.key), program, record.time);
             std::mem::replace(run, fresh).end(stream);
         }
         run.touched = if record.time > run.touched { record.time } else { run.touched };
         run.take(program, record, &mut progress, &mut self.next_trace, stream, skips);
+        if program.is_plain() {
+            self.heads[place as usize].open_trace = run.trace().unwrap_or(NOT_OPEN);
+        }
         if program.key.is_none() || (progress.ending && progress.copies == 0) {
             self.end(place, program.key.is_some(), stream);
         }
@@ -102,8 +129,9 @@ impl Runs {
 
     #[inline(always)]
     fn has_key<'a, K: Iterator<Item = &'a Value>>(&self, place: u32, print: Print, key: impl Fn() -> K) -> bool {
-        let Some(Some((known, run))) = self.runs.get(place as usize) else { return false };
-        *known == print && (print.is_exact() || key().zip(&run.key).all(|(own, other)| own == other))
+        let is_same = |run: &Run| key().zip(&run.key).all(|(own, other)| own == other);
+        self.heads.get(place as usize).is_some_and(|head| head.print == print && print != VACANT.print)
+            && (print.is_exact() || self.runs[place as usize].as_ref().is_some_and(is_same))
     }
 
     #[inline(never)]
@@ -134,10 +162,11 @@ impl Runs {
 
     fn hold(&mut self, print: Print, run: Run) -> u32 {
         let place = self.vacant.pop().unwrap_or_else(|| {
+            self.heads.push(VACANT);
             self.runs.push(None);
             self.runs.len() as u32 - 1
         });
-        self.runs[place as usize] = Some((print, run));
+        (self.heads[place as usize].print, self.runs[place as usize]) = (print, Some(run));
         place
     }
 
@@ -150,7 +179,8 @@ impl Runs {
 
     #[inline(never)]
     fn end(&mut self, place: u32, is_listed: bool, stream: &mut impl Stream) {
-        let Some((print, run)) = self.runs[place as usize].take() else { return };
+        let Some(run) = self.runs[place as usize].take() else { return };
+        let Head { print, .. } = std::mem::replace(&mut self.heads[place as usize], VACANT);
         if is_listed {
             self.directory.remove(print, place);
         }
@@ -163,7 +193,7 @@ impl Runs {
         while let Some(due) = self.deadlines.next_until(now) {
             let print = print_of(&due.item);
             let place = self.directory.find(print, |place| self.has_key(place, print, || due.item.iter()));
-            let Some((place, Some((_, run)))) = place.map(|place| (place, &self.runs[place as usize])) else {
+            let Some((place, Some(run))) = place.map(|place| (place, &self.runs[place as usize])) else {
                 continue;
             };
             match run.touched + idle {
@@ -178,7 +208,8 @@ impl Runs {
 
     fn take_all(&mut self) -> impl Iterator<Item = (Print, Run)> + use<> {
         (self.directory, self.vacant) = Default::default();
-        std::mem::take(&mut self.runs).into_iter().flatten()
+        let all = std::mem::take(&mut self.heads).into_iter().zip(std::mem::take(&mut self.runs));
+all.filter_map(|(head, run)| Some((head.print, run?)))
     }
 
     pub fn end_all(&mut self, stream: &mut impl Stream) {
@@ -195,7 +226,7 @@ impl Runs {
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &Run> {
-        self.runs.iter().flatten().map(|(_, run)| run)
+        self.runs.iter().flatten()
     }
 
     pub fn restore(&mut self, run: Run, end_after: Option<f64>) {
@@ -211,7 +242,7 @@ impl Runs {
 
     pub fn bytes(&self, program: &Program) -> usize {
         self.directory.bytes()
-            + self.runs.capacity() * size_of::<Option<(Print, Run)>>()
+            + self.runs.capacity() * size_of::<(Head, Option<Run>)>()
             + self.expired.allocation_size()
             + (self.runs.len() - self.vacant.len()) * program.cells.len() * size_of::<Value>()
             + self.deadlines.iter().len() * size_of::<Due<Key>>()

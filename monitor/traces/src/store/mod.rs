@@ -11,7 +11,6 @@ use std::sync::Arc;
 
 use hashbrown::HashMap;
 use hypermon_specs::Value;
-use smallvec::SmallVec;
 
 pub(crate) use cell::{Cell, Interner, Tuples};
 use intake::Intake;
@@ -29,7 +28,8 @@ const LINE_BITS: u32 = 38;
 #[derive(Clone, Default)]
 pub(crate) struct Trace {
     pub id: u64,
-    pub key: SmallVec<[Cell; 2]>,
+    /// Its place in the store's keys, which a cut of it shares.
+    pub key: u32,
     /// The steps that hold an event, row after row.
     pub rows: Vec<Cell>,
     /// Empty ones included.
@@ -48,6 +48,9 @@ pub(crate) struct Store {
     /// While a counting property is judged, every trace counts as ended.
     closed: bool,
     intake: Intake,
+    /// Key after key, all of `key_width` cells.
+    keys: Vec<Cell>,
+    key_width: usize,
     width: usize,
     stepped: bool,
     empty_row: Vec<Cell>,
@@ -74,6 +77,8 @@ impl Store {
             values,
             closed: false,
 intake: Intake::default(),
+keys: Vec::new(),
+key_width: 0,
             empty_row,
             timeline: Timeline::default(),
             sources: Vec::new(),
@@ -93,8 +98,9 @@ intake: Intake::default(),
         if id.wrapping_sub(self.id_offset) != u64::from(index) {
             self.strays.insert(id, index);
         }
-        let key = key.iter().map(|value| self.values.cell(value)).collect();
-        self.traces.push(Trace { id, key, touched: f64::MIN, ..Trace::default() });
+        self.key_width = key.len();
+        self.keys.extend(key.iter().map(|value| self.values.cell(value)));
+        self.traces.push(Trace { id, key: index, touched: f64::MIN, ..Trace::default() });
         index
     }
 
@@ -119,6 +125,11 @@ intake: Intake::default(),
     /// The step as users count it, with no gap shortened.
     pub fn shown_step(&self, step: u32) -> u64 {
         self.timeline.interval(step)
+    }
+
+    pub fn key(&self, index: TraceIndex) -> Vec<Value> {
+        let cells = &self.keys[self.trace(index).key as usize * self.key_width..][..self.key_width];
+        cells.iter().map(|&cell| self.values.value(cell)).collect()
     }
 
     pub fn length(&self, index: TraceIndex) -> u64 {
@@ -195,17 +206,22 @@ intake: Intake::default(),
     }
 
     /// The row of the event at `step`, if there is one.
-    #[inline]
+    #[inline(always)]
     pub fn event(&self, index: TraceIndex, step: u32) -> Option<&[Cell]> {
         let trace = self.trace(index);
         let start = match self.stepped {
             false => step as usize * self.width,
-            true => self.row_from(trace, step).filter(|start| trace.rows[start + STEP].0 == u64::from(step))?,
+            true => self.row_at(trace, step)?,
         };
         trace.rows.get(start..start + self.width)
     }
 
-    #[inline]
+    #[inline(never)]
+    fn row_at(&self, trace: &Trace, step: u32) -> Option<usize> {
+        self.row_from(trace, step).filter(|start| trace.rows[start + STEP].0 == u64::from(step))
+    }
+
+    #[inline(always)]
     pub fn row(&self, index: TraceIndex, step: u32) -> &[Cell] {
         self.event(index, step).unwrap_or(&self.empty_row)
     }
@@ -247,7 +263,7 @@ intake: Intake::default(),
     }
 
     pub fn bytes(&self) -> usize {
-        self.row_cells * size_of::<Cell>()
+        (self.row_cells + self.keys.len()) * size_of::<Cell>()
             + self.traces.capacity() * size_of::<Trace>()
             + self.strays.allocation_size()
             + self.values.bytes()

@@ -70,7 +70,7 @@ impl Store {
         let (id, ended, touched) = (trace.id, trace.ended, trace.touched);
         SavedTrace {
             id,
-            key: values(&trace.key),
+            key: self.key(index),
             sources,
             steps,
             length: self.length(index),
