@@ -84,7 +84,10 @@ impl Records {
             return self.batch.lines.push(line);
         }
         let values = self.batch.values.drain(self.batch.lines.len() * self.plan.requested..);
-        values.enumerate().filter(|&(column, _)| has(column)).for_each(|(column, value)| self.row[column] = Some(value));
+        values
+            .enumerate()
+            .filter(|&(column, _)| has(column))
+            .for_each(|(column, value)| self.row[column] = Some(value));
         self.accept(line, text);
     }
 

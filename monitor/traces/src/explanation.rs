@@ -105,7 +105,15 @@ fn judge_empty_traces(scope: &Scope, options: &Options) -> Comparer {
     let (source, values) = ("".into(), vec![Value::Null; comparer.store.layout.slots.len()]);
     for trace in 0..scope.properties.iter().map(|property| property.variables.len().min(4) as u64).max().unwrap_or(0) {
         comparer.begin(trace, &[]);
-        comparer.step(&Step { trace, source: &source, line: 0, interval: Some(0), time: 0.0, values: &values, prints: &[] });
+        comparer.step(&Step {
+            trace,
+            source: &source,
+            line: 0,
+            interval: Some(0),
+            time: 0.0,
+            values: &values,
+            prints: &[],
+        });
     }
     comparer.pad(u32::MAX.into());
     comparer.settle(true);

@@ -70,7 +70,11 @@ impl Monitor {
                 &mut self.skips,
             );
             // A replay reads in batches of its own, so that its witnesses do not depend on how the input was cut.
-            if self.options.replay { comparer.enter() } else { comparer.settle(false) }
+            if self.options.replay {
+                comparer.enter()
+            } else {
+                comparer.settle(false)
+            }
             next = next.into_iter().chain(shaper.next_time(frames)).reduce(f64::min);
         }
         for (scope, property) in blinded {

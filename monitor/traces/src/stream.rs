@@ -88,7 +88,6 @@ impl<S: Stream> Stream for Both<'_, S> {
         self.second(|stream| stream.end(trace));
     }
 
-
     fn pad(&mut self, interval: u64) {
         self.0.pad(interval);
         self.second(|stream| stream.pad(interval));

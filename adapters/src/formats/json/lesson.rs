@@ -46,14 +46,15 @@ impl Lesson<'_> {
                 path.push('.');
                 self.object(path, depth + 1)?;
             } else {
-                let repeats = wanted.column.is_some() && self.members.iter().any(|other| other.wanted.column == wanted.column);
+                let repeats =
+                    wanted.column.is_some() && self.members.iter().any(|other| other.wanted.column == wanted.column);
                 if repeats || (wanted.children && (peek == Peek::Object || peek == Peek::Array)) {
                     return None;
                 }
                 let start = self.offset + self.json.current_index();
                 self.json.known_skip(peek).ok()?;
                 let end = self.offset + self.json.current_index();
-self.members.push(Member { start, end, wanted });
+                self.members.push(Member { start, end, wanted });
             }
             path.truncate(parent);
             next = self.json.next_key().ok()?;

@@ -142,11 +142,10 @@ impl Register {
         let own = &arrival.values(&mut self.tuples)[..];
         let probe = Probe::new(&arrival.rest.constraints[1], own, &store.values)?;
         let (label, tally) = (arrival.rest.sources[1].len(), RefCell::new(tally));
-        let mut visit =
-            |point: &[Cell], partner: Cell| match arrival.rest.admits(&store.values, [own, point]) {
-                true => tally.borrow_mut().add(partner.0 as TraceIndex),
-                false => ControlFlow::Continue(()),
-            };
+        let mut visit = |point: &[Cell], partner: Cell| match arrival.rest.admits(&store.values, [own, point]) {
+            true => tally.borrow_mut().add(partner.0 as TraceIndex),
+            false => ControlFlow::Continue(()),
+        };
         tree.search(label + 1, &Uncounted { probe, label, tally: &tally }, &mut visit).continue_value()
     }
 }
@@ -178,17 +177,15 @@ impl Counter {
         let Some(joins) = joins.collect::<Option<Vec<(&Component, &JoinPlan)>>>() else {
             return self.count_pairwise(store, traces, &admission, &mut tally, judged);
         };
-        let walk =
-            |clause: usize, walker: &mut Walker, trace, side: Mask, mut arrive: &mut dyn FnMut(Arrival<'_>)| {
-                let (component, plan) = joins[clause];
-                if admission.sides(component, store, trace) & side != 0 {
-                    let (route, mut tokens) =
-                        (Route { plan, atoms: &self.plan.atoms, store, trace }, walker::start(side));
-                    walker.note_events(route, u32::MAX);
-                    walker.walk(route, &mut tokens, 0..store.trace(trace).steps, &mut arrive);
-                    walker.end(route, tokens, &mut arrive);
-                }
-            };
+        let walk = |clause: usize, walker: &mut Walker, trace, side: Mask, mut arrive: &mut dyn FnMut(Arrival<'_>)| {
+            let (component, plan) = joins[clause];
+            if admission.sides(component, store, trace) & side != 0 {
+                let (route, mut tokens) = (Route { plan, atoms: &self.plan.atoms, store, trace }, walker::start(side));
+                walker.note_events(route, u32::MAX);
+                walker.walk(route, &mut tokens, 0..store.trace(trace).steps, &mut arrive);
+                walker.end(route, tokens, &mut arrive);
+            }
+        };
         let mut indexes: Vec<(Walker, Register)> = joins.iter().map(|_| Default::default()).collect();
         for (clause, (walker, register)) in indexes.iter_mut().enumerate() {
             for &trace in traces {

@@ -40,7 +40,13 @@ pub(crate) struct Join {
 impl Join {
     /// Reads each change for the sides that its trace stands for already. `newcomers` are the places of changes, in
     /// order, with the sides for which all of that trace is to be read.
-    pub fn advance(&mut self, route: Route<'_>, changes: &[Change], newcomers: &[(usize, Mask)], matches: &mut Matches) {
+    pub fn advance(
+        &mut self,
+        route: Route<'_>,
+        changes: &[Change],
+        newcomers: &[(usize, Mask)],
+        matches: &mut Matches,
+    ) {
         let route_of = |change: &Change| Route { trace: change.trace, ..route };
         self.tokens.resize_with(route.store.traces.len(), Tokens::new);
         if route.store.is_stepped() {
@@ -56,7 +62,8 @@ impl Join {
                     route_of(change),
                     &mut tokens[change.trace as usize],
                     change.from,
-                    #[inline(always)] |arrival| pools.add(&arrival, route.plan, matches),
+                    #[inline(always)]
+                    |arrival| pools.add(&arrival, route.plan, matches),
                 );
             } else {
                 self.read_any(route_of(change), change, new_sides, matches);
@@ -70,7 +77,8 @@ impl Join {
         let newest = || changes.iter().filter_map(|change| Some((change, self.tokens[change.trace as usize].last()?)));
         touch(newest().map(|(_, token)| token.sides.into()));
         if route.plan.has_marks {
-            let marked = |(change, &token): (&Change, _)| route.store.row(change.trace, self.walker.marks(route.plan, token)[0]);
+            let marked =
+                |(change, &token): (&Change, _)| route.store.row(change.trace, self.walker.marks(route.plan, token)[0]);
             touch(newest().filter_map(|newest| Some(marked(newest).last()?.0)));
         }
     }

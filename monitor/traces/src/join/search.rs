@@ -45,11 +45,7 @@ impl Searches {
             let new = self.classes.len() as u32;
             let class = *self.class_of.entry((group, side as u32, point)).or_insert(new);
             if class == new {
-                self.classes.push(Class {
-                    values: values[..].into(),
-                    traces: smallvec![arrival.trace],
-                    matched: None,
-                });
+                self.classes.push(Class { values: values[..].into(), traces: smallvec![arrival.trace], matched: None });
                 let members = &mut self.groups.get_mut(group)[side];
                 members.classes.push(class);
                 members.unmatched.push(class);
@@ -64,14 +60,7 @@ impl Searches {
     }
 
     /// Any tuple that was not there before has the new class in it.
-    fn match_new_class(
-        &mut self,
-        arrival: &Arrival<'_>,
-        group: u32,
-        side: usize,
-        class: u32,
-        matches: &mut Matches,
-    ) {
+    fn match_new_class(&mut self, arrival: &Arrival<'_>, group: u32, side: usize, class: u32, matches: &mut Matches) {
         let Self { groups, classes, .. } = self;
         let (group, values) = (groups.get_mut(group), &arrival.store.values);
         let mut with_new: Choice = smallvec![None; group.len()];
@@ -107,7 +96,8 @@ impl Searches {
 
     pub fn bytes(&self) -> usize {
         let sides = if self.groups.len() == 0 { 0 } else { size_of_val(&self.groups.get(0).1[..]) };
-        self.groups.bytes() + self.groups.len() * sides
+        self.groups.bytes()
+            + self.groups.len() * sides
             + size_of_val(&self.classes[..])
             + self.class_of.allocation_size()
             + self.tuples.bytes()

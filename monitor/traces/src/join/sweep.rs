@@ -76,7 +76,8 @@ impl Sweep {
             }
         }
         let origin = Origin { rest: arrival.rest.id as u32, marks: arrival.marks };
-        self.queue.push((arrival.group, (origin, Who::of(arrival), [if usual { place[0] } else { f64::NAN }, place[1]])));
+        self.queue
+            .push((arrival.group, (origin, Who::of(arrival), [if usual { place[0] } else { f64::NAN }, place[1]])));
     }
 
     /// Returns whether it is time to take what is held.
@@ -85,7 +86,9 @@ impl Sweep {
         self.groups.resolve(
             &mut self.queue,
             |&(origin, ..)| origin,
-            |&(_, (_, who, place)), group, _| self.lots[group as usize % LOTS].points.push(Point::new(group, who, place)),
+            |&(_, (_, who, place)), group, _| {
+                self.lots[group as usize % LOTS].points.push(Point::new(group, who, place))
+            },
         );
         self.held >= LEAST_HELD && self.held >= self.listed()
     }
@@ -116,7 +119,8 @@ impl Sweep {
             }
         };
         std::thread::scope(|scope| {
-            (1..std::thread::available_parallelism().map_or(1, usize::from).min(LOTS)).for_each(|_| _ = scope.spawn(take_lots));
+            (1..std::thread::available_parallelism().map_or(1, usize::from).min(LOTS))
+                .for_each(|_| _ = scope.spawn(take_lots));
             take_lots();
         });
         forks.iter().flat_map(|fork| &fork.held).for_each(|found| matches.report(&found.traces, found.step));

@@ -80,7 +80,12 @@ impl JoinPlan {
         let grows =
             (0..nfa.len()).any(|a| (0..nfa.len()).any(|b| reach[a][a] && reach[b][b] && reach[a][b] && !reach[b][a]));
         let sides = vars.count_ones() as usize;
-        let mut builder = Builder { plan: Self { sides, states: vec![], rests: vec![], grows, has_marks: false }, atoms, vars, edges: 0 };
+        let mut builder = Builder {
+            plan: Self { sides, states: vec![], rests: vec![], grows, has_marks: false },
+            atoms,
+            vars,
+            edges: 0,
+        };
         // A state is copied for each way of reaching it with other demands.
         let mut copies: Vec<(usize, Carried)> = vec![(0, Vec::new())];
         let mut numbers: HashMap<_, _> = HashMap::from([(copies[0].clone(), 0)]);

@@ -148,7 +148,12 @@ impl Shaper {
 
     /// Takes frames for as long as each is simply the next step of its trace, and returns how many that were.
     #[inline(never)]
-    fn take_next_steps(&self, (source, lines): (&Arc<str>, &[u64]), frames: &mut Frames, stream: &mut impl Stream) -> usize {
+    fn take_next_steps(
+        &self,
+        (source, lines): (&Arc<str>, &[u64]),
+        frames: &mut Frames,
+        stream: &mut impl Stream,
+    ) -> usize {
         let Some(key) = &self.program.key else { return 0 };
         let (first, width, kept, time) = (frames.taken, frames.columns.len(), self.program.kept, self.now());
         let values = frames.values[first * width..].chunks_exact(width);
@@ -196,7 +201,11 @@ impl Shaper {
         self.move_clock(record.time, stream);
         let closed = |seconds: f64| !self.replay && interval(record.time, seconds) < interval(self.now(), seconds);
         if self.program.clock.step_every.is_some_and(closed) {
-            return record.skip(SkipKind::Late, "its interval had closed; `order by time within` can wait for it", skips);
+            return record.skip(
+                SkipKind::Late,
+                "its interval had closed; `order by time within` can wait for it",
+                skips,
+            );
         }
         if self.program.clock.window.is_some_and(closed) {
             record.skip(SkipKind::Late, "its window had closed; `order by time within` can wait for it", skips);

@@ -209,7 +209,7 @@ impl Runs {
     fn take_all(&mut self) -> impl Iterator<Item = (Print, Run)> + use<> {
         (self.directory, self.vacant) = Default::default();
         let all = std::mem::take(&mut self.heads).into_iter().zip(std::mem::take(&mut self.runs));
-all.filter_map(|(head, run)| Some((head.print, run?)))
+        all.filter_map(|(head, run)| Some((head.print, run?)))
     }
 
     pub fn end_all(&mut self, stream: &mut impl Stream) {

@@ -78,7 +78,7 @@ impl Monitor {
                 Item::Begin(trace, ref key) => stream.begin(trace, key),
                 Item::Step { trace, source, line, interval, time, ref values } => {
                     let source = &parcel.sources[source as usize];
-stream.step(&Step { trace, source, line, interval, time, values, prints: &[] })
+                    stream.step(&Step { trace, source, line, interval, time, values, prints: &[] })
                 }
                 Item::End(trace) => stream.end(trace),
                 Item::Pad(interval) => stream.pad(interval),

@@ -14,9 +14,9 @@ use hypermon_specs::Value;
 
 pub(crate) use cell::{Cell, Interner, Tuples};
 use intake::Intake;
-pub use print::Print;
 pub(crate) use layout::{Layout, Term};
 use layout::{POSITION, STEP};
+pub use print::Print;
 use timeline::Timeline;
 pub use transfer::{SavedStep, SavedTrace};
 
@@ -76,9 +76,9 @@ impl Store {
             traces: Vec::new(),
             values,
             closed: false,
-intake: Intake::default(),
-keys: Vec::new(),
-key_width: 0,
+            intake: Intake::default(),
+            keys: Vec::new(),
+            key_width: 0,
             empty_row,
             timeline: Timeline::default(),
             sources: Vec::new(),

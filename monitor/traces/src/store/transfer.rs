@@ -44,7 +44,7 @@ impl SavedTrace {
             interval: stepped.then_some(step.step),
             time: self.touched,
             values: &step.values,
-prints: &[],
+            prints: &[],
         }
     }
 }
@@ -68,16 +68,7 @@ impl Store {
         });
         let steps = steps.collect();
         let (id, ended, touched) = (trace.id, trace.ended, trace.touched);
-        SavedTrace {
-            id,
-            key: self.key(index),
-            sources,
-            steps,
-            length: self.length(index),
-            ended,
-            touched,
-            involved_in,
-        }
+        SavedTrace { id, key: self.key(index), sources, steps, length: self.length(index), ended, touched, involved_in }
     }
 
     /// Adds a whole trace. Nothing may read the store until [`Store::finish_import`].

@@ -1,0 +1,89 @@
+//! Reads one source ahead of the monitor, decodes its chunks on any thread, and hands them over in order.
+
+use std::collections::VecDeque;
+use std::sync::{Arc, Mutex};
+use std::task::Poll;
+use std::time::Duration;
+
+use anyhow::{Result, bail};
+use crossbeam_channel::{Receiver, RecvTimeoutError, Sender, bounded, unbounded};
+use hypermon_adapters::{Chunk, Error, Reader, Request, Source};
+use hypermon_traces::{Prepared, Preparer};
+
+use super::pool::Pool;
+
+/// A decoded chunk.
+pub(super) struct Piece {
+    pub bytes_on_disk: u64,
+    pub prepared: Prepared,
+}
+
+/// `None` at the end, which a failed thread cannot be taken for.
+type Outcome = Option<Result<Piece, Error>>;
+
+pub(super) struct Feed {
+    cutter: Arc<Mutex<Cutter>>,
+    preparer: Preparer,
+    /// One for each piece that has been asked for, in order.
+    promises: VecDeque<Receiver<Outcome>>,
+    to_keep: Sender<Sender<Outcome>>,
+}
+
+struct Cutter {
+    source: Source,
+    request: Request,
+    reader: Option<Reader>,
+    unkept: Receiver<Sender<Outcome>>,
+}
+
+impl Cutter {
+    fn next(&mut self) -> Result<Option<Chunk>, Error> {
+        match &mut self.reader {
+            Some(reader) => reader,
+            vacant => vacant.insert(self.source.open(&self.request)?),
+        }
+        .next()
+        .transpose()
+    }
+}
+
+impl Feed {
+    /// The source is not opened until a piece is asked for.
+    pub fn new(source: Source, request: Request, preparer: Preparer) -> Self {
+        let (to_keep, unkept) = unbounded();
+        let cutter = Arc::new(Mutex::new(Cutter { source, request, reader: None, unkept }));
+        Self { cutter, preparer, promises: VecDeque::new(), to_keep }
+    }
+
+    /// Has this many pieces on their way.
+    pub fn read_ahead(&mut self, pieces: usize, pool: &Pool) {
+        while self.promises.len() < pieces {
+            let (keep, promise) = bounded(1);
+            self.promises.push_back(promise);
+            _ = self.to_keep.send(keep);
+            let (cutter, preparer) = (Arc::downgrade(&self.cutter), self.preparer.clone());
+            pool.add(move || _ = cutter.upgrade().and_then(|cutter| keep_one(&cutter, &preparer)));
+        }
+    }
+
+    /// The next piece, if it comes in time.
+    pub fn poll(&mut self, pool: &Pool, patience: Duration) -> Result<Poll<Option<Piece>>> {
+        self.read_ahead(1, pool);
+        let piece = match pool.wait(&self.promises[0], patience) {
+            Ok(outcome) => outcome.transpose()?,
+            Err(RecvTimeoutError::Timeout) => return Ok(Poll::Pending),
+            Err(RecvTimeoutError::Disconnected) => bail!("a reading thread failed"),
+        };
+        self.promises.pop_front();
+        Ok(Poll::Ready(piece))
+    }
+}
+
+fn keep_one(cutter: &Mutex<Cutter>, preparer: &Preparer) -> Option<()> {
+    // The oldest promise and the next chunk are taken under one lock, which is what fixes the order.
+    let (keep, chunk) =
+        cutter.lock().ok().and_then(|mut cutter| Some((cutter.unkept.try_recv().ok()?, cutter.next())))?;
+    let decode =
+        |chunk: Chunk| Piece { bytes_on_disk: chunk.bytes_on_disk(), prepared: preparer.prepare(chunk.decode()) };
+    keep.send(chunk.map(|chunk| chunk.map(decode)).transpose()).ok()
+}
