@@ -1,20 +1,16 @@
 //! Builds a model's states and steps from the traces, at a constant cost per event.
 
-use std::sync::Arc;
-
-use hashbrown::{HashMap, HashSet};
 use hypermon_specs::{Learning, SlotId, Value};
 use hypermon_strategy::{AgentId, Amount, Limits, StateId};
-use hypermon_traces::Step;
+use hypermon_traces::{Numbering, Row};
 
 use super::snapshot::{Growth, LearnedMove, Place};
-use super::tuples::Tuples;
 use crate::output::words::{counted, number};
 
 /// Stands for the actors that are not agents of the model. No coalition pays their costs.
 const OUTSIDER: AgentId = AgentId::MAX;
 /// What the checker's copies of the model take for a state's value and for an edge, roughly.
-const CHECKER_BYTES: (usize, usize) = (48, 96);
+const CHECKER_BYTES: (usize, usize) = (64, 96);
 /// Where no property follows edges they are only drawn, so those past this many are just counted.
 const MOST_UNREAD_EDGES: usize = 200_000;
 const LISTED_ACTORS: usize = 5;
@@ -25,12 +21,15 @@ pub(super) struct Learner {
     states: Tuples,
     /// Each is the actors and actions, then the costs.
     moves: Tuples,
-    edges: HashSet<[u32; 3]>,
+    /// Each is the source and target in one code, then the move.
+    edges: Numbering,
+    move_count: u32,
+    edge_count: usize,
     /// The most edges that the checker is sent.
     most_sent: usize,
     is_initial: Vec<bool>,
-    /// The state of each running trace.
-    current: HashMap<u64, StateId>,
+    /// The state of each retained trace.
+    current: Vec<Option<StateId>>,
     growth: Growth,
     has_moved: Vec<bool>,
     /// The first actors that are not agents.
@@ -39,20 +38,39 @@ pub(super) struct Learner {
     overflow: Option<String>,
     /// The first step whose cost is not one.
     bad_cost: Option<String>,
-    /// The steps that have not been learned from yet, which all come from `file`, and the ends among them.
-    queued: Vec<Queued>,
-    file: Arc<str>,
-    ended: Vec<u64>,
-    /// Whether the model has changed since [`Learner::catch_up`] last said so.
-    changed: bool,
 }
 
-struct Queued {
-    trace: u64,
-    line: u64,
-    /// Where it leads to and, unless it is its trace's first, from.
-    target: StateId,
-    source: Option<StateId>,
+/// Numbers the distinct values of some columns.
+struct Tuples {
+    columns: Vec<usize>,
+    numbering: Numbering,
+}
+
+impl Tuples {
+    fn new(columns: Vec<usize>) -> Self {
+        Self { numbering: Numbering::new(columns.len().max(1)), columns }
+    }
+
+    fn numbers<'a>(&mut self, rows: impl ExactSizeIterator<Item = &'a Row<'a>> + Clone) -> Vec<u32> {
+        let width = self.columns.len();
+        if width == 0 {
+            return vec![0; rows.len()];
+        }
+        let mut codes = vec![0; rows.len() * width];
+        for (place, &column) in self.columns.iter().enumerate() {
+            codes.chunks_exact_mut(width).zip(rows.clone()).for_each(|(tuple, row)| tuple[place] = row.code(column));
+        }
+        self.numbering.numbers(&codes)
+    }
+
+    fn values(&self, row: &Row<'_>) -> impl Iterator<Item = Value> {
+        self.columns.iter().map(|&column| row.value(column))
+    }
+}
+
+fn place(row: &Row<'_>) -> Place {
+    let (file, line) = row.position();
+    Place { file: file.clone(), line }
 }
 
 impl Learner {
@@ -62,121 +80,78 @@ impl Learner {
         Self {
             states: Tuples::new(learning.state.iter().map(|&(_, slot)| column(slot)).collect()),
             moves: Tuples::new(moves.chain(learning.costs.iter().copied()).map(column).collect()),
-            edges: HashSet::new(),
+            edges: Numbering::new(2),
+            move_count: 0,
+            edge_count: 0,
             most_sent: if needs_edges { usize::MAX } else { MOST_UNREAD_EDGES },
             is_initial: Vec::new(),
-            current: HashMap::new(),
+            current: Vec::new(),
             growth: Growth { afresh: true, ..Growth::default() },
             has_moved: vec![false; learning.agents.len()],
             outsiders: Vec::new(),
             overflow: None,
             bad_cost: None,
-            queued: Vec::new(),
-            file: Arc::default(),
-            ended: Vec::new(),
-            changed: false,
             learning: learning.clone(),
             limits,
         }
     }
 
-    /// The model has the step after the next [`Learner::catch_up`].
-    #[inline(always)]
-    pub fn queue(&mut self, step: &Step<'_>) {
-        if !Arc::ptr_eq(&self.file, step.source) {
-            self.change_file(step.source);
+    /// Says whether the model has changed.
+    pub fn learn(&mut self, rows: &[Row<'_>]) -> bool {
+        if self.overflow.is_some() {
+            return false;
         }
-        self.states.queue(step);
-        self.moves.queue(step);
-        self.queued.push(Queued { trace: step.trace, line: step.line, target: 0, source: None });
-    }
-
-    #[cold]
-    fn change_file(&mut self, file: &Arc<str>) {
-        if self.file != *file {
-            self.learn();
-        }
-        self.file = file.clone();
-    }
-
-    pub fn end(&mut self, trace: u64) {
-        self.ended.push(trace);
-    }
-
-    pub fn is_behind(&self) -> bool {
-        self.changed || !self.queued.is_empty()
-    }
-
-    /// Learns from all that is queued, and says whether the model has changed since the last call.
-    pub fn catch_up(&mut self) -> bool {
-        self.learn();
-        std::mem::take(&mut self.changed)
-    }
-
-    /// Each table has a loop of its own, so that the processor can wait for many of its places at once.
-    fn learn(&mut self) {
-        let mut queued = std::mem::take(&mut self.queued);
-        if self.overflow.is_none() {
-            self.learn_states(&mut queued);
-            queued.iter_mut().for_each(|step| step.source = self.current.insert(step.trace, step.target));
-            self.learn_edges(&queued);
-            self.check_limits();
-        }
-        self.ended.drain(..).for_each(|trace| _ = self.current.remove(&trace));
-        self.states.clear_queue();
-        self.moves.clear_queue();
-        queued.clear();
-        self.queued = queued;
-    }
-
-    /// Drops the steps after one that passes the limit.
-    fn learn_states(&mut self, queued: &mut Vec<Queued>) {
-        self.states.warm();
-        for (place, step) in queued.iter_mut().enumerate() {
-            let is_new;
-            (step.target, is_new) = self.states.number(place);
-            if is_new {
-                self.growth.states.push((self.states.get(step.target).into(), self.place(step)));
-                self.is_initial.push(false);
+        let (size, initial) = (self.size(), self.growth.initial.len());
+        let mut steps = Vec::with_capacity(rows.len());
+        for (row, target) in rows.iter().zip(self.states.numbers(rows.iter())) {
+            if target as usize == self.is_initial.len() {
                 if self.is_initial.len() > self.limits.states as usize {
-                    return queued.truncate(place + 1);
+                    break;
                 }
+                self.growth.state_values.extend(self.states.values(row));
+                self.growth.states.push(place(row));
+                self.is_initial.push(false);
+            }
+            if self.current.len() <= row.trace_place() {
+                self.current.resize(row.trace_place() + 1, None);
+            }
+            match self.current[row.trace_place()].replace(target) {
+                Some(source) => steps.push((row, source, target)),
+                None if std::mem::replace(&mut self.is_initial[target as usize], true) => {}
+                None => self.growth.initial.push(target),
             }
         }
+        self.learn_edges(&steps);
+        self.check_limits();
+        (size, initial) != (self.size(), self.growth.initial.len())
     }
 
-    fn learn_edges(&mut self, queued: &[Queued]) {
-        self.moves.warm();
-        for (place, step) in queued.iter().enumerate() {
-            let Some(source) = step.source else {
-                if !std::mem::replace(&mut self.is_initial[step.target as usize], true) {
-                    self.growth.initial.push(step.target);
-                    self.changed = true;
-                }
-                continue;
-            };
-            let (label, is_new_move) = self.moves.number(place);
-            if !self.edges.insert([source, label, step.target]) {
+    fn learn_edges(&mut self, steps: &[(&Row<'_>, StateId, StateId)]) {
+        let labels = self.moves.numbers(steps.iter().map(|&(row, ..)| row));
+        let codes = |(&(_, source, target), &label): (&(_, StateId, StateId), &u32)| {
+            [u64::from(source) << 32 | u64::from(target), label.into()]
+        };
+        let numbers = self.edges.numbers(steps.iter().zip(&labels).map(codes).collect::<Vec<_>>().as_flattened());
+        for ((&(row, source, target), label), number) in steps.iter().zip(labels).zip(numbers) {
+            if number as usize != self.edge_count {
                 continue;
             }
-            self.changed = true;
-            if self.edges.len() > self.most_sent {
+            let is_new_move = label == self.move_count;
+            (self.edge_count, self.move_count) = (self.edge_count + 1, self.move_count + u32::from(is_new_move));
+            if self.edge_count > self.most_sent {
                 self.growth.unsent_edges += 1;
                 continue;
             }
             if is_new_move {
-                self.learn_move(label, step.line);
+                self.learn_move(row);
             }
-            self.growth.edges.push(([source, label, step.target], self.place(step)));
+            self.growth.edges.push(([source, label, target], place(row)));
         }
     }
 
-    fn place(&self, step: &Queued) -> Place {
-        Place { file: self.file.clone(), line: step.line }
-    }
-
-    fn learn_move(&mut self, label: u32, line: u64) {
-        let mut values = self.moves.get(label).iter();
+    fn learn_move(&mut self, row: &Row<'_>) {
+        let values: Vec<Value> = self.moves.values(row).collect();
+        let mut values = values.iter();
         let (mut actions, mut choices, mut payer) = (Vec::new(), Vec::<(AgentId, String)>::new(), None);
         for (actor, _) in &self.learning.moves {
             let actor = actor.and_then(|_| values.next());
@@ -206,7 +181,7 @@ impl Learner {
         for value in values {
             let amount = if value.is_null() { Some(Amount::default()) } else { value.as_f64().and_then(Amount::new) };
             if amount.is_none() && self.bad_cost.is_none() {
-                let (file, value) = (&self.file, value.literal());
+                let ((file, line), value) = (row.position(), value.literal());
                 self.bad_cost = Some(format!("the cost at {file}:{line} is {value}, not a number from 0 to 10^12"));
             }
             cost.push(amount.unwrap_or_default());
@@ -231,7 +206,7 @@ impl Learner {
     }
 
     pub fn size(&self) -> usize {
-        self.is_initial.len() + self.edges.len()
+        self.is_initial.len() + self.edge_count
     }
 
     pub fn overflow(&self) -> Option<&str> {
@@ -253,10 +228,12 @@ impl Learner {
     }
 
     pub fn bytes(&self) -> usize {
-        let values = self.states.value_count() + self.moves.value_count();
-        let sent = self.is_initial.len() + self.edges.len().min(self.most_sent);
-        values * (size_of::<Value>() + CHECKER_BYTES.0)
+        let values =
+            self.is_initial.len() * self.states.columns.len() + self.move_count as usize * self.moves.columns.len();
+        let sent = self.is_initial.len() + self.edge_count.min(self.most_sent);
+        values * CHECKER_BYTES.0
             + sent * CHECKER_BYTES.1
-            + (self.edges.len() + self.current.len()) * 24
+            + [&self.states.numbering, &self.moves.numbering, &self.edges].map(Numbering::bytes).iter().sum::<usize>()
+            + size_of_val(&self.current[..])
     }
 }

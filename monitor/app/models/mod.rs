@@ -11,7 +11,6 @@ mod snapshot;
 #[cfg(test)]
 mod tests;
 mod tracker;
-mod tuples;
 mod watched;
 
 use std::collections::BTreeMap;
@@ -20,7 +19,7 @@ use std::time::Instant;
 
 use anyhow::{Context, Result};
 use hypermon_specs::{Spec, Value};
-use hypermon_traces::{Finding, Monitor, Observer, Step, Stream, Verdict};
+use hypermon_traces::{Finding, Listener, Monitor, Observer, Row, Step, Stream, Verdict};
 
 pub(crate) use explain::Explanation;
 use watched::{Saved, Watched};
@@ -158,7 +157,7 @@ impl Models {
 }
 
 impl Observer for Models {
-    fn stream(&mut self, scope: usize) -> Option<&mut dyn Stream> {
+    fn listener(&mut self, scope: usize) -> Option<&mut dyn Listener> {
         let group = &mut self.groups[scope];
         let is_heard = group.listeners().next().is_some();
         is_heard.then_some(group)
@@ -181,7 +180,19 @@ impl Stream for Group {
         self.listeners().for_each(|model| model.step(step));
     }
 
-    fn end(&mut self, trace: u64) {
-        self.listeners().for_each(|model| model.end(trace));
+    fn end(&mut self, _: u64) {}
+}
+
+impl Listener for Group {
+    fn wants_steps(&self) -> bool {
+        self.models.iter().any(|model| !model.is_learned())
+    }
+
+    fn wants_rows(&self) -> bool {
+        self.models.iter().any(Watched::is_learned)
+    }
+
+    fn rows(&mut self, rows: &[Row<'_>]) {
+        self.listeners().for_each(|model| model.learn(rows));
     }
 }

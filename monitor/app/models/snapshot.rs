@@ -31,7 +31,9 @@ pub(super) struct Place {
 pub(super) struct Growth {
     /// Whether it grows from nothing.
     pub afresh: bool,
-    pub states: Vec<(Box<[Value]>, Place)>,
+    pub states: Vec<Place>,
+    /// State after state.
+    pub state_values: Vec<Value>,
     pub initial: Vec<StateId>,
     pub moves: Vec<LearnedMove>,
     /// Source, move and target.
@@ -77,6 +79,7 @@ impl Snapshot {
         match (&mut self.content, older.content) {
             (Content::Learned(growth), Content::Learned(mut all)) if !growth.afresh => {
                 all.states.append(&mut growth.states);
+                all.state_values.append(&mut growth.state_values);
                 all.initial.append(&mut growth.initial);
                 all.moves.append(&mut growth.moves);
                 all.edges.append(&mut growth.edges);

@@ -6,8 +6,10 @@ use std::hash::{BuildHasher, Hash};
 
 use hashbrown::{DefaultHashBuilder, HashTable};
 
+use crate::warm::touch;
+
 #[derive(Default)]
-pub struct Directory {
+pub(crate) struct Directory {
     slots: HashTable<Slot>,
     hasher: DefaultHashBuilder,
 }
@@ -18,6 +20,9 @@ struct Slot {
     place: u32,
 }
 
+/// Tests keep few bits, so that guesses are often wrong.
+const KEPT_BITS: u32 = if cfg!(test) { 0xff } else { u32::MAX };
+
 /// The table reads both the lowest and the highest bits.
 #[inline(always)]
 fn spread(hash: u32) -> u64 {
@@ -27,15 +32,21 @@ fn spread(hash: u32) -> u64 {
 impl Directory {
     #[inline(always)]
     fn hash(&self, key: impl Hash) -> u32 {
-        self.hasher.hash_one(key) as u32
+        self.hasher.hash_one(key) as u32 & KEPT_BITS
     }
 
-    /// Most likely the place of `key`, or else `u32::MAX`. It reads no entry, so a loop of guesses waits for memory
-    /// only once.
-    #[inline(always)]
-    pub fn guess(&self, key: impl Hash) -> u32 {
-        let hash = self.hash(key);
-        self.slots.find(spread(hash), |slot| slot.hash == hash).map_or(u32::MAX, |slot| slot.place)
+    /// For each key, most likely its place, or else `u32::MAX`.
+    #[inline]
+    pub fn guess(&self, keys: impl Iterator<Item = impl Hash>) -> Vec<u32> {
+        let first_candidate = |hash: u32| (hash, self.slots.find(spread(hash), |_| true));
+        let candidates: Vec<(u32, Option<&Slot>)> = keys.map(|key| first_candidate(self.hash(key))).collect();
+        touch(candidates.iter().filter_map(|&(_, slot)| Some(slot?.hash.into())));
+        let place = |&(hash, slot): &(u32, Option<&Slot>)| match slot {
+            Some(slot) if slot.hash == hash => slot.place,
+            Some(_) => self.slots.find(spread(hash), |slot| slot.hash == hash).map_or(u32::MAX, |slot| slot.place),
+            None => u32::MAX,
+        };
+        candidates.iter().map(place).collect()
     }
 
     /// `has_key` tells whether the entry at a place is the one that is sought.

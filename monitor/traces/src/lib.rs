@@ -9,25 +9,30 @@ mod join;
 mod ltl;
 mod model_outcome;
 mod monitor;
+mod numbering;
+mod observer;
 mod outcome;
 mod plan;
+mod rows;
 mod saved;
 mod shaping;
 pub mod shard;
 mod store;
 mod stream;
-pub mod warm;
+mod warm;
 
-pub use directory::Directory;
 pub use explanation::Explanation;
 pub use model_outcome::*;
 pub use monitor::{Monitor, Options};
+pub use numbering::Numbering;
+pub use observer::{Listener, Observer};
 pub use outcome::*;
 pub use plan::explain::Cost;
+pub use rows::Row;
 pub use saved::Saved;
 pub use shaping::{Prepared, Preparer, kept_slots};
-pub use store::{Print, SavedStep, SavedTrace};
-pub use stream::{Observer, Step, Stream};
+pub use store::{SavedStep, SavedTrace};
+pub use stream::{Step, Stream};
 
 #[cfg(test)]
 mod tests;

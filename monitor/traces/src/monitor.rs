@@ -6,9 +6,9 @@ use hashbrown::HashSet;
 use hypermon_specs::{Field, Spec};
 
 use crate::compare::Comparer;
+use crate::observer::Both;
 use crate::shaping::identity::Remap;
 use crate::shaping::{Frames, Shaper, Skips};
-use crate::stream::Both;
 use crate::{Finding, Observer, Prepared, Preparer, SkipKind, Skipped, Verdict};
 
 #[derive(Clone, Debug, Default)]
@@ -66,14 +66,12 @@ impl Monitor {
                 (source, lines, first_row),
                 frames,
                 until,
-                &mut Both(comparer, observer.stream(scope)),
+                &mut Both::new(comparer, observer.listener(scope)),
                 &mut self.skips,
             );
             // A replay reads in batches of its own, so that its witnesses do not depend on how the input was cut.
-            if self.options.replay {
-                comparer.enter()
-            } else {
-                comparer.settle(false)
+            if !self.options.replay {
+                comparer.settle(false);
             }
             next = next.into_iter().chain(shaper.next_time(frames)).reduce(f64::min);
         }
@@ -141,7 +139,7 @@ impl Monitor {
     /// Tells the wall clock's time, and moves event time on by the `idle` seconds in which nothing came.
     pub fn advance(&mut self, wall: f64, idle: f64, observer: &mut impl Observer) {
         for (scope, (shaper, comparer)) in self.scopes.iter_mut().enumerate() {
-            shaper.advance(wall, idle, &mut Both(comparer, observer.stream(scope)), &mut self.skips);
+            shaper.advance(wall, idle, &mut Both::new(comparer, observer.listener(scope)), &mut self.skips);
             comparer.settle(false);
         }
     }
@@ -154,7 +152,7 @@ impl Monitor {
     /// Says, once, that the input is over.
     pub fn finish(&mut self, observer: &mut impl Observer) {
         for (scope, (shaper, comparer)) in self.scopes.iter_mut().enumerate() {
-            shaper.finish(self.options.end_traces, &mut Both(comparer, observer.stream(scope)), &mut self.skips);
+            shaper.finish(self.options.end_traces, &mut Both::new(comparer, observer.listener(scope)), &mut self.skips);
             comparer.finish();
         }
     }

@@ -11,8 +11,9 @@ use serde::{Deserialize, Serialize};
 use crate::compare::Standing;
 use crate::shaping::identity::Remap;
 use crate::shaping::{SavedShaper, Skips};
-use crate::store::SavedTrace;
-use crate::{Monitor, Observer, Options, kept_slots};
+use crate::store::{SavedTrace, Trace};
+use crate::warm::BATCH;
+use crate::{Monitor, Observer, Options, Row, kept_slots};
 
 /// Everything but the traces, which [`Monitor::saved_traces`] yields one by one.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -193,14 +194,26 @@ impl Monitor {
     /// Tells `observer` the retained traces, one after another.
     pub fn replay_retained(&self, observer: &mut impl Observer) {
         for (scope, (_, comparer)) in self.scopes.iter().enumerate() {
-            let Some(stream) = observer.stream(scope) else { continue };
-            for trace in comparer.store.indexes().map(|trace| comparer.export(trace)) {
-                stream.begin(trace.id, &trace.key);
-                trace.steps.iter().for_each(|step| stream.step(&trace.step(step, comparer.store.is_stepped())));
-                if trace.ended {
-                    stream.end(trace.id);
+            let (Some(listener), store) = (observer.listener(scope), &comparer.store) else { continue };
+            let (wants_steps, wants_rows, mut rows) = (listener.wants_steps(), listener.wants_rows(), Vec::new());
+            for index in store.indexes() {
+                let Trace { id, ended, .. } = *store.trace(index);
+                listener.begin(id, &store.key(index));
+                if wants_steps {
+                    let trace = comparer.export(index);
+                    trace.steps.iter().for_each(|step| listener.step(&trace.step(step, store.is_stepped())));
+                }
+                for cells in store.rows(index).filter(|_| wants_rows) {
+                    rows.push(Row { store, trace: index, cells });
+                    if rows.len() == BATCH {
+                        listener.rows(&std::mem::take(&mut rows));
+                    }
+                }
+                if ended {
+                    listener.end(id);
                 }
             }
+            listener.rows(&rows);
         }
     }
 }

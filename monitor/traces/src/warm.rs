@@ -5,10 +5,10 @@
 //! the processor fetch many at once. No result depends on this.
 
 /// Few enough events that what they touch stays in the cache.
-pub const BATCH: usize = if cfg!(test) { 3 } else { 256 };
+pub(crate) const BATCH: usize = if cfg!(test) { 3 } else { 256 };
 
 /// Reads `words` and keeps the compiler from noticing that nothing needs them.
 #[inline]
-pub fn touch(words: impl IntoIterator<Item = u64>) {
+pub(crate) fn touch(words: impl IntoIterator<Item = u64>) {
     std::hint::black_box(words.into_iter().fold(0, |sum: u64, word| sum ^ word));
 }

@@ -89,10 +89,8 @@ impl Shape {
     pub fn read(&mut self, text: &str, start: usize, values: &mut Vec<Value>) -> Option<usize> {
         let end = dispatch!(self.level, simd => self.check(simd, text, start))?;
         for column in &self.columns {
-            let Some((member, mut kind)) = *column else {
-                values.push(Value::Null);
-                continue;
-            };
+            let slot = values.push_mut(Value::Null);
+            let Some((member, mut kind)) = *column else { continue };
             let (mut from, mut to) = (start + member.start, start + member.end);
             for departure in &self.departures {
                 from = from.wrapping_add(if departure.end < member.end { departure.growth } else { 0 });
@@ -100,9 +98,9 @@ impl Shape {
                 kind = if departure.end == member.end { departure.kind } else { kind };
             }
             match kind {
-                Kind::String => simple::string(text.get(from + 1..to - 1)?, values),
-                Kind::Number => simple::number(text, from, to, values)?,
-                Kind::Other => values.push(parse(text.get(from..to)?)?),
+                Kind::String => simple::string(text.get(from + 1..to - 1)?, slot),
+                Kind::Number => simple::number(text, from, to, slot)?,
+                Kind::Other => *slot = parse(text.get(from..to)?)?,
             }
         }
         self.lines += 1;

@@ -13,36 +13,31 @@ const WHOLE_POWERS_OF_TEN: [i64; 9] = [1, 10, 100, 1000, 10_000, 100_000, 1_000_
 
 /// Takes what is between the quotes of a string without escapes.
 #[inline(always)]
-pub(super) fn string(text: &str, values: &mut Vec<Value>) {
+pub(super) fn string(text: &str, slot: &mut Value) {
     // With a length that is known when compiling, a value is put together in registers. Otherwise it goes through
     // the stack in pieces, and the stalls of reading those back cost more than checking the whole line.
     macro_rules! by_length {
         ($($length:literal)*) => {
             match text.len() {
-                $($length => values.push(Value::Text(SmolStr::new_inline(&text[..$length]))),)*
-                _ => push_parsed(text, values),
+                $($length => *slot = Value::Text(SmolStr::new_inline(&text[..$length])),)*
+                _ => *slot = Value::parse(text),
             }
         };
     }
     match text.as_bytes().first() {
-        Some(b'0'..=b'9' | b'-' | b't' | b'T' | b'f' | b'F') => push_parsed(text, values),
+        Some(b'0'..=b'9' | b'-' | b't' | b'T' | b'f' | b'F') => *slot = Value::parse(text),
         _ => by_length!(1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23),
     }
 }
 
-#[inline(never)]
-fn push_parsed(text: &str, values: &mut Vec<Value>) {
-    values.push(Value::parse(text));
-}
-
 /// Takes the place of a valid number without an exponent.
 #[inline(always)]
-pub(super) fn number(text: &str, start: usize, end: usize, values: &mut Vec<Value>) -> Option<()> {
+pub(super) fn number(text: &str, start: usize, end: usize, slot: &mut Value) -> Option<()> {
     let bytes = text.as_bytes();
     let first = start + usize::from(*bytes.get(start)? == b'-');
     // So few digits are exact in a double, which makes the one division round correctly.
     if end - first >= POWERS_OF_TEN.len() {
-        values.push(plain::number(text.get(start..end)?));
+        *slot = plain::number(text.get(start..end)?);
         return Some(());
     }
     let (mut digits, mut at, mut decimals) = (0, first, 0);
@@ -58,12 +53,12 @@ pub(super) fn number(text: &str, start: usize, end: usize, values: &mut Vec<Valu
     }
     let signed = if first > start { -digits } else { digits };
     if decimals == 0 {
-        values.push(Value::Int(signed));
+        *slot = Value::Int(signed);
         return Some(());
     }
     match signed as f64 / POWERS_OF_TEN[decimals] {
-        float if float as i64 as f64 == float => values.push(Value::Int(float as i64)),
-        float => values.push(Value::Float(float)),
+        float if float as i64 as f64 == float => *slot = Value::Int(float as i64),
+        float => *slot = Value::Float(float),
     }
     Some(())
 }

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use hashbrown::{HashMap, HashSet};
+use hashbrown::HashSet;
 use hypermon_specs::Learning;
-use hypermon_strategy::{Edge, Evidence, Model, ModelBuilder, Move};
+use hypermon_strategy::{Edge, Evidence, LabelId, Model, ModelBuilder, Move};
 use hypermon_traces::Citation;
 
 use crate::models::snapshot::{Growth, LearnedMove, Place};
@@ -14,9 +14,11 @@ const MOST_CITED_STEPS: usize = 100;
 
 pub(in crate::models) struct Learned {
     builder: ModelBuilder,
-    moves: Vec<LearnedMove>,
+    /// Per move.
+    labels: Vec<LabelId>,
+    /// In the builder's order.
     states: Vec<Place>,
-    edges: HashMap<Edge, Place>,
+    edges: Vec<Place>,
     pub unsent_edges: u64,
 }
 
@@ -25,25 +27,31 @@ impl Learned {
         let mut builder = ModelBuilder::new(learning.state.iter().map(|(name, _)| name));
         builder.resources(learning.costs.len());
         learning.agents.iter().for_each(|(name, sees)| _ = builder.agent(name, sees));
-        Self { builder, moves: Vec::new(), states: Vec::new(), edges: HashMap::new(), unsent_edges: 0 }
+        Self { builder, labels: Vec::new(), states: Vec::new(), edges: Vec::new(), unsent_edges: 0 }
     }
 
     pub fn grow(&mut self, growth: Growth) -> Arc<Model> {
-        for (values, place) in growth.states {
-            self.builder.state(&values);
-            self.states.push(place);
+        let width = growth.state_values.len().checked_div(growth.states.len()).unwrap_or(0);
+        for state in 0..growth.states.len() {
+            self.builder.state(&growth.state_values[state * width..][..width]);
         }
+        self.states.extend(growth.states);
         growth.initial.into_iter().for_each(|state| _ = self.builder.initial(state));
         self.unsent_edges += growth.unsent_edges;
-        self.moves.extend(growth.moves);
-        self.edges.reserve(growth.edges.len());
-        for ([source, label, target], place) in growth.edges {
-            let LearnedMove { event, choices, cost, payer } = &self.moves[label as usize];
+        for LearnedMove { event, choices, cost, payer } in &growth.moves {
             let choices: Vec<_> = choices.iter().map(|(agent, action)| (*agent, action.as_str())).collect();
-            let (edge, _) = self.builder.edge(source, &Move { event, choices: &choices, cost, payer: *payer }, target);
-            self.edges.entry(edge).or_insert(place);
+            self.labels.push(self.builder.label(&Move { event, choices: &choices, cost, payer: *payer }));
+        }
+        for ([source, step, target], place) in growth.edges {
+            if self.builder.labelled_edge(Edge { source, label: self.labels[step as usize], target }) {
+                self.edges.push(place);
+            }
         }
         Arc::new(self.builder.build())
+    }
+
+    fn place_of(&self, edge: &Edge) -> Option<&Place> {
+        self.edges.get(self.builder.edge_number(edge)?)
     }
 
     /// Writes into the evidence where its states and steps were seen, and lists those lines.
@@ -52,7 +60,7 @@ impl Learned {
         let (mut edges, mut allowed) = (Vec::new(), Vec::new());
         for reason in &mut evidence.reasons {
             for step in reason.path.iter_mut().flat_map(|path| &mut path.steps).chain(&mut reason.cuts) {
-                step.seen_at = self.edges.get(&step.edge).and_then(spell);
+                step.seen_at = self.place_of(&step.edge).and_then(spell);
                 edges.push(step.edge);
             }
             allowed.extend(reason.strategy.iter().flat_map(|strategy| &strategy.edges).take(MOST_CITED_STEPS));
@@ -63,7 +71,7 @@ impl Learned {
             |from, state, Place { file, line }: &Place| Citation { from, state, file: file.clone(), line: *line };
         let of_state = |state: u32| citation(None, state, &self.states[state as usize]);
         let of_edge = |edge: Edge| {
-            Some(citation(Some((edge.source, model.event(edge.label).to_owned())), edge.target, self.edges.get(&edge)?))
+            Some(citation(Some((edge.source, model.event(edge.label).to_owned())), edge.target, self.place_of(&edge)?))
         };
         let mut met = HashSet::new();
         let steps = edges.into_iter().chain(allowed).filter(|&edge| met.insert(edge)).filter_map(of_edge);

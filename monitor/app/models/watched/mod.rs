@@ -3,12 +3,13 @@
 mod rebuild;
 mod verdict;
 
+use std::borrow::Cow;
 use std::sync::Arc;
 use std::time::Instant;
 
 use anyhow::Result;
 use hypermon_specs::{ModelSource, ModelSpec, Scope, SlotId, Value};
-use hypermon_traces::{Finding, Step, kept_slots};
+use hypermon_traces::{Finding, Row, Step, kept_slots};
 use serde::{Deserialize, Serialize};
 
 use super::checker::{Checker, Learned, Report, Standing};
@@ -139,26 +140,48 @@ impl Watched {
         }
     }
 
-    #[inline]
-    pub fn step(&mut self, step: &Step<'_>) {
-        if step.trace < self.first_trace {
-            return;
-        }
-        let counts = self.rebuild.as_mut().map_or(&mut self.counts, |rebuild| &mut rebuild.retold);
-        counts.events += 1;
-        let ends_batch = counts.events.is_multiple_of(LEARNED_AT_ONCE);
-        if let Some(learner) = &mut self.learner {
-            learner.queue(step);
-            if !ends_batch && !self.spec.settings.pace.is_some_and(|pace| self.replay && self.has_waited_for(pace)) {
-                return;
-            }
-        }
-        self.follow(step);
+    pub fn is_learned(&self) -> bool {
+        self.learner.is_some()
     }
 
-    #[inline(never)]
-    fn follow(&mut self, step: &Step<'_>) {
-        self.learn();
+    pub fn learn(&mut self, rows: &[Row<'_>]) {
+        let rows: Cow<'_, [Row<'_>]> = match self.first_trace {
+            0 => rows.into(),
+            first => rows.iter().copied().filter(|row| row.trace() >= first).collect(),
+        };
+        let mut rest = &rows[..];
+        while !rest.is_empty() {
+            let until_look = self.events_until_look();
+            let Some(learner) = &mut self.learner else { return };
+            let (now, later) = rest.split_at(until_look.min(rest.len() as u64) as usize);
+            self.changed |= learner.learn(now);
+            self.count_events(now.len() as u64);
+            if now.len() as u64 == until_look {
+                self.snapshot_if_due();
+            }
+            rest = later;
+        }
+    }
+
+    /// After how many more events a replay may owe a snapshot of a learned model.
+    fn events_until_look(&self) -> u64 {
+        match (self.spec.settings.pace, self.snapshot_at) {
+            _ if !self.replay || self.rebuild.is_some() => u64::MAX,
+            (Some(pace), Some(at)) => pace.saturating_sub(self.counts.events - at).max(1),
+            (Some(_), None) => 1,
+            (None, _) => LEARNED_AT_ONCE - self.counts.events % LEARNED_AT_ONCE,
+        }
+    }
+
+    fn count_events(&mut self, events: u64) {
+        self.rebuild.as_mut().map_or(&mut self.counts, |rebuild| &mut rebuild.retold).events += events;
+    }
+
+    pub fn step(&mut self, step: &Step<'_>) {
+        if step.trace < self.first_trace || self.is_learned() {
+            return;
+        }
+        self.count_events(1);
         match self.tracker.as_mut().map(|tracker| tracker.step(step)).zip(self.conformance.as_mut()) {
             Some((Progress::Followed(changed), _)) => self.changed |= changed,
             Some((Progress::Deviated(deviation), conformance)) => {
@@ -166,17 +189,13 @@ impl Watched {
             }
             None => {}
         }
+        self.snapshot_if_due();
+    }
+
+    fn snapshot_if_due(&mut self) {
         if self.replay && self.changed && self.rebuild.is_none() && self.has_waited_for(self.replay_pace()) {
             self.snapshot(false);
         }
-    }
-
-    fn learn(&mut self) {
-        self.changed |= self.learner.as_mut().is_some_and(Learner::catch_up);
-    }
-
-    pub fn end(&mut self, trace: u64) {
-        self.learner.iter_mut().for_each(|learner| learner.end(trace));
     }
 
     fn replay_pace(&self) -> u64 {
@@ -195,7 +214,6 @@ impl Watched {
     /// A replay takes only a given model's first snapshot here, because batches end where the input happens to pause.
     pub fn tend(&mut self) {
         if !self.replay {
-            self.learn();
             self.wait(Some(Instant::now()));
         }
         let is_due = match (&self.handoff, self.spec.settings.pace) {
@@ -212,7 +230,6 @@ impl Watched {
 
     /// Takes a snapshot of any change, whatever the pace.
     pub fn flush(&mut self, input_is_over: bool) {
-        self.learn();
         let last = input_is_over && self.replay;
         if self.changed || (last && self.spec.scope.is_some()) {
             self.snapshot(last);

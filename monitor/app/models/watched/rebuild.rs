@@ -114,7 +114,6 @@ impl Watched {
 
     pub fn end_rebuild(&mut self) {
         let Some(Rebuild { retold, is_new }) = self.rebuild.take() else { return };
-        self.learn();
         if is_new {
             (self.counts.traces, self.counts.events) = (retold.traces, retold.events);
         }

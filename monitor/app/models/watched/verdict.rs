@@ -46,9 +46,7 @@ impl Watched {
             origin: origin(&self.spec),
             snapshot,
             skipped_snapshots: self.counts.skipped,
-            pending: self.changed
-                || self.learner.as_ref().is_some_and(Learner::is_behind)
-                || self.handoff.as_ref().is_some_and(Handoff::is_busy),
+            pending: self.changed || self.handoff.as_ref().is_some_and(Handoff::is_busy),
             states,
             transitions,
             cleared: standing.cleared,

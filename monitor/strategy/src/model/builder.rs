@@ -6,7 +6,7 @@ use hashbrown::{DefaultHashBuilder, HashTable};
 use hypermon_specs::Value;
 
 use super::table::{Column, Draft};
-use super::{Agent, AgentId, Choice, Code, Edge, Label, Model};
+use super::{Agent, AgentId, Choice, Code, Edge, Label, LabelId, Model};
 use crate::{Amount, Interner, StateId};
 
 /// Collects states and edges. Adding one again changes nothing, and ids stay the same in every model built.
@@ -104,12 +104,27 @@ impl ModelBuilder {
 
     /// Adds an edge, and says whether it is new. Evidence cites edges by the value returned.
     pub fn edge(&mut self, source: StateId, step: &Move<'_>, target: StateId) -> (Edge, bool) {
+        let edge = Edge { source, label: self.label(step), target };
+        (edge, self.labelled_edge(edge))
+    }
+
+    /// The label of the edges along which this happens.
+    pub fn label(&mut self, step: &Move<'_>) -> LabelId {
         let labels = &mut self.draft.labels;
         let choice = |&(agent, action): &(AgentId, &str)| Choice { agent, action: labels.action(action), owned: true };
         let choices = step.choices.iter().map(choice).collect();
         let costs = Vec::from_iter((!step.cost.is_empty()).then(|| (step.payer, step.cost.to_vec())));
-        let edge = Edge { source, label: labels.label(Label { event: step.event.to_owned(), choices, costs }), target };
-        (edge, self.edges.insert(edge))
+        labels.label(Label { event: step.event.to_owned(), choices, costs })
+    }
+
+    /// Adds an edge with a label from [`ModelBuilder::label`], and says whether it is new.
+    pub fn labelled_edge(&mut self, edge: Edge) -> bool {
+        self.edges.insert(edge)
+    }
+
+    /// How many edges were added before this one.
+    pub fn edge_number(&self, edge: &Edge) -> Option<usize> {
+        self.edges.get_index_of(edge)
     }
 
     pub fn state_count(&self) -> usize {
@@ -122,7 +137,10 @@ impl ModelBuilder {
 
     /// The model so far, in time about linear in its size. Every state counts as reachable.
     pub fn build(&self) -> Model {
-        let draft = Draft { initial: self.initial.iter().copied().collect(), ..self.draft.clone() };
-        draft.finish(self.edges.iter().copied().collect())
+        let columns = self.draft.columns.iter().map(Column::copy_finished).collect();
+        let Draft { states, ref agents, ref labels, may_stall, .. } = self.draft;
+        let (agents, labels, initial) = (agents.clone(), labels.clone(), self.initial.iter().copied().collect());
+        Draft { states, agents, labels, initial, may_stall, ..Draft::default() }
+            .finish_with(columns, self.edges.iter().copied().collect())
     }
 }

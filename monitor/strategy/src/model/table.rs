@@ -44,11 +44,22 @@ impl Column {
     pub fn finish(self) -> (Variable, Vec<Code>) {
         (Variable { name: self.name, values: self.values.into_iter().collect(), described: true }, self.codes)
     }
+
+    /// As [`Column::finish`] on a copy, without copying the index of its values.
+    pub fn copy_finished(&self) -> (Variable, Vec<Code>) {
+        let values = self.values.iter().cloned().collect();
+        (Variable { name: self.name.clone(), values, described: true }, self.codes.clone())
+    }
 }
 
 impl Draft {
     pub fn finish(mut self, edges: Vec<Edge>) -> Model {
-        let (variables, codes) = self.columns.into_iter().map(Column::finish).unzip();
+        let columns = self.columns.drain(..).map(Column::finish).collect();
+        self.finish_with(columns, edges)
+    }
+
+    pub fn finish_with(mut self, columns: Vec<(Variable, Vec<Code>)>, edges: Vec<Edge>) -> Model {
+        let (variables, codes) = columns.into_iter().unzip();
         let mut table = Table { names: self.names, codes, observations: Vec::new(), menus: Vec::new() };
         for agent in &mut self.agents {
             let (observations, count) = match &agent.sees {

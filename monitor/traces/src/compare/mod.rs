@@ -15,7 +15,7 @@ pub(crate) use standing::Standing;
 
 use crate::engine::{Change, TraceSet};
 use crate::shaping::identity::Identities;
-use crate::store::{Layout, SavedTrace, Store, Trace, TraceIndex};
+use crate::store::{Cell, Layout, SavedTrace, Store, Trace, TraceIndex};
 use crate::warm::BATCH;
 use crate::{Finding, Options, Step, Stream, kept_slots};
 
@@ -32,6 +32,8 @@ pub(crate) struct Comparer {
     changes: Vec<Change>,
     /// The steps and ends behind `changes`.
     unread_marks: usize,
+    /// If an observer wants them: the steps that have been entered and not yet passed on, as their traces and rows.
+    pub untold: Option<(Vec<TraceIndex>, Vec<Cell>)>,
 }
 
 fn next_depth(formula: &Formula) -> u32 {
@@ -68,6 +70,7 @@ impl Comparer {
             imported: Vec::new(),
             changes: Vec::new(),
             unread_marks: 0,
+            untold: None,
         }
     }
 
@@ -86,10 +89,15 @@ impl Comparer {
 
     /// Brings the store and the counts up to date, but lets no property read yet.
     pub fn enter(&mut self) {
-        let Self { store, changes, properties, events, .. } = self;
+        let Self { store, changes, properties, events, untold, .. } = self;
         let read_by_all = properties.iter().map(|property| property.standing.first_trace).max().unwrap_or(0);
         let mut usual_events = 0;
-        store.enter(|index, trace, is_step| {
+        store.enter(|index, trace, row| {
+            let is_step = row.is_some();
+            if let Some(((traces, rows), row)) = untold.as_mut().zip(row) {
+                traces.push(index);
+                row.iter().for_each(|&cell| rows.push(cell));
+            }
             note_change(changes, index, trace, trace.steps);
             if trace.id >= read_by_all {
                 usual_events += u64::from(is_step);

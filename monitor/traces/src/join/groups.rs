@@ -3,7 +3,7 @@
 
 use std::hash::{Hash, Hasher};
 
-use crate::Directory;
+use crate::directory::Directory;
 use crate::store::Cell;
 use crate::warm::touch;
 
@@ -14,6 +14,14 @@ pub(crate) struct GroupKey {
     pub parent: u32,
     pub edge: u32,
     pub step: u32,
+}
+
+impl GroupKey {
+    /// A plain copy would read back in wide words what was just written in narrow ones, which stalls the processor.
+    #[inline(always)]
+    pub fn by_field(&self) -> Self {
+        Self { key: self.key, parent: self.parent, edge: self.edge, step: self.step }
+    }
 }
 
 impl Hash for GroupKey {
@@ -27,12 +35,11 @@ impl Hash for GroupKey {
 pub(crate) struct Groups<T> {
     directory: Directory,
     entries: Vec<(GroupKey, T)>,
-    guesses: Vec<u32>,
 }
 
 impl<T> Default for Groups<T> {
     fn default() -> Self {
-        Self { directory: Directory::default(), entries: Vec::new(), guesses: Vec::new() }
+        Self { directory: Directory::default(), entries: Vec::new() }
     }
 }
 
@@ -59,8 +66,7 @@ impl<T> Groups<T> {
         make: impl Fn(&I) -> T,
         mut take: impl FnMut(&(GroupKey, I), u32, &mut T),
     ) {
-        let mut guesses = std::mem::take(&mut self.guesses);
-        guesses.extend(queue.iter().map(|(key, _)| self.directory.guess(*key)));
+        let guesses = self.directory.guess(queue.iter().map(|(key, _)| key));
         touch(guesses.iter().filter_map(|&guess| Some(self.entries.get(guess as usize)?.0.step.into())));
         for (queued @ (key, item), &guess) in queue.iter().zip(&guesses) {
             let is_right = self.entries.get(guess as usize).is_some_and(|(known, _)| known == key);
@@ -68,8 +74,6 @@ impl<T> Groups<T> {
             take(queued, number, &mut self.entries[number as usize].1);
         }
         queue.clear();
-        guesses.clear();
-        self.guesses = guesses;
     }
 
     pub fn get(&self, number: u32) -> &(GroupKey, T) {

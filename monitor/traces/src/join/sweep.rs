@@ -76,8 +76,10 @@ impl Sweep {
             }
         }
         let origin = Origin { rest: arrival.rest.id as u32, marks: arrival.marks };
-        self.queue
-            .push((arrival.group, (origin, Who::of(arrival), [if usual { place[0] } else { f64::NAN }, place[1]])));
+        self.queue.push((
+            arrival.group.by_field(),
+            (origin, Who::of(arrival), [if usual { place[0] } else { f64::NAN }, place[1]]),
+        ));
     }
 
     /// Returns whether it is time to take what is held.

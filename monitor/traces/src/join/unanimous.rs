@@ -52,7 +52,7 @@ impl Unanimous {
             Some(source) => (arrival.read(source, &mut self.tuples), true),
             None => (Cell(arrival.sides.into()), false),
         };
-        self.queue.push((arrival.group, Queued { likeness, who: Who::of(arrival), has_value }));
+        self.queue.push((arrival.group.by_field(), Queued { likeness, who: Who::of(arrival), has_value }));
     }
 
     pub fn take_queued(&mut self, matches: &mut Matches) {

@@ -211,7 +211,7 @@ impl Walker {
                         marks[mark] = step;
                     }
                     match may_defer {
-                        true => self.deferred.push((key, (trace, self.moved.len() as u32, marks))),
+                        true => self.deferred.push((key.by_field(), (trace, self.moved.len() as u32, marks))),
                         false => token.group = self.groups.number(key, || marks) + 1,
                     }
                     self.moved.push(token);

@@ -23,8 +23,9 @@ pub use program::kept_slots;
 pub use skips::Skips;
 pub(crate) use stepper::interval;
 
+use crate::store::Print;
 use crate::warm::BATCH;
-use crate::{Options, Print, SkipKind, Step, Stream};
+use crate::{Options, SkipKind, Step, Stream};
 use identity::Remap;
 use reorder::{Agenda, Due, HeldRecord};
 use run::{Record, Run};
@@ -119,8 +120,9 @@ impl Shaper {
         while self.next_time(frames).is_some_and(|time| time <= until) {
             let (place, width) = (frames.taken, frames.columns.len());
             if place >= frames.guesses.len() {
-                frames.guesses.resize(frames.records.len().min(place + BATCH), u32::MAX);
-                self.runs.guess(&program, &frames.prints[place * width..], &mut frames.guesses[place..]);
+                let count = BATCH.min(frames.records.len() - place);
+                frames.guesses.resize(place, u32::MAX);
+                frames.guesses.extend(self.runs.guess(&program, &frames.prints[place * width..], count));
             }
             if program.is_plain() && self.take_next_steps((source, lines), frames, stream) > 0 {
                 continue;

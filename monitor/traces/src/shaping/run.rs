@@ -8,7 +8,8 @@ use smallvec::SmallVec;
 
 use super::program::{Program, RecordOp, TraceOp};
 use super::skips::Skips;
-use crate::{Print, SkipKind, Step, Stream};
+use crate::store::Print;
+use crate::{SkipKind, Step, Stream};
 
 const MAX_REPEAT: i64 = 10_000_000;
 

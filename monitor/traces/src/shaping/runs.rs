@@ -7,8 +7,10 @@ use super::program::Program;
 use super::reorder::{Agenda, Due};
 use super::run::{Key, Progress, Record, Run};
 use super::skips::Skips;
+use crate::directory::Directory;
+use crate::store::Print;
 use crate::warm::touch;
-use crate::{Directory, Print, SkipKind, Stream};
+use crate::{SkipKind, Stream};
 
 #[derive(Default)]
 pub(super) struct Runs {
@@ -46,17 +48,17 @@ fn key_print(columns: &[usize], prints: &[Print]) -> Print {
 }
 
 impl Runs {
-    /// Sets a guess for the run of each frame in `prints`.
-    pub fn guess(&self, program: &Program, prints: &[Print], guesses: &mut [u32]) {
-        let Some(columns) = &program.key else { return };
-        for (guess, prints) in guesses.iter_mut().zip(prints.chunks_exact(program.columns.len())) {
-            *guess = self.directory.guess(key_print(columns, prints));
-        }
+    /// For each of the `count` frames in `prints`, where its run most likely is.
+    pub fn guess(&self, program: &Program, prints: &[Print], count: usize) -> Vec<u32> {
+        let Some(columns) = &program.key else { return vec![u32::MAX; count] };
+        let frames = prints.chunks_exact(program.columns.len()).take(count);
+        let guesses = self.directory.guess(frames.map(|prints| key_print(columns, prints)));
         touch(guesses.iter().filter_map(|&guess| Some(self.heads.get(guess as usize)?.open_trace)));
         if !program.is_plain() || !key_print(columns, prints).is_exact() {
             let likely = guesses.iter().filter_map(|&guess| self.runs.get(guess as usize)?.as_ref());
             touch(likely.map(|run| run.key.len() as u64 ^ run.touched.to_bits()));
         }
+        guesses
     }
 
     /// The trace of which a frame simply is the next step, if `guess` leads to one.

@@ -7,8 +7,8 @@ use hypermon_specs::Value;
 use serde::{Deserialize, Serialize};
 
 use crate::eviction::GRACE;
+use crate::observer::Both;
 use crate::store::Trace;
-use crate::stream::Both;
 use crate::{Monitor, Observer, Step, Stream};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -71,7 +71,7 @@ impl Monitor {
         let (taken, expiry) = &mut inbox.senders[parcel.sender as usize];
         let known = taken.checked_sub(parcel.first).ok_or_else(|| Gap(parcel.first - *taken))?;
         let (comparer, earlier_expiry) = (&mut self.scopes[0].1, *expiry);
-        let mut stream = Both(comparer, observer.stream(0));
+        let mut stream = Both::new(comparer, observer.listener(0));
         for item in parcel.items.iter().skip(known as usize) {
             *taken += 1;
             match *item {
@@ -87,6 +87,7 @@ impl Monitor {
                 Item::Expire(until) => *expiry = until,
             }
         }
+        drop(stream);
         comparer.settle(false);
         let Some(retain) = self.spec.retain.filter(|_| *expiry != earlier_expiry) else { return Ok(0) };
         let has_outstayed = |trace: &Trace, grace: f64| {

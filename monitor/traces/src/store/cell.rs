@@ -7,7 +7,7 @@ use hashbrown::{DefaultHashBuilder, HashTable};
 use hypermon_specs::Value;
 
 use super::Print;
-use crate::Directory;
+use crate::directory::Directory;
 use crate::warm::touch;
 
 /// A double, or in the payload of a NaN: null, a Boolean, short text or the index of an interned value.
@@ -136,34 +136,35 @@ pub(crate) struct Interner {
 impl Interner {
     pub fn cell(&mut self, value: &Value) -> Cell {
         let print = Print::of(value);
-        if print.is_exact() { print.cell() } else { self.intern(value.clone(), print, u32::MAX) }
-    }
-
-    #[inline(always)]
-    pub(super) fn guess(&self, print: Print) -> u32 {
-        self.directory.guess(print)
-    }
-
-    pub(super) fn warm(&self, guesses: impl Iterator<Item = u32>) {
-        touch(guesses.filter_map(|guess| Some(self.values.get(guess as usize)?.is_null().into())));
-    }
-
-    #[inline(always)]
-    pub(super) fn intern(&mut self, value: Value, print: Print, guess: u32) -> Cell {
-        let tag = if matches!(value, Value::Text(_)) { INTERNED_TEXT } else { INTERNED_NUMBER };
-        let is_right = self.values.get(guess as usize) == Some(&value);
-        Cell(tag | u64::from(if is_right { guess } else { self.find_or_add(value, print) }))
+        if print.is_exact() { print.cell() } else { self.intern(value, print) }
     }
 
     #[inline(never)]
-    fn find_or_add(&mut self, value: Value, print: Print) -> u32 {
-        self.directory.find(print, |index| self.values[index as usize] == value).unwrap_or_else(|| {
+    pub(super) fn intern(&mut self, value: &Value, print: Print) -> Cell {
+        let index = self.directory.find(print, |index| self.values[index as usize] == *value).unwrap_or_else(|| {
             let index = self.values.len() as u32;
-            self.text_bytes += if let Value::Text(text) = &value { text.len() } else { 0 };
-            self.values.push(value);
+            self.text_bytes += if let Value::Text(text) = value { text.len() } else { 0 };
+            self.values.push(value.clone());
             self.directory.add(print, index);
             index
-        })
+        });
+        Cell(u64::from(index) | if matches!(value, Value::Text(_)) { INTERNED_TEXT } else { INTERNED_NUMBER })
+    }
+
+    /// Interns texts that are too long for a cell, and puts each one's cell in the place of its print.
+    pub(super) fn intern_texts<'a>(
+        &mut self,
+        texts: impl Iterator<Item = (usize, &'a str)> + Clone,
+        cells: &mut [Cell],
+    ) {
+        let guesses = self.directory.guess(texts.clone().map(|(place, _)| Print::in_place(cells[place])));
+        touch(guesses.iter().filter_map(|&guess| Some(self.values.get(guess as usize)?.is_null().into())));
+        for ((place, text), guess) in texts.zip(guesses) {
+            cells[place] = match self.values.get(guess as usize) {
+                Some(Value::Text(known)) if known == text => Cell(INTERNED_TEXT | u64::from(guess)),
+                _ => self.intern(&Value::Text(text.into()), Print::in_place(cells[place])),
+            };
+        }
     }
 
     #[inline]

@@ -1,21 +1,25 @@
 //! Gathers steps and ends, and enters them into the store a batch at a time.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use hypermon_specs::Value;
 
 use super::layout::STEP;
-use super::{Cell, LINE_BITS, Print, Store, TraceIndex};
+use super::{Cell, Interner, LINE_BITS, Print, Store, Trace, TraceIndex};
 use crate::Step;
 use crate::warm::touch;
+
+const MOST_FIRST_ROWS: usize = 32;
 
 #[derive(Default)]
 pub(super) struct Intake {
     marks: Vec<Mark>,
     /// One for each step among the marks.
     rows: Vec<Cell>,
-    /// The values that must be interned, each with its place in `rows`.
-    long: Vec<Long>,
+    /// The texts that are still to be interned, one after another, and per text its place in `rows` and its range here.
+    text: String,
+    texts: Vec<(usize, Range<usize>)>,
 }
 
 struct Mark {
@@ -24,20 +28,19 @@ struct Mark {
     time: Option<f64>,
 }
 
-struct Long {
-    value: Value,
-    print: Print,
-    place: u32,
-    guess: u32,
-}
-
 impl Intake {
     #[inline(always)]
-    fn add(&mut self, value: &Value, print: Print) {
-        if !print.is_exact() {
-            self.long.push(Long { value: value.clone(), print, place: self.rows.len() as u32, guess: 0 });
-        }
-        self.rows.push(print.cell());
+    fn add(&mut self, value: &Value, print: Print, values: &mut Interner) {
+        let cell = match value {
+            _ if print.is_exact() => print.cell(),
+            Value::Text(text) => {
+                self.texts.push((self.rows.len(), self.text.len()..self.text.len() + text.len()));
+                self.text.push_str(text);
+                print.cell()
+            }
+            _ => values.intern(value, print),
+        };
+        self.rows.push(cell);
     }
 }
 
@@ -60,7 +63,7 @@ impl Store {
             intake.rows.push(Cell(number));
         }
         for (column, value) in step.values.iter().enumerate() {
-            intake.add(value, step.print(column));
+            intake.add(value, step.print(column), &mut self.values);
         }
         if !self.layout.derived.is_empty() {
             self.queue_derived(step.values);
@@ -71,7 +74,7 @@ impl Store {
     fn queue_derived(&mut self, values: &[Value]) {
         for expr in &self.layout.derived {
             let value = expr.evaluate(&|&column| values[column].clone());
-            self.intake.add(&value, Print::of(&value));
+            self.intake.add(&value, Print::of(&value), &mut self.values);
         }
     }
 
@@ -97,31 +100,29 @@ impl Store {
         }
     }
 
-    /// Enters all that is queued. Before each mark, `entering` hears of its trace, and whether it is a step.
+    /// Enters all that is queued. Before each mark, `entering` hears of its trace, and of its row if it is a step.
     #[inline]
-    pub fn enter(&mut self, mut entering: impl FnMut(TraceIndex, &mut super::Trace, bool)) {
+    pub fn enter(&mut self, mut entering: impl FnMut(TraceIndex, &mut Trace, Option<&[Cell]>)) {
         let mut intake = std::mem::take(&mut self.intake);
-        intake.long.iter_mut().for_each(|long| long.guess = self.values.guess(long.print));
-        self.values.warm(intake.long.iter().map(|long| long.guess));
-        for Long { value, print, place, guess } in intake.long.drain(..) {
-            intake.rows[place as usize] = self.values.intern(value, print, guess);
-        }
+        let texts = intake.texts.iter().map(|(place, range)| (*place, &intake.text[range.clone()]));
+        self.values.intern_texts(texts, &mut intake.rows);
         let likely = || intake.marks.iter().filter_map(|mark| self.traces.get(self.likely_index(mark.id)));
         touch(likely().map(|trace| trace.id ^ u64::from(trace.steps)));
         touch(likely().filter_map(|trace| Some(trace.rows.last()?.0)));
 
+        let usual_rows = self.usual_rows();
         let (width, mut rows) = (self.width, intake.rows.chunks_exact(self.width));
         for &Mark { id, time } in &intake.marks {
             let step = time.and_then(|time| Some((time, rows.next()?)));
             let Some(index) = self.find(id) else { continue };
             let trace = &mut self.traces[index as usize];
-            entering(index, trace, step.is_some());
+            entering(index, trace, step.map(|(_, row)| row));
             let Some((time, row)) = step else {
                 trace.ended = true;
                 continue;
             };
             if trace.rows.capacity() - trace.rows.len() < width {
-                self.row_cells += grow(&mut trace.rows, width);
+                self.row_cells += grow(&mut trace.rows, width, usual_rows);
             }
             row.iter().for_each(|&cell| trace.rows.push(cell));
             trace.steps = if self.stepped { row[STEP].0 as u32 } else { trace.steps }.wrapping_add(1);
@@ -129,14 +130,24 @@ impl Store {
         }
         intake.marks.clear();
         intake.rows.clear();
+        intake.text.clear();
+        intake.texts.clear();
         self.intake = intake;
+    }
+
+    /// The median length of a few traces that have had time to reach theirs.
+    fn usual_rows(&self) -> usize {
+        let Some(older) = self.traces[self.traces.len() / 2..].first_chunk::<5>() else { return 1 };
+        let mut cells = older.each_ref().map(|trace| trace.rows.len());
+        cells.sort_unstable();
+        (cells[2] / self.width).clamp(1, MOST_FIRST_ROWS)
     }
 }
 
-/// One row suits one-step traces; after that, growing by half keeps the slack small. Returns the cells added.
+/// A trace gets room for the usual length at once; after that, growing by half keeps the slack small. Returns the cells added.
 #[cold]
-fn grow(rows: &mut Vec<Cell>, width: usize) -> usize {
-    let more = if rows.is_empty() { 1 } else { (rows.len() / width / 2).max(7) } * width;
+fn grow(rows: &mut Vec<Cell>, width: usize, usual_rows: usize) -> usize {
+    let more = if rows.is_empty() { usual_rows } else { (rows.len() / width / 2).max(7) } * width;
     rows.reserve_exact(more);
     more
 }

@@ -31,6 +31,7 @@ pub(crate) struct Layout {
 }
 
 impl Layout {
+    #[inline]
     pub fn first_value(&self) -> usize {
         if self.longest_gap.is_some() { STEP + 1 } else { POSITION + 1 }
     }

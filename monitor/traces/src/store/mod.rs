@@ -16,7 +16,7 @@ pub(crate) use cell::{Cell, Interner, Tuples};
 use intake::Intake;
 pub(crate) use layout::{Layout, Term};
 use layout::{POSITION, STEP};
-pub use print::Print;
+pub(crate) use print::Print;
 use timeline::Timeline;
 pub use transfer::{SavedStep, SavedTrace};
 

@@ -10,7 +10,7 @@ use super::Cell;
 
 /// Equal values have equal prints within one process. A short value's print is its cell, and any other's is a hash.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Print(Cell);
+pub(crate) struct Print(Cell);
 
 static HASHER: LazyLock<DefaultHashBuilder> = LazyLock::new(DefaultHashBuilder::default);
 
@@ -18,7 +18,7 @@ static HASHER: LazyLock<DefaultHashBuilder> = LazyLock::new(DefaultHashBuilder::
 const KEPT_BITS: u64 = if cfg!(test) { 0b11 } else { u64::MAX };
 
 impl Print {
-    pub(crate) const NULL: Self = Self(Cell::NULL);
+    pub const NULL: Self = Self(Cell::NULL);
 
     #[inline(always)]
     pub fn of(value: &Value) -> Self {
@@ -47,9 +47,15 @@ impl Print {
         !self.0.is_interned()
     }
 
-    /// The value's cell, if this is exact.
+    /// The reverse of [`Print::cell`].
     #[inline(always)]
-    pub(crate) fn cell(self) -> Cell {
+    pub(super) fn in_place(cell: Cell) -> Self {
+        Self(cell)
+    }
+
+    /// The value's cell if this is exact, and otherwise a placeholder for it.
+    #[inline(always)]
+    pub fn cell(self) -> Cell {
         self.0
     }
 }
