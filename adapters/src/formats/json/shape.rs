@@ -88,8 +88,9 @@ impl Shape {
     #[inline(always)]
     pub fn read(&mut self, text: &str, start: usize, values: &mut Vec<Value>) -> Option<usize> {
         let end = dispatch!(self.level, simd => self.check(simd, text, start))?;
-        for column in &self.columns {
-            let slot = values.push_mut(Value::Null);
+        let first = values.len();
+        values.extend(self.columns.iter().map(|_| Value::Null));
+        for (column, slot) in self.columns.iter().zip(&mut values[first..]) {
             let Some((member, mut kind)) = *column else { continue };
             let (mut from, mut to) = (start + member.start, start + member.end);
             for departure in &self.departures {

@@ -11,6 +11,12 @@ const HIGH_BITS: u64 = ONES * 0x80;
 const POWERS_OF_TEN: [f64; 16] = [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15];
 const WHOLE_POWERS_OF_TEN: [i64; 9] = [1, 10, 100, 1000, 10_000, 100_000, 1_000_000, 10_000_000, 100_000_000];
 
+/// Takes a slot that holds null. With nothing to drop first, the value is built in it and not on the stack.
+#[inline(always)]
+fn fill(slot: &mut Value, value: Value) {
+    std::mem::forget(std::mem::replace(slot, value));
+}
+
 /// Takes what is between the quotes of a string without escapes.
 #[inline(always)]
 pub(super) fn string(text: &str, slot: &mut Value) {
@@ -19,13 +25,13 @@ pub(super) fn string(text: &str, slot: &mut Value) {
     macro_rules! by_length {
         ($($length:literal)*) => {
             match text.len() {
-                $($length => *slot = Value::Text(SmolStr::new_inline(&text[..$length])),)*
-                _ => *slot = Value::parse(text),
+                $($length => fill(slot, Value::Text(SmolStr::new_inline(&text[..$length]))),)*
+                _ => fill(slot, Value::parse(text)),
             }
         };
     }
     match text.as_bytes().first() {
-        Some(b'0'..=b'9' | b'-' | b't' | b'T' | b'f' | b'F') => *slot = Value::parse(text),
+        Some(b'0'..=b'9' | b'-' | b't' | b'T' | b'f' | b'F') => fill(slot, Value::parse(text)),
         _ => by_length!(1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23),
     }
 }
@@ -37,7 +43,7 @@ pub(super) fn number(text: &str, start: usize, end: usize, slot: &mut Value) -> 
     let first = start + usize::from(*bytes.get(start)? == b'-');
     // So few digits are exact in a double, which makes the one division round correctly.
     if end - first >= POWERS_OF_TEN.len() {
-        *slot = plain::number(text.get(start..end)?);
+        fill(slot, plain::number(text.get(start..end)?));
         return Some(());
     }
     let (mut digits, mut at, mut decimals) = (0, first, 0);
@@ -53,12 +59,12 @@ pub(super) fn number(text: &str, start: usize, end: usize, slot: &mut Value) -> 
     }
     let signed = if first > start { -digits } else { digits };
     if decimals == 0 {
-        *slot = Value::Int(signed);
+        fill(slot, Value::Int(signed));
         return Some(());
     }
     match signed as f64 / POWERS_OF_TEN[decimals] {
-        float if float as i64 as f64 == float => *slot = Value::Int(float as i64),
-        float => *slot = Value::Float(float),
+        float if float as i64 as f64 == float => fill(slot, Value::Int(float as i64)),
+        float => fill(slot, Value::Float(float)),
     }
     Some(())
 }

@@ -42,9 +42,15 @@ fn next_depth(formula: &Formula) -> u32 {
 }
 
 #[inline(always)]
-fn note_change(changes: &mut Vec<Change>, index: TraceIndex, trace: &mut Trace, from: u32) {
+fn note_change(changes: &mut Vec<Change>, index: TraceIndex, trace: &mut Trace, from: u32, recent: Option<u32>) {
     if !std::mem::replace(&mut trace.unread, true) {
-        changes.push(Change { trace: index, from, to: from, ended: false });
+        changes.push(Change {
+            trace: index,
+            from,
+            to: from,
+            ended: false,
+            recent: recent.unwrap_or(Change::NOT_RECENT),
+        });
     }
 }
 
@@ -75,7 +81,7 @@ impl Comparer {
     }
 
     fn note_change(&mut self, index: TraceIndex, from: u32) {
-        note_change(&mut self.changes, index, &mut self.store.traces[index as usize], from);
+        note_change(&mut self.changes, index, &mut self.store.traces[index as usize], from, None);
     }
 
     /// Lets the properties read what has changed, once that makes a batch.
@@ -94,11 +100,11 @@ impl Comparer {
         let mut usual_events = 0;
         store.enter(|index, trace, row| {
             let is_step = row.is_some();
-            if let Some(((traces, rows), row)) = untold.as_mut().zip(row) {
+            if let Some(((traces, rows), (_, row))) = untold.as_mut().zip(row) {
                 traces.push(index);
                 row.iter().for_each(|&cell| rows.push(cell));
             }
-            note_change(changes, index, trace, trace.steps);
+            note_change(changes, index, trace, trace.steps, row.map(|(place, _)| place));
             if trace.id >= read_by_all {
                 usual_events += u64::from(is_step);
             } else if is_step {
@@ -120,6 +126,7 @@ impl Comparer {
             property.advance(&self.store, &self.changes, &mut self.findings);
         }
         self.changes.clear();
+        self.store.forget_recent_rows();
         self.unread_marks = 0;
     }
 

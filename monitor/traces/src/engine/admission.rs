@@ -48,7 +48,7 @@ impl Admission {
         let stride = self.parts.len();
         self.cursors.resize(store.traces.len() * stride, Cursor::START);
         touch(changes.iter().map(|change| self.cursors[change.trace as usize * stride].step.into()));
-        let newest_rows: Vec<&[Cell]> = changes.iter().map(|change| store.row(change.trace, change.to - 1)).collect();
+        let newest_rows: Vec<&[Cell]> = changes.iter().map(|change| change.newest_row(store)).collect();
         let mut letters = vec![0; changes.len()];
         for (place, &part) in self.parts.iter().enumerate() {
             let automaton = &mut automata[part];

@@ -164,7 +164,13 @@ impl Counter {
     ) -> Result<(), TooLarge> {
         let mut admission = Admission::new(&self.plan);
         for batch in traces.chunks(BATCH) {
-            let whole = |&trace: &TraceIndex| Change { trace, from: 0, to: store.trace(trace).steps, ended: true };
+            let whole = |&trace: &TraceIndex| Change {
+                trace,
+                from: 0,
+                to: store.trace(trace).steps,
+                ended: true,
+                recent: Change::NOT_RECENT,
+            };
             admission.advance(&self.plan, &mut self.automata, store, &batch.iter().map(whole).collect::<Vec<_>>())?;
         }
         let mut tally = Tally::new(store, self.by, self.cap);

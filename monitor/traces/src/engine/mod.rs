@@ -17,7 +17,7 @@ use crate::join::walker::Route;
 use crate::ltl::{Automaton, TooLarge};
 use crate::plan::atoms::{Mask, members};
 use crate::plan::{Component, Method, Plan};
-use crate::store::{Store, TraceIndex};
+use crate::store::{Cell, Store, TraceIndex};
 use admission::Admission;
 use fallback::Fallback;
 use matches::Match;
@@ -29,6 +29,20 @@ pub(crate) struct Change {
     pub from: u32,
     pub to: u32,
     pub ended: bool,
+    /// The place of its first new event among the store's recent rows.
+    pub recent: u32,
+}
+
+impl Change {
+    pub const NOT_RECENT: u32 = u32::MAX;
+
+    #[inline(always)]
+    pub fn newest_row<'a>(&self, store: &'a Store) -> &'a [Cell] {
+        match store.recent_row(self.recent) {
+            Some(row) if self.from + 1 == self.to => row,
+            _ => store.row(self.trace, self.to - 1),
+        }
+    }
 }
 
 /// A deciding tuple.

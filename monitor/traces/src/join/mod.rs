@@ -61,7 +61,7 @@ impl Join {
                 walker.step(
                     route_of(change),
                     &mut tokens[change.trace as usize],
-                    change.from,
+                    change,
                     #[inline(always)]
                     |arrival| pools.add(&arrival, route.plan, matches),
                 );

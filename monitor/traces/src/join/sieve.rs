@@ -6,9 +6,7 @@ use super::arrival::Who;
 use crate::plan::sieve::{Across, Reach, Sieve};
 
 /// Few enough to stay in the cache. Cells that share a slot only make the sieve coarser.
-const MOST_SLOTS: usize = if cfg!(test) { 4 } else { 1 << 14 };
-/// A band touches two cells of its own width, and rounding may add one.
-const MOST_CELLS: u64 = 3;
+const MOST_SLOTS: usize = if cfg!(test) { 4 } else { 1 << 13 };
 
 /// A member of a group.
 #[derive(Clone, Copy)]
@@ -61,8 +59,8 @@ impl Point {
 }
 
 /// Adds to `found` the place of each sleeping point that may have a partner, some of them twice. Returns `None` if it
-/// cannot tell. `symmetric` says that both sides ask the same of each other.
-pub(super) fn sift(sieve: &Sieve, symmetric: bool, points: &[Point], found: &mut Vec<u32>) -> Option<()> {
+/// cannot tell.
+pub(super) fn sift(sieve: &Sieve, points: &[Point], found: &mut Vec<u32>) -> Option<()> {
     let (first, last) = (points.first()?.x(), points.last()?.x());
     let y = match sieve.y {
         _ if last.is_nan() => return None,
@@ -76,11 +74,18 @@ pub(super) fn sift(sieve: &Sieve, symmetric: bool, points: &[Point], found: &mut
             Reach::within(east)
         }
     };
-    let sides = if symmetric && points.iter().all(|point| point.who.sides() == 0b11) { 1 } else { 2 };
-    for side in 0..sides {
+    let is_mutual = sieve.excludes_self && sieve.x.is_centred() && y.is_centred();
+    if is_mutual && points.iter().all(|point| point.who.sides() == 0b11) {
+        pass_once(Grid::new(y, points.len(), (f64::NEG_INFINITY, 0)), sieve.x, points, found);
+        return Some(());
+    }
+    for side in 0..2 {
         let (x, y) = (sieve.x.seen_from(side), y.seen_from(side));
         match y.width().is_finite() {
-            true => pass(Grid::new(y, points.len(), sieve.excludes_self), x, side, points, found),
+            true => {
+                let grid = Grid::new(y, points.len(), [0; 2]);
+                pass(Newest { grid, excludes_self: sieve.excludes_self }, x, side, points, found)
+            }
             false => pass(Extremes { y, rising: VecDeque::new() }, x, side, points, found),
         }
     }
@@ -114,18 +119,34 @@ fn pass(mut window: impl Window, x: Reach, side: usize, points: &[Point], found:
     }
 }
 
-/// For a `y` that is bounded on both sides: per cell of that width, the two newest places, each plus one.
-struct Grid {
-    y: Reach,
-    scale: f64,
-    slots: Vec<[u32; 2]>,
-    excludes_self: bool,
+/// Where any two neighbours may be partners, each point need only look back, at the newest one of each cell: an older
+/// one within its reach is within that one's reach too, and so has been found already.
+#[inline(never)]
+fn pass_once(mut grid: Grid<(f64, u32)>, x: Reach, points: &[Point], found: &mut Vec<u32>) {
+    for (point, place) in points.iter().zip(0..) {
+        let (least, cells) = (x.least(point.x()).max(f64::MIN), grid.cells_around(point.y));
+        let Some(newest) = cells.map(|cells| cells.map(|cell| *grid.slot(cell))) else {
+            return found.extend((0..points.len() as u32).filter(|&place| !points[place as usize].is_awake()));
+        };
+        if newest.iter().fold(false, |any, &(x, _)| any | (x >= least)) {
+            let near = newest.into_iter().filter(|&(x, _)| x >= least).map(|(_, other)| other);
+            found.extend(near.chain([place]).filter(|&place| !points[place as usize].is_awake()));
+        }
+        *grid.slot(grid.cell(point.y)) = (point.x(), place);
+    }
 }
 
-impl Grid {
-    fn new(y: Reach, points: usize, excludes_self: bool) -> Self {
-        let slots = vec![[0; 2]; (8 * points).next_power_of_two().min(MOST_SLOTS)];
-        Self { y, scale: 1.0 / y.width().max(1e-9), slots, excludes_self }
+/// Cuts a `y` that is bounded on both sides into cells of that width.
+struct Grid<T> {
+    y: Reach,
+    scale: f64,
+    slots: Vec<T>,
+}
+
+impl<T: Clone> Grid<T> {
+    fn new(y: Reach, points: usize, empty: T) -> Self {
+        let slots = vec![empty; (8 * points).next_power_of_two().min(MOST_SLOTS)];
+        Self { y, scale: 0.999 / y.width().max(1e-9), slots }
     }
 
     #[inline(always)]
@@ -133,30 +154,43 @@ impl Grid {
         (y * self.scale) as i64
     }
 
+    /// Those in which a partner can lie. `None` if `y` is so large that rounding blurs them.
     #[inline(always)]
-    fn slot(&mut self, cell: i64) -> &mut [u32; 2] {
+    fn cells_around(&self, y: f64) -> Option<[i64; 2]> {
+        let (low, high) = (self.cell(self.y.least(y)), self.cell(self.y.most(y)));
+        (high.abs_diff(low) <= 1).then_some([low, high])
+    }
+
+    #[inline(always)]
+    fn slot(&mut self, cell: i64) -> &mut T {
         let mixed = (cell as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 40;
         let place = mixed as usize & (self.slots.len() - 1);
         &mut self.slots[place]
     }
 }
 
-impl Window for Grid {
+/// For a `y` that is bounded on both sides: per cell, the two newest places, each plus one.
+struct Newest {
+    grid: Grid<[u32; 2]>,
+    excludes_self: bool,
+}
+
+impl Window for Newest {
     #[inline(always)]
     fn add(&mut self, place: u32, y: f64) {
-        let slot = self.slot(self.cell(y));
+        let slot = self.grid.slot(self.grid.cell(y));
         *slot = [place + 1, slot[0]];
     }
 
     #[inline(always)]
     fn has_partner(&mut self, first: u32, own: u32, y: f64) -> bool {
-        let (low, high) = (self.cell(self.y.least(y)), self.cell(self.y.most(y)));
+        let Some([low, high]) = self.grid.cells_around(y) else { return true };
         let skipped = if self.excludes_self { own + 1 } else { u32::MAX };
         let mut is_taken = |cell: i64| {
-            let [newest, before] = *self.slot(cell);
+            let [newest, before] = *self.grid.slot(cell);
             (if newest == skipped { before } else { newest }) > first
         };
-        high.abs_diff(low) >= MOST_CELLS || (is_taken(low) | is_taken(low.midpoint(high)) | is_taken(high))
+        is_taken(low) | is_taken(high)
     }
 }
 

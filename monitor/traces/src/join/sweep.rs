@@ -68,18 +68,16 @@ struct Context<'a> {
 impl Sweep {
     #[inline(always)]
     pub fn queue(&mut self, arrival: &Arrival<'_>) {
-        let (mut place, mut usual) = ([0.0; 3], true);
+        let (mut x, mut y, mut usual) = (0.0, 0.0, true);
         if let Some(sieve) = &arrival.rest.sieve {
-            for (value, coordinate) in place.iter_mut().zip(&sieve.coordinates[arrival.side()]) {
-                *value = arrival.read(&arrival.sources()[coordinate.index], &mut self.tuples).double();
+            for (axis, coordinate) in sieve.coordinates[arrival.side()].iter().enumerate() {
+                let value = arrival.read(&arrival.sources()[coordinate.index], &mut self.tuples).double();
+                (x, y) = (if axis == 0 { value } else { x }, if axis == 1 { value } else { y });
                 usual &= value.abs() <= coordinate.limit;
             }
         }
         let origin = Origin { rest: arrival.rest.id as u32, marks: arrival.marks };
-        self.queue.push((
-            arrival.group.by_field(),
-            (origin, Who::of(arrival), [if usual { place[0] } else { f64::NAN }, place[1]]),
-        ));
+        self.queue.push((arrival.group.by_field(), (origin, Who::of(arrival), [if usual { x } else { f64::NAN }, y])));
     }
 
     /// Returns whether it is time to take what is held.
@@ -157,7 +155,7 @@ impl Lot {
             let unlisted = &mut self.unlisted[points[0].group() as usize / LOTS];
             let sieve = rest.sieve.as_ref().filter(|_| keeps_lists && !*unlisted);
             found.clear();
-            *unlisted = sieve.and_then(|sieve| sift(sieve, rest.symmetric, points, &mut found)).is_none() || {
+            *unlisted = sieve.and_then(|sieve| sift(sieve, points, &mut found)).is_none() || {
                 found.sort_unstable();
                 found.dedup();
                 let awake = found.len() + points.iter().filter(|point| point.is_awake()).count();

@@ -7,6 +7,7 @@ use smallvec::SmallVec;
 use super::arrival::{Arrival, Marks, read_terms};
 use super::empties::{Empties, is_idle_loop};
 use super::groups::{GroupKey, Groups};
+use crate::engine::Change;
 use crate::plan::atoms::{Atoms, Mask};
 use crate::plan::join::{Edge, Filter, JoinPlan, Target};
 use crate::store::{Cell, Store, TraceIndex, Tuples};
@@ -61,11 +62,17 @@ impl Walker {
         !route.store.is_stepped() && !route.plan.grows && route.plan.states.iter().all(|state| state.endings.is_empty())
     }
 
-    /// [`Walker::walk`] for one event. The tokens are not whole until [`Walker::resolve`].
+    /// [`Walker::walk`] for a change of one event. The tokens are not whole until [`Walker::resolve`].
     #[inline(always)]
-    pub fn step<'a>(&mut self, route: Route<'a>, tokens: &mut Tokens, step: u32, mut arrive: impl FnMut(Arrival<'a>)) {
+    pub fn step<'a>(
+        &mut self,
+        route: Route<'a>,
+        tokens: &mut Tokens,
+        change: &Change,
+        mut arrive: impl FnMut(Arrival<'a>),
+    ) {
         let arrive = &mut arrive;
-        let spot = Spot { row: route.store.row(route.trace, step), step, may_defer: true };
+        let spot = Spot { row: change.newest_row(route.store), step: change.from, may_defer: true };
         if let [token] = tokens[..]
             && let Some(exits) = &route.plan.states[token.state as usize].exits
         {

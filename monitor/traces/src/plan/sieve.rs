@@ -89,6 +89,11 @@ impl Reach {
         self.low.distance + self.high.distance
     }
 
+    /// Whether it goes as far below as above, and ends there.
+    pub fn is_centred(self) -> bool {
+        self.low == self.high && self.low.included && (0.0..f64::INFINITY).contains(&self.low.distance)
+    }
+
     pub fn is_open_above(self) -> bool {
         self.high == End::OPEN
     }

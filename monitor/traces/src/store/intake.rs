@@ -15,8 +15,10 @@ const MOST_FIRST_ROWS: usize = 32;
 #[derive(Default)]
 pub(super) struct Intake {
     marks: Vec<Mark>,
-    /// One for each step among the marks.
+    /// Up to `entered`, the recent rows, which lie closer together here than in their traces. Then one for each step
+    /// among the marks.
     rows: Vec<Cell>,
+    entered: usize,
     /// The texts that are still to be interned, one after another, and per text its place in `rows` and its range here.
     text: String,
     texts: Vec<(usize, Range<usize>)>,
@@ -100,24 +102,24 @@ impl Store {
         }
     }
 
-    /// Enters all that is queued. Before each mark, `entering` hears of its trace, and of its row if it is a step.
+    /// Enters all that is queued. Before each mark, `entering` hears of its trace and, if it is a step, of its place
+    /// among the recent rows.
     #[inline]
-    pub fn enter(&mut self, mut entering: impl FnMut(TraceIndex, &mut Trace, Option<&[Cell]>)) {
+    pub fn enter(&mut self, mut entering: impl FnMut(TraceIndex, &mut Trace, Option<(u32, &[Cell])>)) {
         let mut intake = std::mem::take(&mut self.intake);
         let texts = intake.texts.iter().map(|(place, range)| (*place, &intake.text[range.clone()]));
         self.values.intern_texts(texts, &mut intake.rows);
-        let likely = || intake.marks.iter().filter_map(|mark| self.traces.get(self.likely_index(mark.id)));
-        touch(likely().map(|trace| trace.id ^ u64::from(trace.steps)));
-        touch(likely().filter_map(|trace| Some(trace.rows.last()?.0)));
+        self.warm(&intake.marks);
 
         let usual_rows = self.usual_rows();
-        let (width, mut rows) = (self.width, intake.rows.chunks_exact(self.width));
+        let (width, mut start) = (self.width, intake.entered);
         for &Mark { id, time } in &intake.marks {
-            let step = time.and_then(|time| Some((time, rows.next()?)));
+            let step = time.map(|time| (time, start as u32, &intake.rows[start..][..width]));
+            start += if step.is_some() { width } else { 0 };
             let Some(index) = self.find(id) else { continue };
             let trace = &mut self.traces[index as usize];
-            entering(index, trace, step.map(|(_, row)| row));
-            let Some((time, row)) = step else {
+            entering(index, trace, step.map(|(_, start, row)| (start, row)));
+            let Some((time, _, row)) = step else {
                 trace.ended = true;
                 continue;
             };
@@ -129,10 +131,36 @@ impl Store {
             trace.touched = if time > trace.touched { time } else { trace.touched };
         }
         intake.marks.clear();
-        intake.rows.clear();
+        intake.entered = start;
         intake.text.clear();
         intake.texts.clear();
         self.intake = intake;
+    }
+
+    fn warm(&mut self, marks: &[Mark]) {
+        let likely = marks.iter().filter_map(|mark| self.traces.get(self.likely_index(mark.id)));
+        touch(likely.map(|trace| trace.id ^ u64::from(trace.steps) ^ trace.rows.capacity() as u64));
+        // Room that is not filled yet cannot be read, but writing to it fetches it too.
+        for mark in marks {
+            let index = self.likely_index(mark.id);
+            let room =
+                self.traces.get_mut(index).and_then(|trace| trace.rows.spare_capacity_mut().get_mut(..self.width));
+            if let Some([first, .., last]) = room {
+                first.write(Cell::NULL);
+                last.write(Cell::NULL);
+            }
+        }
+    }
+
+    #[inline(always)]
+    pub fn recent_row(&self, place: u32) -> Option<&[Cell]> {
+        self.intake.rows.get(place as usize..)?.get(..self.width)
+    }
+
+    /// Nothing may be queued.
+    pub fn forget_recent_rows(&mut self) {
+        self.intake.rows.clear();
+        self.intake.entered = 0;
     }
 
     /// The median length of a few traces that have had time to reach theirs.

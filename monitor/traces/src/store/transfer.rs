@@ -77,6 +77,7 @@ impl Store {
         for steps in saved.steps.chunks(BATCH) {
             steps.iter().for_each(|step| self.queue_row(&saved.step(step, self.stepped), step.step));
             self.enter(|_, _, _| {});
+            self.forget_recent_rows();
         }
         self.traces[index as usize].ended = saved.ended;
         index
