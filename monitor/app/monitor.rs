@@ -8,7 +8,7 @@ use hypermon_adapters::Request;
 use hypermon_specs::Spec;
 #[cfg(feature = "nats")]
 use hypermon_traces::shard;
-use hypermon_traces::{Finding, Options, Prepared, Preparer, Saved, SavedTrace, Verdict};
+use hypermon_traces::{Finding, Options, Outlet, Prepared, Preparer, Saved, SavedTrace, Verdict};
 
 use crate::models::{Explanation, Models};
 
@@ -171,6 +171,11 @@ impl Monitor {
     /// The findings since the last call.
     pub fn take_findings(&mut self) -> Vec<Finding> {
         self.traces.take_findings().chain(self.models.take_findings()).collect()
+    }
+
+    /// Where findings on traces go when many pile up within one call.
+    pub fn set_outlet(&mut self, outlet: Option<Outlet>) {
+        self.traces.set_outlet(outlet);
     }
 
     /// In written order.

@@ -1,5 +1,6 @@
 //! `hypermon check` and `hypermon explain`.
 
+use std::collections::HashSet;
 use std::io::{BufRead, BufReader, Write};
 use std::process::{Command, Stdio};
 
@@ -113,6 +114,42 @@ fn files_are_merged_by_time_when_the_clock_runs() {
 }
 
 #[test]
+fn many_files_merged_by_time_give_what_one_sorted_file_does() {
+    let mut rng = fastrand::Rng::with_seed(2);
+    let (mut parts, mut sorted) = (vec![String::new(); 9], String::new());
+    for at in 0..9000_usize {
+        let line = format!(
+            "at={at} user={} page=/{} status={} pad={}\n",
+            rng.u32(..300),
+            rng.u32(..9),
+            at % 2,
+            "x".repeat(300)
+        );
+        // One file runs throughout, and the others take turns.
+        parts[if rng.bool() { 8 } else { at / 1200 }] += &line;
+        sorted += &line;
+    }
+    let (spec, names): (_, Vec<_>) =
+        (format!("time at\nend after 200s\n{SPEC}"), (0..9).map(|n| format!("logs/{}.logfmt", 8 - n)).collect());
+    let files = names.iter().zip(&parts).map(|(name, text)| (name.as_str(), text.as_str()));
+    let scratch =
+        Scratch::with(&files.chain([("s.hyper", spec.as_str()), ("all.logfmt", &sorted)]).collect::<Vec<_>>());
+    let with = |arguments: &str| scratch.run(&format!("check s.hyper --output json {arguments}"));
+    let alone = with("logs --threads 1");
+    assert!(alone.last_json()["involved"].as_u64() > Some(100));
+    assert_eq!(alone.last_json(), with("all.logfmt").last_json());
+    assert!(alone.stdout == with("logs --threads 4").stdout);
+}
+
+#[test]
+fn every_finding_of_a_burst_is_written_before_the_verdict() {
+    let log: String = (0..=3000).map(|user| format!("user={user} page=/x status={}\n", user / 3000)).collect();
+    let lines = check(SPEC, &log, "--output json").json_lines();
+    let ids: HashSet<_> = lines[..3000].iter().map(|finding| finding["id"].as_str().unwrap()).collect();
+    assert_eq!((lines.len(), ids.len(), &lines[3000]["involved"]), (3001, 3000, &json!(3001)));
+}
+
+#[test]
 fn standard_input_is_read_without_a_file() {
     let scratch = Scratch::with(&[("s.hyper", &format!("input logfmt\n{SPEC}"))]);
     assert_eq!(run(scratch.path(), ["check", "s.hyper"], LEAK).status, 1);
@@ -128,6 +165,25 @@ fn findings_stream_out_while_the_pipe_is_open() {
     let mut lines = BufReader::new(child.stdout.take().unwrap()).lines();
     assert!(lines.next().unwrap().unwrap().starts_with("{\"type\":\"finding\""));
     assert_eq!(child.wait().unwrap().code(), Some(1));
+}
+
+#[test]
+fn findings_stream_out_of_a_pipe_that_never_pauses_for_long() {
+    let spec = "input logfmt\ntrace by user\nproperty fair: forall p, q: G (p.n < q.n -> p.price <= q.price)";
+    let scratch = Scratch::with(&[("s.hyper", spec)]);
+    let mut command = Command::new(env!("CARGO_BIN_EXE_hypermon"));
+    command.args(["check", "s.hyper", "-", "--output", "json"]).current_dir(scratch.path());
+    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    let (mut input, output) = (child.stdin.take().unwrap(), child.stdout.take().unwrap());
+    let reader = std::thread::spawn(|| BufReader::new(output).lines().next().unwrap().unwrap());
+    let unanswered = (0..1000).take_while(|n| {
+        std::thread::sleep(std::time::Duration::from_millis(30));
+        !reader.is_finished() && writeln!(input, "user={n} n={n} price={}", u32::from(*n != 1)).is_ok()
+    });
+    assert!(unanswered.count() < 1000);
+    assert!(reader.join().unwrap().starts_with("{\"type\":\"finding\""));
+    drop(input);
+    child.wait().unwrap();
 }
 
 #[test]

@@ -129,3 +129,22 @@ fn the_fast_path_agrees_with_the_general_parser() {
         assert_eq!(show([decoder.push(text.as_bytes(), 1)]), plain, "seed {seed}:\n{text}");
     }
 }
+
+#[test]
+fn the_fast_path_reads_numbers_of_every_length() {
+    let request = request(Some(Format::Jsonl), "n");
+    for seed in 0..crate::rounds(30) {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let mut line = || {
+            let mut digits = |most: usize| (0..random.usize(..most)).map(|_| random.digit(10)).collect::<String>();
+            let (whole, fraction) = (digits(18), digits(12));
+            let whole = Some(whole.trim_start_matches('0')).filter(|whole| !whole.is_empty()).unwrap_or("0");
+            let (sign, point) = (["", "-"][random.usize(..2)], if fraction.is_empty() { "" } else { "." });
+            format!("{{\"n\":{sign}{whole}{point}{fraction}}}\n")
+        };
+        let text: String = (0..200).map(|_| line()).collect();
+        let mut decoder = LineDecoder::new(&request, "a").unwrap();
+        let plain = show((1..).zip(text.lines()).map(|(number, line)| decoder.push(line.as_bytes(), number)));
+        assert_eq!(show([decoder.push(text.as_bytes(), 1)]), plain, "seed {seed}");
+    }
+}

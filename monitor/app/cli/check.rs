@@ -7,12 +7,11 @@ use std::path::PathBuf;
 use anyhow::{Result, bail};
 use clap::Args;
 use hypermon_traces::{Finding, Options};
-use indicatif::ProgressBar;
 
-use super::results::{Destinations, Results};
+use super::results::Destinations;
 use super::{Status, load_spec, progress};
 use crate::monitor::{Monitor, request};
-use crate::replay::{Listener, replay};
+use crate::replay::replay;
 
 #[derive(Args)]
 pub(super) struct Check {
@@ -44,36 +43,21 @@ impl Check {
         }
         let sources = hypermon_adapters::discover(&self.inputs, &request(&spec))?;
         let options = Options { end_traces: self.end_traces, replay: true, secret: crate::monitor::fresh_secret()? };
-        let results = self.destinations.open(&spec, &self.spec)?;
+        let mut results = self.destinations.open(&spec, &self.spec)?;
         let mut monitor = Monitor::new(spec, options);
         monitor.validate()?;
         monitor.warnings().iter().for_each(|warning| tracing::warn!("{warning}"));
 
         let threads = self.threads.or(std::thread::available_parallelism().ok()).map_or(1, usize::from);
         let bar = progress::bytes(sources.iter().map(|source| source.size()).sum());
-        let mut feed = Feed { results, bar };
-        let audit = replay(&mut monitor, &sources, threads, &mut feed);
-        feed.bar.finish_and_clear();
+        let write = |findings: &[Finding]| bar.suspend(|| results.findings(findings));
+        let audit = replay(&mut monitor, &sources, threads, write, &|bytes| progress::advance(&bar, bytes));
+        bar.finish_and_clear();
         let warnings = audit?.conclude(&monitor, self.strict)?;
         let inputs = sources.iter().map(|source| source.name().to_string()).collect();
-        let status = feed.results.finish(monitor.verdicts(), inputs, warnings)?;
+        let status = results.finish(monitor.verdicts(), inputs, warnings)?;
         // The process is about to end, and freeing millions of traces one by one would only delay that.
         std::mem::forget(monitor);
         Ok(status)
-    }
-}
-
-struct Feed {
-    results: Results,
-    bar: ProgressBar,
-}
-
-impl Listener for Feed {
-    fn findings(&mut self, findings: Vec<Finding>) -> Result<()> {
-        self.bar.suspend(|| self.results.findings(&findings))
-    }
-
-    fn progress(&mut self, bytes: u64) {
-        progress::advance(&self.bar, bytes);
     }
 }

@@ -54,7 +54,7 @@ enum Format {
 
 pub(super) struct Results {
     /// The report comes first, so that it is whole even if standard output is closed before the verdicts.
-    printers: Vec<Box<dyn Printer>>,
+    printers: Vec<Box<dyn Printer + Send>>,
     baseline: Option<Baseline>,
     new_baseline: Option<PathBuf>,
     accepted: HashMap<Arc<str>, u64>,
@@ -69,11 +69,11 @@ impl Destinations {
             _ => None,
         };
         let title = spec_path.to_string_lossy();
-        let mut printers: Vec<Box<dyn Printer>> = Vec::new();
+        let mut printers: Vec<Box<dyn Printer + Send>> = Vec::new();
         if let Some(path) = &self.report {
             printers.push(Box::new(Report::create(path, &Outline::of_spec(&title, spec))?));
         }
-        let out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
+        let out = BufWriter::with_capacity(1 << 16, io::stdout());
         let show = self.show.unwrap_or(if self.output == Format::Sarif { 1000 } else { 3 });
         printers.push(match self.output {
             Format::Text => Box::new(Terminal::new(out, super::stdout_style(), show)),

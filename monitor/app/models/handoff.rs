@@ -12,7 +12,7 @@ use super::snapshot::Snapshot;
 pub(super) const STACK: usize = 8 << 20;
 /// The snapshots of a replay that may be unchecked at once: one with the checker and one in the queue.
 const IN_FLIGHT: u64 = 2;
-/// Unless the spec sets a pace, a replay looks whether a learned model has changed only after this many events.
+/// While a snapshot is due but a learned model stays as it is, a replay looks again after at most this many events.
 pub(super) const LEARNED_AT_ONCE: u64 = 250;
 const LEAST_EVENTS: u64 = 4 * LEARNED_AT_ONCE;
 /// A check takes time in step with the model's size, so waiting as long keeps all checks together linear in the events.

@@ -6,7 +6,7 @@ use std::collections::BinaryHeap;
 use anyhow::Result;
 use hypermon_traces::Prepared;
 
-use super::Run;
+use super::run::Run;
 
 /// A source's time, as an integer that orders as it does, then its place and the bits of that time.
 type Turn = (i64, usize, u64);
@@ -60,8 +60,7 @@ fn first_turn(run: &mut Run<'_>, place: usize) -> Result<Turn> {
     // A pipe cannot be read twice, so it is not looked into first.
     if run.sources[place].size().is_some() {
         run.look_ahead(place..run.sources.len());
-        time = run.next_piece(place)?.and_then(|piece| run.monitor.traces().first_time(&piece.prepared));
-        run.feeds[place] = None;
+        time = run.first_time(place)?;
     }
     Ok(turn(time.unwrap_or(f64::NEG_INFINITY), place))
 }

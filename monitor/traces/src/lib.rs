@@ -21,6 +21,7 @@ mod store;
 mod stream;
 mod warm;
 
+pub use compare::Outlet;
 pub use explanation::Explanation;
 pub use model_outcome::*;
 pub use monitor::{Monitor, Options};

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use hashbrown::HashSet;
 use hypermon_specs::{Field, Spec};
 
-use crate::compare::Comparer;
+use crate::compare::{Comparer, Outlet};
 use crate::observer::Both;
 use crate::shaping::identity::Remap;
 use crate::shaping::{Frames, Shaper, Skips};
@@ -159,7 +159,12 @@ impl Monitor {
 
     /// The findings since the last call.
     pub fn take_findings(&mut self) -> impl Iterator<Item = Finding> {
-        self.scopes.iter_mut().flat_map(|(_, comparer)| comparer.findings.drain(..))
+        self.scopes.iter_mut().flat_map(|(_, comparer)| comparer.outbox.findings.drain(..))
+    }
+
+    /// Findings that pile up within one call then go there, and [`Monitor::take_findings`] gives those after them.
+    pub fn set_outlet(&mut self, outlet: Option<Outlet>) {
+        self.scopes.iter_mut().for_each(|(_, comparer)| comparer.outbox.outlet = outlet.clone());
     }
 
     /// One per trace property, scope by scope.

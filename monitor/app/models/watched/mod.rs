@@ -165,11 +165,15 @@ impl Watched {
 
     /// After how many more events a replay may owe a snapshot of a learned model.
     fn events_until_look(&self) -> u64 {
+        let until_next = |events: u64, stride: u64| stride - events % stride;
         match (self.spec.settings.pace, self.snapshot_at) {
             _ if !self.replay || self.rebuild.is_some() => u64::MAX,
-            (Some(pace), Some(at)) => pace.saturating_sub(self.counts.events - at).max(1),
+            (Some(pace), Some(at)) => match (self.counts.events - at).checked_sub(pace) {
+                None => pace - (self.counts.events - at),
+                Some(overdue) => until_next(overdue, pace.clamp(1, LEARNED_AT_ONCE)),
+            },
             (Some(_), None) => 1,
-            (None, _) => LEARNED_AT_ONCE - self.counts.events % LEARNED_AT_ONCE,
+            (None, _) => until_next(self.counts.events, LEARNED_AT_ONCE),
         }
     }
 

@@ -1,5 +1,6 @@
 //! Takes the shaped stream of one scope: stores it, and lets each property read what is new.
 
+mod outbox;
 mod property;
 mod standing;
 mod windows;
@@ -10,6 +11,8 @@ use std::sync::Arc;
 use hashbrown::HashSet;
 use hypermon_specs::{Formula, Scope, Value};
 
+use outbox::Outbox;
+pub use outbox::Outlet;
 pub(crate) use property::{Watched, traces_can_end};
 pub(crate) use standing::Standing;
 
@@ -17,12 +20,12 @@ use crate::engine::{Change, TraceSet};
 use crate::shaping::identity::Identities;
 use crate::store::{Cell, Layout, SavedTrace, Store, Trace, TraceIndex};
 use crate::warm::BATCH;
-use crate::{Finding, Options, Step, Stream, kept_slots};
+use crate::{Options, Step, Stream, kept_slots};
 
 pub(crate) struct Comparer {
     pub store: Store,
     pub properties: Vec<Watched>,
-    pub findings: Vec<Finding>,
+    pub outbox: Outbox,
     /// The steps taken, whether or not a property reads them.
     pub events: u64,
     /// For each kept column, the first trace that holds it.
@@ -71,7 +74,7 @@ impl Comparer {
             store: Store::new(Arc::new(layout)),
             held_since,
             properties,
-            findings: Vec::new(),
+            outbox: Outbox::default(),
             events: 0,
             imported: Vec::new(),
             changes: Vec::new(),
@@ -123,7 +126,7 @@ impl Comparer {
             (change.to, change.ended, trace.unread) = (trace.steps, trace.ended, false);
         }
         for property in self.properties.iter_mut().filter(|_| !self.changes.is_empty()) {
-            property.advance(&self.store, &self.changes, &mut self.findings);
+            property.advance(&self.store, &self.changes, &mut self.outbox);
         }
         self.changes.clear();
         self.store.forget_recent_rows();
@@ -133,12 +136,12 @@ impl Comparer {
     /// Reads all that has changed. Unless `forced`, a property that falls back may stay behind.
     pub fn settle(&mut self, forced: bool) {
         self.read();
-        self.properties.iter_mut().for_each(|property| property.settle(&self.store, forced, &mut self.findings));
+        self.properties.iter_mut().for_each(|property| property.settle(&self.store, forced, &mut self.outbox));
     }
 
     pub fn finish(&mut self) {
         self.settle(true);
-        self.properties.iter_mut().for_each(|property| property.close(&mut self.store, None, &mut self.findings));
+        self.properties.iter_mut().for_each(|property| property.close(&mut self.store, None, &mut self.outbox));
     }
 
     pub fn export(&self, trace: TraceIndex) -> SavedTrace {
@@ -234,6 +237,6 @@ impl Stream for Comparer {
 
     fn close_windows(&mut self, time: f64) {
         self.read();
-        self.properties.iter_mut().for_each(|property| property.close(&mut self.store, Some(time), &mut self.findings));
+        self.properties.iter_mut().for_each(|property| property.close(&mut self.store, Some(time), &mut self.outbox));
     }
 }

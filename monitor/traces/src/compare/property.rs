@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use hypermon_specs::{Bound, Formula, Line, Property, Quantifier, Scope};
 
+use super::outbox::Outbox;
 use super::standing::Standing;
 use super::windows::Windows;
 use super::witness::Showing;
@@ -125,7 +126,7 @@ impl Watched {
         !matches!(self.way, Way::Counting { windows: Some(_), .. })
     }
 
-    pub fn advance(&mut self, store: &Store, changes: &[Change], findings: &mut Vec<Finding>) {
+    pub fn advance(&mut self, store: &Store, changes: &[Change], outbox: &mut Outbox) {
         let changes: Cow<'_, [Change]> = match self.standing.first_trace {
             0 => changes.into(),
             _ => changes.iter().copied().filter(|change| self.reads(store.trace(change.trace))).collect(),
@@ -141,7 +142,7 @@ impl Watched {
                     (self.standing.comparable, *premise) = (true, None);
                 }
                 let outcome = engine.advance(store, &changes);
-                self.conclude(store, outcome, findings);
+                self.conclude(store, outcome, outbox);
             }
             Way::Counting { windows: Some(windows), .. } => {
                 changes
@@ -152,17 +153,17 @@ impl Watched {
         }
     }
 
-    pub fn settle(&mut self, store: &Store, forced: bool, findings: &mut Vec<Finding>) {
+    pub fn settle(&mut self, store: &Store, forced: bool, outbox: &mut Outbox) {
         if let (Way::Online { engine, .. }, None) = (&mut self.way, &self.standing.gave_up) {
             if forced || !self.patient {
                 engine.settle_joins(store);
             }
             let outcome = engine.settle(store, forced);
-            self.conclude(store, outcome, findings);
+            self.conclude(store, outcome, outbox);
         }
     }
 
-    fn conclude(&mut self, store: &Store, outcome: Result<(), TooLarge>, findings: &mut Vec<Finding>) {
+    fn conclude(&mut self, store: &Store, outcome: Result<(), TooLarge>, outbox: &mut Outbox) {
         let Way::Online { engine, .. } = &mut self.way else { return };
         for decision in engine.decisions.drain(..) {
             if decision.traces.iter().all(|&trace| self.involved.contains(trace)) {
@@ -172,8 +173,9 @@ impl Watched {
             let witness = shares.map(|((variable, trace), step)| {
                 self.showing.trace(store, trace, variable, step, self.involved.insert(trace))
             });
-            findings.push(finding(&self.name, self.kind, &self.showing, witness.collect()));
-            findings.last().into_iter().for_each(|finding| self.standing.count(finding));
+            let finding = finding(&self.name, self.kind, &self.showing, witness.collect());
+            self.standing.count(&finding);
+            outbox.push(finding);
         }
         if outcome.is_err() {
             self.give_up();
@@ -186,7 +188,7 @@ impl Watched {
     }
 
     /// Judges a counting property on the windows before `time`, or with none on all that is left.
-    pub fn close(&mut self, store: &mut Store, time: Option<f64>, findings: &mut Vec<Finding>) {
+    pub fn close(&mut self, store: &mut Store, time: Option<f64>, outbox: &mut Outbox) {
         match (&mut self.way, time) {
             (Way::Counting { windows: Some(windows), .. }, _) => {
                 let end = time.map_or(i64::MAX, |time| interval(time, windows.seconds));
@@ -194,15 +196,15 @@ impl Watched {
                     windows.cut(store, self.standing.open_window.replace(end).unwrap_or(i64::MIN)..end)
                 {
                     self.standing.traces += cuts.len() as u64;
-                    store.with_closed(Some(cuts), |store| self.judge(store, Some(window), findings));
+                    store.with_closed(Some(cuts), |store| self.judge(store, Some(window), outbox));
                 }
             }
-            (Way::Counting { .. }, None) => store.with_closed(None, |store| self.judge(store, None, findings)),
+            (Way::Counting { .. }, None) => store.with_closed(None, |store| self.judge(store, None, outbox)),
             _ => {}
         }
     }
 
-    fn judge(&mut self, store: &Store, window: Option<i64>, findings: &mut Vec<Finding>) {
+    fn judge(&mut self, store: &Store, window: Option<i64>, outbox: &mut Outbox) {
         let traces: Vec<TraceIndex> = store.indexes().filter(|&trace| self.reads(store.trace(trace))).collect();
         let Way::Counting { counter, bound, .. } = &mut self.way else { return };
         let cap = counter.cap;
@@ -230,7 +232,7 @@ impl Watched {
             finding.id.extend(window.map(|window| format!("-{window}")));
             finding.partners = Some(Partners { found: found as u64, bound: limit.into(), at_most });
             self.standing.count(&finding);
-            findings.push(finding);
+            outbox.push(finding);
         });
         if outcome.is_err() {
             self.give_up();

@@ -1,6 +1,7 @@
 //! Holds the engine to the reference, and checks shaping, plans and saved state.
 
 mod against_reference;
+mod fast_paths;
 pub(crate) mod generate;
 mod plans;
 mod reference;
