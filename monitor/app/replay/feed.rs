@@ -27,6 +27,7 @@ pub(super) struct Feed {
     /// One for each piece that has been asked for, in order.
     promises: VecDeque<Receiver<Outcome>>,
     to_keep: Sender<Sender<Outcome>>,
+    spent: Vec<Prepared>,
 }
 
 struct Cutter {
@@ -52,17 +53,29 @@ impl Feed {
     pub fn new(source: Source, request: Request, preparer: Preparer) -> Self {
         let (to_keep, unkept) = unbounded();
         let cutter = Arc::new(Mutex::new(Cutter { source, request, reader: None, unkept }));
-        Self { cutter, preparer, promises: VecDeque::new(), to_keep }
+        Self { cutter, preparer, promises: VecDeque::new(), to_keep, spent: Vec::new() }
     }
 
-    /// Has this many pieces on their way.
+    /// Another thread will free it, since the monitor's is as a rule the busiest.
+    pub fn give_back(&mut self, prepared: Prepared) {
+        self.spent.push(prepared);
+    }
+
+    /// Has up to this many pieces on their way, and more than half. Asking for several at once wakes threads less often.
     pub fn read_ahead(&mut self, pieces: usize, pool: &Pool) {
+        if self.promises.len() > pieces / 2 {
+            return;
+        }
         while self.promises.len() < pieces {
             let (keep, promise) = bounded(1);
             self.promises.push_back(promise);
             _ = self.to_keep.send(keep);
             let (cutter, preparer) = (Arc::downgrade(&self.cutter), self.preparer.clone());
-            pool.add(move || _ = cutter.upgrade().and_then(|cutter| keep_one(&cutter, &preparer)));
+            let spent = self.spent.pop();
+            pool.add(move || {
+                drop(spent);
+                cutter.upgrade().and_then(|cutter| keep_one(&cutter, &preparer));
+            });
         }
     }
 

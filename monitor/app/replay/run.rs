@@ -60,9 +60,10 @@ impl<'a> Run<'a> {
             self.look_ahead(place..self.sources.len());
             // Most files of a folder are short, so the way ahead grows with what has come.
             let mut ahead = 2;
-            while let Some(prepared) = self.take(place, ahead)? {
-                self.monitor.push(prepared);
+            while let Some(mut prepared) = self.take(place, ahead)? {
+                self.monitor.push_until(&mut prepared, f64::INFINITY);
                 self.pass_on_findings()?;
+                self.feed(place).0.give_back(prepared);
                 ahead = (ahead + 1).min(self.threads * PIECES_AHEAD_PER_THREAD);
             }
         }
