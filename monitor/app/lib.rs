@@ -44,6 +44,7 @@ mod output;
 mod replay;
 #[cfg(feature = "cli")]
 mod report;
+mod turns;
 
 /// The entry point of the `hypermon` binary; not part of the library's API.
 #[cfg(feature = "cli")]

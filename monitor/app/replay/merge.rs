@@ -1,37 +1,29 @@
 //! Merges sources by time. Each keeps its own order, and is open only while its records are due, or about to be.
 
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
-
 use anyhow::Result;
 use hypermon_traces::Prepared;
 
 use super::run::Run;
-
-/// A source's time, as an integer that orders as it does, then its place and the bits of that time.
-type Turn = (i64, usize, u64);
-
-fn turn(time: f64, place: usize) -> Turn {
-    let bits = (time + 0.0).to_bits() as i64;
-    (if bits < 0 { bits ^ i64::MAX } else { bits }, place, time.to_bits())
-}
+use crate::turns::Turns;
 
 pub(super) fn read(run: &mut Run<'_>) -> Result<()> {
-    let mut first_turns = (0..run.sources.len()).map(|place| first_turn(run, place)).collect::<Result<Vec<Turn>>>()?;
-    first_turns.sort_unstable();
+    let (count, mut turns) = (run.sources.len(), Turns::default());
+    for place in 0..count {
+        run.look_ahead(place..count);
+        // A pipe cannot be read twice, so it is not looked into first.
+        turns.add(place, if run.sources[place].size().is_some() { run.first_time(place)? } else { None });
+    }
+    let first_turns: Vec<usize> = turns.clone().map(|(place, _)| place).collect();
     let mut unopened = &first_turns[..];
-    let mut due: BinaryHeap<_> = first_turns.iter().copied().map(Reverse).collect();
-    let mut begun: Vec<Option<Prepared>> = run.sources.iter().map(|_| None).collect();
-    while let Some(Reverse((_, place, _))) = due.pop() {
-        if unopened.first().is_some_and(|&(_, next, _)| next == place) {
-            run.look_ahead(unopened.iter().map(|&(_, place, _)| place));
+    let mut begun: Vec<Option<Prepared>> = (0..count).map(|_| None).collect();
+    while let Some((place, until)) = turns.next() {
+        if unopened.first() == Some(&place) {
+            run.look_ahead(unopened.iter().copied());
             unopened = &unopened[1..];
         }
-        let until = due.peek().map_or(f64::INFINITY, |&Reverse((_, next, bits))| {
-            // At equal times, the source that was given first goes first.
-            if place < next { f64::from_bits(bits) } else { f64::from_bits(bits).next_down() }
-        });
-        due.extend(push_until(run, place, &mut begun[place], until)?.map(|time| Reverse(turn(time, place))));
+        if let Some(time) = push_until(run, place, &mut begun[place], until)? {
+            turns.add(place, Some(time));
+        }
     }
     Ok(())
 }
@@ -53,14 +45,4 @@ fn push_until(run: &mut Run<'_>, place: usize, begun: &mut Option<Prepared>, unt
         }
         *begun = None;
     }
-}
-
-fn first_turn(run: &mut Run<'_>, place: usize) -> Result<Turn> {
-    let mut time = None;
-    // A pipe cannot be read twice, so it is not looked into first.
-    if run.sources[place].size().is_some() {
-        run.look_ahead(place..run.sources.len());
-        time = run.first_time(place)?;
-    }
-    Ok(turn(time.unwrap_or(f64::NEG_INFINITY), place))
 }

@@ -14,6 +14,7 @@ use super::keys::Keys;
 use crate::daemon::feed::{Announced, Feed};
 use crate::daemon::store::{Entry, Head};
 use crate::monitor::{Monitor, fresh_secret};
+use crate::turns::Turns;
 
 pub(super) struct State {
     pub monitor: Monitor,
@@ -79,18 +80,17 @@ impl State {
                 None => sources.push([batch].into()),
             }
         }
-        while !sources.is_empty() {
-            let time_of = |source: &VecDeque<_>| self.monitor.traces().first_time(&source[0]);
-            let mut due: Vec<_> =
-                sources.iter().map(|source| time_of(source).unwrap_or(f64::NEG_INFINITY)).zip(0..).collect();
-            due.sort_by(|a, b| a.0.total_cmp(&b.0));
-            let (now, place) = due[0];
-            // At equal times, the source that comes first goes first.
-            let limit = |&(time, next): &(f64, usize)| if place < next { time } else { time.next_down().max(now) };
-            if self.monitor.push_until(&mut sources[place][0], due.get(1).map_or(f64::INFINITY, limit)).is_none() {
-                sources[place].pop_front();
-                sources.retain(|source| !source.is_empty());
+        let mut turns = Turns::default();
+        sources
+            .iter()
+            .zip(0..)
+            .for_each(|(source, place)| turns.add(place, self.monitor.traces().first_time(&source[0])));
+        while let Some((place, until)) = turns.next() {
+            let source = &mut sources[place];
+            if self.monitor.push_until(&mut source[0], until).is_none() {
+                source.pop_front();
             }
+            source.front().into_iter().for_each(|batch| turns.add(place, self.monitor.traces().first_time(batch)));
         }
     }
 
