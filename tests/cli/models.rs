@@ -140,6 +140,14 @@ fn a_check_past_its_budget_is_unknown_and_a_violation_outranks_it() {
 }
 
 #[test]
+fn the_limit_on_a_model_does_not_count_its_traces() {
+    let spec = "trace by $row\nmodel m learned {\nstate s\nlimit 1 MiB\n}\nproperty low on m: s == 0";
+    let log = format!("s\n{}1\n", "0\n".repeat(140_000));
+    let output = Scratch::with(&[("s.hyper", spec), ("log.csv", &log)]).run("check s.hyper log.csv --output json");
+    assert_eq!((output.status, &output.last_json()["involved"]), (1, &json!(1)));
+}
+
+#[test]
 fn a_baseline_accepts_the_states_that_it_has_and_no_others() {
     let later = format!("precinct,vote\nz,yes\nz,no\n{}", VOTES.split_once('\n').unwrap().1);
     let files =

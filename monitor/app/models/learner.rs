@@ -194,7 +194,7 @@ impl Learner {
         if self.is_initial.len() > self.limits.states as usize {
             let most = counted(self.limits.states.into(), "state");
             self.overflow = Some(format!("the model has more than {most}; a `limit N states` line raises the limit"));
-        } else if self.bytes() > self.limits.memory {
+        } else if self.model_bytes() > self.limits.memory {
             let most = number(self.limits.memory as u64);
             self.overflow =
                 Some(format!("the model needs more than {most} bytes; a `limit N MiB` line raises the limit"));
@@ -228,12 +228,15 @@ impl Learner {
     }
 
     pub fn bytes(&self) -> usize {
+        self.model_bytes() + size_of_val(&self.current[..])
+    }
+
+    fn model_bytes(&self) -> usize {
         let values =
             self.is_initial.len() * self.states.columns.len() + self.move_count as usize * self.moves.columns.len();
         let sent = self.is_initial.len() + self.edge_count.min(self.most_sent);
         values * CHECKER_BYTES.0
             + sent * CHECKER_BYTES.1
             + [&self.states.numbering, &self.moves.numbering, &self.edges].map(Numbering::bytes).iter().sum::<usize>()
-            + size_of_val(&self.current[..])
     }
 }

@@ -104,10 +104,11 @@ pub(crate) fn recognise(check: &Check, side: usize) -> Option<Constraint> {
                 _ => None,
             }
             .or_else(|| {
-                let (own, other, slope, offset) =
-                    Linear::of(smaller)?.plus(Linear::of(larger)?.times(-1.0))?.difference(side)?;
+                let excess = Linear::of(smaller)?.plus(Linear::of(larger)?.times(-1.0))?;
+                let (own, other, slope) = excess.difference(side)?;
+                let (root, blur) = (-excess.offset / slope, excess.bulk / slope.abs() * SLACK);
                 let (low, high) =
-                    if slope > 0.0 { (f64::NEG_INFINITY, -offset / slope) } else { (-offset / slope, f64::INFINITY) };
+                    if slope > 0.0 { (f64::NEG_INFINITY, root + blur) } else { (root - blur, f64::INFINITY) };
                 Some(Constraint::Band { own, other, low, high, inside: true, or_undefined })
             })
         }
@@ -133,8 +134,10 @@ fn bounded_measure(
         });
     }
     let Expr::Call(Function::Abs, arguments) = measure else { return None };
-    let (own, other, slope, offset) = Linear::of(&arguments[0])?.difference(side)?;
-    let (middle, reach) = (-offset / slope, limit / slope.abs());
+    let within = Linear::of(&arguments[0])?;
+    let (own, other, slope) = within.difference(side)?;
+    let blur = (within.bulk + limit.abs()) * if at_most { SLACK } else { -SLACK };
+    let (middle, reach) = (-within.offset / slope, (limit + blur) / slope.abs());
     Some(Constraint::Band { own, other, low: middle - reach, high: middle + reach, inside: at_most, or_undefined })
 }
 
@@ -155,14 +158,17 @@ fn constant(expr: &Expr<Place>) -> Option<f64> {
 struct Linear {
     terms: [Option<(usize, f64)>; 2],
     offset: f64,
+    /// The sum of the constants' sizes. They may cancel in `offset`, but their rounding errors do not.
+    bulk: f64,
 }
 
 impl Linear {
     fn of(expr: &Expr<Place>) -> Option<Self> {
         match expr {
-            Expr::Leaf(place) => {
-                Some(Self { terms: [0, 1].map(|side| (side == place.side).then_some((place.index, 1.0))), offset: 0.0 })
-            }
+            Expr::Leaf(place) => Some(Self {
+                terms: [0, 1].map(|side| (side == place.side).then_some((place.index, 1.0))),
+                ..Self::default()
+            }),
             Expr::Arithmetic(operator, sides) => match (operator, constant(&sides[0]), constant(&sides[1])) {
                 (Arithmetic::Add, ..) => Self::of(&sides[0])?.plus(Self::of(&sides[1])?),
                 (Arithmetic::Subtract, ..) => Self::of(&sides[0])?.plus(Self::of(&sides[1])?.times(-1.0)),
@@ -171,7 +177,7 @@ impl Linear {
                 (Arithmetic::Divide, _, Some(divisor)) => Some(Self::of(&sides[0])?.times(1.0 / divisor)),
                 _ => None,
             },
-            _ => Some(Self { offset: constant(expr)?, ..Self::default() }),
+            _ => constant(expr).map(|offset| Self { offset, bulk: offset.abs(), ..Self::default() }),
         }
     }
 
@@ -179,6 +185,7 @@ impl Linear {
         Self {
             terms: self.terms.map(|term| term.map(|(index, slope)| (index, slope * factor))),
             offset: self.offset * factor,
+            bulk: self.bulk * factor.abs(),
         }
     }
 
@@ -187,12 +194,13 @@ impl Linear {
         (!clash).then(|| Self {
             terms: [0, 1].map(|side| self.terms[side].or(other.terms[side])),
             offset: self.offset + other.offset,
+            bulk: self.bulk + other.bulk,
         })
     }
 
-    /// As `slope * (own - other) + offset`, if it has that form.
-    fn difference(self, side: usize) -> Option<(usize, usize, f64, f64)> {
+    /// `own`, `other` and `slope`, if it has the form `slope * (own - other) + offset`.
+    fn difference(self, side: usize) -> Option<(usize, usize, f64)> {
         let ((own, slope), (other, opposite)) = (self.terms[side]?, self.terms[1 - side]?);
-        (slope == -opposite && slope.is_normal() && self.offset.is_finite()).then_some((own, other, slope, self.offset))
+        (slope == -opposite && slope.is_normal() && (self.bulk / slope).is_finite()).then_some((own, other, slope))
     }
 }

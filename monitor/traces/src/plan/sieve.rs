@@ -40,7 +40,7 @@ pub(crate) struct Reach {
 struct End {
     /// Away from the value, so that the smaller end is the tighter one.
     distance: f64,
-    /// If not, the distance is exactly 0.
+    /// Whether a partner may lie right on it. Only a strict ordering says no, and its distance is 0.
     included: bool,
 }
 

@@ -49,7 +49,7 @@ impl Record<'_> {
 pub(super) struct Run {
     pub key: Key,
     state: RunState,
-    /// The time of its newest record.
+    /// The time of its newest record. It is kept up only where `end after` or the lack of a trace makes it matter.
     pub touched: f64,
     pub cells: Box<[Value]>,
 }

@@ -130,3 +130,23 @@ fn the_sieve_loses_no_partner() {
     }
     assert!((traces / 20..traces / 2).contains(&involved), "{involved} of {traces} are involved");
 }
+
+/// A product with a field is no band, so its twin is judged pair by pair.
+#[test]
+fn constants_that_cancel_hide_no_partner_on_a_boundary() {
+    for seed in 0..200 {
+        let mut rng = Rng::with_seed(seed);
+        let (bulk, order) = ([86_400, 1_700_000_000][rng.usize(..2)], ["<", "<=", ">", ">="][rng.usize(..4)]);
+        let (tenths, is_absolute, replay) = (rng.u8(1..4), rng.bool(), rng.bool());
+        let first = rng.u8(..9);
+        let record = |tenths: u8| vec![("x", (f64::from(tenths) / 10.0).into()), ("one", Value::Int(1))];
+        let involved = |factor: &str| {
+            let sum = format!("(q.x{factor} - p.x + {bulk})");
+            let left = if is_absolute { format!("abs{sum}") } else { sum };
+            let text = format!("trace by $row\nproperty case: exists p, q: p.x < q.x & {left} {order} {bulk}.{tenths}");
+            let mut session = Session::new(&text, Options { replay, ..Options::default() });
+            session.push(&[record(first), record(first + tenths)]).finish().involved
+        };
+        assert_eq!(involved(""), involved(" * p.one"), "seed {seed}");
+    }
+}
