@@ -61,7 +61,8 @@ impl Feed {
         self.spent.push(prepared);
     }
 
-    /// Has up to this many pieces on their way, and more than half. Asking for several at once wakes threads less often.
+    /// Has up to this many pieces on their way, and more than half. Asking for several at once wakes threads less
+    /// often.
     pub fn read_ahead(&mut self, pieces: usize, pool: &Pool) {
         if self.promises.len() > pieces / 2 {
             return;

@@ -16,7 +16,8 @@ pub trait Listener: Stream {
     fn wants_steps(&self) -> bool;
     /// Whether it wants [`Listener::rows`].
     fn wants_rows(&self) -> bool;
-    /// Steps in their order, a batch at a time. They come after their traces' beginnings, and may come after their ends.
+    /// Steps in their order, a batch at a time. They come after their traces' beginnings, and may come after their
+    /// ends.
     fn rows(&mut self, rows: &[Row<'_>]);
 }
 

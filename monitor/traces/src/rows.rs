@@ -26,7 +26,8 @@ impl<'a> Row<'a> {
         self.trace as usize
     }
 
-    /// Until the next eviction, two codes are equal exactly when their values are. Columns are those of a step's values.
+    /// Until the next eviction, two codes are equal exactly when their values are. Columns are those of a step's
+    /// values.
     #[inline]
     pub fn code(&self, column: usize) -> u64 {
         self.cells[self.store.layout.first_value() + column].0

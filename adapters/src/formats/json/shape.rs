@@ -82,7 +82,8 @@ impl Shape {
         self.columns[column].is_some()
     }
 
-    /// If the line at `start` has this shape, adds a value for each column and gives its end. Otherwise it may add some.
+    /// If the line at `start` has this shape, adds a value for each column and gives its end. Otherwise it may add
+    /// some.
     ///
     /// Every call must have the same `text`.
     #[inline(always)]

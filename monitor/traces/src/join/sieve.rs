@@ -95,7 +95,8 @@ pub(super) fn sift(sieve: &Sieve, points: &[Point], found: &mut Vec<u32>) -> Opt
 /// What is known of the `y` of the points that have been passed.
 trait Window {
     fn add(&mut self, place: u32, y: f64);
-    /// Whether one from `first` on may be a partner for the point at `own`. Each call has a `first` no less than before.
+    /// Whether one from `first` on may be a partner for the point at `own`. Each call has a `first` no less than
+    /// before.
     fn has_partner(&mut self, first: u32, own: u32, y: f64) -> bool;
 }
 

@@ -29,7 +29,7 @@ const WARMED_AT_ONCE: usize = 32;
 #[derive(Default)]
 pub(super) struct Sweep {
     groups: Groups<Origin>,
-    queue: Vec<(GroupKey, (Origin, Who, [f64; 2]))>,
+    queue: Vec<(GroupKey, Queued)>,
     tuples: Tuples,
     lots: [Lot; LOTS],
     /// The arrivals since the last sweep, and those before it.
@@ -44,6 +44,13 @@ pub(super) struct Sweep {
 struct Origin {
     rest: u32,
     marks: Marks,
+}
+
+#[derive(Clone, Copy)]
+struct Queued {
+    origin: Origin,
+    who: Who,
+    place: [f64; 2],
 }
 
 #[derive(Default)]
@@ -77,7 +84,8 @@ impl Sweep {
             }
         }
         let origin = Origin { rest: arrival.rest.id as u32, marks: arrival.marks };
-        self.queue.push((arrival.group.by_field(), (origin, Who::of(arrival), [if usual { x } else { f64::NAN }, y])));
+        let place = [if usual { x } else { f64::NAN }, y];
+        self.queue.push((arrival.group.by_field(), Queued { origin, who: Who::of(arrival), place }));
     }
 
     /// Returns whether it is time to take what is held.
@@ -85,8 +93,8 @@ impl Sweep {
         self.held += self.queue.len();
         self.groups.resolve(
             &mut self.queue,
-            |&(origin, ..)| origin,
-            |&(_, (_, who, place)), group, _| {
+            |queued| queued.origin,
+            |&(_, Queued { who, place, .. }), group, _| {
                 self.lots[group as usize % LOTS].points.push(Point::new(group, who, place))
             },
         );

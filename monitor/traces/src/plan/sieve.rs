@@ -1,4 +1,5 @@
-//! Up to two values in which every partner lies near a member, or on one side of it. The other constraints are left out.
+//! Up to two values in which every partner lies near a member, or on one side of it. The other constraints are left
+//! out.
 
 use hypermon_specs::EARTH_RADIUS;
 

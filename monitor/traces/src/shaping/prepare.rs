@@ -180,7 +180,8 @@ impl Preparer {
     }
 }
 
-/// The first field that holds text, and that one of the first `lines` lines, or a property after them, uses as a number.
+/// The first field that holds text, and that one of the first `lines` lines, or a property after them, uses as a
+/// number.
 #[inline(always)]
 fn text_for_number(program: &Program, slots: &[Value], lines: usize) -> Option<Arc<str>> {
     let is_text = |numeric: &&Numeric| {

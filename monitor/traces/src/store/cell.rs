@@ -250,7 +250,8 @@ mod tests {
 
     #[test]
     fn cells_equal_order_and_hold_as_their_values_do() {
-        let texts = "|a|ab|abc|abcd|abcde|abcdef|abcdefg|abcdefgh|b|é|abcdé|\x7f|\0|a\0|ab\0cd|0|-1|1.5|-1.5|007|true|false|9007199254740991|9007199254740992|\
+        let texts = "|a|ab|abc|abcd|abcde|abcdef|abcdefg|abcdefgh|b|é|abcdé|\x7f|\0|a\0|ab\0cd|\
+                     0|-1|1.5|-1.5|007|true|false|9007199254740991|9007199254740992|\
                      9007199254740993|-9007199254740993|123456789012345678901234567890|-123456789012345678901234567890";
         let values: Vec<Value> = texts.split('|').map(Value::parse).chain([Value::Null]).collect();
         let mut interner = Interner::default();

@@ -10,6 +10,8 @@ use super::{Cell, Interner, LINE_BITS, Print, Store, Trace, TraceIndex};
 use crate::Step;
 use crate::warm::touch;
 
+/// A longer text is interned at once, so that a batch of them is never copied.
+const MOST_QUEUED_BYTES: usize = 512;
 const MOST_FIRST_ROWS: usize = 32;
 
 #[derive(Default)]
@@ -35,7 +37,7 @@ impl Intake {
     fn add(&mut self, value: &Value, print: Print, values: &mut Interner) {
         let cell = match value {
             _ if print.is_exact() => print.cell(),
-            Value::Text(text) => {
+            Value::Text(text) if text.len() <= MOST_QUEUED_BYTES => {
                 self.texts.push((self.rows.len(), self.text.len()..self.text.len() + text.len()));
                 self.text.push_str(text);
                 print.cell()
@@ -172,7 +174,8 @@ impl Store {
     }
 }
 
-/// A trace gets room for the usual length at once; after that, growing by half keeps the slack small. Returns the cells added.
+/// A trace gets room for the usual length at once; after that, growing by half keeps the slack small. Returns the cells
+/// added.
 #[cold]
 fn grow(rows: &mut Vec<Cell>, width: usize, usual_rows: usize) -> usize {
     let more = if rows.is_empty() { usual_rows } else { (rows.len() / width / 2).max(7) } * width;
