@@ -3,10 +3,10 @@
 use std::thread;
 use std::time::{Duration, Instant};
 
-use crossbeam_channel::{Receiver, Sender, bounded, unbounded};
+use crossbeam_channel::{Receiver, Sender, unbounded};
 
 use super::checker::{Checker, Report};
-use super::snapshot::Snapshot;
+use super::snapshot::{Growth, Snapshot};
 
 /// As much as a main thread has, since solvers recurse.
 pub(super) const STACK: usize = 8 << 20;
@@ -17,6 +17,8 @@ pub(super) const LEARNED_AT_ONCE: u64 = 250;
 const LEAST_EVENTS: u64 = 4 * LEARNED_AT_ONCE;
 /// A check takes time in step with the model's size, so waiting as long keeps all checks together linear in the events.
 const EVENTS_PER_STATE_OR_EDGE: u64 = 4;
+/// How many new states and edges a replay sends ahead of their snapshot.
+pub(super) const SENT_AHEAD_AT_ONCE: usize = 4096;
 const LEAST_PAUSE: Duration = Duration::from_millis(20);
 
 /// How many events a replay lets pass between snapshots of a model with this many states and edges.
@@ -24,10 +26,15 @@ pub(super) fn usual_pace(size: usize) -> u64 {
     LEAST_EVENTS.max(EVENTS_PER_STATE_OR_EDGE * size as u64)
 }
 
+enum Message {
+    Snapshot(Snapshot),
+    Growth(Growth),
+}
+
 pub(super) struct Handoff {
-    snapshots: Sender<Snapshot>,
+    messages: Sender<Message>,
     /// Lets a live monitor take back a snapshot that still waits.
-    queued: Receiver<Snapshot>,
+    queued: Receiver<Message>,
     reports: Receiver<Report>,
     in_flight: u64,
     sent: Instant,
@@ -38,11 +45,18 @@ pub(super) struct Handoff {
 
 impl Handoff {
     pub fn start(mut checker: Checker) -> Self {
-        let ((snapshots, queued), (report, reports)) = (bounded(IN_FLIGHT as usize), unbounded());
-        let inbox: Receiver<Snapshot> = queued.clone();
-        let work = move || inbox.iter().try_for_each(|snapshot| report.send(checker.check(snapshot)).ok());
+        let ((messages, queued), (report, reports)) = (unbounded(), unbounded());
+        let inbox: Receiver<Message> = queued.clone();
+        let take = move |message| match message {
+            Message::Snapshot(snapshot) => report.send(checker.check(snapshot)).ok(),
+            Message::Growth(growth) => {
+                checker.grow(growth);
+                Some(())
+            }
+        };
+        let work = move || inbox.iter().try_for_each(take);
         let failed = thread::Builder::new().name("checker".into()).stack_size(STACK).spawn(work).is_err();
-        Self { snapshots, queued, reports, in_flight: 0, sent: Instant::now(), took: Duration::ZERO, failed }
+        Self { messages, queued, reports, in_flight: 0, sent: Instant::now(), took: Duration::ZERO, failed }
     }
 
     /// For a replay: waits while the queue is full. Reports come back only here and at the end, so every run has them at the same event.
@@ -52,9 +66,14 @@ impl Handoff {
         oldest
     }
 
+    /// For a replay: part of the next snapshot, which the checker can build in while the log is still being read.
+    pub fn send_ahead(&mut self, growth: Growth) {
+        self.failed |= self.messages.send(Message::Growth(growth)).is_err();
+    }
+
     /// For a live monitor: takes the place of a snapshot that still waits, and says whether there was one.
     pub fn overtake(&mut self, snapshot: Snapshot) -> bool {
-        let older = self.queued.try_recv().ok();
+        let older = if let Ok(Message::Snapshot(older)) = self.queued.try_recv() { Some(older) } else { None };
         let skipped = older.is_some();
         self.in_flight -= u64::from(skipped);
         self.enqueue(older.into_iter().fold(snapshot, Snapshot::overtaking));
@@ -62,7 +81,7 @@ impl Handoff {
     }
 
     fn enqueue(&mut self, snapshot: Snapshot) {
-        self.failed |= self.snapshots.try_send(snapshot).is_err();
+        self.failed |= self.messages.send(Message::Snapshot(snapshot)).is_err();
         (self.in_flight, self.sent) = (self.in_flight + 1, Instant::now());
     }
 

@@ -28,6 +28,8 @@ pub(super) struct Learner {
     /// The most edges that the checker is sent.
     most_sent: usize,
     is_initial: Vec<bool>,
+    /// Per state, the source and move by which it was last entered. Most steps repeat that, and need no look-up.
+    last_entry: Vec<(StateId, u32)>,
     /// The state of each retained trace.
     current: Vec<Option<StateId>>,
     growth: Growth,
@@ -85,6 +87,7 @@ impl Learner {
             edge_count: 0,
             most_sent: if needs_edges { usize::MAX } else { MOST_UNREAD_EDGES },
             is_initial: Vec::new(),
+            last_entry: Vec::new(),
             current: Vec::new(),
             growth: Growth { afresh: true, ..Growth::default() },
             has_moved: vec![false; learning.agents.len()],
@@ -111,6 +114,7 @@ impl Learner {
                 self.growth.state_values.extend(self.states.values(row));
                 self.growth.states.push(place(row));
                 self.is_initial.push(false);
+                self.last_entry.push((StateId::MAX, 0));
             }
             if self.current.len() <= row.trace_place() {
                 self.current.resize(row.trace_place() + 1, None);
@@ -128,11 +132,15 @@ impl Learner {
 
     fn learn_edges(&mut self, steps: &[(&Row<'_>, StateId, StateId)]) {
         let labels = self.moves.numbers(steps.iter().map(|&(row, ..)| row));
-        let codes = |(&(_, source, target), &label): (&(_, StateId, StateId), &u32)| {
-            [u64::from(source) << 32 | u64::from(target), label.into()]
-        };
-        let numbers = self.edges.numbers(steps.iter().zip(&labels).map(codes).collect::<Vec<_>>().as_flattened());
-        for ((&(row, source, target), label), number) in steps.iter().zip(labels).zip(numbers) {
+        let mut steps: Vec<_> = steps.iter().copied().zip(labels).collect();
+        steps.retain(|&((_, source, target), label)| {
+            std::mem::replace(&mut self.last_entry[target as usize], (source, label)) != (source, label)
+        });
+        let codes = steps
+            .iter()
+            .map(|&((_, source, target), label)| [u64::from(source) << 32 | u64::from(target), label.into()]);
+        let numbers = self.edges.numbers(codes.collect::<Vec<_>>().as_flattened());
+        for (((row, source, target), label), number) in steps.into_iter().zip(numbers) {
             if number as usize != self.edge_count {
                 continue;
             }
@@ -199,6 +207,10 @@ impl Learner {
             self.overflow =
                 Some(format!("the model needs more than {most} bytes; a `limit N MiB` line raises the limit"));
         }
+    }
+
+    pub fn growth_size(&self) -> usize {
+        self.growth.states.len() + self.growth.edges.len()
     }
 
     pub fn take_growth(&mut self) -> Growth {

@@ -102,7 +102,7 @@ fn verdicts(property: &Property, plan: &Plan, traces_can_end: bool) -> (String, 
 /// What the scope's properties make of traces that hold nothing but empty steps.
 fn judge_empty_traces(scope: &Scope, options: &Options) -> Comparer {
     let mut comparer = Comparer::new(scope, options);
-    let (source, values) = ("".into(), vec![Value::Null; comparer.store.layout.slots.len()]);
+    let (source, values) = ("".into(), vec![Value::Null; comparer.store.step_columns.len()]);
     for trace in 0..scope.properties.iter().map(|property| property.variables.len().min(4) as u64).max().unwrap_or(0) {
         comparer.begin(trace, &[]);
         comparer.step(&Step {

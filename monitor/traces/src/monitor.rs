@@ -16,6 +16,7 @@ pub struct Options {
     /// Whether [`Monitor::finish`] ends every trace.
     pub end_traces: bool,
     /// Whether the input is known to end. Intervals and windows then stay open until it does, so no event is too late.
+    /// It keeps nothing that only models read, so one with a model cannot be saved, and cannot evict.
     pub replay: bool,
     /// Keys the hash that stands for redacted values.
     pub secret: [u8; 32],

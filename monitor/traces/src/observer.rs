@@ -52,7 +52,7 @@ impl<'a> Both<'a> {
     fn tell_rows(&mut self) {
         let Comparer { store, untold, .. } = self.comparer;
         let Some(((traces, cells), listener)) = untold.as_mut().zip(self.listener.as_mut()) else { return };
-        let rows = traces.iter().zip(cells.chunks_exact(store.layout.width()));
+        let rows = traces.iter().zip(cells.chunks_exact(store.layout.full_width()));
         listener.rows(&rows.map(|(&trace, cells)| Row { store, trace, cells }).collect::<Vec<_>>());
         traces.clear();
         cells.clear();

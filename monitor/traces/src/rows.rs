@@ -30,7 +30,7 @@ impl<'a> Row<'a> {
     /// values.
     #[inline]
     pub fn code(&self, column: usize) -> u64 {
-        self.cells[self.store.layout.first_value() + column].0
+        self.cells[self.store.step_columns[column]].0
     }
 
     pub fn value(&self, column: usize) -> Value {

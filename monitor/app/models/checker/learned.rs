@@ -30,7 +30,7 @@ impl Learned {
         Self { builder, labels: Vec::new(), states: Vec::new(), edges: Vec::new(), unsent_edges: 0 }
     }
 
-    pub fn grow(&mut self, growth: Growth) -> Arc<Model> {
+    pub fn grow(&mut self, growth: Growth) {
         let width = growth.state_values.len().checked_div(growth.states.len()).unwrap_or(0);
         for state in 0..growth.states.len() {
             self.builder.state(&growth.state_values[state * width..][..width]);
@@ -47,6 +47,9 @@ impl Learned {
                 self.edges.push(place);
             }
         }
+    }
+
+    pub fn model(&self) -> Arc<Model> {
         Arc::new(self.builder.build())
     }
 

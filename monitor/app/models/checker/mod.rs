@@ -11,7 +11,7 @@ use hypermon_specs::{ModelSource, ModelSpec};
 use hypermon_strategy::Model;
 use hypermon_traces::{Finding, Origin};
 
-use super::snapshot::{Content, Snapshot};
+use super::snapshot::{Content, Growth, Snapshot};
 pub(super) use learned::Learned;
 use ledger::Ledger;
 pub(super) use ledger::{Open, Standing};
@@ -22,6 +22,8 @@ pub(super) struct Checker {
     /// The field that `track` names.
     fields: Arc<[String]>,
     learned: Option<Learned>,
+    /// Whether the learned model has started afresh since the last check.
+    is_afresh: bool,
     given: Option<Arc<Model>>,
     ledgers: Vec<Ledger>,
 }
@@ -48,22 +50,33 @@ pub(super) fn origin(spec: &ModelSpec) -> Origin {
 impl Checker {
     /// It goes on from `standings`, one for each property.
     pub fn new(spec: Arc<ModelSpec>, fields: Arc<[String]>, standings: &[Standing]) -> Self {
-        Self { spec, fields, learned: None, given: None, ledgers: standings.iter().cloned().map(Ledger::new).collect() }
+        Self {
+            spec,
+            fields,
+            learned: None,
+            is_afresh: false,
+            given: None,
+            ledgers: standings.iter().cloned().map(Ledger::new).collect(),
+        }
+    }
+
+    pub fn grow(&mut self, growth: Growth) -> &Learned {
+        let ModelSource::Learned(learning) = &self.spec.source else { unreachable!("only a learned model grows") };
+        self.is_afresh |= growth.afresh;
+        self.learned.take_if(|_| growth.afresh);
+        let learned = self.learned.get_or_insert_with(|| Learned::new(learning));
+        learned.grow(growth);
+        learned
     }
 
     pub fn check(&mut self, Snapshot { number, last, content }: Snapshot) -> Report {
         let started = Instant::now();
-        let (model, whereabouts, renumbered) = match (content, &self.spec.source) {
-            (Content::Learned(growth), ModelSource::Learned(learning)) => {
-                let afresh = growth.afresh;
-                self.learned.take_if(|_| afresh);
-                (self.learned.get_or_insert_with(|| Learned::new(learning)).grow(growth), None, afresh)
-            }
-            (Content::Given(model, whereabouts), _) => {
+        let (model, whereabouts, renumbered) = match content {
+            Content::Learned(growth) => (self.grow(growth).model(), None, std::mem::take(&mut self.is_afresh)),
+            Content::Given(model, whereabouts) => {
                 let is_new = self.given.replace(model.clone()).is_none_or(|old| !Arc::ptr_eq(&old, &model));
                 (model, Some(whereabouts), is_new)
             }
-            (Content::Learned(_), _) => unreachable!("only a learned model grows"),
         };
         let scene =
             Scene::new(&self.spec, &self.fields, (number, last), model, self.learned.as_ref(), whereabouts.as_ref());

@@ -16,9 +16,9 @@ use super::checker::{Checker, Learned, Report, Standing};
 use super::conformance::Conformance;
 use super::file::{Given, Unread};
 use super::formula::{looks_ahead, options, validate};
-use super::handoff::{Handoff, LEARNED_AT_ONCE, usual_pace};
+use super::handoff::{Handoff, LEARNED_AT_ONCE, SENT_AHEAD_AT_ONCE, usual_pace};
 use super::learner::Learner;
-use super::snapshot::{Content, Growth, Sighting, Snapshot};
+use super::snapshot::{Content, Sighting, Snapshot};
 use super::tracker::{Progress, Tracker};
 use rebuild::Rebuild;
 pub(super) use rebuild::Saved;
@@ -45,7 +45,7 @@ pub(super) struct Watched {
     /// The number of events at the newest snapshot.
     snapshot_at: Option<u64>,
     paused: bool,
-    /// It starts with the first snapshot.
+    /// It starts when there is first something to send.
     handoff: Option<Handoff>,
     /// The number, states and transitions of the newest snapshot that has been checked.
     checked: [u64; 3],
@@ -121,9 +121,7 @@ impl Watched {
 
     pub fn validate(&self) -> Result<()> {
         match (&self.spec.source, &self.given) {
-            (ModelSource::Learned(learning), _) => {
-                Ok(validate(&self.spec, &Learned::new(learning).grow(Growth::default()))?)
-            }
+            (ModelSource::Learned(learning), _) => Ok(validate(&self.spec, &Learned::new(learning).model())?),
             (_, Some(Given { model: Err(Unread::Mistake(mistake)), .. })) => Err((**mistake).clone().into()),
             _ => Ok(()),
         }
@@ -155,6 +153,10 @@ impl Watched {
             let Some(learner) = &mut self.learner else { return };
             let (now, later) = rest.split_at(until_look.min(rest.len() as u64) as usize);
             self.changed |= learner.learn(now);
+            if self.replay && learner.growth_size() >= SENT_AHEAD_AT_ONCE {
+                let growth = learner.take_growth();
+                self.handoff().send_ahead(growth);
+            }
             self.count_events(now.len() as u64);
             if now.len() as u64 == until_look {
                 self.snapshot_if_due();
@@ -254,13 +256,16 @@ impl Watched {
             _ => return,
         };
         let snapshot = Snapshot { number: self.counts.snapshots, last, content };
-        let checker = || Checker::new(self.spec.clone(), self.fields.clone(), &self.standings);
-        let handoff = self.handoff.get_or_insert_with(|| Handoff::start(checker()));
         if !self.replay {
-            self.counts.skipped += u64::from(handoff.overtake(snapshot));
-        } else if let Some(report) = handoff.send(snapshot) {
+            self.counts.skipped += u64::from(self.handoff().overtake(snapshot));
+        } else if let Some(report) = self.handoff().send(snapshot) {
             self.take_in(report);
         }
+    }
+
+    fn handoff(&mut self) -> &mut Handoff {
+        let checker = || Checker::new(self.spec.clone(), self.fields.clone(), &self.standings);
+        self.handoff.get_or_insert_with(|| Handoff::start(checker()))
     }
 
     /// Takes in the reports that come before the deadline, and says whether that was all of them.

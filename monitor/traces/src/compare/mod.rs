@@ -17,6 +17,7 @@ pub(crate) use property::{Watched, traces_can_end};
 pub(crate) use standing::Standing;
 
 use crate::engine::{Change, TraceSet};
+use crate::shaping::compared_slots;
 use crate::shaping::identity::Identities;
 use crate::store::{Cell, Layout, SavedTrace, Store, Trace, TraceIndex};
 use crate::warm::BATCH;
@@ -60,8 +61,13 @@ fn note_change(changes: &mut Vec<Change>, index: TraceIndex, trace: &mut Trace, 
 impl Comparer {
     pub fn new(scope: &Scope, options: &Options) -> Self {
         let deepest = scope.properties.iter().map(|property| next_depth(&property.body)).max().unwrap_or(0);
+        let (kept, slots) = (kept_slots(scope), compared_slots(scope));
+        let (compared, observed) = (0..kept.len()).partition(|&place| slots.contains(&kept[place]));
         let mut layout = Layout {
-            slots: kept_slots(scope),
+            slots,
+            compared,
+            observed,
+            keeps_observed: !options.replay,
             derived: Vec::new(),
             longest_gap: scope.clock.step_every.map(|_| deepest + 2),
         };
@@ -69,7 +75,7 @@ impl Comparer {
         let watch =
             |property| Watched::new(scope, property, identities.property(scope, property), options, &mut layout);
         let properties = scope.properties.iter().map(watch).collect();
-        let held_since = vec![0; layout.slots.len()];
+        let held_since = vec![0; kept.len()];
         Self {
             store: Store::new(Arc::new(layout)),
             held_since,

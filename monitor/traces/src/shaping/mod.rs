@@ -18,8 +18,8 @@ use smallvec::SmallVec;
 
 pub(crate) use prepare::Frames;
 pub use prepare::{Prepared, Preparer};
-pub(crate) use program::Program;
 pub use program::kept_slots;
+pub(crate) use program::{Program, compared_slots};
 pub use skips::Skips;
 pub(crate) use stepper::interval;
 

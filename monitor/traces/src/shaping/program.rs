@@ -9,8 +9,15 @@ use super::numeric::{self, Numeric};
 
 /// The slots that a scope's steps hold, in order.
 pub fn kept_slots(scope: &Scope) -> Vec<SlotId> {
-    let mut slots: Vec<SlotId> =
-        scope.report_by.iter().chain(&scope.observed).chain(&scope.clock.time).copied().collect();
+    let mut slots = [compared_slots(scope), scope.observed.clone()].concat();
+    slots.sort_unstable();
+    slots.dedup();
+    slots
+}
+
+/// Those of them that trace properties and their findings read, in order.
+pub(crate) fn compared_slots(scope: &Scope) -> Vec<SlotId> {
+    let mut slots: Vec<SlotId> = scope.report_by.iter().chain(&scope.clock.time).copied().collect();
     for property in &scope.properties {
         slots.extend(property.body.terms().iter().filter_map(|term| term.slot()));
         if let Quantifier::Counting { by, .. } = property.quantifier {

@@ -66,18 +66,21 @@ impl Store {
         if self.stepped {
             intake.rows.push(Cell(number));
         }
-        for (column, value) in step.values.iter().enumerate() {
-            intake.add(value, step.print(column), &mut self.values);
+        for &place in &self.layout.compared {
+            intake.add(&step.values[place], step.print(place), &mut self.values);
         }
         if !self.layout.derived.is_empty() {
             self.queue_derived(step.values);
+        }
+        for &place in &self.layout.observed {
+            self.intake.add(&step.values[place], step.print(place), &mut self.values);
         }
     }
 
     #[inline(never)]
     fn queue_derived(&mut self, values: &[Value]) {
         for expr in &self.layout.derived {
-            let value = expr.evaluate(&|&column| values[column].clone());
+            let value = expr.evaluate(&|&slot| values[self.layout.compared[slot]].clone());
             self.intake.add(&value, Print::of(&value), &mut self.values);
         }
     }
@@ -114,10 +117,10 @@ impl Store {
         self.warm(&intake.marks);
 
         let usual_rows = self.usual_rows();
-        let (width, mut start) = (self.width, intake.entered);
+        let (width, full_width, mut start) = (self.width, self.layout.full_width(), intake.entered);
         for &Mark { id, time } in &intake.marks {
-            let step = time.map(|time| (time, start as u32, &intake.rows[start..][..width]));
-            start += if step.is_some() { width } else { 0 };
+            let step = time.map(|time| (time, start as u32, &intake.rows[start..][..full_width]));
+            start += if step.is_some() { full_width } else { 0 };
             let Some(index) = self.find(id) else { continue };
             let trace = &mut self.traces[index as usize];
             entering(index, trace, step.map(|(_, start, row)| (start, row)));
@@ -128,7 +131,7 @@ impl Store {
             if trace.rows.capacity() - trace.rows.len() < width {
                 self.row_cells += grow(&mut trace.rows, width, usual_rows);
             }
-            row.iter().for_each(|&cell| trace.rows.push(cell));
+            row[..width].iter().for_each(|&cell| trace.rows.push(cell));
             trace.steps = if self.stepped { row[STEP].0 as u32 } else { trace.steps }.wrapping_add(1);
             trace.touched = if time > trace.touched { time } else { trace.touched };
         }

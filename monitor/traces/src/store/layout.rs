@@ -20,12 +20,19 @@ pub(crate) enum Term {
     Constant(Cell),
 }
 
-/// The values of a step, then every expression on one step that a property reads, computed once.
+/// The values of a step that properties read, then every expression on one step that they read, computed once, then
+/// the values that only models read.
 #[derive(Clone, Debug)]
 pub(crate) struct Layout {
     pub slots: Vec<SlotId>,
-    /// Their leaves index the step's values.
+    /// For each of `slots`, its place among a step's values.
+    pub compared: Vec<usize>,
+    /// Their leaves index `slots`.
     pub derived: Vec<Expr<usize>>,
+    /// The places of the step's other values.
+    pub observed: Vec<usize>,
+    /// Whether those stay in the traces once the models have had them.
+    pub keeps_observed: bool,
     /// Under `step every`: the most empty intervals in a row that any property can tell apart.
     pub longest_gap: Option<u32>,
 }
@@ -36,8 +43,26 @@ impl Layout {
         if self.longest_gap.is_some() { STEP + 1 } else { POSITION + 1 }
     }
 
+    /// Of a row in a trace.
     pub fn width(&self) -> usize {
-        self.first_value() + self.slots.len() + self.derived.len()
+        self.full_width() - if self.keeps_observed { 0 } else { self.observed.len() }
+    }
+
+    /// Of a row as it comes.
+    pub fn full_width(&self) -> usize {
+        self.first_value() + self.slots.len() + self.derived.len() + self.observed.len()
+    }
+
+    /// For each of a step's values, its column.
+    pub fn step_columns(&self) -> Vec<usize> {
+        let mut columns = vec![0; self.compared.len() + self.observed.len()];
+        let observed = self.observed.iter().zip(self.full_width() - self.observed.len()..);
+        self.compared
+            .iter()
+            .zip(self.first_value()..)
+            .chain(observed)
+            .for_each(|(&place, column)| columns[place] = column);
+        columns
     }
 
     pub fn column(&self, slot: SlotId) -> usize {

@@ -45,6 +45,8 @@ pub(crate) struct Store {
     pub layout: Arc<Layout>,
     pub traces: Vec<Trace>,
     pub values: Interner,
+    /// For each of a step's values, its column.
+    pub step_columns: Vec<usize>,
     /// While a counting property is judged, every trace counts as ended.
     closed: bool,
     intake: Intake,
@@ -69,7 +71,9 @@ impl Store {
         let mut values = Interner::default();
         let mut empty_row = vec![Cell::NULL; layout.first_value() + layout.slots.len()];
         empty_row.extend(layout.derived.iter().map(|expr| values.cell(&expr.evaluate(&|_| Value::Null))));
+        empty_row.resize(layout.width(), Cell::NULL);
         Self {
+            step_columns: layout.step_columns(),
             width: layout.width(),
             stepped: layout.longest_gap.is_some(),
             layout,

@@ -52,7 +52,7 @@ impl SavedTrace {
 impl Store {
     pub fn export(&self, index: TraceIndex, involved_in: Vec<u32>) -> SavedTrace {
         let trace = self.trace(index);
-        let values = |cells: &[Cell]| cells.iter().map(|&cell| self.values.value(cell)).collect();
+        let values = |row: &[Cell]| self.step_columns.iter().map(|&column| self.values.value(row[column])).collect();
         let mut sources: Vec<Arc<str>> = Vec::new();
         let steps = self.rows(index).zip(0..).map(|(row, number)| {
             let (source, line) = self.position(row);
@@ -63,7 +63,7 @@ impl Store {
                 step: self.shown_step(self.row_step(row).unwrap_or(number)),
                 source: sources.len() as u32 - 1,
                 line,
-                values: values(&row[self.layout.first_value()..][..self.layout.slots.len()]),
+                values: values(row),
             }
         });
         let steps = steps.collect();
