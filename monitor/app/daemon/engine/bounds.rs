@@ -9,7 +9,7 @@ use crate::monitor::Monitor;
 use crate::output::words::counted;
 
 /// The rest of the limit is for queues and findings, and for the copy that an eviction or a reload makes.
-const SHARE_OF_LIMIT: f64 = 0.35;
+const SHARE_OF_LIMIT: f64 = 0.4;
 /// Evicting rebuilds the engines, so it goes well below the budget.
 const SHARE_AFTER_EVICTION: f64 = 0.6;
 
