@@ -6,6 +6,7 @@ mod diagnostic;
 mod expr;
 mod formula;
 mod function;
+mod index_type;
 mod library;
 mod limits;
 mod load;

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use hypermon_traces::{Finding, ModelWitness, Origin, Truth, Verdict};
+use hypermon_traces::{Finding, ModelWitness, Origin, TraceId, Truth, Verdict};
 
 use super::snapshot::witness;
 use super::tracker::Deviation;
@@ -13,9 +13,9 @@ pub(super) struct Conformance {
     model: Arc<str>,
     fields: Arc<[String]>,
     /// The traces with a finding that stands.
-    pub deviant: BTreeSet<u64>,
+    pub deviant: BTreeSet<TraceId>,
     /// During a rebuild, those of them that were told again and have not deviated again.
-    absolved: BTreeSet<u64>,
+    absolved: BTreeSet<TraceId>,
 }
 
 impl Conformance {
@@ -29,7 +29,7 @@ impl Conformance {
         }
     }
 
-    pub fn retry(&mut self, trace: u64) {
+    pub fn retry(&mut self, trace: TraceId) {
         self.absolved.extend(self.deviant.get(&trace));
     }
 
@@ -55,7 +55,7 @@ impl Conformance {
         absolved.into_iter().map(clear).collect()
     }
 
-    fn finding(&self, trace: u64, snapshot: u64, expected: Vec<String>) -> Finding {
+    fn finding(&self, trace: TraceId, snapshot: u64, expected: Vec<String>) -> Finding {
         let (name, expected) = (self.model.clone(), Some(expected));
         let mut finding = Finding::default();
         (finding.id, finding.property) = (format!("{}-{trace}", self.property), self.property.clone());

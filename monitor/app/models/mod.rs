@@ -19,7 +19,7 @@ use std::time::Instant;
 
 use anyhow::{Context, Result};
 use hypermon_specs::{Spec, Value};
-use hypermon_traces::{Finding, Listener, Monitor, Observer, Row, Step, Stream, Verdict};
+use hypermon_traces::{Finding, Listener, Monitor, Observer, Row, Step, Stream, TraceId, Verdict};
 
 pub(crate) use explain::Explanation;
 use watched::{Saved, Watched};
@@ -172,7 +172,7 @@ impl Group {
 }
 
 impl Stream for Group {
-    fn begin(&mut self, trace: u64, key: &[Value]) {
+    fn begin(&mut self, trace: TraceId, key: &[Value]) {
         self.listeners().for_each(|model| model.begin(trace, key));
     }
 
@@ -180,7 +180,7 @@ impl Stream for Group {
         self.listeners().for_each(|model| model.step(step));
     }
 
-    fn end(&mut self, _: u64) {}
+    fn end(&mut self, _: TraceId) {}
 }
 
 impl Listener for Group {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use hypermon_specs::Value;
 use hypermon_strategy::{AgentId, Amount, Model, StateId};
-use hypermon_traces::{WitnessStep, WitnessTrace};
+use hypermon_traces::{TraceId, WitnessStep, WitnessTrace};
 
 pub(super) struct Snapshot {
     /// From 1.
@@ -66,7 +66,7 @@ pub(super) struct Sighting {
 /// One event of a tracked trace.
 #[derive(Clone)]
 pub(super) struct Visit {
-    pub trace: u64,
+    pub trace: TraceId,
     pub key: Arc<[Value]>,
     pub step: u64,
     pub place: Place,
@@ -106,7 +106,7 @@ pub(super) fn witness(visits: &[&Visit]) -> WitnessTrace {
         step.values = vec![visit.event.clone()];
         trace.steps.push(step);
         (trace.trace, trace.key, trace.step, trace.length) =
-            (visit.trace, visit.key.to_vec(), visit.step, visit.step + 1);
+            (visit.trace.0, visit.key.to_vec(), visit.step, visit.step + 1);
     }
     (trace.variable, trace.new) = ("trace".into(), true);
     trace

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use hashbrown::{HashMap, HashSet};
 use hypermon_specs::{Unlogged, Value};
 use hypermon_strategy::{Model, StateId};
-use hypermon_traces::Step;
+use hypermon_traces::{Step, TraceId};
 
 use super::snapshot::{Place, Sighting, Visit, Whereabouts};
 use crate::output::words::number;
@@ -31,9 +31,9 @@ pub(super) struct Tracker {
     steps: HashMap<(Belief, EventId), Option<Belief>>,
     belief_bytes: usize,
     most_bytes: usize,
-    traces: HashMap<u64, Followed>,
+    traces: HashMap<TraceId, Followed>,
     /// A trace that has ended or left the model stays where it was last.
-    occupants: BTreeSet<(Belief, u64)>,
+    occupants: BTreeSet<(Belief, TraceId)>,
     crowds: Vec<u64>,
     /// The states in all the sets that hold a trace.
     occupied: usize,
@@ -133,7 +133,7 @@ impl Tracker {
         next
     }
 
-    pub fn begin(&mut self, trace: u64, key: &[Value]) {
+    pub fn begin(&mut self, trace: TraceId, key: &[Value]) {
         self.traces.insert(trace, Followed { key: key.into(), length: 0, at: None, lost: false });
     }
 
@@ -175,7 +175,7 @@ impl Tracker {
     }
 
     /// Says whether that leaves the set empty.
-    fn leave(&mut self, belief: Belief, trace: u64) -> bool {
+    fn leave(&mut self, belief: Belief, trace: TraceId) -> bool {
         self.occupants.remove(&(belief, trace));
         self.crowds[belief as usize] -= 1;
         let is_empty = self.crowds[belief as usize] == 0;
@@ -198,7 +198,7 @@ impl Tracker {
     /// One trace for each set, and forgets where traces have passed.
     pub fn take_whereabouts(&mut self) -> Whereabouts {
         let sighting = |belief: Belief, visit: Visit| Sighting { states: self.beliefs[belief as usize].clone(), visit };
-        let next_set = |&&(belief, _): &&(Belief, u64)| self.occupants.range((belief + 1, 0)..).next();
+        let next_set = |&&(belief, _): &&(Belief, TraceId)| self.occupants.range((belief + 1, TraceId::FIRST)..).next();
         let firsts = std::iter::successors(self.occupants.first(), next_set);
         let present = firsts.filter_map(|(_, trace)| self.traces[trace].at.clone());
         Whereabouts {

@@ -1,8 +1,8 @@
 //! Forgets the traces that have been quiet longest. Each verdict counts them, since later traces are not compared with them.
 
-use crate::Monitor;
 use crate::compare::Comparer;
 use crate::shaping::Shaper;
+use crate::{Monitor, TraceId};
 
 /// Evicting rebuilds the engines, so traces may outstay `retain` by this share of it.
 pub(crate) const GRACE: f64 = 0.25;
@@ -14,7 +14,7 @@ impl Monitor {
         let evict_from = |(shaper, comparer): &mut (Shaper, Comparer)| {
             let until = shaper.now() - retain;
             let overdue = comparer.store.traces.iter().any(|trace| trace.touched < until - retain * GRACE);
-            if overdue { evict(shaper, comparer, (until, 0)) } else { 0 }
+            if overdue { evict(shaper, comparer, (until, TraceId::FIRST)) } else { 0 }
         };
         self.scopes.iter_mut().map(evict_from).sum()
     }
@@ -30,14 +30,18 @@ impl Monitor {
                 wanted -= trace.2 as f64;
                 wanted <= 0.0
             });
-            evict(shaper, comparer, last.map_or((shaper.now(), u64::MAX), |&(touched, id, _)| (touched, id + 1)))
+            evict(
+                shaper,
+                comparer,
+                last.map_or((shaper.now(), TraceId::NEVER), |&(touched, id, _)| (touched, id.next())),
+            )
         };
         self.scopes.iter_mut().map(evict_from).sum()
     }
 }
 
 /// Evicts the traces whose (time of newest event, id) lies below `limit`.
-fn evict(shaper: &mut Shaper, comparer: &mut Comparer, limit: (f64, u64)) -> u64 {
+fn evict(shaper: &mut Shaper, comparer: &mut Comparer, limit: (f64, TraceId)) -> u64 {
     let pending = shaper.pending_traces();
     let evicted = comparer.evict(|trace| (trace.touched, trace.id) < limit && !pending.contains(&trace.id));
     shaper.forget(|trace| evicted.contains(&trace), limit.0);

@@ -8,8 +8,8 @@ use crate::plan::explain::{Cost, Explainer};
 use crate::plan::join::{Edge, JoinPlan, Target};
 use crate::plan::{Method, Plan};
 use crate::shard::Spread;
-use crate::store::{Cell, Store};
-use crate::{Monitor, Options, Step, Stream};
+use crate::store::{Cell, Store, TraceIndex};
+use crate::{Monitor, Options, Step, Stream, TraceId};
 
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -104,6 +104,7 @@ fn judge_empty_traces(scope: &Scope, options: &Options) -> Comparer {
     let mut comparer = Comparer::new(scope, options);
     let (source, values) = ("".into(), vec![Value::Null; comparer.store.step_columns.len()]);
     for trace in 0..scope.properties.iter().map(|property| property.variables.len().min(4) as u64).max().unwrap_or(0) {
+        let trace = TraceId(trace);
         comparer.begin(trace, &[]);
         comparer.step(&Step {
             trace,
@@ -124,10 +125,11 @@ fn judge_empty_traces(scope: &Scope, options: &Options) -> Comparer {
 fn empty_step_meets_any_event(plan: &Plan, empty: &Store) -> bool {
     let accepts = |join: &JoinPlan, edge: &Edge, side: usize| {
         let Target::Accept { rest } = edge.target else { return false };
-        let (rest, route) = (&join.rests[rest], Route { plan: join, atoms: &plan.atoms, store: empty, trace: 0 });
-        let row = empty.row(0, 0);
+        let (rest, route) =
+            (&join.rests[rest], Route { plan: join, atoms: &plan.atoms, store: empty, trace: TraceIndex(0) });
+        let row = empty.row(route.trace, 0);
         let cell = |place: &crate::plan::rest::Place| match &rest.sources[place.side][place.index] {
-            source if place.side == side && source.mark.is_none() => empty.read(0, row, source.terms[0]),
+            source if place.side == side && source.mark.is_none() => empty.read(route.trace, row, source.terms[0]),
             _ => Cell::count(place.side as u64 + 1),
         };
         let mut filters = edge.filters.iter().filter(|filter| filter.side == side);

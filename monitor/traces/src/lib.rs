@@ -19,6 +19,7 @@ mod shaping;
 pub mod shard;
 mod store;
 mod stream;
+mod trace_id;
 mod warm;
 
 pub use compare::Outlet;
@@ -34,6 +35,7 @@ pub use saved::Saved;
 pub use shaping::{Prepared, Preparer, kept_slots};
 pub use store::{SavedStep, SavedTrace};
 pub use stream::{Step, Stream};
+pub use trace_id::TraceId;
 
 #[cfg(test)]
 mod tests;

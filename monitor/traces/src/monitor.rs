@@ -9,7 +9,7 @@ use crate::compare::{Comparer, Outlet};
 use crate::observer::Both;
 use crate::shaping::identity::Remap;
 use crate::shaping::{Frames, Shaper, Skips};
-use crate::{Finding, Observer, Prepared, Preparer, SkipKind, Skipped, Verdict};
+use crate::{Finding, Observer, Prepared, Preparer, SkipKind, Skipped, TraceId, Verdict};
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -115,11 +115,11 @@ impl Monitor {
             };
             let (remap, width) = (Remap::new(&frames.columns, &columns), frames.columns.len());
             for property in crate::saved::lacking(&self.spec.scopes[scope], &remap) {
-                self.scopes[scope].1.properties[property].standing.first_trace = u64::MAX;
+                self.scopes[scope].1.properties[property].standing.first_trace = TraceId::NEVER;
                 blinded.push((scope, property));
             }
             let lacking = self.scopes[scope].1.held_since.iter_mut().zip(&remap.0).filter(|(_, from)| from.is_none());
-            lacking.for_each(|(since, _)| *since = u64::MAX);
+            lacking.for_each(|(since, _)| *since = TraceId::NEVER);
             let values = (0..frames.records.len())
                 .flat_map(|frame| remap.apply(&frames.values[frame * width..][..width]))
                 .collect();
@@ -184,8 +184,8 @@ impl Monitor {
     }
 
     /// The first trace of a scope that holds all of these kept columns. Earlier ones came under another spec.
-    pub fn first_trace_with(&self, scope: usize, columns: &[usize]) -> u64 {
-        columns.iter().map(|&column| self.scopes[scope].1.held_since[column]).max().unwrap_or(0)
+    pub fn first_trace_with(&self, scope: usize, columns: &[usize]) -> TraceId {
+        columns.iter().map(|&column| self.scopes[scope].1.held_since[column]).max().unwrap_or(TraceId::FIRST)
     }
 
     /// It is the same in two specs if the scope keeps its traces from one to the other.

@@ -3,7 +3,7 @@
 use hypermon_specs::Value;
 
 use crate::compare::Comparer;
-use crate::{Row, Step, Stream};
+use crate::{Row, Step, Stream, TraceId};
 
 /// Listens to the shaped streams beside the trace engine.
 pub trait Observer {
@@ -69,7 +69,7 @@ impl Drop for Both<'_> {
 }
 
 impl Stream for Both<'_> {
-    fn begin(&mut self, trace: u64, key: &[Value]) {
+    fn begin(&mut self, trace: TraceId, key: &[Value]) {
         self.comparer.begin(trace, key);
         self.tell(|listener| listener.begin(trace, key));
     }
@@ -85,7 +85,7 @@ impl Stream for Both<'_> {
         }
     }
 
-    fn end(&mut self, trace: u64) {
+    fn end(&mut self, trace: TraceId) {
         self.comparer.end(trace);
         self.tell(|listener| listener.end(trace));
     }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use hypermon_specs::Value;
 
+use crate::TraceId;
 use crate::store::{Cell, Store, TraceIndex};
 
 /// One stored event.
@@ -16,14 +17,14 @@ pub struct Row<'a> {
 
 impl<'a> Row<'a> {
     #[inline]
-    pub fn trace(&self) -> u64 {
+    pub fn trace(&self) -> TraceId {
         self.store.trace(self.trace).id
     }
 
     /// Numbers the retained traces from 0, until the next eviction.
     #[inline]
     pub fn trace_place(&self) -> usize {
-        self.trace as usize
+        self.trace.index()
     }
 
     /// Until the next eviction, two codes are equal exactly when their values are. Columns are those of a step's

@@ -13,7 +13,7 @@ use crate::shaping::identity::Remap;
 use crate::shaping::{SavedShaper, Skips};
 use crate::store::{SavedTrace, Trace};
 use crate::warm::BATCH;
-use crate::{Monitor, Observer, Options, Row, kept_slots};
+use crate::{Monitor, Observer, Options, Row, TraceId, kept_slots};
 
 /// Everything but the traces, which [`Monitor::saved_traces`] yields one by one.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -32,7 +32,7 @@ struct SavedScope {
     columns: Arc<[String]>,
     /// How many of the columns the traces hold.
     kept: usize,
-    held_since: Vec<u64>,
+    held_since: Vec<TraceId>,
     events: u64,
     shaper: SavedShaper,
     properties: Vec<SavedProperty>,
@@ -180,7 +180,8 @@ impl Monitor {
         let since = |from: &Option<usize>| from.map_or(shaper.next_trace(), |from| saved.held_since[from]);
         comparer.held_since = columns.0.iter().map(since).collect();
         // A column that joined late is null in the traces before it, and only its readers know since when.
-        let latest_start = saved.properties.iter().map(|saved| saved.standing.first_trace).max().unwrap_or(0);
+        let latest_start =
+            saved.properties.iter().map(|saved| saved.standing.first_trace).max().unwrap_or(TraceId::FIRST);
         let lacking = lacking(&self.spec.scopes[scope], &columns);
         for (place, property) in comparer.properties.iter_mut().enumerate() {
             property.standing.first_trace = if lacking.contains(&place) { shaper.next_trace() } else { latest_start };

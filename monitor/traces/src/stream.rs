@@ -4,12 +4,13 @@ use std::sync::Arc;
 
 use hypermon_specs::Value;
 
+use crate::TraceId;
 use crate::store::Print;
 
 /// One event of one trace.
 #[derive(Clone, Copy, Debug)]
 pub struct Step<'a> {
-    pub trace: u64,
+    pub trace: TraceId,
     pub source: &'a Arc<str>,
     pub line: u64,
     /// Under `step every`, its interval since the run began. Intervals never go back.
@@ -40,9 +41,9 @@ fn work_out(value: &Value) -> Print {
 /// Takes the shaped stream of one scope.
 pub trait Stream {
     /// Precedes a trace's steps. Ids are never used twice.
-    fn begin(&mut self, trace: u64, key: &[Value]);
+    fn begin(&mut self, trace: TraceId, key: &[Value]);
     fn step(&mut self, step: &Step<'_>);
-    fn end(&mut self, trace: u64);
+    fn end(&mut self, trace: TraceId);
     /// Under `step every`: each running trace has empty steps up to and including this interval.
     fn pad(&mut self, _interval: u64) {}
     /// The windows before the one that holds this time are complete.

@@ -9,7 +9,7 @@ use std::time::Instant;
 
 use anyhow::Result;
 use hypermon_specs::{ModelSource, ModelSpec, Scope, SlotId, Value};
-use hypermon_traces::{Finding, Row, Step, kept_slots};
+use hypermon_traces::{Finding, Row, Step, TraceId, kept_slots};
 use serde::{Deserialize, Serialize};
 
 use super::checker::{Checker, Learned, Report, Standing};
@@ -37,7 +37,7 @@ pub(super) struct Watched {
     passed: Vec<Sighting>,
     conformance: Option<Conformance>,
     /// Earlier traces lack a field that the model reads.
-    first_trace: u64,
+    first_trace: TraceId,
     rebuild: Option<Rebuild>,
     counts: Counts,
     /// Whether the model differs from the newest snapshot.
@@ -88,7 +88,7 @@ impl Watched {
                 .tracking()
                 .map(|tracking| Conformance::new(&tracking.conformance, &spec.name, fields.clone())),
             fields,
-            first_trace: 0,
+            first_trace: TraceId::FIRST,
             rebuild: None,
             counts: Counts::default(),
             snapshot_at: Some(0),
@@ -127,7 +127,7 @@ impl Watched {
         }
     }
 
-    pub fn begin(&mut self, trace: u64, key: &[Value]) {
+    pub fn begin(&mut self, trace: TraceId, key: &[Value]) {
         let is_read = trace >= self.first_trace;
         let counts = self.rebuild.as_mut().map_or(&mut self.counts, |rebuild| &mut rebuild.retold);
         counts.traces += 1;
@@ -144,7 +144,7 @@ impl Watched {
 
     pub fn learn(&mut self, rows: &[Row<'_>]) {
         let rows: Cow<'_, [Row<'_>]> = match self.first_trace {
-            0 => rows.into(),
+            TraceId::FIRST => rows.into(),
             first => rows.iter().copied().filter(|row| row.trace() >= first).collect(),
         };
         let mut rest = &rows[..];

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Context, Result};
 use hypermon_specs::ModelProperty;
-use hypermon_traces::Monitor;
+use hypermon_traces::{Monitor, TraceId};
 use serde::{Deserialize, Serialize};
 
 use super::{Counts, Watched};
@@ -26,7 +26,7 @@ pub(in crate::models) struct Saved {
     scope: String,
     counts: Counts,
     sent: Option<Sent>,
-    deviant: BTreeSet<u64>,
+    deviant: BTreeSet<TraceId>,
     /// By name and formula.
     properties: BTreeMap<String, Standing>,
 }
@@ -92,9 +92,9 @@ impl Watched {
         self.start_afresh(traces);
     }
 
-    fn first_whole_trace(&self, traces: &Monitor) -> u64 {
+    fn first_whole_trace(&self, traces: &Monitor) -> TraceId {
         let columns: Vec<usize> = self.spec.slots().into_iter().map(|slot| self.column(slot)).collect();
-        self.spec.scope.map_or(0, |scope| traces.first_trace_with(scope, &columns))
+        self.spec.scope.map_or(TraceId::FIRST, |scope| traces.first_trace_with(scope, &columns))
     }
 
     /// The retained traces must be told again next.

@@ -21,7 +21,7 @@ use crate::shaping::compared_slots;
 use crate::shaping::identity::Identities;
 use crate::store::{Cell, Layout, SavedTrace, Store, Trace, TraceIndex};
 use crate::warm::BATCH;
-use crate::{Options, Step, Stream, kept_slots};
+use crate::{Options, Step, Stream, TraceId, kept_slots};
 
 pub(crate) struct Comparer {
     pub store: Store,
@@ -30,7 +30,7 @@ pub(crate) struct Comparer {
     /// The steps taken, whether or not a property reads them.
     pub events: u64,
     /// For each kept column, the first trace that holds it.
-    pub held_since: Vec<u64>,
+    pub held_since: Vec<TraceId>,
     /// The lengths of the traces imported since the last rebuild.
     imported: Vec<u64>,
     changes: Vec<Change>,
@@ -75,7 +75,7 @@ impl Comparer {
         let watch =
             |property| Watched::new(scope, property, identities.property(scope, property), options, &mut layout);
         let properties = scope.properties.iter().map(watch).collect();
-        let held_since = vec![0; kept.len()];
+        let held_since = vec![TraceId::FIRST; kept.len()];
         Self {
             store: Store::new(Arc::new(layout)),
             held_since,
@@ -90,7 +90,7 @@ impl Comparer {
     }
 
     fn note_change(&mut self, index: TraceIndex, from: u32) {
-        note_change(&mut self.changes, index, &mut self.store.traces[index as usize], from, None);
+        note_change(&mut self.changes, index, &mut self.store.traces[index], from, None);
     }
 
     /// Lets the properties read what has changed, once that makes a batch.
@@ -105,7 +105,8 @@ impl Comparer {
     /// Brings the store and the counts up to date, but lets no property read yet.
     pub fn enter(&mut self) {
         let Self { store, changes, properties, events, untold, .. } = self;
-        let read_by_all = properties.iter().map(|property| property.standing.first_trace).max().unwrap_or(0);
+        let read_by_all =
+            properties.iter().map(|property| property.standing.first_trace).max().unwrap_or(TraceId::FIRST);
         let mut usual_events = 0;
         store.enter(|index, trace, row| {
             let is_step = row.is_some();
@@ -128,7 +129,7 @@ impl Comparer {
     fn read(&mut self) {
         self.enter();
         for change in &mut self.changes {
-            let trace = &mut self.store.traces[change.trace as usize];
+            let trace = &mut self.store.traces[change.trace];
             (change.to, change.ended, trace.unread) = (trace.steps, trace.ended, false);
         }
         for property in self.properties.iter_mut().filter(|_| !self.changes.is_empty()) {
@@ -173,8 +174,8 @@ impl Comparer {
     }
 
     /// Forgets the chosen traces and returns their ids. Values that only they held go too.
-    pub fn evict(&mut self, is_chosen: impl Fn(&Trace) -> bool) -> HashSet<u64> {
-        let evicted: HashSet<u64> =
+    pub fn evict(&mut self, is_chosen: impl Fn(&Trace) -> bool) -> HashSet<TraceId> {
+        let evicted: HashSet<TraceId> =
             self.store.traces.iter().filter(|trace| is_chosen(trace)).map(|trace| trace.id).collect();
         if evicted.is_empty() {
             return evicted;
@@ -194,7 +195,7 @@ impl Comparer {
                 let involving = (0..).zip(&involved).filter(|(_, involved)| involved.contains(trace));
                 self.import(&old.export(trace, involving.map(|(place, _)| place).collect()));
             }
-            old.traces[trace as usize].rows = Vec::new();
+            old.traces[trace].rows = Vec::new();
         }
         drop(old);
         self.rebuild();
@@ -207,7 +208,7 @@ impl Comparer {
 }
 
 impl Stream for Comparer {
-    fn begin(&mut self, id: u64, key: &[Value]) {
+    fn begin(&mut self, id: TraceId, key: &[Value]) {
         let trace = self.store.begin(id, key);
         for property in &mut self.properties {
             match property.reads(self.store.trace(trace)) {
@@ -223,7 +224,7 @@ impl Stream for Comparer {
         self.read_if_due();
     }
 
-    fn end(&mut self, id: u64) {
+    fn end(&mut self, id: TraceId) {
         self.store.queue_end(id);
         self.read_if_due();
     }
@@ -234,7 +235,7 @@ impl Stream for Comparer {
         for trace in self.store.indexes() {
             let Trace { steps: from, ended, .. } = *self.store.trace(trace);
             if !ended && from < steps {
-                self.store.traces[trace as usize].steps = steps;
+                self.store.traces[trace].steps = steps;
                 self.note_change(trace, from);
                 self.read_if_due();
             }

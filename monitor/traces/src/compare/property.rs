@@ -15,7 +15,7 @@ use crate::ltl::TooLarge;
 use crate::plan::{Method, Plan, Purpose, premise};
 use crate::shaping::interval;
 use crate::store::{Layout, Store, Trace, TraceIndex};
-use crate::{Finding, Kind, Options, Partners, Verdict};
+use crate::{Finding, Kind, Options, Partners, TraceId, Verdict};
 
 /// Partners are counted at least this far, for the histogram of their numbers.
 const COUNTED_PARTNERS: usize = 10;
@@ -128,7 +128,7 @@ impl Watched {
 
     pub fn advance(&mut self, store: &Store, changes: &[Change], outbox: &mut Outbox) {
         let changes: Cow<'_, [Change]> = match self.standing.first_trace {
-            0 => changes.into(),
+            TraceId::FIRST => changes.into(),
             _ => changes.iter().copied().filter(|change| self.reads(store.trace(change.trace))).collect(),
         };
         match &mut self.way {

@@ -6,7 +6,7 @@ use hashbrown::HashMap;
 use hypermon_specs::Value;
 use serde::{Deserialize, Serialize};
 
-use crate::{Finding, Group, Kind, Truth, Verdict};
+use crate::{Finding, Group, Kind, TraceId, Truth, Verdict};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Standing {
@@ -16,7 +16,7 @@ pub(crate) struct Standing {
     pub findings: u64,
     pub evicted: u64,
     /// Traces before this one lack a field that the property reads.
-    pub first_trace: u64,
+    pub first_trace: TraceId,
     /// Whether two traces have met the premise.
     pub comparable: bool,
     pub gave_up: Option<String>,

@@ -58,7 +58,7 @@ impl Showing {
         let some_event = store.event(index, step).unwrap_or(&trace.rows);
         WitnessTrace {
             variable: variable.clone(),
-            trace: trace.id,
+            trace: trace.id.0,
             new,
             key: store.key(index),
             length: store.length(index),

@@ -47,7 +47,7 @@ impl Admission {
     ) -> Result<(), TooLarge> {
         let stride = self.parts.len();
         self.cursors.resize(store.traces.len() * stride, Cursor::START);
-        touch(changes.iter().map(|change| self.cursors[change.trace as usize * stride].step.into()));
+        touch(changes.iter().map(|change| self.cursors[change.trace.index() * stride].step.into()));
         let newest_rows: Vec<&[Cell]> = changes.iter().map(|change| change.newest_row(store)).collect();
         let mut letters = vec![0; changes.len()];
         for (place, &part) in self.parts.iter().enumerate() {
@@ -58,7 +58,7 @@ impl Admission {
                 append_atom(&mut letters, &plan.atoms.list[atom].test, store, changes, &newest_rows);
             }
             for ((change, &letter), decided) in changes.iter().zip(&letters).zip(&mut *decided) {
-                let cursor = &mut self.cursors[change.trace as usize * stride + place];
+                let cursor = &mut self.cursors[change.trace.index() * stride + place];
                 match cursor.state.verdict() {
                     Some(_) => continue,
                     None if has_letters && !change.ended && cursor.step + 1 == change.to => {
@@ -75,7 +75,7 @@ impl Admission {
 
     pub fn cursor(&self, trace: TraceIndex, part: PartId) -> Option<Cursor> {
         let place = self.parts.binary_search(&part).ok()?;
-        Some(self.cursors[trace as usize * self.parts.len() + place])
+        Some(self.cursors[trace.index() * self.parts.len() + place])
     }
 
     /// The sides of `component` for which `trace` has met all that is asked of it alone.

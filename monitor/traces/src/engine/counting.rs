@@ -52,7 +52,9 @@ struct Tally {
 impl Tally {
     fn new(store: &Store, by: Option<usize>, cap: usize) -> Self {
         let mut numbers = HashMap::new();
-        let label = |trace| by.map_or(trace, |column| *numbers.entry(store.row(trace, 0)[column]).or_insert(trace));
+        let label = |trace: TraceIndex| {
+            by.map_or(trace.0, |column| *numbers.entry(store.row(trace, 0)[column]).or_insert(trace.0))
+        };
         Self {
             labels: store.indexes().map(label).collect(),
             seen_in: vec![0; store.traces.len()],
@@ -73,7 +75,7 @@ impl Tally {
 
     /// Breaks once the cap is reached.
     fn add(&mut self, partner: TraceIndex) -> ControlFlow<()> {
-        let label = self.labels[partner as usize];
+        let label = self.labels[partner];
         if !self.is_full() && !self.has(label) {
             self.seen_in[label as usize] = self.count;
             self.partners.push(partner);
@@ -114,7 +116,7 @@ struct Register {
 
 impl Register {
     fn file(&mut self, arrival: Arrival<'_>, tally: &Tally, shared_labels: bool) {
-        let label = tally.labels[arrival.trace as usize];
+        let label = tally.labels[arrival.trace];
         if arrival.rest.checks.is_empty() {
             let group = self.lists.number(arrival.group, SmallVec::new);
             let list = self.lists.get_mut(group);
@@ -127,7 +129,7 @@ impl Register {
         point.push(Cell::count(label.into()));
         let (constraints, values) = (&arrival.rest.constraints[1], &arrival.store.values);
         let space = Space { dimensions: point.len(), constraints, values };
-        self.trees.get_mut(group).insert(space, &point, Cell(arrival.trace.into()), |_| {});
+        self.trees.get_mut(group).insert(space, &point, Cell(arrival.trace.0.into()), |_| {});
     }
 
     fn read(&mut self, arrival: Arrival<'_>, tally: &mut Tally) -> Option<()> {
@@ -143,7 +145,7 @@ impl Register {
         let probe = Probe::new(&arrival.rest.constraints[1], own, &store.values)?;
         let (label, tally) = (arrival.rest.sources[1].len(), RefCell::new(tally));
         let mut visit = |point: &[Cell], partner: Cell| match arrival.rest.admits(&store.values, [own, point]) {
-            true => tally.borrow_mut().add(partner.0 as TraceIndex),
+            true => tally.borrow_mut().add(TraceIndex(partner.0 as u32)),
             false => ControlFlow::Continue(()),
         };
         tree.search(label + 1, &Uncounted { probe, label, tally: &tally }, &mut visit).continue_value()

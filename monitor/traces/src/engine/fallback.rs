@@ -65,7 +65,9 @@ impl Fallback {
         // Unchanged traces come first, so that a class that has one is known to have been judged.
         let with_sides = |is_changed: bool| {
             let changed = &changed;
-            (0..).zip(admitted.iter().copied()).filter(move |&(trace, _)| changed.contains(trace) == is_changed)
+            TraceIndex::all(admitted.len())
+                .zip(admitted.iter().copied())
+                .filter(move |&(trace, _)| changed.contains(trace) == is_changed)
         };
         let classes = self.classifier.classify(store, with_sides(false).chain(with_sides(true)));
         let sides = component.admission.len();
@@ -81,7 +83,8 @@ impl Fallback {
             due[last_side].push(condition);
         }
         let vars = members(component.vars).collect();
-        let (judge, witnesses, traces) = (&mut self.judge, &mut self.witnesses, smallvec![0; plan.variables]);
+        let (judge, witnesses, traces) =
+            (&mut self.judge, &mut self.witnesses, smallvec![TraceIndex::NONE; plan.variables]);
         let mut round =
             Round { plan, automata, store, judge, witnesses, matches, matched: TraceSet::default(), vars, due, traces };
         classes.iter().for_each(|class| round.share_within(class));

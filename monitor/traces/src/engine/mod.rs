@@ -8,7 +8,7 @@ mod judge;
 mod matches;
 mod parts;
 
-use smallvec::smallvec;
+use smallvec::{SmallVec, smallvec};
 
 pub(crate) use matches::{Matches, TraceSet, Tuple};
 
@@ -50,7 +50,7 @@ pub(crate) struct Decision {
     /// Per variable.
     pub traces: Tuple,
     /// Per variable, the step at which its share was decided.
-    pub steps: Tuple,
+    pub steps: SmallVec<[u32; 4]>,
 }
 
 pub(crate) struct Engine {
@@ -110,16 +110,16 @@ impl Engine {
         {
             let admit = |&place: &usize| {
                 let trace = changes[place].trace;
-                admitted.resize(admitted.len().max(trace as usize + 1), 0);
+                admitted.resize(admitted.len().max(trace.index() + 1), 0);
                 let sides = admission.sides(component, store, trace);
-                let new = sides & !std::mem::replace(&mut admitted[trace as usize], sides);
+                let new = sides & !std::mem::replace(&mut admitted[trace], sides);
                 (new != 0).then_some((place, new))
             };
             let newcomers: Vec<(usize, Mask)> = may_qualify.iter().filter_map(admit).collect();
             match (&mut *way, &component.method) {
                 (Way::Join(join), Method::Join(join_plan)) => {
                     join.advance(
-                        Route { plan: join_plan, atoms: &plan.atoms, store, trace: 0 },
+                        Route { plan: join_plan, atoms: &plan.atoms, store, trace: TraceIndex(0) },
                         changes,
                         &newcomers,
                         matches,
@@ -183,7 +183,7 @@ impl Engine {
             for place in 0..searches.len() {
                 for found in std::mem::take(&mut searches[place].matches.held) {
                     let mut decision = Decision {
-                        traces: smallvec![0; self.plan.variables],
+                        traces: smallvec![TraceIndex::NONE; self.plan.variables],
                         steps: smallvec![0; self.plan.variables],
                     };
                     let firsts = searches.iter().map(|search| search.matches.first.as_ref()).zip(components);

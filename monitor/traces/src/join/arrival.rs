@@ -72,12 +72,12 @@ pub(super) struct Who(u32);
 impl Who {
     #[inline(always)]
     pub fn of(arrival: &Arrival<'_>) -> Self {
-        Self(arrival.sides << 30 | arrival.trace)
+        Self(arrival.sides << 30 | arrival.trace.0)
     }
 
     #[inline(always)]
     pub fn trace(self) -> TraceIndex {
-        self.0 << 2 >> 2
+        TraceIndex(self.0 << 2 >> 2)
     }
 
     #[inline(always)]

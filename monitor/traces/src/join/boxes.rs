@@ -43,11 +43,11 @@ struct Link {
 
 impl Link {
     fn cell(self) -> Cell {
-        Cell(u64::from(self.trace) << 32 | u64::from(self.next))
+        Cell(u64::from(self.trace.0) << 32 | u64::from(self.next))
     }
 
     fn of(cell: Cell) -> Self {
-        Self { trace: (cell.0 >> 32) as u32, next: cell.0 as u32 }
+        Self { trace: TraceIndex((cell.0 >> 32) as u32), next: cell.0 as u32 }
     }
 }
 

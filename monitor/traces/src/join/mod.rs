@@ -60,7 +60,7 @@ impl Join {
                 let Self { walker, tokens, pools, .. } = self;
                 walker.step(
                     route_of(change),
-                    &mut tokens[change.trace as usize],
+                    &mut tokens[change.trace],
                     change,
                     #[inline(always)]
                     |arrival| pools.add(&arrival, route.plan, matches),
@@ -74,7 +74,7 @@ impl Join {
     }
 
     fn warm(&self, route: Route<'_>, changes: &[Change]) {
-        let newest = || changes.iter().filter_map(|change| Some((change, self.tokens[change.trace as usize].last()?)));
+        let newest = || changes.iter().filter_map(|change| Some((change, self.tokens[change.trace].last()?)));
         touch(newest().map(|(_, token)| token.sides.into()));
         if route.plan.has_marks {
             let marked =
@@ -86,7 +86,7 @@ impl Join {
     #[inline(never)]
     fn read_any(&mut self, route: Route<'_>, change: &Change, new_sides: Mask, matches: &mut Matches) {
         let Self { walker, tokens, pools, overgrown } = self;
-        let tokens = &mut tokens[change.trace as usize];
+        let tokens = &mut tokens[change.trace];
         let mut walk = |tokens: &mut Tokens, mut from: u32| {
             // Tokens that grow are watched on the way, since a whole trace may be read at once.
             while from < change.to && !*overgrown && !tokens.is_empty() {

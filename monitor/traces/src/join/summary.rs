@@ -47,14 +47,16 @@ pub(super) struct Summaries {
 }
 
 impl Summary {
-    const EMPTY: Self = Self { sides: [[Member { value: Cell::NULL, trace: NONE }; 2]; 2], waiters: NONE };
+    const EMPTY: Self = Self { sides: [[Member { value: Cell::NULL, trace: TraceIndex::NONE }; 2]; 2], waiters: NONE };
 
     /// A pair in side order for a member of `sides`, which must differ in its value if it has one.
     #[inline]
     fn pair(&self, trace: TraceIndex, sides: Mask, value: Option<Cell>) -> Option<[TraceIndex; 2]> {
         members(sides).find_map(|side| {
-            let partner =
-                self.sides[1 - side].iter().find(|known| known.trace != NONE && Some(known.value) != value)?.trace;
+            let partner = self.sides[1 - side]
+                .iter()
+                .find(|known| known.trace != TraceIndex::NONE && Some(known.value) != value)?
+                .trace;
             Some(if side == 0 { [trace, partner] } else { [partner, trace] })
         })
     }
@@ -75,8 +77,8 @@ impl Summaries {
             let [first, second] = &mut summary.sides[side];
             let first_value = first.value;
             let vacancy = match (first.trace, second.trace) {
-                (NONE, _) => first,
-                (_, NONE) if first_value != value => second,
+                (TraceIndex::NONE, _) => first,
+                (_, TraceIndex::NONE) if first_value != value => second,
                 _ => continue,
             };
             (*vacancy, grew) = (Member { value, trace }, true);

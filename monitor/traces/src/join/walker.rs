@@ -8,6 +8,7 @@ use super::arrival::{Arrival, Marks, read_terms};
 use super::empties::{Empties, is_idle_loop};
 use super::groups::{GroupKey, Groups};
 use crate::engine::Change;
+use crate::ltl::AtomId;
 use crate::plan::atoms::{Atoms, Mask};
 use crate::plan::join::{Edge, Filter, JoinPlan, Target};
 use crate::store::{Cell, Store, TraceIndex, Tuples};
@@ -95,7 +96,7 @@ impl Walker {
         self.groups.resolve(
             &mut self.deferred,
             |&(.., marks)| marks,
-            |&(_, (trace, place, _)), number, _| tokens[trace as usize][place as usize].group = number + 1,
+            |&(_, (trace, place, _)), number, _| tokens[trace][place as usize].group = number + 1,
         );
     }
 
@@ -244,7 +245,7 @@ impl Walker {
 #[inline(never)]
 pub(crate) fn passes(filter: &Filter, route: Route<'_>, row: &[Cell]) -> bool {
     let read = |term| route.store.read(route.trace, row, term);
-    let holds = |&(atom, value): &(usize, bool)| {
+    let holds = |&(atom, value): &(AtomId, bool)| {
         route.atoms.list[atom].test.holds(&route.store.values, |operand| read(operand.term)) == value
     };
     filter.required.iter().all(|&term| read(term) != Cell::NULL)

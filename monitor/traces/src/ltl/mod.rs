@@ -8,13 +8,16 @@ mod bdd;
 mod satisfiable;
 
 use hashbrown::HashMap;
-use hypermon_specs::{Expr, Formula, TraceTerm};
+use hypermon_specs::{Expr, Formula, TraceTerm, index_type};
 
 pub(crate) use automaton::{Automaton, State};
 pub(crate) use bdd::{Bdd, FALSE, TRUE};
 use bdd::{Bdds, Variable};
 
-pub(crate) type AtomId = usize;
+index_type! {
+    /// A comparison's place among the atoms of its plan.
+    pub(crate) struct AtomId(usize);
+}
 
 /// What a comparison is as a proposition.
 #[derive(Clone, Copy)]

@@ -106,7 +106,7 @@ impl Atoms {
         let (source, holds) = normalise(expr);
         let id = *self.ids.entry(source.clone()).or_insert_with(|| {
             self.list.push(Atom { test: lower(&source, layout), vars, source });
-            self.list.len() - 1
+            AtomId::new(self.list.len() - 1)
         });
         Proposition::Atom(id, holds)
     }

@@ -1,11 +1,14 @@
 //! The goal (what makes a tuple decide a property) as a Boolean combination of parts.
 
 use hashbrown::HashMap;
-use hypermon_specs::{Comparison, Expr, Formula, TraceTerm};
+use hypermon_specs::{Comparison, Expr, Formula, TraceTerm, index_type};
 
 use super::atoms::{Mask, mask_of, normalise};
 
-pub(crate) type PartId = usize;
+index_type! {
+/// A part's place in its plan.
+    pub(crate) struct PartId(usize);
+}
 
 /// An outermost temporal subformula, or comparisons outside of any.
 pub(crate) struct Part {
@@ -171,7 +174,7 @@ impl Splitter {
         let id = *self.ids.entry(formula.clone()).or_insert_with(|| {
             let (vars, awaits, temporal) = (mask_of(&formula.terms()), awaits(&formula), formula.is_temporal());
             self.parts.push(Part { formula: equate_biconditionals(&formula), vars, temporal, awaits });
-            self.parts.len() - 1
+            PartId::new(self.parts.len() - 1)
         });
         Condition::Part(id, holds)
     }

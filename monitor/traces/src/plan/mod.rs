@@ -102,7 +102,7 @@ impl Plan {
 
     /// The parts that read one trace alone.
     pub fn lone_parts(&self) -> Vec<PartId> {
-        (0..self.parts.len()).filter(|&part| self.parts[part].vars.count_ones() == 1).collect()
+        PartId::all(self.parts.len()).filter(|&part| self.parts[part].vars.count_ones() == 1).collect()
     }
 }
 

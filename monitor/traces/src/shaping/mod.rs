@@ -25,7 +25,7 @@ pub(crate) use stepper::interval;
 
 use crate::store::Print;
 use crate::warm::BATCH;
-use crate::{Options, SkipKind, Step, Stream};
+use crate::{Options, SkipKind, Step, Stream, TraceId};
 use identity::Remap;
 use reorder::{Agenda, Due, HeldRecord};
 use run::{Record, Run};
@@ -59,7 +59,7 @@ pub(crate) struct SavedShaper {
     held: Vec<Due<HeldRecord>>,
     cells: Vec<String>,
     runs: Vec<Run>,
-    next_trace: u64,
+    next_trace: TraceId,
     stepper: Option<Stepper>,
 }
 
@@ -80,7 +80,7 @@ impl Shaper {
         self.clock.now.unwrap_or(self.clock.wall)
     }
 
-    pub fn next_trace(&self) -> u64 {
+    pub fn next_trace(&self) -> TraceId {
         self.runs.next_trace
     }
 
@@ -276,11 +276,11 @@ impl Shaper {
     }
 
     /// The traces with an event that the stream has not seen yet, which must not be evicted.
-    pub fn pending_traces(&self) -> hashbrown::HashSet<u64> {
+    pub fn pending_traces(&self) -> hashbrown::HashSet<TraceId> {
         self.stepper.iter().flat_map(Stepper::traces).collect()
     }
 
-    pub fn forget(&mut self, is_evicted: impl Fn(u64) -> bool, until: f64) {
+    pub fn forget(&mut self, is_evicted: impl Fn(TraceId) -> bool, until: f64) {
         self.runs.forget(is_evicted, until);
     }
 

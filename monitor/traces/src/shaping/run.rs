@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 use super::program::{Program, RecordOp, TraceOp};
 use super::skips::Skips;
 use crate::store::Print;
-use crate::{SkipKind, Step, Stream};
+use crate::{SkipKind, Step, Stream, TraceId};
 
 const MAX_REPEAT: i64 = 10_000_000;
 
@@ -58,7 +58,7 @@ pub(super) struct Run {
 enum RunState {
     /// No step yet; it has passed this many `start when` lines.
     Waiting(u32),
-    Trace(u64),
+    Trace(TraceId),
     Dropped,
 }
 
@@ -78,7 +78,7 @@ impl Run {
     }
 
     #[inline(always)]
-    pub fn trace(&self) -> Option<u64> {
+    pub fn trace(&self) -> Option<TraceId> {
         if let RunState::Trace(trace) = self.state { Some(trace) } else { None }
     }
 
@@ -92,7 +92,7 @@ impl Run {
         program: &Program,
         record: &mut Record<'_>,
         progress: &mut Progress,
-        next_trace: &mut u64,
+        next_trace: &mut TraceId,
         stream: &mut impl Stream,
         skips: &mut Skips,
     ) {
@@ -102,7 +102,7 @@ impl Run {
         if let RunState::Waiting(_) = self.state {
             stream.begin(*next_trace, &self.key);
             self.state = RunState::Trace(*next_trace);
-            *next_trace += 1;
+            *next_trace = next_trace.next();
         }
         if let RunState::Trace(trace) = self.state {
             let (values, prints) = (&record.values[..program.kept], &record.prints[..program.kept]);

@@ -10,7 +10,7 @@ use super::skips::Skips;
 use crate::directory::Directory;
 use crate::store::Print;
 use crate::warm::touch;
-use crate::{SkipKind, Stream};
+use crate::{SkipKind, Stream, TraceId};
 
 #[derive(Default)]
 pub(super) struct Runs {
@@ -23,7 +23,7 @@ pub(super) struct Runs {
     deadlines: Agenda<Key>,
     /// By the print of its key, the time until which a trace that ended as idle would have gone on.
     expired: HashMap<Print, f64>,
-    pub next_trace: u64,
+    pub next_trace: TraceId,
 }
 
 /// All that most records need to know of their run.
@@ -32,10 +32,10 @@ struct Head {
     /// That of its key.
     print: Print,
     /// Its trace, if each record simply becomes that trace's next step.
-    open_trace: u64,
+    open_trace: TraceId,
 }
 
-const NOT_OPEN: u64 = u64::MAX;
+const NOT_OPEN: TraceId = TraceId::NEVER;
 const VACANT: Head = Head { print: Print::NULL, open_trace: NOT_OPEN };
 
 fn print_of(key: &[Value]) -> Print {
@@ -53,7 +53,7 @@ impl Runs {
         let Some(columns) = &program.key else { return vec![u32::MAX; count] };
         let frames = prints.chunks_exact(program.columns.len()).take(count);
         let guesses = self.directory.guess(frames.map(|prints| key_print(columns, prints)));
-        touch(guesses.iter().filter_map(|&guess| Some(self.heads.get(guess as usize)?.open_trace)));
+        touch(guesses.iter().filter_map(|&guess| Some(self.heads.get(guess as usize)?.open_trace.0)));
         if !program.is_plain() || !key_print(columns, prints).is_exact() {
             let likely = guesses.iter().filter_map(|&guess| self.runs.get(guess as usize)?.as_ref());
             touch(likely.map(|run| run.key.len() as u64 ^ run.touched.to_bits()));
@@ -63,7 +63,7 @@ impl Runs {
 
     /// The trace of which a frame simply is the next step, if `guess` leads to one.
     #[inline(always)]
-    pub fn open_trace(&self, columns: &[usize], (values, prints): (&[Value], &[Print]), guess: u32) -> Option<u64> {
+    pub fn open_trace(&self, columns: &[usize], (values, prints): (&[Value], &[Print]), guess: u32) -> Option<TraceId> {
         let trace = self.heads.get(guess as usize)?.open_trace;
         let key = || columns.iter().map(|&column| &values[column]);
         (trace != NOT_OPEN && self.has_key(guess, key_print(columns, prints), key)).then_some(trace)
@@ -215,13 +215,13 @@ impl Runs {
     }
 
     pub fn end_all(&mut self, stream: &mut impl Stream) {
-        let mut traces: Vec<u64> = self.take_all().filter_map(|(_, run)| run.trace()).collect();
+        let mut traces: Vec<TraceId> = self.take_all().filter_map(|(_, run)| run.trace()).collect();
         traces.sort_unstable();
         traces.into_iter().for_each(|trace| stream.end(trace));
     }
 
     /// Forgets the runs of evicted traces, and those without a trace that are no newer than `until`.
-    pub fn forget(&mut self, is_evicted: impl Fn(u64) -> bool, until: f64) {
+    pub fn forget(&mut self, is_evicted: impl Fn(TraceId) -> bool, until: f64) {
         let kept = self.take_all().filter(|(_, run)| !run.trace().map_or(run.touched <= until, &is_evicted));
         kept.for_each(|(print, run)| _ = self.list(print, run));
         self.expired = self.expired.drain().filter(|&(_, time)| time > until).collect();
@@ -235,7 +235,7 @@ impl Runs {
         if let Some(idle) = end_after {
             self.deadlines.add(Due {
                 time: run.touched + idle,
-                number: run.trace().unwrap_or(0),
+                number: run.trace().unwrap_or(TraceId::FIRST).0,
                 item: run.key.clone(),
             });
         }

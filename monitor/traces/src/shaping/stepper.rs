@@ -7,7 +7,7 @@ use hypermon_specs::Value;
 use serde::{Deserialize, Serialize};
 
 use super::identity::Remap;
-use crate::{Step, Stream};
+use crate::{Step, Stream, TraceId};
 
 /// Holds a stream back until its intervals are closed.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -15,17 +15,17 @@ pub(super) struct Stepper {
     seconds: f64,
     /// The interval of step 0.
     origin: Option<i64>,
-    begun: Vec<(u64, Vec<Value>)>,
+    begun: Vec<(TraceId, Vec<Value>)>,
     steps: Vec<HeldStep>,
-    ended: Vec<u64>,
+    ended: Vec<TraceId>,
     /// Per trace, its newest place in `steps`, which the next event most likely replaces.
     #[serde(skip)]
-    newest: HashMap<u64, usize>,
+    newest: HashMap<TraceId, usize>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 struct HeldStep {
-    trace: u64,
+    trace: TraceId,
     source: Arc<str>,
     line: u64,
     time: f64,
@@ -68,7 +68,7 @@ impl Stepper {
         }
     }
 
-    pub fn traces(&self) -> impl Iterator<Item = u64> {
+    pub fn traces(&self) -> impl Iterator<Item = TraceId> {
         self.steps.iter().map(|step| step.trace)
     }
 
@@ -78,7 +78,7 @@ impl Stepper {
 }
 
 impl Stream for Stepper {
-    fn begin(&mut self, trace: u64, key: &[Value]) {
+    fn begin(&mut self, trace: TraceId, key: &[Value]) {
         self.begun.push((trace, key.to_vec()));
     }
 
@@ -107,7 +107,7 @@ impl Stream for Stepper {
         }
     }
 
-    fn end(&mut self, trace: u64) {
+    fn end(&mut self, trace: TraceId) {
         self.ended.push(trace);
     }
 }

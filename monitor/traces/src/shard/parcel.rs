@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::eviction::GRACE;
 use crate::observer::Both;
 use crate::store::Trace;
-use crate::{Monitor, Observer, Step, Stream};
+use crate::{Monitor, Observer, Step, Stream, TraceId};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Parcel {
@@ -24,20 +24,20 @@ pub struct Parcel {
 /// Brokers store these, so variants may only be appended.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) enum Item {
-    Begin(u64, Vec<Value>),
+    Begin(TraceId, Vec<Value>),
     Step {
-        trace: u64,
+        trace: TraceId,
         source: u32,
         line: u64,
         interval: Option<u64>,
         time: f64,
         values: Vec<Value>,
     },
-    End(u64),
+    End(TraceId),
     Pad(u64),
     CloseWindows(f64),
     /// The trace has not ended, but it will get no more steps.
-    Release(u64),
+    Release(TraceId),
     /// The sender's ended and released traces may go if they are older than this.
     Expire(f64),
 }
@@ -57,7 +57,7 @@ impl Parcel {
 pub struct Inbox {
     /// Per sender, the items taken and the time before which its traces may go.
     senders: Vec<(u64, f64)>,
-    released: HashSet<u64>,
+    released: HashSet<TraceId>,
 }
 
 /// This many items that came before a parcel are missing.
@@ -91,7 +91,7 @@ impl Monitor {
         comparer.settle(false);
         let Some(retain) = self.spec.retain.filter(|_| *expiry != earlier_expiry) else { return Ok(0) };
         let has_outstayed = |trace: &Trace, grace: f64| {
-            trace.touched < inbox.senders[(trace.id % u64::from(parcel.senders)) as usize].1 - grace
+            trace.touched < inbox.senders[(trace.id.0 % u64::from(parcel.senders)) as usize].1 - grace
                 && (trace.ended || inbox.released.contains(&trace.id))
         };
         if !comparer.store.traces.iter().any(|trace| has_outstayed(trace, retain * GRACE)) {

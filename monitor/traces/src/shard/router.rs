@@ -7,15 +7,15 @@ use smallvec::SmallVec;
 
 use super::parcel::{Item, Parcel};
 use super::{MESSAGE_BYTES, Sharding, bytes_of, partition_of};
-use crate::{Step, Stream, kept_slots};
+use crate::{Step, Stream, TraceId, kept_slots};
 
 pub(super) struct Router {
     targets: Vec<Target>,
     pub routes: Routes,
     /// The keys of the traces whose first step, and so whose shards, are yet to come.
-    begun: HashMap<u64, Vec<Value>>,
+    begun: HashMap<TraceId, Vec<Value>>,
     /// Traces that go idle together end in an order that a restore changes, so they are sorted first.
-    endings: Vec<u64>,
+    endings: Vec<TraceId>,
     post: Post,
 }
 
@@ -31,7 +31,7 @@ struct Target {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Routes {
-    running: HashMap<u64, Route>,
+    running: HashMap<TraceId, Route>,
     /// Per channel, the items that have been taken for sending.
     sent: Vec<u64>,
 }
@@ -52,8 +52,8 @@ struct Post {
 
 impl Post {
     /// The id of a trace among those of all sorters.
-    fn id(&self, trace: u64) -> u64 {
-        trace * u64::from(self.senders) + u64::from(self.sender)
+    fn id(&self, trace: TraceId) -> TraceId {
+        TraceId(trace.0 * u64::from(self.senders) + u64::from(self.sender))
     }
 
     /// The channel's open parcel, which is about to get an item with these values.
@@ -106,8 +106,8 @@ impl Router {
     }
 
     /// Tells the shards that what is older than `until` may go. Returns, in order, the running traces that this takes.
-    pub fn release(&mut self, until: f64, pending: &HashSet<u64>) -> Vec<u64> {
-        let is_old = |trace: &u64, route: &mut Route| route.touched < until && !pending.contains(trace);
+    pub fn release(&mut self, until: f64, pending: &HashSet<TraceId>) -> Vec<TraceId> {
+        let is_old = |trace: &TraceId, route: &mut Route| route.touched < until && !pending.contains(trace);
         let mut released: Vec<_> = self.routes.running.extract_if(is_old).collect();
         released.sort_unstable_by_key(|(trace, _)| *trace);
         for (trace, route) in &released {
@@ -139,9 +139,9 @@ impl Router {
 }
 
 impl Target {
-    fn channel(&self, id: u64, first_step: &[Value]) -> u32 {
+    fn channel(&self, id: TraceId, first_step: &[Value]) -> u32 {
         let key: SmallVec<[Value; 2]> = match &self.key[..] {
-            [] => [id.into()].into_iter().collect(),
+            [] => [id.0.into()].into_iter().collect(),
             key => key.iter().map(|part| part.evaluate(&|&column| first_step[column].clone())).collect(),
         };
         self.first_channel + partition_of(&key, self.shards)
@@ -149,7 +149,7 @@ impl Target {
 }
 
 impl Stream for Router {
-    fn begin(&mut self, trace: u64, key: &[Value]) {
+    fn begin(&mut self, trace: TraceId, key: &[Value]) {
         self.begun.insert(trace, key.to_vec());
     }
 
@@ -171,7 +171,7 @@ impl Stream for Router {
         }
     }
 
-    fn end(&mut self, trace: u64) {
+    fn end(&mut self, trace: TraceId) {
         self.endings.push(trace);
     }
 

@@ -7,8 +7,8 @@ use hypermon_specs::Value;
 
 use super::layout::STEP;
 use super::{Cell, Interner, LINE_BITS, Print, Store, Trace, TraceIndex};
-use crate::Step;
 use crate::warm::touch;
+use crate::{Step, TraceId};
 
 /// A longer text is interned at once, so that a batch of them is never copied.
 const MOST_QUEUED_BYTES: usize = 512;
@@ -27,7 +27,7 @@ pub(super) struct Intake {
 }
 
 struct Mark {
-    id: u64,
+    id: TraceId,
     /// `None` for an end.
     time: Option<f64>,
 }
@@ -85,7 +85,7 @@ impl Store {
         }
     }
 
-    pub fn queue_end(&mut self, id: u64) {
+    pub fn queue_end(&mut self, id: TraceId) {
         self.intake.marks.push(Mark { id, time: None });
     }
 
@@ -122,7 +122,7 @@ impl Store {
             let step = time.map(|time| (time, start as u32, &intake.rows[start..][..full_width]));
             start += if step.is_some() { full_width } else { 0 };
             let Some(index) = self.find(id) else { continue };
-            let trace = &mut self.traces[index as usize];
+            let trace = &mut self.traces[index];
             entering(index, trace, step.map(|(_, start, row)| (start, row)));
             let Some((time, _, row)) = step else {
                 trace.ended = true;
@@ -144,7 +144,7 @@ impl Store {
 
     fn warm(&mut self, marks: &[Mark]) {
         let likely = marks.iter().filter_map(|mark| self.traces.get(self.likely_index(mark.id)));
-        touch(likely.map(|trace| trace.id ^ u64::from(trace.steps) ^ trace.rows.capacity() as u64));
+        touch(likely.map(|trace| trace.id.0 ^ u64::from(trace.steps) ^ trace.rows.capacity() as u64));
         // Room that is not filled yet cannot be read, but writing to it fetches it too.
         for mark in marks {
             let index = self.likely_index(mark.id);

@@ -10,7 +10,7 @@ mod transfer;
 use std::sync::Arc;
 
 use hashbrown::HashMap;
-use hypermon_specs::Value;
+use hypermon_specs::{Value, index_type};
 
 pub(crate) use cell::{Cell, Interner, Tuples};
 use intake::Intake;
@@ -18,16 +18,25 @@ pub(crate) use layout::{Layout, Term};
 use layout::{POSITION, STEP};
 pub(crate) use print::Print;
 use timeline::Timeline;
+
+use crate::TraceId;
 pub use transfer::{SavedStep, SavedTrace};
 
-/// A trace's place in its store. Eviction renumbers these, but not [`Trace::id`].
-pub(crate) type TraceIndex = u32;
+index_type! {
+    /// A trace's place in its store. Eviction renumbers these, but not [`Trace::id`].
+    pub(crate) struct TraceIndex(u32);
+}
+
+impl TraceIndex {
+    /// No trace has this place.
+    pub const NONE: Self = Self(u32::MAX);
+}
 
 const LINE_BITS: u32 = 38;
 
 #[derive(Clone, Default)]
 pub(crate) struct Trace {
-    pub id: u64,
+    pub id: TraceId,
     /// Its place in the store's keys, which a cut of it shares.
     pub key: u32,
     /// The steps that hold an event, row after row.
@@ -62,7 +71,7 @@ pub(crate) struct Store {
     newest_source: usize,
     /// Ids are mostly consecutive, so that an index is the id less this; the other traces are in `strays`.
     id_offset: u64,
-    strays: HashMap<u64, TraceIndex>,
+    strays: HashMap<TraceId, TraceIndex>,
     row_cells: usize,
 }
 
@@ -94,29 +103,29 @@ impl Store {
         }
     }
 
-    pub fn begin(&mut self, id: u64, key: &[Value]) -> TraceIndex {
-        let index = self.traces.len() as TraceIndex;
+    pub fn begin(&mut self, id: TraceId, key: &[Value]) -> TraceIndex {
+        let index = TraceIndex::new(self.traces.len());
         if self.traces.len() == self.strays.len() {
-            self.id_offset = id.wrapping_sub(index.into());
+            self.id_offset = id.0.wrapping_sub(index.0.into());
         }
-        if id.wrapping_sub(self.id_offset) != u64::from(index) {
+        if id.0.wrapping_sub(self.id_offset) != u64::from(index.0) {
             self.strays.insert(id, index);
         }
         self.key_width = key.len();
         self.keys.extend(key.iter().map(|value| self.values.cell(value)));
-        self.traces.push(Trace { id, key: index, touched: f64::MIN, ..Trace::default() });
+        self.traces.push(Trace { id, key: index.0, touched: f64::MIN, ..Trace::default() });
         index
     }
 
     #[inline(always)]
-    fn likely_index(&self, id: u64) -> usize {
-        id.wrapping_sub(self.id_offset) as usize
+    fn likely_index(&self, id: TraceId) -> usize {
+        id.0.wrapping_sub(self.id_offset) as usize
     }
 
     #[inline(always)]
-    fn find(&self, id: u64) -> Option<TraceIndex> {
+    fn find(&self, id: TraceId) -> Option<TraceIndex> {
         match self.traces.get(self.likely_index(id)) {
-            Some(trace) if trace.id == id => Some(self.likely_index(id) as TraceIndex),
+            Some(trace) if trace.id == id => Some(TraceIndex::new(self.likely_index(id))),
             _ => self.strays.get(&id).copied(),
         }
     }
@@ -142,7 +151,7 @@ impl Store {
 
     #[inline]
     pub fn trace(&self, index: TraceIndex) -> &Trace {
-        &self.traces[index as usize]
+        &self.traces[index]
     }
 
     #[inline]
@@ -158,8 +167,8 @@ impl Store {
         &self.empty_row
     }
 
-    pub fn indexes(&self) -> std::ops::Range<TraceIndex> {
-        0..self.traces.len() as TraceIndex
+    pub fn indexes(&self) -> impl Iterator<Item = TraceIndex> + use<> {
+        TraceIndex::all(self.traces.len())
     }
 
     #[inline]
@@ -244,7 +253,7 @@ impl Store {
         match term {
             Term::Last(column) => self.row(index, self.trace(index).steps - 1)[column],
             Term::Length => Cell::count(self.length(index)),
-            _ => Cell::count(index.into()),
+            _ => Cell::count(index.0.into()),
         }
     }
 

@@ -7,13 +7,13 @@ use serde::{Deserialize, Serialize};
 
 use super::layout::STEP;
 use super::{Cell, Store, TraceIndex};
-use crate::Step;
 use crate::warm::BATCH;
+use crate::{Step, TraceId};
 
 /// One trace's share of the shaped stream.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct SavedTrace {
-    pub id: u64,
+    pub id: TraceId,
     pub key: Vec<Value>,
     /// The files that its steps cite.
     pub sources: Vec<Arc<str>>,
@@ -79,7 +79,7 @@ impl Store {
             self.enter(|_, _, _| {});
             self.forget_recent_rows();
         }
-        self.traces[index as usize].ended = saved.ended;
+        self.traces[index].ended = saved.ended;
         index
     }
 
@@ -102,9 +102,9 @@ impl Store {
         }
         // The ids that come next follow the newest, whatever was left out before it.
         if let Some(newest) = self.traces.last() {
-            self.id_offset = newest.id.wrapping_sub(self.traces.len() as u64 - 1);
+            self.id_offset = newest.id.0.wrapping_sub(self.traces.len() as u64 - 1);
         }
-        let is_stray = |index: &TraceIndex| self.trace(*index).id.wrapping_sub(self.id_offset) != u64::from(*index);
+        let is_stray = |index: &TraceIndex| self.trace(*index).id.0.wrapping_sub(self.id_offset) != u64::from(index.0);
         self.strays = self.indexes().filter(is_stray).map(|index| (self.trace(index).id, index)).collect();
     }
 }

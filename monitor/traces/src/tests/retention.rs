@@ -22,7 +22,7 @@ fn evicting_for_memory_frees_it() {
     let before = session.push(&(0..1000).map(record).collect::<Vec<_>>()).monitor.memory();
     assert_eq!(session.monitor.evict_oldest(0.75), 750);
     assert!(session.monitor.memory() < before / 3);
-    assert_eq!(session.monitor.saved_traces().next().map(|(_, trace)| trace.id), Some(750));
+    assert_eq!(session.monitor.saved_traces().next().map(|(_, trace)| trace.id.0), Some(750));
 }
 
 #[test]
