@@ -1,6 +1,6 @@
 //! A spec with every name resolved and every definition expanded: what the engines run.
 
-use crate::{Expr, Formula, ModelSpec, Pattern, Span};
+use crate::{Expr, Formula, ModelSpec, Pattern, Slot, SlotId, Span};
 
 /// The most trace variables in one property.
 pub const MAX_VARIABLES: usize = 32;
@@ -91,17 +91,6 @@ pub struct Field {
     pub optional: bool,
     /// Where the spec first reads it.
     pub span: Span,
-}
-
-/// An index into [`Scope::slots`].
-pub type SlotId = usize;
-
-/// A named place for one value of a record. Each is set once: a second `let` of a name is a new slot.
-#[derive(Clone, Debug)]
-pub struct Slot {
-    pub name: String,
-    /// Named by `redact`, or computed from what is.
-    pub redacted: bool,
 }
 
 /// One way to shape records into traces, and the properties of those traces.

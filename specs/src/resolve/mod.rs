@@ -2,11 +2,12 @@
 
 mod expand;
 mod lines;
+mod logic;
 mod model;
 mod property;
 mod record;
 mod redact;
-pub(crate) mod value;
+mod value;
 
 use std::collections::{HashMap, HashSet};
 

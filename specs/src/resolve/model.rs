@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use super::Resolver;
+use super::logic::model_formula;
 use super::value::value;
 use crate::logic::{self, ModelFormula, Operator};
 use crate::syntax::{Kind, ModelLine, ModelLineKind, Name, Node, Segment, WrittenModel};
@@ -134,7 +135,7 @@ impl Resolver {
     }
 
     pub(super) fn model_property(&mut self, name: &Name, on: &Name, written: &Node) -> Result<(), Diagnostic> {
-        let formula = logic::resolve(&self.definitions.expand(written)?, &mut self.patterns)?;
+        let formula = model_formula(&self.definitions.expand(written)?, &mut self.patterns)?;
         let Some(place) = self.draft.models.iter().position(|model| *model.name == *on.text) else {
             return Err(Diagnostic::new(format!("there is no model `{}` here", on.text), on.span.clone())
                 .with_help(

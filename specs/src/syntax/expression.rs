@@ -2,9 +2,8 @@
 
 use pest::iterators::Pairs;
 
-use super::{Binder, Infix, Kind, Name, Node, Pair, Prefix, Rule, Segment, Source, literal, next, too_deep};
+use super::{Binder, Head, Infix, Kind, Name, Node, Pair, Prefix, Rule, Segment, Source, literal, next, too_deep};
 use crate::limits::{MAX_DEPTH, MAX_NAME};
-use crate::logic::head::Head;
 use crate::{Arithmetic, Comparison, Diagnostic, Span, Value};
 
 /// How tightly an operator binds, loosest first.

@@ -91,7 +91,7 @@ fn explain(source: Source<'_>, pair: &Pair<'_>, parent: Option<&Pair<'_>>) -> Op
         }
         Rule::incomplete => incomplete(place, opening.token().as_str()),
         Rule::unfinished_operator => {
-            place.expected("the rest of this operator").with_help(crate::logic::head::form(parent?.as_rule()))
+            place.expected("the rest of this operator").with_help(super::head::form(parent?.as_rule()))
         }
         Rule::unknown_line => unknown_line(place),
         Rule::unknown_model_line => unknown_model_line(place),

@@ -1,7 +1,8 @@
 //! From text to a syntax tree.
 
 mod expression;
-pub(crate) mod literal;
+mod head;
+mod literal;
 mod mistakes;
 mod model;
 mod statement;
@@ -10,6 +11,7 @@ mod tree;
 use pest::Parser;
 use pest::iterators::Pairs;
 
+pub(crate) use head::Head;
 pub(crate) use model::{ModelLine, ModelLineKind, WrittenModel};
 pub(crate) use statement::{Definition, Statement, StatementKind, Timer, parse_statements};
 pub(crate) use tree::{Binder, Infix, Kind, Name, Node, Prefix, Segment, too_deep};
@@ -21,7 +23,7 @@ use crate::{Diagnostic, Span};
 #[grammar = "syntax/expression.pest"]
 #[grammar = "syntax/spec.pest"]
 #[grammar = "syntax/model.pest"]
-#[grammar = "logic/logic.pest"]
+#[grammar = "syntax/logic.pest"]
 struct Grammar;
 
 pub(crate) type Pair<'a> = pest::iterators::Pair<'a, Rule>;

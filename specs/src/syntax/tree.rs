@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
+use super::Head;
 use crate::limits::MAX_DEPTH;
-use crate::logic::head::Head;
 use crate::{Arithmetic, Comparison, Diagnostic, FieldPath, Span, Value};
 
 #[derive(Clone, Debug)]

@@ -1,7 +1,7 @@
 //! A model operator as written, without its operands.
 
-use super::{Coalition, Name, Temporal};
-use crate::syntax::{Pair, Rule, Source, literal};
+use super::{Pair, Rule, Source, literal};
+use crate::logic::{Coalition, Name, Temporal};
 use crate::{Diagnostic, Span};
 
 /// The largest size that `rules(...)` takes. Far smaller ones already exhaust any search.
@@ -30,7 +30,7 @@ pub(crate) enum Head {
 
 impl Head {
     /// Reads one of the rules that `model_prefix` and `model_call` list.
-    pub fn read(source: Source<'_>, pair: Pair<'_>) -> Result<Self, Diagnostic> {
+    pub(super) fn read(source: Source<'_>, pair: Pair<'_>) -> Result<Self, Diagnostic> {
         let (rule, span) = (pair.as_rule(), source.span(&pair));
         let (mut coalitions, mut names, mut numbers) = (Vec::new(), Vec::new(), Vec::new());
         for part in pair.into_inner() {
@@ -77,7 +77,7 @@ impl Head {
 }
 
 /// How to write the operator that `rule` parses.
-pub(crate) fn form(rule: Rule) -> &'static str {
+pub(super) fn form(rule: Rule) -> &'static str {
     match rule {
         Rule::coalition => "a coalition is written `<<a, b>>` or `[[a, b]]`",
         Rule::knowledge => "write `K[AGENT] FORMULA`, with one agent",

@@ -1,14 +1,20 @@
 //! From syntax to a [`ModelFormula`]: tells formulas from expressions, and variables from fixpoint variables.
 
-use super::head::Head;
-use super::syntax::*;
+use super::value::{Names, check_conditions, value};
+use crate::logic::*;
 use crate::patterns::Patterns;
-use crate::resolve::value::{Names, check_conditions, value};
-use crate::syntax::{Infix, Kind, Node, Prefix, Segment};
-use crate::{Comparison, Diagnostic, Expr};
+use crate::syntax::{Head, Infix, Kind, Node, Prefix, Segment, parse_model_formula};
+use crate::{Comparison, Diagnostic, Expr, Span};
+
+impl ModelFormula {
+    /// Parses a formula that stands alone. Errors cite `path` as its file.
+    pub fn parse(path: &str, text: &str) -> Result<Self, Diagnostic> {
+        model_formula(&parse_model_formula(&Span::whole(path, text))?, &mut Patterns::default())
+    }
+}
 
 /// `node` is the tree of a `model_formula`.
-pub(crate) fn resolve(node: &Node, patterns: &mut Patterns) -> Result<ModelFormula, Diagnostic> {
+pub(super) fn model_formula(node: &Node, patterns: &mut Patterns) -> Result<ModelFormula, Diagnostic> {
     Resolver { patterns, bound: Vec::new() }.formula(node)
 }
 

@@ -1,4 +1,6 @@
-//! The syntax tree of a model formula. Names stay unresolved, since only a model gives them meaning.
+//! Formulas about models: what agents can force and what they can know.
+//!
+//! Names stay unresolved, since only a model gives them meaning.
 
 use crate::{Comparison, Expr, Span};
 
