@@ -27,24 +27,10 @@
 //! `MonitorLayer` for programs that log with `tracing`.
 
 #![warn(missing_docs)]
-#![cfg_attr(not(feature = "cli"), allow(dead_code, reason = "the commands drive more of the monitor than the library"))]
 
 #[cfg(feature = "cli")]
 mod cli;
-#[cfg(feature = "nats")]
-mod cluster;
-#[cfg(feature = "daemon")]
-mod daemon;
 mod embed;
-#[cfg(feature = "cli")]
-mod inspect;
-mod models;
-mod monitor;
-mod output;
-mod replay;
-#[cfg(feature = "cli")]
-mod report;
-mod turns;
 
 /// The entry point of the `hypermon` binary; not part of the library's API.
 #[cfg(feature = "cli")]

@@ -6,12 +6,13 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 use clap::Args;
-use hypermon_traces::{Finding, Options};
+use hypermon_core::{Monitor, load_spec, request};
+use hypermon_outcome::Finding;
+use hypermon_replay::replay;
+use hypermon_traces::Options;
 
 use super::results::Destinations;
-use super::{Status, load_spec, progress};
-use crate::monitor::{Monitor, request};
-use crate::replay::replay;
+use super::{Status, progress};
 
 #[derive(Args)]
 pub(super) struct Check {
@@ -42,7 +43,7 @@ impl Check {
             self.inputs.push("-".into());
         }
         let sources = hypermon_adapters::discover(&self.inputs, &request(&spec))?;
-        let options = Options { end_traces: self.end_traces, replay: true, secret: crate::monitor::fresh_secret()? };
+        let options = Options { end_traces: self.end_traces, replay: true, secret: hypermon_core::fresh_secret()? };
         let mut results = self.destinations.open(&spec, &self.spec)?;
         let mut monitor = Monitor::new(spec, options);
         monitor.validate()?;

@@ -6,11 +6,11 @@ use std::time::Duration;
 
 use anyhow::Result;
 use clap::{Args, value_parser};
+use hypermon_cluster::{self as cluster, Config, Servers, Wishes};
+use hypermon_server::Token;
 
 use super::Status;
 use super::watch::{address, size};
-use crate::cluster::{self, Config, Servers, Wishes};
-use crate::daemon::Token;
 
 #[derive(Args)]
 pub(super) struct Cluster {

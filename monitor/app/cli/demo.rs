@@ -7,10 +7,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use clap::{Args, Parser};
+use hypermon_output::grid::Tone;
 use hypermon_specs::printable;
 
 use super::{CommandLine, Status};
-use crate::output::grid::Tone;
 
 const SPEC: (&str, &str) = ("election.hyper", include_str!("../../../examples/election/election.hyper"));
 const LEAKY: (&str, &str) = ("leaky.jsonl", include_str!("../../../examples/election/leaky.jsonl"));

@@ -5,11 +5,11 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
+use hypermon_core::{Monitor, load_spec};
 use hypermon_specs::printable;
 use hypermon_traces::Options;
 
-use super::{Status, load_spec};
-use crate::monitor::Monitor;
+use super::Status;
 
 #[derive(Args)]
 pub(super) struct Explain {

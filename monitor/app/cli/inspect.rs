@@ -8,10 +8,10 @@ use anyhow::{Context, Result, bail};
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use hypermon_adapters::{Request, Source, Survey, discover};
+use hypermon_inspect::{Profile, starter, summary};
 use hypermon_specs::{Format, Input};
 
 use super::{Status, stdout_style};
-use crate::inspect::{Profile, starter, summary};
 
 /// A pipe can be read only once, so this much of it is kept in memory.
 const PIPE_BYTES: u64 = 128 << 20;

@@ -17,16 +17,12 @@ mod verify;
 mod watch;
 
 use std::io::{self, IsTerminal};
-use std::path::Path;
 use std::process::ExitCode;
-use std::sync::Arc;
 
-use anyhow::Context;
 use clap::{ArgAction, Parser, Subcommand};
-use hypermon_specs::{Diagnostic, Spec};
-use hypermon_traces::{Truth, Verdict};
-
-use crate::output::text::Style;
+use hypermon_outcome::{Truth, Verdict};
+use hypermon_output::text::Style;
+use hypermon_specs::Diagnostic;
 
 /// Finds the bugs that only show when runs are compared.
 #[derive(Parser)]
@@ -129,9 +125,4 @@ pub(crate) fn stdout_style() -> Style {
     const WIDTH_OFF_A_TERMINAL: usize = 120;
     let width = console::Term::stdout().size_checked().map_or(WIDTH_OFF_A_TERMINAL, |(_, columns)| columns.into());
     Style { colour: wants_colour(&io::stdout()), width }
-}
-
-pub(crate) fn load_spec(path: &Path) -> anyhow::Result<Arc<Spec>> {
-    let text = Spec::read_text(path).with_context(|| format!("cannot read the spec {}", path.display()))?;
-    Ok(Arc::new(Spec::parse(&path.to_string_lossy(), &text)?))
 }

@@ -7,18 +7,19 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use clap::{Args, ValueEnum};
+use hypermon_outcome::{Finding, Kind, Verdict};
+use hypermon_output::json::JsonLines;
+use hypermon_output::text::Terminal;
+use hypermon_output::{Printer, Run, Tally, words};
+use hypermon_report::baseline::Baseline;
+use hypermon_report::html::{self, Report};
+use hypermon_report::junit::Junit;
+use hypermon_report::open_findings::OpenFindings;
+use hypermon_report::outline::Outline;
+use hypermon_report::sarif::Sarif;
 use hypermon_specs::Spec;
-use hypermon_traces::{Finding, Kind, Verdict};
 
 use super::Status;
-use crate::output::baseline::Baseline;
-use crate::output::json::JsonLines;
-use crate::output::junit::Junit;
-use crate::output::sarif::Sarif;
-use crate::output::standing::StandingFindings;
-use crate::output::text::Terminal;
-use crate::output::{Printer, Run, Tally, words};
-use crate::report::{self, Outline, Report};
 
 #[derive(Args)]
 #[command(next_help_heading = "Results")]
@@ -30,7 +31,7 @@ pub(super) struct Destinations {
     #[arg(long, value_name = "N")]
     show: Option<u64>,
     /// Also write one self-contained page.
-    #[arg(long, value_name = "FILE.html", value_parser = report::html_path)]
+    #[arg(long, value_name = "FILE.html", value_parser = html::html_path)]
     report: Option<PathBuf>,
     /// Fail only on findings that this file does not accept.
     #[arg(long, value_name = "FILE")]
@@ -58,7 +59,7 @@ pub(super) struct Results {
     baseline: Option<Baseline>,
     new_baseline: Option<PathBuf>,
     accepted: HashMap<Arc<str>, u64>,
-    standing: StandingFindings,
+    standing: OpenFindings,
 }
 
 impl Destinations {
@@ -86,7 +87,7 @@ impl Destinations {
             baseline,
             new_baseline: self.write_baseline,
             accepted: HashMap::new(),
-            standing: StandingFindings::default(),
+            standing: OpenFindings::default(),
         })
     }
 }

@@ -6,14 +6,13 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use clap::{Args, ValueEnum};
+use hypermon_report::verification::{Decision, Verification};
+use hypermon_report::{dot, html, verification_page};
 use hypermon_specs::logic::ModelFormula;
 use hypermon_strategy::{Drawing, Error, Limits, ModelFile, ModelFormat, Options, Strategies, check, read_model};
 
 use super::limits::{SolverFlags, advice};
 use super::{Status, progress};
-use crate::output::dot;
-use crate::output::verification::{Decision, Verification};
-use crate::report;
 
 /// The most states that `--dot` draws; Graphviz makes little sense of more.
 const DRAWN_STATES: usize = 200;
@@ -39,7 +38,7 @@ pub(super) struct Verify {
     #[arg(long, value_name = "FILE", num_args = 0..=1, default_missing_value = "-", value_parser = dot_path)]
     dot: Option<PathBuf>,
     /// Also write one self-contained page, with the model drawn and the evidence marked.
-    #[arg(long, value_name = "FILE.html", value_parser = report::html_path)]
+    #[arg(long, value_name = "FILE.html", value_parser = html::html_path)]
     report: Option<PathBuf>,
     /// What a coalition's strategy controls.
     #[arg(long, value_enum, default_value_t = Control::Any)]
@@ -80,7 +79,7 @@ impl Verify {
     pub(super) fn run(self) -> Result<Status> {
         let verification = self.verify()?;
         if let Some(path) = &self.report {
-            report::model::write(path, &self.model, &verification)?;
+            verification_page::write(path, &self.model, &verification)?;
         }
         let mut out = BufWriter::new(io::stdout().lock());
         let drawing = self

@@ -10,11 +10,12 @@ use clap::{Args, ValueEnum};
 
 use super::Status;
 #[cfg(feature = "nats")]
-use crate::cluster::{Servers, subject::Subject};
-use crate::daemon::{self, Config, Token, Webhook};
-use crate::output::Printer;
-use crate::output::json::JsonLines;
-use crate::output::text::Terminal;
+use hypermon_cluster::{Servers, subject::Subject};
+use hypermon_daemon::{self as daemon, Config, Webhook};
+use hypermon_output::Printer;
+use hypermon_output::json::JsonLines;
+use hypermon_output::text::Terminal;
+use hypermon_server::Token;
 
 #[derive(Args)]
 pub(super) struct Watch {
@@ -91,10 +92,12 @@ impl Watch {
             listen: (!self.no_listen).then_some(self.listen),
             syslog: self.syslog,
             #[cfg(feature = "nats")]
-            subject: match (self.subject, self.nats) {
-                (Some(name), Some(urls)) => Some(Subject { servers: Servers::parse(&urls)?, name }),
-                _ => None,
+            other_inputs: match (self.subject, self.nats) {
+                (Some(name), Some(urls)) => vec![Box::new(Subject { servers: Servers::parse(&urls)?, name })],
+                _ => Vec::new(),
             },
+            #[cfg(not(feature = "nats"))]
+            other_inputs: Vec::new(),
             state: self.state,
             max_memory: self.max_memory,
             max_body: self.max_body,

@@ -106,10 +106,13 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for MonitorLayer {
     }
 }
 
+/// The crates that a monitor runs.
+const MEMBERS: [&str; 5] = ["adapters", "core", "models", "strategy", "traces"];
+
 /// Whether hypermon itself logged the event, perhaps on another thread while the monitor is locked.
 fn is_own(target: &str) -> bool {
     let package = target.split("::").next().unwrap_or_default();
-    matches!(package, "hypermon" | "hypermon_adapters" | "hypermon_strategy" | "hypermon_traces")
+    package == "hypermon" || package.strip_prefix("hypermon_").is_some_and(|member| MEMBERS.contains(&member))
 }
 
 /// Marks this thread as judging an event, so that what is logged meanwhile does not come round again.

@@ -17,8 +17,8 @@ pub use layer::MonitorLayer;
 pub use outcome::{Finding, Outcome, Verdict};
 use serde::Serialize;
 
-use crate::monitor::{self, fresh_secret};
-use crate::replay::{Audit, describe_skipped};
+use hypermon_core::fresh_secret;
+use hypermon_core::{Audit, describe_skipped};
 
 /// How often a monitor looks for traces that `retain` lets go.
 const SWEEP_EVERY: Duration = Duration::from_secs(1);
@@ -69,7 +69,7 @@ impl Spec {
 /// It keeps every trace, because any of them may yet be compared with a new one. In a program that runs for long,
 /// give the spec a `retain` line.
 pub struct Monitor {
-    core: monitor::Monitor,
+    core: hypermon_core::Monitor,
     request: Request,
     source: Arc<str>,
     pushed: u64,
@@ -80,9 +80,9 @@ impl Monitor {
     /// A monitor that has seen nothing yet.
     pub fn new(spec: &Spec) -> Result<Self, Error> {
         let secret = fresh_secret().context("cannot make a key for redaction").map_err(Error)?;
-        let core = monitor::Monitor::new(spec.0.clone(), Options { secret, ..Options::default() });
+        let core = hypermon_core::Monitor::new(spec.0.clone(), Options { secret, ..Options::default() });
         core.validate().map_err(Error)?;
-        Ok(Self { core, request: monitor::request(&spec.0), source: "event".into(), pushed: 0, swept: None })
+        Ok(Self { core, request: hypermon_core::request(&spec.0), source: "event".into(), pushed: 0, swept: None })
     }
 
     /// Takes one event, which must serialize as a struct or a map, and returns the findings that are now decided.
@@ -130,7 +130,7 @@ impl Monitor {
         let unseen = traces.unseen_fields().map(|field| format!("no event has had the field `{}`", field.path));
         let skipped = traces.skipped().iter().map(describe_skipped);
         let caveats = self.core.verdicts().into_iter().flat_map(|verdict| {
-            let caveats = crate::output::words::caveats(&verdict).into_iter();
+            let caveats = hypermon_output::words::caveats(&verdict).into_iter();
             caveats.map(move |caveat| format!("{}: {caveat}", verdict.property))
         });
         self.core.warnings().into_iter().chain(unseen).chain(skipped).chain(caveats).collect()

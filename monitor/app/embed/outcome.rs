@@ -2,12 +2,11 @@
 
 use std::{fmt, io};
 
-use hypermon_traces::{Kind, Truth};
+use hypermon_outcome::{Kind, Truth};
+use hypermon_output::json::Entry;
+use hypermon_output::text::{self, Style};
+use hypermon_output::{Tally, words};
 use serde::{Serialize, Serializer};
-
-use crate::output::json::Entry;
-use crate::output::text::{self, Style};
-use crate::output::{Tally, words};
 
 const STYLE: Style = Style { colour: false, width: 120 };
 
@@ -15,7 +14,7 @@ const STYLE: Style = Style { colour: false, width: 120 };
 ///
 /// It displays as `hypermon check` prints it, and serializes as a line of `--output json`, which has every detail.
 #[derive(Clone, Debug)]
-pub struct Finding(pub(super) hypermon_traces::Finding);
+pub struct Finding(pub(super) hypermon_outcome::Finding);
 
 impl Finding {
     /// The property's name.
@@ -36,7 +35,7 @@ impl Finding {
 
 /// Where a property stands. It displays and serializes as `hypermon check` writes it.
 #[derive(Clone, Debug)]
-pub struct Verdict(pub(super) hypermon_traces::Verdict);
+pub struct Verdict(pub(super) hypermon_outcome::Verdict);
 
 impl Verdict {
     /// The property's name.

@@ -3,13 +3,14 @@
 use std::sync::Arc;
 
 use hashbrown::HashSet;
+use hypermon_outcome::{Finding, SkipKind, Skipped, Verdict};
 use hypermon_specs::{Field, Spec};
 
 use crate::compare::{Comparer, Outlet};
 use crate::observer::Both;
 use crate::shaping::identity::Remap;
 use crate::shaping::{Frames, Shaper, Skips};
-use crate::{Finding, Observer, Prepared, Preparer, SkipKind, Skipped, TraceId, Verdict};
+use crate::{Observer, Prepared, Preparer, TraceId};
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::Finding;
+use hypermon_outcome::Finding;
 
 /// Takes findings in the middle of a push, since one event can decide millions.
 pub type Outlet = Arc<dyn Fn(Vec<Finding>) + Send + Sync>;

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
+use hypermon_outcome::{Finding, Kind, Partners, Verdict};
 use hypermon_specs::{Bound, Formula, Line, Property, Quantifier, Scope};
 
 use super::outbox::Outbox;
@@ -15,7 +16,7 @@ use crate::ltl::TooLarge;
 use crate::plan::{Method, Plan, Purpose, premise};
 use crate::shaping::interval;
 use crate::store::{Layout, Store, Trace, TraceIndex};
-use crate::{Finding, Kind, Options, Partners, TraceId, Verdict};
+use crate::{Options, TraceId};
 
 /// Partners are counted at least this far, for the histogram of their numbers.
 const COUNTED_PARTNERS: usize = 10;
@@ -257,7 +258,12 @@ impl Watched {
     }
 }
 
-fn finding(property: &Arc<str>, kind: Kind, showing: &Showing, witness: Vec<crate::WitnessTrace>) -> Finding {
+fn finding(
+    property: &Arc<str>,
+    kind: Kind,
+    showing: &Showing,
+    witness: Vec<hypermon_outcome::WitnessTrace>,
+) -> Finding {
     let newcomer = witness.iter().find(|trace| trace.new).map_or(0, |trace| trace.trace);
     Finding {
         id: format!("{property}-{newcomer}"),

@@ -3,10 +3,11 @@
 use std::sync::Arc;
 
 use hashbrown::HashMap;
+use hypermon_outcome::{Finding, Group, Kind, Truth, Verdict};
 use hypermon_specs::Value;
 use serde::{Deserialize, Serialize};
 
-use crate::{Finding, Group, Kind, TraceId, Truth, Verdict};
+use crate::TraceId;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Standing {

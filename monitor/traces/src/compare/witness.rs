@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
+use hypermon_outcome::{WitnessStep, WitnessTrace};
 use hypermon_specs::{Property, Quantifier, Scope, Value};
 
 use crate::store::{Cell, Layout, Store, TraceIndex};
-use crate::{WitnessStep, WitnessTrace};
 
 /// Which columns a property's findings show.
 pub(super) struct Showing {

@@ -25,7 +25,8 @@ pub(crate) use stepper::interval;
 
 use crate::store::Print;
 use crate::warm::BATCH;
-use crate::{Options, SkipKind, Step, Stream, TraceId};
+use crate::{Options, Step, Stream, TraceId};
+use hypermon_outcome::SkipKind;
 use identity::Remap;
 use reorder::{Agenda, Due, HeldRecord};
 use run::{Record, Run};

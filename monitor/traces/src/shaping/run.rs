@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use hypermon_outcome::SkipKind;
 use hypermon_specs::{Memory, Value};
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
@@ -9,7 +10,7 @@ use smallvec::SmallVec;
 use super::program::{Program, RecordOp, TraceOp};
 use super::skips::Skips;
 use crate::store::Print;
-use crate::{SkipKind, Step, Stream, TraceId};
+use crate::{Step, Stream, TraceId};
 
 const MAX_REPEAT: i64 = 10_000_000;
 

@@ -1,6 +1,7 @@
 //! Sorts records into runs by key.
 
 use hashbrown::HashMap;
+use hypermon_outcome::SkipKind;
 use hypermon_specs::Value;
 
 use super::program::Program;
@@ -10,7 +11,7 @@ use super::skips::Skips;
 use crate::directory::Directory;
 use crate::store::Print;
 use crate::warm::touch;
-use crate::{SkipKind, Stream, TraceId};
+use crate::{Stream, TraceId};
 
 #[derive(Default)]
 pub(super) struct Runs {

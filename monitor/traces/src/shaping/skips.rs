@@ -2,9 +2,8 @@
 
 use std::sync::Arc;
 
+use hypermon_outcome::{SkipKind, Skipped, SkippedRecord};
 use serde::{Deserialize, Serialize};
-
-use crate::{SkipKind, Skipped, SkippedRecord};
 
 const EXAMPLES: usize = 3;
 

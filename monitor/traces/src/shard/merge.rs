@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
+use hypermon_outcome::{Skipped, Verdict};
 use hypermon_specs::{Field, ROW, Spec};
 use serde::{Deserialize, Serialize};
 
 use crate::compare::Standing;
-use crate::{Skipped, Verdict};
 
 const EXAMPLES: usize = 3;
 

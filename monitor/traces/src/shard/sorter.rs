@@ -68,7 +68,9 @@ impl Sorter {
                 counts.seen.push(field);
             }
         }
-        unparsed.iter().for_each(|(line, reason)| counts.skips.note(crate::SkipKind::Unparsed, &source, *line, reason));
+        unparsed
+            .iter()
+            .for_each(|(line, reason)| counts.skips.note(hypermon_outcome::SkipKind::Unparsed, &source, *line, reason));
         let mut lines = vec![0; origins.last().map_or(0, |&(record, _)| record as usize + 1)];
         origins.iter().for_each(|&(record, line)| lines[record as usize] = line);
         let (columns, records) = (self.shaper.program.columns.clone(), origins.iter().map(|origin| origin.0).collect());

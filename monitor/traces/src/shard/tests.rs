@@ -1,11 +1,12 @@
 //! Holds sorters and shards, with takeovers, to the single monitor.
 
 use fastrand::Rng;
+use hypermon_outcome::Verdict;
 
 use super::*;
+use crate::Monitor;
 use crate::tests::generate::{Generator, VARIABLES};
 use crate::tests::{Record, Session, records, spec};
-use crate::{Monitor, Verdict};
 
 struct Fleet {
     sharding: Sharding,

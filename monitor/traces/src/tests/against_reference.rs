@@ -3,12 +3,13 @@
 use std::collections::{BTreeSet, HashSet};
 
 use fastrand::Rng;
+use hypermon_outcome::WitnessTrace;
 use hypermon_specs::{Bound, Quantifier, Spec, Value};
 
 use super::generate::{Generator, VARIABLES};
 use super::reference::{Body, Trace, tuples};
 use super::{Record, Session, field};
-use crate::{Options, WitnessTrace};
+use crate::Options;
 
 fn generators(cases: u64) -> impl Iterator<Item = Generator> {
     let factor = std::env::var("HYPERMON_SEEDS").map_or(1, |factor| factor.parse().unwrap());

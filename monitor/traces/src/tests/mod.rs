@@ -10,9 +10,10 @@ mod shaping;
 
 use std::sync::Arc;
 
+use hypermon_outcome::{Finding, Verdict};
 use hypermon_specs::{Batch, Spec, Value};
 
-use crate::{Finding, Monitor, Options, Verdict};
+use crate::{Monitor, Options};
 
 pub(crate) type Record = Vec<(&'static str, Value)>;
 

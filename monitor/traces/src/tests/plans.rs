@@ -1,7 +1,9 @@
 //! Plans follow from structure, so another spelling of a formula costs the same.
 
+use hypermon_outcome::Truth;
+
 use super::{Record, Session};
-use crate::{Cost, Explanation, Truth};
+use crate::{Cost, Explanation};
 
 fn explain(lines: &str, formula: &str) -> Explanation {
     Session::live(&format!("trace by t\n{lines}\nproperty case: {formula}")).monitor.explain().remove(0)

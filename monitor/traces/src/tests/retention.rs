@@ -1,7 +1,8 @@
 //! Eviction, and saved state under a changed spec.
 
+use hypermon_outcome::Truth;
+
 use super::{Session, records};
-use crate::Truth;
 
 const SAME: &str = "property same: forall p, q: G (p.i == q.i -> p.o == q.o)";
 

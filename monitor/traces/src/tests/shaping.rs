@@ -1,9 +1,10 @@
 //! What traces the shaping lines make.
 
+use hypermon_outcome::{SkipKind, Truth};
 use hypermon_specs::Value;
 
 use super::{Session, records};
-use crate::{Options, SkipKind, Truth};
+use crate::Options;
 
 /// The traces as `x` per step, `_` for an empty step, with a dot after an ended one.
 fn shaped(lines: &str, log: &'static str, replay: bool) -> (String, Vec<(SkipKind, u64)>) {

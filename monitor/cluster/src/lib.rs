@@ -1,0 +1,154 @@
+//! A node of a cluster on NATS JetStream. It stands behind the daemon's routes in place of the engine.
+//!
+//! Every partition has a log, a lease and a checkpoint in the broker, and nodes keep nothing else.
+
+mod broker;
+mod findings;
+mod ingest;
+mod lease;
+mod link;
+mod members;
+mod queries;
+mod reader;
+mod stage;
+pub mod subject;
+mod wire;
+mod worker;
+
+use std::net::SocketAddr;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Result, bail};
+use hypermon_core::{Monitor, fresh_secret};
+use hypermon_server::handle::{Command, Handle};
+use hypermon_server::reading::{self, Reading};
+use hypermon_server::signals::Signals;
+use hypermon_server::{Token, http, supervise};
+use hypermon_specs::Spec;
+use hypermon_traces::Options;
+use hypermon_traces::shard::Sharding;
+use tokio::sync::{mpsc, watch};
+use tokio::task::JoinSet;
+use tokio_util::sync::CancellationToken;
+
+use broker::Broker;
+pub use broker::Wishes;
+pub use link::Servers;
+use wire::Partition;
+
+/// Sizes the queue of request bodies, as `--max-memory` does for the daemon.
+const MEMORY_FOR_QUEUES: usize = 1 << 30;
+
+pub struct Config {
+    pub spec: PathBuf,
+    pub servers: Servers,
+    pub wishes: Wishes,
+    pub listen: Option<SocketAddr>,
+    pub works: bool,
+    pub checkpoint_every: Duration,
+    pub max_body: usize,
+    pub token: Option<Token>,
+}
+
+/// What all the tasks of a node share.
+struct Node {
+    /// New at each start.
+    id: String,
+    broker: Broker,
+    spec: Arc<Spec>,
+    sharding: Sharding,
+    checkpoint_every: Duration,
+}
+
+impl Node {
+    fn options(&self) -> Options {
+        Options { secret: self.broker.settings.secret, ..Options::default() }
+    }
+
+    fn sorters(&self) -> impl Iterator<Item = Partition> {
+        let of_scope = |scope| (0..self.sharding.sorters(scope)).map(move |number| Partition::Sorter(scope, number));
+        (0..self.spec.scopes.len()).flat_map(of_scope)
+    }
+
+    fn shards(&self) -> impl Iterator<Item = Partition> {
+        let divisions = self.sharding.divisions.iter().enumerate();
+        divisions.flat_map(|(place, division)| (0..division.shards).map(move |number| Partition::Shard(place, number)))
+    }
+}
+
+/// Runs until a signal.
+pub fn run(config: Config) -> Result<()> {
+    if config.listen.is_none() && !config.works {
+        bail!("with both --ingest-only and --no-listen a node has nothing to do");
+    }
+    // Two more than the cores, since name look-ups and waits for a model's checker block too.
+    let threads = std::thread::available_parallelism().map_or(1, usize::from) + 2;
+    let runtime = tokio::runtime::Builder::new_multi_thread().max_blocking_threads(threads).enable_all().build()?;
+    let _context = runtime.enter();
+    let signals = Signals::install()?;
+    let spec = reading::load(&config.spec)?;
+    let listener = config.listen.map(|at| runtime.block_on(http::bind(at, config.token.as_ref()))).transpose()?;
+    let trial = Monitor::new(spec.clone(), Options::default());
+    trial.validate()?;
+    trial.warnings().iter().for_each(|warning| tracing::warn!("{warning}"));
+    drop(trial);
+
+    let (broker, sharding) = runtime.block_on(Broker::join(&config.servers, &config.wishes, &spec))?;
+    let secret = broker.settings.secret;
+    let preparer = hypermon_traces::Preparer::new(&spec, secret);
+    let reading = watch::Sender::new(Arc::new(Reading::new(&config.spec, spec.clone(), preparer, secret)));
+    let id = blake3::Hash::from(fresh_secret()?).to_hex()[..12].into();
+    let node = Arc::new(Node { id, broker, spec, sharding, checkpoint_every: config.checkpoint_every });
+    tracing::info!("node {} has joined the cluster `{}`", node.id, config.wishes.name);
+
+    let (handle, commands) = Handle::new(reading.subscribe(), Arc::default());
+    let (mut tasks, stopping, leaving) = (JoinSet::new(), CancellationToken::new(), CancellationToken::new());
+    let (submissions, queue) = mpsc::unbounded_channel();
+    let (reports, questions) = mpsc::unbounded_channel();
+    match listener {
+        Some(listener) => {
+            tracing::info!("listening on http://{}", listener.local_addr()?);
+            runtime.spawn(ingest::run(node.clone(), queue));
+            runtime.spawn(findings::mirror(node.clone(), handle.feed.clone()));
+            runtime.spawn(queries::run(node.clone(), handle.feed.clone(), questions));
+            let settings = http::Settings::new(config.token, config.max_body, MEMORY_FOR_QUEUES);
+            tasks.spawn(http::serve(listener, handle.clone(), settings, stopping.clone()))
+        }
+        None => {
+            let stopped = stopping.clone().cancelled_owned();
+            tasks.spawn(async {
+                stopped.await;
+                Ok(())
+            })
+        }
+    };
+    let work = config.works.then(|| runtime.spawn(members::work(node.clone(), leaving.clone(), stopping.clone())));
+    let supervisor = runtime.spawn(supervise(tasks, signals, handle, stopping));
+    for command in commands {
+        match command {
+            Command::Submit(submission, reply) => _ = submissions.send((submission, reply)),
+            Command::Report(reply) => _ = reports.send(reply),
+            Command::ReplaceModel { name, text, reply } => {
+                runtime.spawn(queries::replace_model(node.clone(), name, text, reply));
+            }
+            Command::Reload => tracing::warn!("a cluster keeps its spec; start the new one under another --name"),
+            Command::Stop => break,
+        }
+    }
+    leaving.cancel();
+    let worked = work.map_or(Ok(()), |work| runtime.block_on(work)?);
+    let served = runtime.block_on(supervisor)?;
+    runtime.shutdown_background();
+    worked.and(served)
+}
+
+/// Runs what takes CPU time away from the threads that keep the lease alive.
+async fn compute<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<T> {
+    Ok(tokio::task::spawn_blocking(work).await?)
+}
+
+fn wall_time() -> f64 {
+    std::time::SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs_f64()
+}

@@ -1,0 +1,134 @@
+//! Asks the partitions where they stand, and merges their answers.
+//!
+//! A question queues in each log behind the events. The sorters are asked first, and answer once they have passed
+//! those on, so the shards' answers cover every event that was acknowledged before.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context, Result, anyhow, bail};
+use futures_util::StreamExt;
+use futures_util::future::try_join_all;
+use hypermon_core::describe_skipped;
+use hypermon_outcome::Verdict;
+use hypermon_server::feed::Feed;
+use hypermon_server::handle::Report;
+use hypermon_traces::shard::{Intake, merge};
+use tokio::sync::{mpsc, oneshot};
+use tokio::time::{Instant, timeout, timeout_at};
+
+use super::Node;
+use super::wire::{Answer, Entry, Partition, Slice, encode};
+
+/// Answers are not stored, so one can get lost.
+const ASK_AGAIN: Duration = Duration::from_secs(3);
+/// How long a question may take on top of a takeover.
+const PATIENCE: Duration = Duration::from_secs(30);
+/// How often a node that no one asks looks for something to warn of.
+const AUDIT_EVERY: Duration = Duration::from_secs(60);
+
+/// Those who ask while a report is being gathered share the next one. If it fails, they get none.
+pub(super) async fn run(node: Arc<Node>, feed: Arc<Feed>, mut queue: mpsc::UnboundedReceiver<oneshot::Sender<Report>>) {
+    let (mut askers, mut voiced) = (Vec::new(), HashSet::new());
+    while timeout(AUDIT_EVERY, queue.recv_many(&mut askers, usize::MAX)).await != Ok(0) {
+        match gather(&node, &feed).await {
+            Ok(report) => {
+                warn_of_gaps(&report, &mut voiced);
+                askers.drain(..).for_each(|asker| _ = asker.send(report.clone()));
+            }
+            Err(error) => {
+                tracing::warn!("there are no verdicts: {error:#}");
+                askers.clear();
+            }
+        }
+    }
+}
+
+async fn gather(node: &Node, feed: &Feed) -> Result<Report> {
+    let mut answers = ask(node, node.sorters().collect(), None).await?;
+    answers.extend(ask(node, node.shards().collect(), None).await?);
+    let (mut report, mut intake, mut last_finding) = (Report::default(), Intake::default(), 0);
+    for answer in answers {
+        intake.add(answer.intake);
+        let whole = |(verdict, has_model): (Verdict, bool)| {
+            let mut verdict = verdict;
+            verdict.model.take_if(|_| !has_model);
+            verdict
+        };
+        report.verdicts.extend(answer.verdicts.into_iter().map(whole));
+        report.memory += answer.memory;
+        report.stored_bytes += answer.checkpoint_bytes;
+        last_finding = last_finding.max(answer.last_finding);
+    }
+    if last_finding > 0 {
+        let _may_lag = timeout(ASK_AGAIN, feed.next_after(last_finding - 1, 1)).await;
+    }
+    let unseen_fields = intake.unseen_fields(&node.spec).map(|field| field.path.clone()).collect();
+    let verdicts = merge(&node.spec, report.verdicts);
+    Ok(Report { verdicts, unseen_fields, records: intake.records, skipped: intake.skipped, ..report })
+}
+
+/// Says each thing once, and a count again when it has doubled.
+fn warn_of_gaps(report: &Report, voiced: &mut HashSet<String>) {
+    for skipped in &report.skipped {
+        if voiced.insert(format!("{:?} {}", skipped.kind, skipped.count.max(1).ilog2())) {
+            tracing::warn!("{}", describe_skipped(skipped));
+        }
+    }
+    let unseen = report.unseen_fields.iter().filter(|_| report.records > 0);
+    let given_up = report.verdicts.iter().filter_map(|verdict| {
+        Some(format!("`{}` is no longer checked in full: {}", verdict.property, verdict.gave_up.as_ref()?))
+    });
+    for concern in unseen.map(|field| format!("the field `{field}` has not appeared")).chain(given_up) {
+        if voiced.insert(concern.clone()) {
+            tracing::warn!("{concern}");
+        }
+    }
+}
+
+pub(super) async fn replace_model(node: Arc<Node>, name: String, text: String, reply: oneshot::Sender<Result<()>>) {
+    let holds_it =
+        |division: &hypermon_traces::shard::Division| division.spec.models.iter().any(|one| one.name == name);
+    let Some(division) = node.sharding.divisions.iter().position(holds_it) else { return };
+    if text.len() + (1 << 10) > node.broker.client.max_payload() {
+        return drop(reply.send(Err(anyhow!("the model is larger than the NATS server's max_payload"))));
+    }
+    match ask(&node, vec![Partition::Shard(division, 0)], Some(text)).await {
+        Ok(mut answers) => _ = reply.send(answers.remove(0).refusal.map_or(Ok(()), |refusal| Err(anyhow!(refusal)))),
+        Err(error) => tracing::warn!("the model `{name}` waits for its worker: {error:#}"),
+    }
+}
+
+async fn ask(node: &Node, partitions: Vec<Partition>, new_model: Option<String>) -> Result<Vec<Answer>> {
+    let (broker, inbox) = (&node.broker, node.broker.client.new_inbox());
+    let mut open: BTreeMap<String, Partition> = partitions.iter().map(|&one| (format!("{inbox}.{one}"), one)).collect();
+    let (deadline, mut answers) = (Instant::now() + 2 * broker.settings.lease + PATIENCE, Vec::new());
+    let mut slices = broker.client.subscribe(format!("{inbox}.*")).await?;
+    while let Some(silent) = open.values().next() {
+        if Instant::now() >= deadline {
+            bail!("{silent} does not answer; is a worker running, and keeping up?");
+        }
+        let mut asking = Vec::new();
+        for (reply, &partition) in &open {
+            let question = Entry::Question { reply: reply.clone(), new_model: new_model.clone() };
+            asking.push(broker.log.append(partition, encode(&question)));
+        }
+        timeout_at(deadline, try_join_all(asking)).await.context("NATS does not answer")??;
+        let (again, mut partial) = (Instant::now() + ASK_AGAIN, HashMap::<_, Vec<u8>>::new());
+        while !open.is_empty()
+            && let Ok(message) = timeout_at(again, slices.next()).await
+        {
+            let message = message.context("the connection to NATS is closed")?;
+            let slice: Slice<'_> = postcard::from_bytes(&message.payload)?;
+            let json = partial.entry((message.subject.to_string(), slice.whole.to_owned())).or_default();
+            if slice.offset == 0 {
+                json.clear();
+            }
+            if slice.add_to(json) && open.remove(message.subject.as_str()).is_some() {
+                answers.push(serde_json::from_slice(json)?);
+            }
+        }
+    }
+    Ok(answers)
+}

@@ -1,0 +1,132 @@
+//! What a partition computes, apart from all I/O.
+
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, anyhow, bail};
+use hypermon_core::Monitor;
+use hypermon_outcome::Finding;
+use hypermon_traces::Saved;
+use hypermon_traces::shard::{Gap, Inbox, Sorter};
+
+use super::Node;
+use super::wire::{Answer, Entry, Partition, encode};
+
+/// How long a question waits for a model's checker, before it gets a verdict that says it is pending.
+const CHECK_TIME: Duration = Duration::from_secs(1);
+
+pub(super) enum Stage {
+    Sorter(Box<Sorter>),
+    Shard(Box<Monitor>, Inbox),
+}
+
+/// What came of some messages.
+#[derive(Default)]
+pub(super) struct Yield {
+    /// Sorted by partition, and in order for each.
+    pub parcels: Vec<(Partition, Vec<u8>)>,
+    pub findings: Vec<Finding>,
+    /// Each with its reply subject.
+    pub answers: Vec<(String, Answer)>,
+    pub had_records: bool,
+    pub changed: bool,
+}
+
+impl Stage {
+    pub fn restore(node: &Node, partition: Partition, state: Option<&[u8]>) -> Result<Self> {
+        match partition {
+            Partition::Sorter(scope, number) => {
+                let mut sorter = Sorter::new(&node.sharding, scope, number);
+                if let Some(state) = state {
+                    sorter.restore(postcard::from_bytes(state)?);
+                }
+                Ok(Self::Sorter(Box::new(sorter)))
+            }
+            Partition::Shard(division, _) => {
+                let (spec, options) = (node.sharding.divisions[division].spec.clone(), node.options());
+                let Some(state) = state else {
+                    return Ok(Self::Shard(Box::new(Monitor::new(spec, options)), Inbox::default()));
+                };
+                let ((inbox, saved), mut rest): ((Inbox, Saved), _) = postcard::take_from_bytes(state)?;
+                let traces = std::iter::from_fn(|| {
+                    let trace;
+                    (trace, rest) = postcard::take_from_bytes(rest).ok()?;
+                    Some(trace)
+                });
+                let mut monitor = Monitor::restore(spec, options, &saved, traces);
+                if !rest.is_empty() {
+                    bail!("a trace in its checkpoint cannot be read");
+                }
+                monitor.settle();
+                Ok(Self::Shard(Box::new(monitor), inbox))
+            }
+        }
+    }
+
+    /// It must have settled, and given up all that came of that.
+    pub fn save(&self) -> Vec<u8> {
+        match self {
+            Self::Sorter(sorter) => encode(&sorter.save()),
+            Self::Shard(monitor, inbox) => {
+                let mut state = encode(&(inbox, monitor.save()));
+                monitor.traces().saved_traces().for_each(|trace| state.extend(encode(&trace)));
+                state
+            }
+        }
+    }
+
+    pub fn take(&mut self, messages: &[(Vec<u8>, u64)], settle: bool) -> Result<Yield> {
+        let (mut out, mut questions) = (Yield::default(), Vec::new());
+        for (payload, sequence) in messages {
+            let entry = postcard::from_bytes(payload).with_context(|| format!("message {sequence} cannot be read"))?;
+            out.changed |= !matches!(entry, Entry::Question { new_model: None, .. });
+            match (entry, &mut *self) {
+                (Entry::Pieces { wall, pieces }, Self::Sorter(sorter)) => {
+                    out.had_records = true;
+                    sorter.advance(wall, 0.0);
+                    pieces.into_iter().for_each(|piece| sorter.take(piece));
+                }
+                (Entry::Idle { wall, seconds }, Self::Sorter(sorter)) => sorter.advance(wall, seconds),
+                (Entry::Parcel(parcel), Self::Shard(monitor, inbox)) => monitor
+                    .receive(inbox, &parcel)
+                    .map_err(|Gap(items)| anyhow!("the broker has lost {items} steps before message {sequence}"))?,
+                (Entry::Question { reply, new_model: None }, _) => questions.push((reply, None)),
+                (Entry::Question { reply, new_model: Some(text) }, Self::Shard(monitor, _)) => {
+                    let name = monitor.spec().models.first().map(|model| model.name.clone()).unwrap_or_default();
+                    questions
+                        .push((reply, monitor.replace_model(&name, &text).err().map(|error| format!("{error:#}"))));
+                }
+                _ => bail!("message {sequence} is for another kind of partition"),
+            }
+        }
+        match self {
+            Self::Sorter(sorter) => {
+                let address =
+                    |((division, shard), parcel)| (Partition::Shard(division, shard), encode(&Entry::Parcel(parcel)));
+                out.parcels = sorter.take_parcels().into_iter().map(address).collect();
+            }
+            Self::Shard(monitor, _) => {
+                if !questions.is_empty() {
+                    monitor.catch_up(Some(Instant::now() + CHECK_TIME));
+                } else if settle {
+                    monitor.settle();
+                }
+                out.findings = monitor.take_findings();
+                out.changed |= !out.findings.is_empty();
+            }
+        }
+        out.answers =
+            questions.into_iter().map(|(reply, refusal)| (reply, Answer { refusal, ..self.answer() })).collect();
+        Ok(out)
+    }
+
+    fn answer(&self) -> Answer {
+        match self {
+            Self::Sorter(sorter) => Answer { intake: sorter.intake(), memory: sorter.memory(), ..Answer::default() },
+            Self::Shard(monitor, _) => {
+                let verdicts = monitor.verdicts().into_iter().map(|verdict| (verdict.model.is_some(), verdict));
+                let verdicts = verdicts.map(|(has_model, verdict)| (verdict, has_model)).collect();
+                Answer { verdicts, memory: monitor.memory(), ..Answer::default() }
+            }
+        }
+    }
+}

@@ -1,0 +1,145 @@
+//! Runs one partition under its lease: reads the log, passes on what comes of it, and checkpoints.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use futures_util::future::try_join_all;
+use tokio::time::{sleep, timeout};
+use tokio_util::sync::CancellationToken;
+
+use super::broker::{BEATS_PER_LEASE, message};
+use super::findings::Announcer;
+use super::lease::{Lease, Lost};
+use super::stage::{Stage, Yield};
+use super::wire::{Answer, Entry, Partition, Slice, encode};
+use super::{Node, compute, reader, wall_time};
+
+/// How long no record must have come before event time moves on by itself.
+const QUIET: Duration = Duration::from_secs(1);
+const MOST_PER_ROUND: usize = 64;
+/// Checkpoints take at most one part in this many of a partition's time.
+const CHECKPOINT_SHARE: u32 = 50;
+
+/// Waits for the lease, and works until it is lost or `stop` says to hand it over.
+pub(super) async fn hold(node: Arc<Node>, partition: Partition, stop: CancellationToken) -> Partition {
+    match acquire_and_work(&node, partition, &stop).await {
+        Ok(()) => tracing::debug!("handed {partition} over"),
+        Err(error) if error.is::<Lost>() => tracing::warn!("dropped {partition}: {error}"),
+        Err(error) => {
+            tracing::error!("cannot run {partition}, so there are no verdicts: {error:#}");
+            stop.run_until_cancelled(sleep(node.broker.settings.lease)).await;
+        }
+    }
+    partition
+}
+
+async fn acquire_and_work(node: &Arc<Node>, partition: Partition, stop: &CancellationToken) -> Result<()> {
+    let mut lease = loop {
+        if stop.is_cancelled() {
+            return Ok(());
+        }
+        match Lease::acquire(node, partition).await? {
+            Some(lease) => break lease,
+            None => sleep(node.broker.settings.lease / BEATS_PER_LEASE / 2).await,
+        }
+    };
+    let outcome = work(node, partition, &mut lease, stop).await;
+    // Whatever went wrong after the lease was lost is no news.
+    lease.release().await.and(outcome)
+}
+
+async fn work(node: &Arc<Node>, partition: Partition, lease: &mut Lease, stop: &CancellationToken) -> Result<()> {
+    let (state, restoring) = (lease.load().await?, node.clone());
+    let mut stage = compute(move || Stage::restore(&restoring, partition, state.as_deref())).await??;
+    let mut announcer = Announcer::resume(node.clone(), partition, lease.record.last_finding).await?;
+    let (mut position, mut changed) = (lease.record.position, false);
+    let mut log = reader::read(&node.broker.log, partition, position);
+    let (mut quiet_since, mut verified) = (Instant::now(), Instant::now());
+    let mut checkpoint_due = Instant::now() + node.checkpoint_every;
+    tracing::debug!("running {partition} from message {position}");
+    loop {
+        let mut messages = Vec::new();
+        stop.run_until_cancelled(timeout(QUIET, log.recv_many(&mut messages, MOST_PER_ROUND))).await;
+        position = messages.last().map_or(position, |&(_, sequence)| sequence);
+        let is_last = stop.is_cancelled();
+        let checkpoints = is_last || Instant::now() >= checkpoint_due;
+        let settle = checkpoints || messages.is_empty();
+        let out;
+        (stage, out) = compute(move || {
+            let out = stage.take(&messages, settle);
+            (stage, out)
+        })
+        .await?;
+        let Yield { parcels, findings, answers, had_records, changed: news } = out?;
+        changed |= news;
+
+        let speaks = !(parcels.is_empty() && findings.is_empty() && answers.is_empty());
+        if speaks || verified.elapsed() > node.broker.settings.lease {
+            lease.verify().await?;
+            verified = Instant::now();
+        }
+        send(node, &parcels).await?;
+        announcer.announce(findings).await?;
+        for (reply, answer) in answers {
+            let (last_finding, checkpoint_bytes) = (announcer.newest, lease.checkpoint_bytes());
+            respond(node, reply, &Answer { last_finding, checkpoint_bytes, ..answer }).await?;
+        }
+
+        if checkpoints {
+            let started = Instant::now();
+            if changed || position != lease.record.position {
+                let state;
+                (stage, state) = compute(move || {
+                    let state = changed.then(|| stage.save()).map(|state| (blake3::hash(&state), state));
+                    (stage, state.map(|(hash, state)| (state, hash)))
+                })
+                .await?;
+                lease.commit(state, position, announcer.accounted_for()).await?;
+            }
+            changed = false;
+            checkpoint_due = Instant::now() + node.checkpoint_every.max(started.elapsed() * CHECKPOINT_SHARE);
+        }
+        if is_last {
+            return Ok(());
+        }
+        if had_records || (quiet_since.elapsed() >= QUIET && pass_time(node, partition, position, quiet_since).await?) {
+            quiet_since = Instant::now();
+        }
+    }
+}
+
+/// Each shard gets its parcels one after another, so that it never sees a gap.
+async fn send(node: &Node, parcels: &[(Partition, Vec<u8>)]) -> Result<()> {
+    async fn in_order(node: &Node, parcels: &[(Partition, Vec<u8>)]) -> Result<()> {
+        for (shard, payload) in parcels {
+            node.broker.log.append(*shard, payload.clone()).await?;
+        }
+        Ok(())
+    }
+    let mut sending = Vec::new();
+    for parcels in parcels.chunk_by(|a, b| a.0 == b.0) {
+        sending.push(in_order(node, parcels));
+    }
+    try_join_all(sending).await.map(drop)
+}
+
+async fn respond(node: &Node, reply: String, answer: &Answer) -> Result<()> {
+    let slices: Vec<_> = Slice::cut(&node.id, &serde_json::to_vec(answer)?).collect();
+    for slice in slices {
+        node.broker.client.publish(reply.clone(), slice.into()).await?;
+    }
+    Ok(())
+}
+
+/// Logs the idle time, but only if the log still ends at `position`: a backlog is no silence. Returns whether it did.
+async fn pass_time(node: &Node, partition: Partition, position: u64, quiet_since: Instant) -> Result<bool> {
+    let Partition::Sorter(scope, _) = partition else { return Ok(false) };
+    if !node.spec.scopes[scope].clock.is_running() && node.spec.retain.is_none() {
+        return Ok(false);
+    }
+    // A longer wait was an outage, in which no event could come.
+    let seconds = quiet_since.elapsed().min(3 * QUIET).as_secs_f64();
+    let idle = message(encode(&Entry::Idle { wall: wall_time(), seconds })).expected_last_subject_sequence(position);
+    Ok(node.broker.log.publish(partition, idle).await?.is_some())
+}

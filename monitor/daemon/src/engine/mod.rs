@@ -1,0 +1,341 @@
+//! The thread that owns the monitor. It takes what has queued up, stores it together with the findings that came
+//! of it in one write, and only then answers and announces.
+
+mod audit;
+mod bounds;
+mod keys;
+mod pace;
+mod recovery;
+mod state;
+
+use std::borrow::Cow;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::{Duration, Instant, SystemTime};
+
+use anyhow::Result;
+use crossbeam_channel::Receiver;
+use hypermon_adapters::tail::Checkpoint;
+use hypermon_outcome::words::counted;
+use hypermon_outcome::{Finding, Kind, SkipKind, Verdict};
+use hypermon_server::handle::{Command, Handle, Outcome, Report, Submission};
+use hypermon_server::reading::{self, Reading};
+use hypermon_specs::{Diagnostic, Spec};
+use tokio::sync::{oneshot, watch};
+
+use super::Config;
+use super::store::{Entry, Folder, Store};
+use audit::Audit;
+use bounds::Bounds;
+use pace::Pace;
+use state::State;
+
+const TICK: Duration = Duration::from_millis(25);
+/// How long commands are gathered into one write while more are waiting.
+const LONGEST_ROUND: Duration = Duration::from_millis(10);
+/// How long no event must have come before event time moves on by itself.
+const QUIET: Duration = Duration::from_secs(1);
+/// How long a query waits for the model checkers, before it gets verdicts that say they are pending.
+const PATIENCE: Duration = Duration::from_secs(2);
+/// A shorter log is not worth compacting.
+const LEAST_LOG_BYTES: u64 = 16 << 20;
+
+pub(super) struct Engine {
+    state: State,
+    store: Option<Store>,
+    spec_path: PathBuf,
+    reading: watch::Sender<Arc<Reading>>,
+    has_webhook: bool,
+    bounds: Bounds,
+    audit: Audit,
+    auditing: Pace,
+    settling: Pace,
+    quiet_since: Instant,
+    /// The delivery cursors that the store has.
+    delivered: (u64, u64),
+    reload_failed: bool,
+    /// Answers that wait for the next commit.
+    outcomes: Vec<(oneshot::Sender<Outcome>, Outcome)>,
+    reports: Vec<(oneshot::Sender<Report>, Instant)>,
+}
+
+fn reading_of(path: &std::path::Path, state: &State) -> Arc<Reading> {
+    let monitor = &state.monitor;
+    Arc::new(Reading::new(path, monitor.spec().clone(), monitor.preparer().clone(), state.secret))
+}
+
+fn open(spec: Arc<Spec>, folder: Option<Folder>) -> Result<(State, Option<Store>)> {
+    let Some(folder) = folder else { return Ok((State::fresh(spec)?, None)) };
+    let Some(mut reader) = folder.read()? else {
+        let state = State::fresh(spec)?;
+        let store = Store::create(folder, state.snapshot())?;
+        return Ok((state, Some(store)));
+    };
+    let recovery::Recovered { mut state, revisions, news } = recovery::recover(spec, &mut reader)?;
+    let mut store = Store::resume(folder, reader)?;
+    tracing::info!("resuming after {}", counted(state.monitor.traces().records(), "record"));
+    for finding in news {
+        let entry = state.number(finding);
+        store.log(&entry);
+        state.apply(entry);
+    }
+    if state.revisions != revisions {
+        tracing::info!("the spec has changed; {}", state.revisions.describe(&revisions));
+        state.feed.retain_properties(|property| state.revisions.continues(&revisions, property));
+        store.compact(state.snapshot())?;
+    }
+    Ok((state, Some(store)))
+}
+
+impl Engine {
+    pub fn start(
+        config: &Config,
+        spec: Arc<Spec>,
+        folder: Option<Folder>,
+    ) -> Result<(Self, Handle, Receiver<Command>)> {
+        let (state, store) = open(spec, folder)?;
+        let reading = watch::Sender::new(reading_of(&config.spec, &state));
+        let (handle, commands) = Handle::new(reading.subscribe(), state.feed.clone());
+        let engine = Self {
+            store,
+            spec_path: config.spec.clone(),
+            reading,
+            has_webhook: config.webhook.is_some(),
+            bounds: Bounds::new(config.max_memory),
+            audit: Audit::new(&state.monitor),
+            auditing: Pace::every(Duration::from_secs(1)),
+            settling: Pace::every(Duration::ZERO),
+            quiet_since: Instant::now(),
+            delivered: (state.feed.printed.get(), state.feed.posted.get()),
+            reload_failed: false,
+            outcomes: Vec::new(),
+            reports: Vec::new(),
+            state,
+        };
+        Ok((engine, handle, commands))
+    }
+
+    pub fn offsets(&self) -> Option<Checkpoint> {
+        self.state.offsets.clone()
+    }
+
+    /// Without this, a file that is rotated after a very early crash would pass for history.
+    pub fn start_files_at(&mut self, offsets: Checkpoint) -> Result<()> {
+        if self.state.offsets.is_none() {
+            self.record(Entry::Offsets(Cow::Owned(offsets)));
+        }
+        self.commit()
+    }
+
+    /// Runs until it is told to stop. After an error, nothing more is acknowledged.
+    pub fn run(&mut self, commands: Receiver<Command>) -> Result<()> {
+        let mut outcome = Ok(true);
+        while let Ok(true) = outcome {
+            outcome = self.round(&commands);
+        }
+        self.outcomes.clear();
+        self.reports.clear();
+        outcome.map(drop)
+    }
+
+    /// Returns whether to go on.
+    fn round(&mut self, commands: &Receiver<Command>) -> Result<bool> {
+        let first = commands.recv_timeout(if self.reports.is_empty() { TICK } else { Duration::ZERO }).ok();
+        let started = Instant::now();
+        for command in first.into_iter().chain(commands.try_iter()) {
+            match command {
+                Command::Submit(submission, reply) => {
+                    let outcome = self.take(submission);
+                    self.outcomes.push((reply, outcome));
+                }
+                Command::Report(reply) => self.reports.push((reply, Instant::now())),
+                Command::ReplaceModel { name, text, reply } => _ = reply.send(self.replace_model(&name, &text)?),
+                Command::Reload => self.reload()?,
+                Command::Stop => return self.stop().map(|()| false),
+            }
+            if started.elapsed() > LONGEST_ROUND {
+                break;
+            }
+        }
+        if commands.is_empty() {
+            self.pass_idle_time();
+            self.settling.run(|| self.state.monitor.settle());
+        }
+        self.commit()?;
+        if self.keep_bounds()? | !self.state.feed.trim() {
+            self.wait_for_printer();
+        }
+        self.auditing.run(|| self.audit.look(&self.state.monitor, false));
+        Ok(true)
+    }
+
+    fn record(&mut self, entry: Entry<'_>) {
+        self.store.iter_mut().for_each(|store| store.log(&entry));
+        self.state.apply(entry);
+    }
+
+    fn take(&mut self, Submission { batches, key, offsets, room: _room }: Submission) -> Outcome {
+        if let Some(outcome) = key.and_then(|key| self.state.keys.recall(&key)) {
+            return outcome;
+        }
+        if batches.iter().any(|batch| self.state.monitor.traces().first_time(batch).is_some()) {
+            self.quiet_since = Instant::now();
+        }
+        let skipped_before = self.skipped();
+        self.record(Entry::Clock { wall: wall_time(), idle: 0.0 });
+        self.record(Entry::Batches(Cow::Owned(batches)));
+        let rest = key.map(Entry::Key).into_iter().chain(offsets.map(|offsets| Entry::Offsets(Cow::Owned(offsets))));
+        rest.for_each(|entry| self.record(entry));
+        Outcome::Taken { skipped: self.skipped() - skipped_before }
+    }
+
+    fn skipped(&self) -> u64 {
+        let joins_no_trace = |kind| matches!(kind, SkipKind::NoKey | SkipKind::NoTime | SkipKind::BadRepeat);
+        let skips = self.state.monitor.traces().skipped().iter();
+        skips.filter(|skipped| joins_no_trace(skipped.kind)).map(|skipped| skipped.count).sum()
+    }
+
+    fn pass_idle_time(&mut self) {
+        let idle = self.quiet_since.elapsed();
+        if idle < QUIET {
+            return;
+        }
+        self.quiet_since += idle;
+        let entry = Entry::Clock { wall: wall_time(), idle: idle.as_secs_f64() };
+        // Without event time only `retain` reads the clock, and an eviction is stored as a snapshot.
+        let matters = self.state.monitor.spec().scopes.iter().any(|scope| scope.clock.time.is_some());
+        if matters { self.record(entry) } else { self.state.apply(entry) }
+    }
+
+    fn note(&mut self, findings: Vec<Finding>) {
+        if self.store.is_some() && findings.iter().any(|finding| finding.kind == Kind::Model) {
+            self.record(Entry::Models(self.state.monitor.save_model_findings()));
+        }
+        findings.into_iter().for_each(|finding| self.record(self.state.number(finding)));
+    }
+
+    /// Stores what has happened, then lets the world know.
+    fn commit(&mut self) -> Result<()> {
+        let soon = Some(Instant::now() + Duration::from_millis(2));
+        let reports_are_due =
+            self.reports.first().is_some_and(|(_, at)| self.state.monitor.catch_up(soon) || at.elapsed() > PATIENCE);
+        let findings = self.state.monitor.take_findings();
+        self.note(findings);
+        let feed = &self.state.feed;
+        if !self.has_webhook {
+            feed.posted.set(feed.printed.get());
+        }
+        let (printed, posted) = (feed.printed.get(), feed.posted.get());
+        if std::mem::replace(&mut self.delivered, (printed, posted)) != (printed, posted) {
+            self.record(Entry::Delivered { printed, posted });
+        }
+        self.store.as_mut().map_or(Ok(()), Store::commit)?;
+        self.state.feed.publish(std::mem::take(&mut self.state.unpublished));
+        self.outcomes.drain(..).for_each(|(reply, outcome)| _ = reply.send(outcome));
+        if reports_are_due {
+            let report = self.report();
+            self.reports.drain(..).for_each(|(reply, _)| _ = reply.send(report.clone()));
+        }
+        Ok(())
+    }
+
+    /// Evictions, reloads and new models are not logged: a snapshot takes the place of all before them.
+    fn compact(&mut self) -> Result<()> {
+        self.state.monitor.settle();
+        let findings = self.state.monitor.take_findings();
+        self.note(findings);
+        self.store.as_mut().map_or(Ok(()), |store| store.compact(self.state.snapshot()))?;
+        self.commit()
+    }
+
+    /// Returns whether that held the engine up.
+    fn keep_bounds(&mut self) -> Result<bool> {
+        let evicted = self.bounds.enforce(&mut self.state.monitor);
+        let is_bloated = |store: &Store| {
+            let log_bytes = store.bytes() - store.snapshot_bytes();
+            log_bytes > LEAST_LOG_BYTES.max(2 * store.snapshot_bytes().max(self.state.monitor.memory() as u64))
+        };
+        let is_due = evicted || self.store.as_ref().is_some_and(is_bloated);
+        if is_due { self.compact().map(|()| true) } else { Ok(false) }
+    }
+
+    /// No finding is dropped before it is printed, so a stuck standard output holds the inputs back.
+    fn wait_for_printer(&mut self) {
+        while !self.state.feed.trim() && !self.state.feed.is_closed() {
+            std::thread::sleep(Duration::from_millis(1));
+        }
+        // The inputs may have been waiting all this time.
+        self.quiet_since = Instant::now();
+    }
+
+    fn reload(&mut self) -> Result<()> {
+        self.state.monitor.settle();
+        self.commit()?;
+        let changed = reading::load(&self.spec_path).and_then(|spec| self.state.change_spec(spec));
+        self.reload_failed = changed.is_err();
+        match changed {
+            Ok(changes) => {
+                self.reading.send_replace(reading_of(&self.spec_path, &self.state));
+                self.audit = Audit::new(&self.state.monitor);
+                self.compact()?;
+                self.quiet_since = Instant::now();
+                tracing::info!("reloaded the spec; {changes}");
+            }
+            Err(error) => {
+                match error.downcast_ref::<Diagnostic>() {
+                    Some(diagnostic) => tracing::error!("{}", diagnostic.to_string().trim_start_matches("error: ")),
+                    None => tracing::error!("{error:#}"),
+                }
+                tracing::warn!("the spec was not reloaded, and the old one goes on");
+            }
+        }
+        Ok(())
+    }
+
+    /// The inner error is the model's fault.
+    fn replace_model(&mut self, name: &str, text: &str) -> Result<Result<()>> {
+        let replaced = self.state.monitor.replace_model(name, text);
+        if replaced.is_ok() {
+            self.compact()?;
+        }
+        Ok(replaced)
+    }
+
+    fn stop(&mut self) -> Result<()> {
+        // With a store the input only pauses; without one it is over, as at the end of `check`.
+        if self.store.is_some() {
+            self.state.monitor.catch_up(Some(Instant::now() + PATIENCE));
+        } else {
+            self.state.monitor.finish();
+        }
+        self.commit()
+    }
+
+    fn report(&self) -> Report {
+        let (monitor, traces) = (&self.state.monitor, self.state.monitor.traces());
+        Report {
+            verdicts: monitor.verdicts(),
+            records: traces.records(),
+            skipped: traces.skipped().to_vec(),
+            unseen_fields: traces.unseen_fields().map(|field| field.path.clone()).collect(),
+            memory: monitor.memory(),
+            memory_budget: self.bounds.budget,
+            stored_bytes: self.store.as_ref().map_or(0, Store::bytes),
+            reload_failed: self.reload_failed,
+        }
+    }
+
+    /// Stores how far the alerts got, and gives the final verdicts.
+    pub fn close(mut self) -> Result<Vec<Verdict>> {
+        self.commit()?;
+        self.audit.look(&self.state.monitor, true);
+        let verdicts = self.state.monitor.verdicts();
+        // The process is about to end, and freeing millions of traces one by one would only delay that.
+        std::mem::forget(self.state);
+        Ok(verdicts)
+    }
+}
+
+fn wall_time() -> f64 {
+    SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs_f64()
+}

@@ -1,0 +1,125 @@
+//! All that a restart must bring back.
+
+use std::borrow::Cow;
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use anyhow::Result;
+use hypermon_adapters::tail::Checkpoint;
+use hypermon_core::{Monitor, Turns, fresh_secret};
+use hypermon_outcome::Finding;
+use hypermon_server::feed::{Announced, Feed};
+use hypermon_specs::Spec;
+use hypermon_traces::{Options, Prepared};
+
+use super::keys::Keys;
+use crate::revisions::Revisions;
+use crate::store::{Entry, Head};
+
+pub(super) struct State {
+    pub monitor: Monitor,
+    pub secret: [u8; 32],
+    pub revisions: Revisions,
+    pub keys: Keys,
+    pub offsets: Option<Checkpoint>,
+    pub feed: Arc<Feed>,
+    pub last_cursor: u64,
+    /// Numbered findings, which reach the feed once they are stored.
+    pub unpublished: Vec<Announced>,
+}
+
+pub(super) fn options(secret: [u8; 32]) -> Options {
+    Options { secret, ..Options::default() }
+}
+
+impl State {
+    pub fn fresh(spec: Arc<Spec>) -> Result<Self> {
+        let secret = fresh_secret()?;
+        let monitor = Monitor::new(spec, options(secret));
+        monitor.validate()?;
+        Ok(Self::around(monitor, secret, &Revisions::default()))
+    }
+
+    pub fn around(monitor: Monitor, secret: [u8; 32], earlier: &Revisions) -> Self {
+        Self {
+            revisions: earlier.succeed(monitor.identities()),
+            monitor,
+            secret,
+            keys: Keys::default(),
+            offsets: None,
+            feed: Arc::default(),
+            last_cursor: 0,
+            unpublished: Vec::new(),
+        }
+    }
+
+    /// The one way in which the state changes between snapshots, both live and in recovery.
+    pub fn apply(&mut self, entry: Entry<'_>) {
+        match entry {
+            Entry::Clock { wall, idle } => self.monitor.advance(wall, idle),
+            Entry::Batches(batches) => self.push(batches.into_owned()),
+            Entry::Key(key) => self.keys.remember(key),
+            Entry::Offsets(offsets) => self.offsets = Some(offsets.into_owned()),
+            Entry::Finding(finding) => {
+                self.last_cursor = self.last_cursor.max(finding.cursor);
+                self.unpublished.push(finding);
+            }
+            Entry::Delivered { .. } | Entry::Models(_) | Entry::Head(_) | Entry::Trace(..) | Entry::Complete => {}
+        }
+    }
+
+    /// Merges the sources by time where `check` does.
+    fn push(&mut self, batches: Vec<Prepared>) {
+        if !self.monitor.spec().scopes.iter().any(|scope| scope.clock.is_running()) {
+            return batches.into_iter().for_each(|batch| self.monitor.push(batch));
+        }
+        let mut sources: Vec<VecDeque<Prepared>> = Vec::new();
+        for batch in batches {
+            match sources.iter_mut().find(|source| source[0].source() == batch.source()) {
+                Some(source) => source.push_back(batch),
+                None => sources.push([batch].into()),
+            }
+        }
+        let mut turns = Turns::default();
+        sources
+            .iter()
+            .zip(0..)
+            .for_each(|(source, place)| turns.add(place, self.monitor.traces().first_time(&source[0])));
+        while let Some((place, until)) = turns.next() {
+            let source = &mut sources[place];
+            if self.monitor.push_until(&mut source[0], until).is_none() {
+                source.pop_front();
+            }
+            source.front().into_iter().for_each(|batch| turns.add(place, self.monitor.traces().first_time(batch)));
+        }
+    }
+
+    /// Gives a finding its cursor and its final id.
+    pub fn number(&self, mut finding: Finding) -> Entry<'static> {
+        finding.id.extend(self.revisions.suffix(&finding.property));
+        Entry::Finding(Announced::new(self.last_cursor + 1, &finding))
+    }
+
+    /// Goes on under another spec, and says what became of the properties. An error changes nothing.
+    pub fn change_spec(&mut self, spec: Arc<Spec>) -> Result<String> {
+        let monitor = self.monitor.under(spec, options(self.secret));
+        monitor.validate()?;
+        self.monitor = monitor;
+        let next = self.revisions.succeed(self.monitor.identities());
+        let earlier = std::mem::replace(&mut self.revisions, next);
+        self.feed.retain_properties(|property| self.revisions.continues(&earlier, property));
+        Ok(self.revisions.describe(&earlier))
+    }
+
+    pub fn snapshot(&self) -> impl Iterator<Item = Entry<'_>> {
+        let (traces, feed) = (self.monitor.traces(), &self.feed);
+        let (secret, last_cursor, revisions) = (self.secret, self.last_cursor, self.revisions.clone());
+        [Entry::Head(Box::new(Head { secret, last_cursor, revisions, monitor: self.monitor.save() }))]
+            .into_iter()
+            .chain(traces.saved_traces().map(|(scope, trace)| Entry::Trace(scope, trace)))
+            .chain(self.keys.iter().map(Entry::Key))
+            .chain(self.offsets.iter().map(|offsets| Entry::Offsets(Cow::Borrowed(offsets))))
+            .chain(feed.after(0, usize::MAX).into_iter().chain(self.unpublished.iter().cloned()).map(Entry::Finding))
+            .chain([Entry::Delivered { printed: feed.printed.get(), posted: feed.posted.get() }])
+    }
+}

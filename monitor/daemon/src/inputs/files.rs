@@ -1,0 +1,87 @@
+//! Follows files.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use crossbeam_channel::Sender;
+use hypermon_adapters::tail::{Tailer, Update};
+use hypermon_server::handle::{Handle, Submission};
+use notify::{EventKind, RecommendedWatcher, RecursiveMode, Watcher};
+use tokio_util::sync::CancellationToken;
+
+use super::{Pipeline, on_thread};
+use crate::engine::Engine;
+
+/// Notifications get lost and some file systems have none, so they only cut this wait short.
+const POLL_INTERVAL: Duration = Duration::from_millis(40);
+/// Lets lines gather, so that a busy writer does not cause a commit for each.
+const LEAST_WAIT: Duration = Duration::from_millis(2);
+/// How long a backlog is still read after a stop.
+const DRAIN_TIME: Duration = Duration::from_secs(5);
+
+pub(crate) fn follow(
+    patterns: Vec<PathBuf>,
+    engine: &mut Engine,
+    handle: Handle,
+    stopping: CancellationToken,
+) -> Result<impl Future<Output = Result<()>> + use<>> {
+    let mut reading = handle.reading();
+    let mut tailer = Tailer::new(&patterns, &reading.request, engine.offsets())?;
+    let mut offsets = Some(tailer.checkpoint());
+    engine.start_files_at(tailer.checkpoint())?;
+    Ok(on_thread(move || {
+        let (hint, hints) = crossbeam_channel::bounded(1);
+        let _watcher = notifications(&patterns, hint.clone());
+        let (mut pipeline, mut stopped_at) = (Pipeline::new(handle.clone()), None);
+        loop {
+            if stopped_at.is_none() && stopping.is_cancelled() {
+                stopped_at = Some(Instant::now());
+                tailer.expect_changes();
+            }
+            if stopped_at.is_some_and(|at| at.elapsed() > DRAIN_TIME) {
+                tracing::warn!("stopping before the end of the files; with --state the next start reads on from here");
+                return Ok(());
+            }
+            if !Arc::ptr_eq(&reading, &handle.reading()) {
+                reading = handle.reading();
+                tailer = Tailer::new(&patterns, &reading.request, offsets.clone())?;
+            }
+            let update = tailer.poll();
+            handle.meters.open_files.set(tailer.open_files() as u64);
+            match update {
+                Some(Update { batches, checkpoint }) => {
+                    let batches = batches.into_iter().map(|batch| reading.preparer.prepare(batch)).collect();
+                    offsets = Some(checkpoint);
+                    if !pipeline.submit(Submission { batches, offsets: offsets.clone(), ..Submission::default() }) {
+                        return Ok(());
+                    }
+                }
+                None if stopped_at.is_some() => return Ok(()),
+                None => {
+                    std::thread::sleep(LEAST_WAIT);
+                    let _ = hints.recv_timeout(POLL_INTERVAL);
+                }
+            }
+        }
+    }))
+}
+
+/// Watches the folder nearest to each pattern.
+fn notifications(patterns: &[PathBuf], hint: Sender<()>) -> Option<RecommendedWatcher> {
+    let mut watcher = notify::recommended_watcher(move |event: notify::Result<notify::Event>| {
+        if event.is_ok_and(|event| !matches!(event.kind, EventKind::Access(_))) {
+            let _ = hint.try_send(());
+        }
+    })
+    .inspect_err(|error| tracing::debug!("no file notifications: {error}"))
+    .ok()?;
+    for pattern in patterns {
+        let folder = pattern.ancestors().find(|path| path.is_dir()).unwrap_or(Path::new("."));
+        if let Err(error) = watcher.watch(folder, RecursiveMode::NonRecursive) {
+            tracing::debug!("no file notifications for {}: {error}", folder.display());
+        }
+    }
+    Some(watcher)
+}

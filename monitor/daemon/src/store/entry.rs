@@ -1,0 +1,50 @@
+//! What frames hold, in postcard. Stores outlive releases: variants may only be appended, and no type here may change.
+
+use std::borrow::Cow;
+
+use hypermon_adapters::tail::Checkpoint;
+use hypermon_server::feed::Announced;
+use hypermon_server::handle::Key;
+use hypermon_traces::{Prepared, Saved, SavedTrace};
+use serde::{Deserialize, Serialize};
+
+use crate::revisions::Revisions;
+
+#[derive(Serialize, Deserialize)]
+pub(crate) enum Entry<'a> {
+    /// Opens the snapshot. Its traces follow at once.
+    Head(Box<Head>),
+    /// A retained trace, and the number of its scope.
+    Trace(u32, SavedTrace),
+    /// Ends the snapshot and begins the log.
+    Complete,
+    Clock {
+        wall: f64,
+        idle: f64,
+    },
+    Batches(Cow<'a, [Prepared]>),
+    Key(Key),
+    Offsets(Cow<'a, Checkpoint>),
+    Finding(Announced),
+    Delivered {
+        printed: u64,
+        posted: u64,
+    },
+    /// Which findings about models stand, in JSON.
+    Models(String),
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Head {
+    /// Keys the hashes of redacted values and of idempotency keys.
+    pub secret: [u8; 32],
+    pub last_cursor: u64,
+    pub revisions: Revisions,
+    pub monitor: Saved,
+}
+
+impl Entry<'_> {
+    pub(super) fn append_to(&self, payload: &mut Vec<u8>) {
+        *payload = postcard::to_extend(self, std::mem::take(payload)).expect("every entry has a known length");
+    }
+}

@@ -1,0 +1,92 @@
+//! Reads a store without changing it.
+
+use std::fs::File;
+use std::io::{self, BufReader, Read};
+use std::path::PathBuf;
+
+use anyhow::{Context, Error, Result, anyhow, bail};
+
+use super::frames::{Frame, Frames};
+use super::{Entry, MAGIC, PREAMBLE_BYTES, VERSION};
+
+/// Yields the entries up to the end or the first fault, which [`Reader::finish`] then reports.
+pub(crate) struct Reader {
+    path: PathBuf,
+    frames: Frames<BufReader<File>>,
+    payload: Vec<u8>,
+    taken: usize,
+    snapshot_bytes: Option<u64>,
+    end: Option<Result<()>>,
+}
+
+impl Reader {
+    pub(super) fn open(path: PathBuf) -> Result<Option<Self>> {
+        let name = path.display();
+        let file = match File::open(&path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
+            opened => opened.with_context(|| format!("cannot read {name}"))?,
+        };
+        let (file_length, mut input, mut preamble) = (file.metadata()?.len(), BufReader::new(file), Vec::new());
+        let offset = PREAMBLE_BYTES as u64;
+        input.by_ref().take(offset).read_to_end(&mut preamble).with_context(|| format!("cannot read {name}"))?;
+        match preamble.strip_prefix(MAGIC).and_then(|rest| rest.try_into().ok()).map(u32::from_le_bytes) {
+            Some(VERSION) => {}
+            Some(version) if version > VERSION => bail!(
+                "{name} has format version {version}, and this release reads only up to {VERSION}\n\
+                 It is unchanged. Run the newer hypermon that wrote it."
+            ),
+            _ => return Err(damage(&path, 0)),
+        }
+        let frames = Frames { input, offset, file_length };
+        Ok(Some(Self { path, frames, payload: Vec::new(), taken: 0, snapshot_bytes: None, end: None }))
+    }
+
+    fn read(&mut self) -> Result<Option<Entry<'static>>> {
+        while self.taken == self.payload.len() {
+            match self.frames.next().with_context(|| format!("cannot read {}", self.path.display()))? {
+                Frame::Whole(payload) => (self.payload, self.taken) = (payload, 0),
+                // A snapshot is whole before it gets its name, so it cannot be torn.
+                Frame::End if self.snapshot_bytes.is_some() => return Ok(None),
+                Frame::End | Frame::Damaged => return Err(self.damage()),
+            }
+        }
+        let (entry, rest) = postcard::take_from_bytes(&self.payload[self.taken..]).map_err(|_| self.damage())?;
+        self.taken = self.payload.len() - rest.len();
+        if matches!(entry, Entry::Complete) {
+            self.snapshot_bytes = Some(self.frames.offset);
+        }
+        Ok(Some(entry))
+    }
+
+    pub fn damage(&self) -> Error {
+        damage(&self.path, self.frames.offset)
+    }
+
+    /// The bytes of the snapshot, of all whole frames, and of a torn write after them.
+    pub(super) fn finish(mut self) -> Result<(u64, u64, u64)> {
+        self.end.take().unwrap_or_else(|| Err(self.damage()))?;
+        let Frames { offset, file_length, .. } = self.frames;
+        Ok((self.snapshot_bytes.unwrap_or(offset), offset, file_length - offset))
+    }
+}
+
+impl Iterator for Reader {
+    type Item = Entry<'static>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        if self.end.is_none() {
+            match self.read() {
+                Ok(Some(entry)) => return Some(entry),
+                end => self.end = Some(end.map(drop)),
+            }
+        }
+        None
+    }
+}
+
+fn damage(path: &std::path::Path, offset: u64) -> Error {
+    anyhow!(
+        "{} is corrupt near byte {offset}\nIt is unchanged. Restore it from a backup, or move it away to start afresh.",
+        path.display()
+    )
+}

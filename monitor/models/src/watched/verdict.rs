@@ -1,0 +1,66 @@
+//! Where a model's properties stand, with all that narrows their verdicts.
+
+use hypermon_outcome::words::counted;
+use hypermon_outcome::{Kind, ModelVerdict, Truth, Verdict};
+use hypermon_specs::ModelProperty;
+
+use super::Watched;
+use crate::checker::{Standing, origin};
+use crate::formula::{reads_costs, strategists};
+use crate::handoff::Handoff;
+use crate::learner::Learner;
+use crate::tracker::Tracker;
+
+impl Watched {
+    pub fn verdicts(&self) -> impl Iterator<Item = Verdict> {
+        let conformance = self.conformance.iter().map(|conformance| conformance.verdict(self.shared_verdict()));
+        let properties = self.spec.properties.iter().zip(&self.standings);
+        conformance.chain(properties.map(|(property, standing)| self.verdict(property, standing)))
+    }
+
+    /// What is the same for all that is asked of this model.
+    fn shared_verdict(&self) -> Verdict {
+        let mut verdict = Verdict::default();
+        (verdict.traces, verdict.events, verdict.evicted) =
+            (self.counts.traces, self.counts.events, self.counts.evicted);
+        let unread = self.given.as_ref().and_then(|given| given.model.as_ref().err()).map(|unread| unread.reason());
+        let overflow =
+            self.learner.as_ref().and_then(Learner::overflow).or(self.tracker.as_ref().and_then(Tracker::overflow));
+        verdict.gave_up = unread.or(overflow.map(str::to_owned));
+        verdict
+    }
+
+    fn verdict(&self, property: &ModelProperty, standing: &Standing) -> Verdict {
+        let mut verdict = self.shared_verdict();
+        (verdict.property, verdict.kind, verdict.findings) =
+            (property.name.as_str().into(), Kind::Model, standing.open.len() as u64);
+        let bad_cost = self.learner.as_ref().and_then(Learner::bad_cost).filter(|_| reads_costs(&property.formula));
+        let failure = self.handoff.as_ref().is_some_and(|handoff| handoff.failed).then_some("the checker has stopped");
+        verdict.gave_up =
+            verdict.gave_up.or(bad_cost.or(failure).map(str::to_owned)).or_else(|| standing.gave_up.clone());
+        (verdict.verdict, verdict.involved) =
+            if verdict.gave_up.is_some() { (Truth::Unknown, 0) } else { (standing.verdict, standing.involved) };
+        let [snapshot, states, transitions] = self.checked;
+        verdict.model = Some(ModelVerdict {
+            model: self.spec.name.as_str().into(),
+            origin: origin(&self.spec),
+            snapshot,
+            skipped_snapshots: self.counts.skipped,
+            pending: self.changed || self.handoff.as_ref().is_some_and(Handoff::is_busy),
+            states,
+            transitions,
+            cleared: standing.cleared,
+            caveats: standing.caveats.iter().cloned().chain(self.caveats(property)).collect(),
+        });
+        verdict
+    }
+
+    fn caveats(&self, property: &ModelProperty) -> impl Iterator<Item = String> {
+        let learner = self.learner.as_ref().filter(|learner| learner.size() > 0);
+        let idle = strategists(&property.formula).into_iter().filter_map(move |agent| learner?.idleness(agent));
+        let lost = self.conformance.as_ref().map_or(0, |conformance| conformance.deviant.len() as u64);
+        let lost =
+            (lost > 0).then(|| format!("{} left the model, and could not be followed further", counted(lost, "trace")));
+        idle.chain(lost).chain(self.given.as_ref().and_then(|given| given.refusal.clone()))
+    }
+}

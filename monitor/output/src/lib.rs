@@ -1,0 +1,61 @@
+//! Findings and verdicts for a terminal and as JSON Lines.
+
+pub mod grid;
+pub mod json;
+mod model;
+pub mod text;
+mod witness;
+pub mod words;
+
+use std::io;
+
+use hypermon_outcome::{Finding, Truth, Verdict};
+use serde::Serialize;
+
+/// One way to write the results of a run.
+pub trait Printer {
+    /// `accepted` says that the baseline has it.
+    fn finding(&mut self, finding: &Finding, accepted: bool) -> io::Result<()>;
+
+    /// Whether it takes model findings as they are raised and cleared, rather than those that stand at the end.
+    fn keeps_history(&self) -> bool {
+        false
+    }
+
+    /// Passes on what has been written so far, if this kind of output streams.
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+
+    fn finish(&mut self, run: &Run) -> io::Result<()>;
+}
+
+/// How a run ended.
+pub struct Run {
+    pub inputs: Vec<String>,
+    pub tallies: Vec<Tally>,
+    /// What was skipped or looked wrong, and so narrows every verdict.
+    pub warnings: Vec<String>,
+}
+
+/// A verdict, with how many of its findings the baseline has.
+#[derive(Serialize)]
+pub struct Tally {
+    #[serde(flatten)]
+    pub verdict: Verdict,
+    #[serde(skip_serializing_if = "is_default")]
+    pub accepted: u64,
+}
+
+impl Tally {
+    /// Whether the property is violated in a way that the baseline does not accept.
+    pub fn fails(&self) -> bool {
+        // Not every violating state of a model has a finding.
+        let due = if self.verdict.model.is_some() { self.verdict.involved } else { self.verdict.findings };
+        self.verdict.verdict == Truth::False && (self.accepted == 0 || self.accepted < due)
+    }
+}
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}

@@ -1,0 +1,143 @@
+//! Findings and verdicts for a terminal.
+
+use std::collections::HashMap;
+use std::io;
+use std::sync::Arc;
+
+use hypermon_outcome::{Finding, Kind, Truth, Verdict};
+
+use super::grid::{Tone, cut};
+use super::words::{self, Standing};
+use super::{Printer, Run, Tally, model, witness};
+
+/// The `report by` groups listed under a verdict.
+const MOST_GROUPS: usize = 10;
+/// Lines under a verdict start below the property's name.
+const INDENT: &str = "      ";
+
+#[derive(Clone, Copy, Debug)]
+pub struct Style {
+    pub colour: bool,
+    /// The columns to stay within.
+    pub width: usize,
+}
+
+/// Writes the finding and an empty line.
+pub fn finding(out: &mut impl io::Write, finding: &Finding, style: Style) -> io::Result<()> {
+    let tone = if finding.kind == Kind::Exists || finding.cleared { Tone::Notable } else { Tone::Bad };
+    let time = finding.time.map(|seconds| format!(" ({})", words::time(seconds))).unwrap_or_default();
+    let name = tone.paint(&finding.property, style.colour);
+    writeln!(out, "{name}: {}{time}", Tone::Plain.paint(&words::headline(finding), style.colour))?;
+    if !finding.witness.is_empty() {
+        witness::write(out, finding, style)?;
+    }
+    finding.model.iter().try_for_each(|shown| model::write(out, shown, style))?;
+    writeln!(out)
+}
+
+pub fn verdict(out: &mut impl io::Write, verdict: &Verdict, hidden_findings: u64, style: Style) -> io::Result<()> {
+    labelled(out, None, verdict, hidden_findings, style)
+}
+
+fn labelled(
+    out: &mut impl io::Write,
+    label: Option<(Tone, &str)>,
+    verdict: &Verdict,
+    hidden_findings: u64,
+    style: Style,
+) -> io::Result<()> {
+    let paint = |tone: Tone, text: &str| tone.paint(text, style.colour);
+    let (tone, label) = label.unwrap_or(match Standing::of(verdict) {
+        Standing::Violated => (Tone::Bad, "FAIL "),
+        Standing::GaveUp => (Tone::Notable, "STUCK"),
+        Standing::Found => (Tone::Notable, "FOUND"),
+        Standing::Open => (Tone::Strong, "none "),
+        Standing::Passed => (Tone::Good, "ok   "),
+    });
+    let label = paint(tone, label);
+    writeln!(out, "{label} {}: {}", paint(Tone::Strong, &verdict.property), words::summary(verdict))?;
+    for caveat in words::caveats(verdict) {
+        writeln!(out, "{INDENT}{}", paint(Tone::Notable, &caveat))?;
+    }
+    let digits = verdict.groups.first().map_or(0, |group| words::number(group.involved).len());
+    for group in verdict.groups.iter().take(MOST_GROUPS) {
+        let key = cut(&words::key(&group.key), style.width.saturating_sub(INDENT.len() + digits + 2).max(20), 0);
+        writeln!(out, "{INDENT}{:>digits$}  {key}", words::number(group.involved))?;
+    }
+    if let rest @ 1.. = verdict.groups.len().saturating_sub(MOST_GROUPS) {
+        writeln!(out, "{INDENT}{}", paint(Tone::Faint, &format!("… {}", words::counted(rest as u64, "more group"))))?;
+    }
+    if let Some(sizes) = partner_counts(&verdict.partner_counts) {
+        writeln!(out, "{INDENT}{sizes}")?;
+    }
+    if hidden_findings > 0 {
+        let more = words::counted(hidden_findings, "more finding");
+        writeln!(out, "{INDENT}{}", paint(Tone::Faint, &format!("{more} not shown")))?;
+    }
+    Ok(())
+}
+
+/// The verdict, after `shown` of the findings that the baseline does not have.
+pub fn tally(out: &mut impl io::Write, tally: &Tally, shown: u64, style: Style) -> io::Result<()> {
+    let hidden = tally.verdict.findings.saturating_sub(tally.accepted + shown);
+    let known = tally.verdict.verdict == Truth::False && !tally.fails();
+    labelled(out, known.then_some((Tone::Notable, "known")), &tally.verdict, hidden, style)?;
+    if tally.accepted > 0 {
+        let new = words::number(tally.verdict.findings.saturating_sub(tally.accepted));
+        writeln!(out, "{INDENT}{} in the baseline, {new} new", words::counted(tally.accepted, "finding"))?;
+    }
+    Ok(())
+}
+
+/// Shows each property's first new findings as they come, and the verdicts at the end.
+pub struct Terminal<W> {
+    out: W,
+    style: Style,
+    most_findings: u64,
+    shown: HashMap<Arc<str>, u64>,
+}
+
+impl<W: io::Write> Terminal<W> {
+    pub fn new(out: W, style: Style, most_findings: u64) -> Self {
+        Self { out, style, most_findings, shown: HashMap::new() }
+    }
+}
+
+impl<W: io::Write> Printer for Terminal<W> {
+    fn finding(&mut self, found: &Finding, accepted: bool) -> io::Result<()> {
+        let shown = self.shown.entry(found.property.clone()).or_default();
+        if accepted || *shown == self.most_findings {
+            return Ok(());
+        }
+        *shown += 1;
+        finding(&mut self.out, found, self.style)?;
+        self.out.flush()
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.out.flush()
+    }
+
+    fn finish(&mut self, run: &Run) -> io::Result<()> {
+        for each in &run.tallies {
+            tally(&mut self.out, each, self.shown.get(&each.verdict.property).copied().unwrap_or(0), self.style)?;
+        }
+        self.out.flush()
+    }
+}
+
+/// How many traces have each of the smallest numbers of partners.
+fn partner_counts(counts: &[u64]) -> Option<String> {
+    const MOST_SIZES: usize = 6;
+    let sizes: Vec<_> = counts.iter().copied().enumerate().filter(|(_, traces)| *traces > 0).collect();
+    let (&(last, _), own) = sizes[..sizes.len().min(MOST_SIZES)].split_last()?;
+    let open_ended = sizes.len() > MOST_SIZES || last + 1 == counts.len();
+    let rest = (format!("{last}{}", if open_ended { " or more" } else { "" }), counts[last..].iter().sum());
+    let parts = own.iter().map(|(partners, traces)| (partners.to_string(), *traces)).chain([rest]);
+    let parts: Vec<_> = parts.map(|(partners, traces)| format!("{} with {partners}", words::number(traces))).collect();
+    Some(format!("traces by number of partners: {}", parts.join(", ")))
+}
+
+#[cfg(test)]
+#[path = "text_tests.rs"]
+mod tests;

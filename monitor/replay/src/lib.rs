@@ -1,0 +1,64 @@
+//! Replays files and pipes through a monitor.
+
+mod feed;
+mod merge;
+mod pool;
+mod run;
+
+use std::sync::Arc;
+
+use anyhow::{Result, ensure};
+use crossbeam_channel::bounded;
+use hypermon_adapters::Source;
+use hypermon_core::{Audit, Monitor};
+use hypermon_outcome::Finding;
+use run::{Listener, Run};
+
+/// The lots of findings that may wait to be written before the monitor waits too.
+const UNWRITTEN_LOTS: usize = 8;
+
+/// Reads all of `sources` and ends the input. What is found does not depend on `threads`.
+///
+/// `write` gets the findings in order, on a thread of its own. `progress` hears how many more bytes have been read.
+pub fn replay(
+    monitor: &mut Monitor,
+    sources: &[Source],
+    threads: usize,
+    mut write: impl FnMut(&[Finding]) -> Result<()> + Send,
+    progress: &dyn Fn(u64),
+) -> Result<Audit> {
+    std::thread::scope(|scope| {
+        let (lots, unwritten) = bounded::<Vec<Finding>>(UNWRITTEN_LOTS);
+        let writer = scope.spawn(move || unwritten.iter().try_for_each(|findings| write(&findings)));
+        let monitor = Connected(monitor);
+        let outlet = lots.clone();
+        monitor.0.set_outlet(Some(Arc::new(move |findings| _ = outlet.send(findings))));
+        let pass_on = |findings: Vec<Finding>| {
+            ensure!(
+                !writer.is_finished() && (findings.is_empty() || lots.send(findings).is_ok()),
+                "writing has failed"
+            );
+            Ok(())
+        };
+        let audit = read(Run::new(monitor.0, sources, threads, Listener { findings: &pass_on, progress }));
+        drop((monitor, lots));
+        writer.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)).and(audit)
+    })
+}
+
+/// Takes the outlet away again, even in a panic, since the writer waits for as long as there is one.
+struct Connected<'a>(&'a mut Monitor);
+
+impl Drop for Connected<'_> {
+    fn drop(&mut self) {
+        self.0.set_outlet(None);
+    }
+}
+
+fn read(mut run: Run<'_>) -> Result<Audit> {
+    let by_time = run.sources.len() > 1 && run.monitor.spec().scopes.iter().any(|scope| scope.clock.is_running());
+    if by_time { merge::read(&mut run) } else { run.read_in_order() }?;
+    run.monitor.finish();
+    run.pass_on_findings()?;
+    Ok(run.audit)
+}

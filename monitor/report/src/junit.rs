@@ -1,0 +1,95 @@
+//! JUnit XML: one test case for each property.
+
+use std::collections::HashMap;
+use std::io::{self, Write};
+use std::sync::Arc;
+
+use hypermon_outcome::Finding;
+use hypermon_output::text::{self, Style};
+use hypermon_output::{Printer, Run, Tally, words};
+use hypermon_specs::printable;
+use quick_xml::Writer;
+use quick_xml::events::{BytesDecl, BytesText, Event};
+
+const STYLE: Style = Style { colour: false, width: 120 };
+
+pub struct Junit<W> {
+    out: W,
+    suite: String,
+    most_findings: u64,
+    /// Each property's first new findings as text, and their number.
+    shown: HashMap<Arc<str>, (Vec<u8>, u64)>,
+}
+
+impl<W: Write> Junit<W> {
+    pub fn new(out: W, suite: &str, most_findings: u64) -> Self {
+        Self { out, suite: xml_text(&printable(suite)), most_findings, shown: HashMap::new() }
+    }
+}
+
+impl<W: Write> Printer for Junit<W> {
+    fn finding(&mut self, finding: &Finding, accepted: bool) -> io::Result<()> {
+        let (text, count) = self.shown.entry(finding.property.clone()).or_default();
+        if accepted || *count == self.most_findings {
+            return Ok(());
+        }
+        *count += 1;
+        text::finding(text, finding, STYLE)
+    }
+
+    fn finish(&mut self, run: &Run) -> io::Result<()> {
+        let count = |element| run.tallies.iter().filter(|tally| outcome(tally) == element).count().to_string();
+        let (tests, failures, errors) = (run.tallies.len().to_string(), count("failure"), count("error"));
+        let totals = [("name", &*self.suite), ("tests", &tests), ("failures", &failures), ("errors", &errors)];
+        let mut xml = Writer::new_with_indent(&mut self.out, ' ', 2);
+        xml.write_event(Event::Decl(BytesDecl::new("1.0", Some("UTF-8"), None)))?;
+        xml.create_element("testsuites").with_attributes(totals).write_inner_content(|xml| {
+            xml.create_element("testsuite").with_attributes(totals).write_inner_content(|xml| {
+                for tally in &run.tallies {
+                    test_case(xml, &self.suite, tally, self.shown.remove(&tally.verdict.property).unwrap_or_default())?;
+                }
+                let warnings = run.warnings.iter().flat_map(|warning| warning.lines().map(printable));
+                let warnings = xml_text(&warnings.collect::<Vec<_>>().join("\n"));
+                xml.create_element("system-err").write_text_content(BytesText::new(&warnings)).map(drop)
+            })?;
+            Ok(())
+        })?;
+        writeln!(self.out)?;
+        self.out.flush()
+    }
+}
+
+/// The element that holds the property's text.
+fn outcome(tally: &Tally) -> &'static str {
+    match tally.verdict.gave_up {
+        _ if tally.fails() => "failure",
+        Some(_) => "error",
+        None => "system-out",
+    }
+}
+
+fn test_case(
+    xml: &mut Writer<impl Write>,
+    suite: &str,
+    tally: &Tally,
+    (mut body, shown): (Vec<u8>, u64),
+) -> io::Result<()> {
+    text::tally(&mut body, tally, shown, STYLE)?;
+    let (body, summary) = (xml_text(&String::from_utf8_lossy(&body)), words::summary(&tally.verdict));
+    let name = xml_text(&printable(&tally.verdict.property));
+    xml.create_element("testcase").with_attributes([("classname", suite), ("name", &name)]).write_inner_content(
+        |xml| {
+            let message = (outcome(tally) != "system-out").then_some(("message", &*summary));
+            xml.create_element(outcome(tally))
+                .with_attributes(message)
+                .write_text_content(BytesText::new(&body))
+                .map(drop)
+        },
+    )?;
+    Ok(())
+}
+
+/// Besides control characters, which `printable` spells out, XML 1.0 forbids these two.
+fn xml_text(text: &str) -> String {
+    text.replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}")
+}

@@ -1,0 +1,12 @@
+//! Results as documents: the HTML page, JUnit, SARIF, baselines, and what `verify` writes.
+
+pub mod baseline;
+pub mod dot;
+pub mod html;
+pub mod junit;
+mod markup;
+pub mod open_findings;
+pub mod outline;
+pub mod sarif;
+pub mod verification;
+pub mod verification_page;

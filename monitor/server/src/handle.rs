@@ -1,0 +1,118 @@
+//! How inputs and routes reach the engine. Whatever answers the [`Command`]s can stand behind them.
+
+use std::sync::Arc;
+
+use crossbeam_channel::{Receiver, Sender};
+use hypermon_adapters::tail::Checkpoint;
+use hypermon_outcome::{Skipped, Verdict};
+use hypermon_traces::Prepared;
+use serde::{Deserialize, Serialize};
+use tokio::sync::{OwnedSemaphorePermit, oneshot, watch};
+
+use super::feed::Feed;
+use super::reading::Reading;
+use crate::meters::Meters;
+
+/// The queue behind it has no limit of its own: each input bounds what it has in flight.
+#[derive(Clone)]
+pub struct Handle {
+    commands: Sender<Command>,
+    reading: watch::Receiver<Arc<Reading>>,
+    pub feed: Arc<Feed>,
+    pub meters: Arc<Meters>,
+}
+
+pub enum Command {
+    Submit(Submission, oneshot::Sender<Outcome>),
+    Report(oneshot::Sender<Report>),
+    ReplaceModel { name: String, text: String, reply: oneshot::Sender<anyhow::Result<()>> },
+    Reload,
+    Stop,
+}
+
+/// What is stored in one step, or not at all.
+#[derive(Default)]
+pub struct Submission {
+    pub batches: Vec<Prepared>,
+    pub key: Option<Key>,
+    /// How far the followed files have been read with these batches.
+    pub offsets: Option<Checkpoint>,
+    /// Its share of a queue, which is free again once it has been taken.
+    pub room: Option<OwnedSemaphorePermit>,
+}
+
+/// Hashes of an idempotency key and of what was sent with it.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct Key {
+    pub name: [u8; 16],
+    pub content: [u8; 8],
+}
+
+pub enum Outcome {
+    /// `skipped` of the records joined no trace, for want of a key, a time or a `repeat` count.
+    Taken { skipped: u64 },
+    /// The same was taken before under this key.
+    Duplicate,
+    /// Something else was taken under this key.
+    KeyReused,
+}
+
+/// Where things stand after all that has been acknowledged.
+#[derive(Clone, Default)]
+pub struct Report {
+    pub verdicts: Vec<Verdict>,
+    pub records: u64,
+    pub skipped: Vec<Skipped>,
+    pub unseen_fields: Vec<String>,
+    pub memory: usize,
+    pub memory_budget: usize,
+    pub stored_bytes: u64,
+    pub reload_failed: bool,
+}
+
+/// Fails if the engine has stopped.
+pub type Reply<T> = oneshot::Receiver<T>;
+
+impl Handle {
+    pub fn new(reading: watch::Receiver<Arc<Reading>>, feed: Arc<Feed>) -> (Self, Receiver<Command>) {
+        let (commands, receiver) = crossbeam_channel::unbounded();
+        (Self { commands, reading, feed, meters: Arc::default() }, receiver)
+    }
+
+    /// A reload replaces it.
+    pub fn reading(&self) -> Arc<Reading> {
+        self.reading.borrow().clone()
+    }
+
+    /// Queues at once, so submissions keep their order. The reply comes when this one would survive a crash.
+    pub fn submit(&self, submission: Submission) -> Reply<Outcome> {
+        self.ask(|reply| Command::Submit(submission, reply))
+    }
+
+    pub fn report(&self) -> Reply<Report> {
+        self.ask(Command::Report)
+    }
+
+    pub fn replace_model(&self, name: String, text: String) -> Reply<anyhow::Result<()>> {
+        self.ask(|reply| Command::ReplaceModel { name, text, reply })
+    }
+
+    pub fn reload(&self) {
+        self.tell(Command::Reload);
+    }
+
+    pub fn stop(&self) {
+        self.tell(Command::Stop);
+    }
+
+    fn ask<T>(&self, command: impl FnOnce(oneshot::Sender<T>) -> Command) -> Reply<T> {
+        let (sender, reply) = oneshot::channel();
+        self.tell(command(sender));
+        reply
+    }
+
+    fn tell(&self, command: Command) {
+        // An engine that has stopped reports the cause itself.
+        let _ = self.commands.send(command);
+    }
+}

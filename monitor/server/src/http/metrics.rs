@@ -1,0 +1,93 @@
+//! `GET /metrics`, in Prometheus's text format.
+
+use axum::extract::State;
+use axum::http::{StatusCode, header};
+use axum::response::{IntoResponse, Response};
+use hypermon_outcome::{SkipKind, Truth, Verdict};
+use prometheus::{GaugeVec, IntCounterVec, Opts, Registry, TextEncoder};
+
+use super::{Refusal, Shared};
+use crate::handle::{Handle, Report};
+
+/// Each is listed even at zero, since `increase` misses the first step of a series that was absent.
+const SKIP_KINDS: [(SkipKind, &str); 6] = [
+    (SkipKind::Unparsed, "unparsed"),
+    (SkipKind::NoKey, "no_key"),
+    (SkipKind::NoTime, "no_time"),
+    (SkipKind::BadRepeat, "bad_repeat"),
+    (SkipKind::Late, "late"),
+    (SkipKind::OutOfOrder, "out_of_order"),
+];
+
+pub(super) async fn scrape(State(context): Shared) -> Result<Response, Refusal> {
+    let report = context.handle.report().await?;
+    let text = render(&report, &context.handle);
+    let text = text.map_err(|error| Refusal::new(StatusCode::INTERNAL_SERVER_ERROR, error.to_string()))?;
+    Ok(([(header::CONTENT_TYPE, prometheus::TEXT_FORMAT)], text).into_response())
+}
+
+fn render(report: &Report, handle: &Handle) -> prometheus::Result<String> {
+    let (page, meters, feed) = (Page(Registry::new()), &handle.meters, &handle.feed);
+    let per_property = |name, help, value: fn(&Verdict) -> u64| {
+        page.family(name, help, &["property"], report.verdicts.iter().map(|one| (vec![&*one.property], value(one))))
+    };
+    per_property("violated", "1 if the property's verdict is false.", |one| (one.verdict == Truth::False).into())?;
+    per_property("gave_up", "1 if the property is no longer checked in full.", |one| one.gave_up.is_some().into())?;
+    per_property("vacuous", "1 while no two traces have been comparable.", |one| one.vacuous.into())?;
+    per_property("involved", "Traces, or states of a model, that decide the property.", |one| one.involved)?;
+    per_property("findings_total", "Findings.", |one| one.findings)?;
+    per_property("traces_total", "Traces that the property has read.", |one| one.traces)?;
+    per_property("events_total", "Events that the property has read.", |one| one.events)?;
+    per_property("evicted_traces_total", "Traces that are no longer compared with new ones.", |one| one.evicted)?;
+
+    let skipped = |kind| report.skipped.iter().find(|skipped| skipped.kind == kind).map_or(0, |skipped| skipped.count);
+    let skips = SKIP_KINDS.iter().map(|&(kind, name)| (vec![name], skipped(kind)));
+    page.family("skipped_records_total", "Records that were not taken as they came.", &["reason"], skips)?;
+    let unseen = report.unseen_fields.iter().map(|field| (vec![field.as_str()], 1));
+    page.family("unseen_field", "1 for a field that the spec needs and no record has had.", &["field"], unseen)?;
+    let refused = meters.refused_requests.lock().map(|refused| refused.clone()).unwrap_or_default();
+    let refused: Vec<_> = refused.into_iter().map(|(code, count)| (code.to_string(), count)).collect();
+    let refused = refused.iter().map(|(code, count)| (vec![code.as_str()], *count));
+    page.family("refused_requests_total", "HTTP requests that were refused.", &["code"], refused)?;
+    page.family("build_info", "Always 1.", &["version"], [(vec![env!("CARGO_PKG_VERSION")], 1)].into_iter())?;
+
+    for (name, help, value) in [
+        ("records_total", "Records that parsed.", report.records),
+        ("dropped_messages_total", "Messages that were dropped before parsing.", meters.dropped_messages.get()),
+        ("open_files", "Followed files that are open.", meters.open_files.get()),
+        ("memory_bytes", "An estimate of the memory that retained traces take.", report.memory as u64),
+        ("memory_budget_bytes", "The estimate at which traces are evicted.", report.memory_budget as u64),
+        ("stored_bytes", "The size of the state file.", report.stored_bytes),
+        ("reload_failed", "1 if the last reload left the old spec running.", report.reload_failed.into()),
+        ("undelivered_findings", "Findings that wait for an alert.", feed.newest().saturating_sub(feed.posted.get())),
+        ("webhook_failures_total", "Posts to the webhook that failed.", meters.webhook_failures.get()),
+        ("webhook_dropped_findings_total", "Findings that the webhook never got.", meters.webhook_dropped.get()),
+    ] {
+        page.family(name, help, &[], [(Vec::new(), value)].into_iter())?;
+    }
+    TextEncoder::new().encode_to_string(&page.0.gather())
+}
+
+struct Page(Registry);
+
+impl Page {
+    /// A counter if its name ends in `_total`, and otherwise a gauge.
+    fn family<'a>(
+        &self,
+        name: &str,
+        help: &str,
+        labels: &[&str],
+        samples: impl Iterator<Item = (Vec<&'a str>, u64)>,
+    ) -> prometheus::Result<()> {
+        let options = Opts::new(name, help).namespace("hypermon");
+        if name.ends_with("_total") {
+            let family = IntCounterVec::new(options, labels)?;
+            samples.for_each(|(labels, value)| family.with_label_values(&labels).inc_by(value));
+            self.0.register(Box::new(family))
+        } else {
+            let family = GaugeVec::new(options, labels)?;
+            samples.for_each(|(labels, value)| family.with_label_values(&labels).set(value as f64));
+            self.0.register(Box::new(family))
+        }
+    }
+}

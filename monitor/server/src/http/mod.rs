@@ -1,0 +1,114 @@
+//! The HTTP routes.
+
+mod access;
+mod body;
+mod ingest;
+mod metrics;
+mod models;
+mod otlp;
+mod queries;
+mod refusal;
+
+use std::net::SocketAddr;
+use std::sync::Arc;
+
+use anyhow::{Context as _, Result};
+use axum::Router;
+use axum::extract::{Request, State};
+use axum::http::{HeaderValue, StatusCode};
+use axum::middleware::{self, Next};
+use axum::response::{IntoResponse, Response};
+use axum::routing::{get, post, put};
+use axum::serve::ListenerExt;
+use tokio::net::TcpListener;
+use tokio::sync::Semaphore;
+use tokio_util::sync::CancellationToken;
+
+use super::Token;
+use super::handle::Handle;
+use refusal::Refusal;
+
+/// On every response: no other origin may embed, frame or sniff it.
+const HEADERS: [(&str, &str); 4] = [
+    ("cache-control", "no-store"),
+    ("content-security-policy", "frame-ancestors 'none'"),
+    ("cross-origin-resource-policy", "same-origin"),
+    ("x-content-type-options", "nosniff"),
+];
+
+pub struct Settings {
+    token: Option<Token>,
+    max_body: usize,
+    /// A permit for each byte of the bodies that are being read or wait for the engine.
+    queue: Arc<Semaphore>,
+}
+
+impl Settings {
+    pub fn new(token: Option<Token>, max_body: usize, max_memory: usize) -> Self {
+        // A compressed body is there twice for a moment.
+        let queue_bytes = (max_memory / 16).max(2 * (max_body + body::OVERHEAD_BYTES));
+        Self { token, max_body, queue: Arc::new(Semaphore::new(queue_bytes.min(Semaphore::MAX_PERMITS))) }
+    }
+}
+
+struct Context {
+    handle: Handle,
+    settings: Settings,
+    stopping: CancellationToken,
+}
+
+type Shared = State<Arc<Context>>;
+
+pub async fn bind(address: SocketAddr, token: Option<&Token>) -> Result<TcpListener> {
+    Token::require(token, address)?;
+    let bound = TcpListener::bind(address).await;
+    bound.with_context(|| format!("cannot listen on {address}, for which --listen can name another address"))
+}
+
+/// Ends after `stopping`, once the requests under way are answered.
+pub async fn serve(
+    listener: TcpListener,
+    handle: Handle,
+    settings: Settings,
+    stopping: CancellationToken,
+) -> Result<()> {
+    let context = Arc::new(Context { handle, settings, stopping: stopping.clone() });
+    let routes = Router::new()
+        .route("/", get(queries::dashboard))
+        .route("/healthz", get(async || "ok\n"))
+        .route("/metrics", get(metrics::scrape))
+        .route("/v1/verdicts", get(queries::verdicts))
+        .route("/v1/findings", get(queries::findings))
+        .route("/v1/events", post(ingest::events))
+        .route("/v1/logs", post(otlp::logs))
+        .route("/v1/traces", post(otlp::traces))
+        .route("/v1/models/{name}", put(models::replace))
+        .fallback(async || Refusal::new(StatusCode::NOT_FOUND, "there is no such route; events go to /v1/events"))
+        .method_not_allowed_fallback(async || Refusal::new(StatusCode::METHOD_NOT_ALLOWED, "wrong method"))
+        .layer(middleware::from_fn_with_state(context.clone(), guard))
+        .with_state(context);
+    let listener = listener.tap_io(|stream| _ = stream.set_nodelay(true));
+    Ok(axum::serve(listener, routes).with_graceful_shutdown(stopping.cancelled_owned()).await?)
+}
+
+/// What holds for every route.
+async fn guard(State(context): Shared, request: Request, next: Next) -> Response {
+    let in_protobuf = otlp::is_protobuf(request.headers());
+    let mut response = match access::check(&request, context.settings.token.as_ref()) {
+        Ok(()) => next.run(request).await,
+        Err(refusal) => refusal.into_response(),
+    };
+    if let Some(refusal) = response.extensions_mut().remove::<Refusal>() {
+        if let Ok(mut refused) = context.handle.meters.refused_requests.lock() {
+            *refused.entry(refusal.status.as_u16()).or_default() += 1;
+        }
+        tracing::debug!("answered {}: {}", refusal.status, refusal.message);
+        if in_protobuf {
+            response = refusal.in_protobuf();
+        }
+    }
+    for (name, value) in HEADERS {
+        response.headers_mut().insert(name, HeaderValue::from_static(value));
+    }
+    response
+}

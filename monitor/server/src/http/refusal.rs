@@ -1,0 +1,68 @@
+//! Refusals. Their body is a `google.rpc.Status`, as OTLP asks, which in JSON is `{"message": ...}`.
+
+use axum::http::{HeaderValue, StatusCode, header};
+use axum::response::{IntoResponse, Response};
+use axum::{Extension, Json};
+use prost::Message;
+use serde_json::json;
+use tokio::sync::oneshot::error::RecvError;
+use tokio::task::JoinError;
+
+#[derive(Clone)]
+pub(super) struct Refusal {
+    pub status: StatusCode,
+    pub message: String,
+}
+
+#[derive(Message)]
+struct RpcStatus {
+    #[prost(string, tag = "2")]
+    message: String,
+}
+
+impl Refusal {
+    pub fn new(status: StatusCode, message: impl Into<String>) -> Self {
+        Self { status, message: message.into() }
+    }
+
+    pub fn bad_request(message: impl ToString) -> Self {
+        Self::new(StatusCode::BAD_REQUEST, message.to_string())
+    }
+
+    pub fn in_protobuf(self) -> Response {
+        let body = RpcStatus { message: self.message.clone() }.encode_to_vec();
+        self.with(([(header::CONTENT_TYPE, super::otlp::PROTOBUF)], body))
+    }
+
+    fn with(&self, body: impl IntoResponse) -> Response {
+        let mut response = (self.status, body).into_response();
+        let mut add = |name, value| response.headers_mut().append(name, HeaderValue::from_static(value));
+        match self.status {
+            StatusCode::TOO_MANY_REQUESTS | StatusCode::SERVICE_UNAVAILABLE => _ = add(header::RETRY_AFTER, "1"),
+            StatusCode::UNAUTHORIZED => {
+                add(header::WWW_AUTHENTICATE, "Bearer");
+                add(header::WWW_AUTHENTICATE, "Basic realm=\"hypermon\"");
+            }
+            _ => {}
+        }
+        response
+    }
+}
+
+impl IntoResponse for Refusal {
+    fn into_response(self) -> Response {
+        self.with((Extension(self.clone()), Json(json!({"message": self.message}))))
+    }
+}
+
+impl From<JoinError> for Refusal {
+    fn from(_: JoinError) -> Self {
+        Self::new(StatusCode::INTERNAL_SERVER_ERROR, "decoding failed")
+    }
+}
+
+impl From<RecvError> for Refusal {
+    fn from(_: RecvError) -> Self {
+        Self::new(StatusCode::SERVICE_UNAVAILABLE, "the daemon is stopping, or its cluster does not answer")
+    }
+}

@@ -1,0 +1,14 @@
+//! What the daemon and a cluster's node share: the HTTP routes, signals, and the [`handle`] through which those reach
+//! whatever judges the events.
+
+pub mod feed;
+pub mod handle;
+pub mod http;
+pub mod meters;
+pub mod reading;
+pub mod signals;
+mod supervise;
+mod token;
+
+pub use supervise::{Input, Task, supervise};
+pub use token::Token;

@@ -1,0 +1,33 @@
+//! What is counted outside the engine, from zero at each start.
+
+use std::collections::BTreeMap;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+#[derive(Default)]
+pub struct Meters {
+    /// Per status code.
+    pub refused_requests: Mutex<BTreeMap<u16, u64>>,
+    pub dropped_messages: Meter,
+    pub open_files: Meter,
+    pub webhook_failures: Meter,
+    pub webhook_dropped: Meter,
+}
+
+#[derive(Default)]
+pub struct Meter(AtomicU64);
+
+impl Meter {
+    /// Returns the new count.
+    pub fn add(&self, more: u64) -> u64 {
+        self.0.fetch_add(more, Ordering::Relaxed) + more
+    }
+
+    pub fn set(&self, count: u64) {
+        self.0.store(count, Ordering::Relaxed);
+    }
+
+    pub fn get(&self) -> u64 {
+        self.0.load(Ordering::Relaxed)
+    }
+}

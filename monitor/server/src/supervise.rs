@@ -1,0 +1,60 @@
+//! Runs the inputs until a signal, and stops them in order.
+
+use std::pin::Pin;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use tokio::runtime::Runtime;
+use tokio::task::JoinSet;
+use tokio_util::sync::CancellationToken;
+
+use crate::handle::Handle;
+use crate::signals::{Signal, Signals};
+
+/// How long the inputs get to hand over what they have when the daemon stops.
+const DRAIN_TIME: Duration = Duration::from_secs(8);
+
+/// A running input. It ends after `stopping`, once it has handed over all that it has.
+pub type Task = Pin<Box<dyn Future<Output = Result<()>> + Send>>;
+
+/// An input from another crate, such as a NATS subject.
+pub trait Input {
+    /// Returns once nothing that is sent from now on would be missed.
+    fn start(self: Box<Self>, runtime: &Runtime, handle: Handle, stopping: CancellationToken) -> Result<Task>;
+}
+
+/// Passes signals on until it is time to stop; then drains the inputs, and stops the engine after them.
+pub async fn supervise(
+    mut tasks: JoinSet<Result<()>>,
+    mut signals: Signals,
+    handle: Handle,
+    stopping: CancellationToken,
+) -> Result<()> {
+    let flatten = |ended: Result<Result<()>, _>| ended.context("an input failed")?;
+    let mut outcome = Ok(());
+    while outcome.is_ok() {
+        tokio::select! {
+            signal = signals.next() => match signal {
+                Signal::Reload => handle.reload(),
+                Signal::Stop => break,
+            },
+            ended = tasks.join_next() => match ended {
+                Some(ended) => outcome = flatten(ended),
+                None => break,
+            },
+            () = stopping.cancelled() => break,
+        }
+    }
+    stopping.cancel();
+    tokio::spawn(signals.exit_at_next_stop());
+    let drained = tokio::time::timeout(DRAIN_TIME, async {
+        while let Some(ended) = tasks.join_next().await {
+            outcome = std::mem::replace(&mut outcome, Ok(())).and(flatten(ended));
+        }
+    });
+    if drained.await.is_err() {
+        tracing::warn!("some input was still busy {} s after the stop, and is cut off", DRAIN_TIME.as_secs());
+    }
+    handle.stop();
+    outcome
+}
