@@ -165,8 +165,8 @@ impl<L> Expr<L> {
             }
             Self::Call(function, list) => {
                 let mut arguments = spell_all(list);
-                if let Some(pattern) = function.pattern() {
-                    arguments.insert(1, format!("`{pattern}`"));
+                if let Some(setting) = function.setting() {
+                    arguments.insert(1, setting);
                 }
                 format!("{}({})", function.name(), arguments.join(", "))
             }

@@ -1,10 +1,16 @@
 //! The built-in functions.
 
+mod calendar;
+pub(crate) mod network;
+mod text;
+
 use std::cmp::Ordering;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use regex::Regex;
+
+pub use calendar::{CalendarPart, Zone};
 
 use crate::{Arithmetic, Value};
 
@@ -29,7 +35,7 @@ impl Hash for Pattern {
     }
 }
 
-/// A pattern belongs to its function and is not among the arguments.
+/// A pattern or a time zone belongs to its function and is not among the arguments.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Function {
     Abs,
@@ -44,6 +50,18 @@ pub enum Function {
     Geohash,
     /// Several values as one, for `by [a, b]`. Null if all of them are.
     Tuple,
+    Round,
+    /// Of a text or a list. That of a trace is a [`TraceTerm`](crate::TraceTerm).
+    Length,
+    Contains,
+    StartsWith,
+    EndsWith,
+    Split,
+    UrlPath,
+    UrlParameter,
+    InNetwork,
+    Network,
+    Calendar(CalendarPart, Zone),
 }
 
 impl Function {
@@ -60,14 +78,38 @@ impl Function {
             Self::Distance => "distance",
             Self::Geohash => "geohash",
             Self::Tuple => "tuple",
+            Self::Round => "round",
+            Self::Length => "length",
+            Self::Contains => "contains",
+            Self::StartsWith => "starts_with",
+            Self::EndsWith => "ends_with",
+            Self::Split => "split",
+            Self::UrlPath => "url_path",
+            Self::UrlParameter => "url_parameter",
+            Self::InNetwork => "in_network",
+            Self::Network => "network",
+            Self::Calendar(part, _) => part.name(),
         }
     }
 
-    pub fn pattern(&self) -> Option<&Regex> {
+    /// The spelling of its pattern or time zone, which is written as the second argument.
+    pub fn setting(&self) -> Option<String> {
         match self {
-            Self::Matches(pattern) | Self::Capture(pattern) | Self::Replace(pattern) => Some(&pattern.0),
+            Self::Matches(pattern) | Self::Capture(pattern) | Self::Replace(pattern) => {
+                Some(format!("`{}`", pattern.0))
+            }
+            Self::Calendar(_, zone) => Some(format!("{:?}", zone.name())),
             _ => None,
         }
+    }
+
+    /// Whether it gives only yes or no, and so little of its arguments away.
+    pub(crate) fn is_test(&self) -> bool {
+        matches!(self, Self::Matches(_) | Self::Contains | Self::StartsWith | Self::EndsWith | Self::InNetwork)
+    }
+
+    pub(crate) fn reads_second_as_text(&self) -> bool {
+        matches!(self, Self::Contains | Self::StartsWith | Self::EndsWith | Self::Split | Self::UrlParameter)
     }
 
     /// `None` stands for null: an argument was null or of the wrong kind.
@@ -97,12 +139,35 @@ impl Function {
                 items.iter().find(|item| !item.is_null())?;
                 Value::parse(&format!("[{}]", items.iter().map(Value::literal).collect::<Vec<_>>().join(", ")))
             }
+            Self::Round => round(first, arguments.next().unwrap_or(Value::Int(0)))?,
+            Self::Length => text::length(&first.as_text()?).into(),
+            Self::Contains => text::contains(&first.as_text()?, &arguments.next()?.as_text()?).into(),
+            Self::StartsWith => first.as_text()?.starts_with(&*arguments.next()?.as_text()?).into(),
+            Self::EndsWith => first.as_text()?.ends_with(&*arguments.next()?.as_text()?).into(),
+            Self::Split => text::split(&first.as_text()?, &arguments.next()?.as_text()?, arguments.next())?,
+            Self::UrlPath => text::url_path(&first.as_text()?),
+            Self::UrlParameter => text::url_parameter(&first.as_text()?, &arguments.next()?.as_text()?)?,
+            Self::InNetwork => network::holds(&arguments.next()?, &first)?.into(),
+            Self::Network => network::around(&first, &arguments.next()?)?,
+            Self::Calendar(part, zone) => part.of(first, zone)?,
             Self::Geohash => {
                 let place = geohash::Coord { y: first.as_f64()?, x: number()? };
                 Value::parse(&geohash::encode(place, number()? as usize).ok()?)
             }
         })
     }
+}
+
+/// Halves go away from zero, and are those of the decimal spelling: 1.005 is one, though its double lies below.
+fn round(number: Value, digits: Value) -> Option<Value> {
+    let Value::Int(digits @ -15..=15) = digits else { return None };
+    let float = number.as_f64()?;
+    if digits >= 0 && !matches!(number, Value::Float(_)) {
+        return Some(number);
+    }
+    let shifted: f64 = format!("{float}e{digits}").parse().ok()?;
+    let rounded: f64 = format!("{}e{}", shifted.round(), -digits).parse().ok()?;
+    Some(rounded.into())
 }
 
 fn extreme(first: Value, mut rest: impl Iterator<Item = Value>, wanted: Ordering) -> Option<Value> {

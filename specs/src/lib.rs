@@ -28,7 +28,7 @@ pub use batch::{Batch, Rejected};
 pub use diagnostic::{Diagnostic, Span, nearest, printable};
 pub use expr::{Comparison, Expr};
 pub use formula::{Formula, TraceTerm, Var};
-pub use function::{EARTH_RADIUS, Function, Pattern, haversine};
+pub use function::{CalendarPart, EARTH_RADIUS, Function, Pattern, Zone, haversine};
 pub use model::*;
 pub use slot::{Slot, SlotId};
 pub use spec::*;

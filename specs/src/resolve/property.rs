@@ -209,6 +209,10 @@ impl Body<'_> {
 
     fn call(&mut self, function: &str, node: &Node) -> Result<Option<Expr<TraceTerm>>, Diagnostic> {
         Ok(Some(match function {
+            // Of anything but a trace, it is the length of a text or a list.
+            "length" if node.operands.len() == 1 && self.variable(node.operands[0].word()).is_none() => {
+                return Ok(None);
+            }
             "length" | "last" if self.temporal => {
                 return Err(node.error(format!("`{function}` cannot stand under a temporal operator")).with_help(
                     "it is known only once the trace ends; move it out, as in `length(p) == length(q) & G (...)`",
@@ -216,12 +220,7 @@ impl Body<'_> {
             }
             "length" => {
                 check_arguments(function, &["p"], node)?;
-                let var = self.variable(node.operands[0].word()).ok_or_else(|| {
-                    node.operands[0]
-                        .error("`length` counts the steps of a trace")
-                        .with_help(format!("write `length({})`", self.variables[0]))
-                })?;
-                Expr::Leaf(TraceTerm::Length(var))
+                return Ok(self.variable(node.operands[0].word()).map(|var| Expr::Leaf(TraceTerm::Length(var))));
             }
             "last" => {
                 let (var, expr) = self.on_one_trace(function, node)?;

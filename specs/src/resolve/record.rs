@@ -123,7 +123,7 @@ impl Names for Resolver {
                 let of = value(&node.operands[0], self)?;
                 self.remember(&name.text, of, node)?
             }
-            Kind::Call(name) if matches!(&*name.text, "length" | "last") => {
+            Kind::Call(name) if &*name.text == "last" => {
                 return Err(node
                     .error(format!("`{}` is about a whole trace, so only a property can use it", name.text))
                     .with_help("a line can look back with `first`, `previous` or `latest`"));
@@ -143,6 +143,6 @@ impl Names for Resolver {
     }
 
     fn callable(&self) -> Vec<&str> {
-        self.definitions.callable().chain(["first", "previous", "latest", "length", "last"]).collect()
+        self.definitions.callable().chain(["first", "previous", "latest", "last"]).collect()
     }
 }

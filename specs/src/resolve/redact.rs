@@ -106,7 +106,7 @@ fn sources(expr: &Expr<SlotId>, cut: bool, visit: &mut impl FnMut(SlotId, bool))
     match expr {
         Expr::Leaf(slot) => visit(*slot, cut),
         Expr::Not(_) | Expr::And(_) | Expr::Or(_) | Expr::Compare(..) | Expr::In(..) => {}
-        Expr::Call(Function::Matches(_), _) => {}
+        Expr::Call(function, _) if function.is_test() => {}
         Expr::If(parts) => parts[1..].iter().for_each(|branch| sources(branch, cut, visit)),
         other => {
             let cut = cut || matches!(other, Expr::Call(Function::Capture(_), _));

@@ -1,8 +1,9 @@
 //! Turns syntax into an [`Expr`], whatever its leaves are.
 
+use super::function::{call, check_weekday_names};
 use crate::patterns::Patterns;
-use crate::syntax::{Infix, Kind, Name, Node, Prefix};
-use crate::{Arithmetic, Comparison, Diagnostic, Expr, Function, Value};
+use crate::syntax::{Infix, Kind, Node, Prefix};
+use crate::{Arithmetic, Comparison, Diagnostic, Expr, Value};
 
 /// What names mean where an expression stands: in a record, in a tuple of traces or in a state.
 pub(crate) trait Names {
@@ -17,25 +18,14 @@ pub(crate) trait Names {
     fn callable(&self) -> Vec<&str>;
 }
 
-/// Each function's name and parameters.
-const SIGNATURES: &[(&str, &[&str])] = &[
-    ("abs", &["number"]),
-    ("floor", &["number"]),
-    ("min", &["a", "b"]),
-    ("max", &["a", "b"]),
-    ("lower", &["text"]),
-    ("matches", &["text", "pattern"]),
-    ("capture", &["text", "pattern"]),
-    ("replace", &["text", "pattern", "with"]),
-    ("distance", &["lat1", "lon1", "lat2", "lon2"]),
-    ("geohash", &["lat", "lon", "length"]),
-];
-
 type Resolved<N> = Result<Expr<<N as Names>::Leaf>, Diagnostic>;
 
 pub(crate) fn value<N: Names>(node: &Node, names: &mut N) -> Resolved<N> {
     if let Some(expr) = names.special(node)? {
         return Ok(expr);
+    }
+    if let Kind::Infix(Infix::In | Infix::NotIn | Infix::Compare(_)) = node.kind {
+        check_weekday_names(node)?;
     }
     match &node.kind {
         Kind::Constant(value) => Ok(Expr::Constant(value.clone())),
@@ -132,7 +122,7 @@ fn membership<N: Names>(operator: Infix, sides: &[Node], names: &mut N) -> Resol
         _ => {
             return Err(sides[1]
                 .error("`in` needs a list")
-                .with_help("write `FIELD in [A, B]`; to search in text, use `matches`"));
+                .with_help("write `FIELD in [A, B]`; to search in text or in a field's list, use `contains`"));
         }
     };
     let found = Expr::In(Box::new(needle), list);
@@ -167,73 +157,15 @@ fn compare_lists<N: Names>(comparison: Comparison, node: &Node, names: &mut N) -
     })
 }
 
+/// A parameter in brackets may be left out.
 pub(super) fn check_arguments(name: &str, parameters: &[&str], node: &Node) -> Result<(), Diagnostic> {
-    let (wanted, given) = (parameters.len(), node.operands.len());
-    if given == wanted || (given > wanted && matches!(name, "min" | "max")) {
+    let least = parameters.iter().filter(|parameter| !parameter.starts_with('[')).count();
+    let (most, given) = (parameters.len(), node.operands.len());
+    if given >= least && (given <= most || matches!(name, "min" | "max")) {
         return Ok(());
     }
+    let wanted = if least == most { most.to_string() } else { format!("{least} or {most}") };
     Err(node
-        .error(format!("`{name}` takes {wanted} argument{}, not {given}", if wanted == 1 { "" } else { "s" }))
+        .error(format!("`{name}` takes {wanted} argument{}, not {given}", if most == 1 { "" } else { "s" }))
         .with_help(format!("write `{name}({})`", parameters.join(", "))))
-}
-
-fn call<N: Names>(name: &Name, node: &Node, names: &mut N) -> Resolved<N> {
-    let function = function(name, node, names)?;
-    let mut arguments = Vec::new();
-    for (place, operand) in node.operands.iter().enumerate() {
-        if place != 1 || function.pattern().is_none() {
-            arguments.push(value(operand, names)?);
-        }
-    }
-    Ok(Expr::Call(function, arguments))
-}
-
-fn function(name: &Name, node: &Node, names: &mut impl Names) -> Result<Function, Diagnostic> {
-    let Some((known, parameters)) = SIGNATURES.iter().find(|(known, _)| **known == *name.text) else {
-        return Err(unknown_function(name, names.callable()));
-    };
-    check_arguments(known, parameters, node)?;
-    let mut pattern = || match &node.operands[1] {
-        Node { kind: Kind::Text(source), span, .. } => names.patterns().compile(source, span),
-        other => Err(other.error("a pattern must be written out").with_help("put it between backticks")),
-    };
-    Ok(match *known {
-        "abs" => Function::Abs,
-        "floor" => Function::Floor,
-        "min" => Function::Min,
-        "max" => Function::Max,
-        "lower" => Function::Lower,
-        "matches" => Function::Matches(pattern()?),
-        "replace" => Function::Replace(pattern()?),
-        "distance" => Function::Distance,
-        "capture" => match pattern()? {
-            pattern if pattern.0.captures_len() > 1 => Function::Capture(pattern),
-            _ => {
-                return Err(node.operands[1]
-                    .error("this pattern has no group, so `capture` would always give null")
-                    .with_help("put brackets around the part to keep, as in `id=(\\d+)`"));
-            }
-        },
-        _ => match &node.operands[2].kind {
-            Kind::Constant(length) if !matches!(length, Value::Int(1..=12)) => {
-                return Err(node.operands[2].error("a geohash has 1 to 12 characters"));
-            }
-            _ => Function::Geohash,
-        },
-    })
-}
-
-fn unknown_function(name: &Name, callable: Vec<&str>) -> Diagnostic {
-    let error = Diagnostic::new(format!("unknown function `{}`", name.text), name.span.clone());
-    let built_in: Vec<_> = SIGNATURES.iter().map(|(known, _)| *known).collect();
-    match &*name.text {
-        known if callable.contains(&known) => error.with_help("a definition can only call those above it"),
-        "contains" | "starts_with" | "ends_with" => error.with_help("write ``matches(TEXT, `PATTERN`)``"),
-        run if run.chars().all(|c| matches!(c, 'F' | 'G' | 'X')) => {
-            error.with_help("put a space between temporal operators, as in `G F`")
-        }
-        other => error
-            .with_help(format!("the functions are {}; `define` adds your own, above its use", built_in.join(", ")))
-            .suggesting(other, built_in.into_iter().chain(callable).chain(["always", "eventually", "next", "not"])),
-    }
 }

@@ -118,3 +118,77 @@ fn functions_give_their_documented_values() {
     ]);
     assert_eq!(haversine(90.0, 0.0, -90.0, 0.0).round(), 20_015_114.0);
 }
+
+#[test]
+fn networks() {
+    assert_values(&[
+        (r#"in_network("10.1.2.3", "10.0.0.0/8")"#, "true"),
+        (r#"in_network("11.1.2.3", "10.9.9.9/8")"#, "false"),
+        (r#"in_network("10.1.2.3", "10.1.2.3")"#, "true"),
+        (r#"in_network("::ffff:10.1.2.3", "10.0.0.0/8")"#, "true"),
+        (r#"in_network("2001:DB8::7", "2001:db8::/32")"#, "true"),
+        (r#"in_network("fe80::1%eth0", "fe80::/10")"#, "true"),
+        (r#"in_network("2001:db8::7", "0.0.0.0/0")"#, "false"),
+        (r#"in_network("10.1.2", "10.0.0.0/8")"#, "null"),
+        (r#"in_network(missing, "10.0.0.0/8")"#, "null"),
+        (r#"network("10.1.2.3", 24)"#, r#""10.1.2.0/24""#),
+        (r#"network("10.1.2.3", 0)"#, r#""0.0.0.0/0""#),
+        (r#"network("2001:db9::7", 31)"#, r#""2001:db8::/31""#),
+        (r#"network("10.1.2.3", 33)"#, "null"),
+        (r#"network("localhost", 24)"#, "null"),
+    ]);
+}
+
+#[test]
+fn the_calendar_follows_the_zone_and_its_summer_time() {
+    assert_values(&[
+        (r#"hour("2026-03-29T00:30:00Z", "Europe/Berlin")"#, "1"),
+        (r#"hour("2026-03-29T01:30:00Z", "Europe/Berlin")"#, "3"),
+        (r#"weekday("2026-03-29T23:30:00Z")"#, "7"),
+        (r#"weekday("2026-03-29T23:30:00Z", "Asia/Tokyo")"#, "1"),
+        (r#"date(1767225600, "America/New_York")"#, r#""2025-12-31""#),
+        ("date(-0.5)", r#""1969-12-31""#),
+        (r#"hour("soon")"#, "null"),
+        ("hour(missing)", "null"),
+    ]);
+}
+
+#[test]
+fn text_lists_and_urls() {
+    assert_values(&[
+        (r#"contains("superadmin", "admin")"#, "true"),
+        (r#"contains(`["superadmin", 7]`, "admin")"#, "false"),
+        (r#"contains(`["superadmin", 7]`, 7)"#, "true"),
+        (r#"contains("[warn] disk", "warn")"#, "true"),
+        (r#"contains("v1.2", "1.0")"#, "false"),
+        (r#"contains(missing, "a")"#, "null"),
+        (r#"starts_with(404, "4")"#, "true"),
+        (r#"ends_with("a.php", ".php")"#, "true"),
+        (r#"length("häuser")"#, "6"),
+        ("length(`[1, [2, 3], null]`)", "3"),
+        (r#"length(split("a,b,,c", ","))"#, "4"),
+        (r#"length(split("", ","))"#, "0"),
+        (r#"split("/shop/42/edit", "/", 2)"#, "42"),
+        (r#"split("a.b.c", ".", -1)"#, r#""c""#),
+        (r#"split("a.b.c", ".", 3)"#, "null"),
+        (r#"split("a.b.c", ".", -4)"#, "null"),
+        (r#"url_path("https://shop.example:8443/a%20b/c?x=1#top")"#, r#""/a b/c""#),
+        (r#"url_path("https://shop.example?x=/1")"#, r#""/""#),
+        (r#"url_path("/go/https://x/y")"#, r#""/go/https://x/y""#),
+        (r#"url_parameter("/a?uid=1&id=42&id=43", "id")"#, "42"),
+        (r#"url_parameter("/a?q=x+y%26z#id=1", "q")"#, r#""x y&z""#),
+        (r#"url_parameter("/a?q=x#id=1", "id")"#, "null"),
+    ]);
+}
+
+#[test]
+fn halves_round_away_from_zero() {
+    assert_values(&[
+        ("round(2.5)", "3"),
+        ("round(-2.5)", "-3"),
+        ("round(1.005, 2)", "1.01"),
+        ("round(1250, -2)", "1300"),
+        ("round(9007199254740993)", "9007199254740993"),
+        (r#"round("a")"#, "null"),
+    ]);
+}

@@ -41,7 +41,9 @@ fn in_expression<L>(expr: &Expr<L>, found: &mut impl FnMut(&L)) {
     };
     let needs_numbers = match expr {
         Expr::Arithmetic(..)
-        | Expr::Call(Function::Abs | Function::Floor | Function::Distance | Function::Geohash, _) => true,
+        | Expr::Call(Function::Abs | Function::Floor | Function::Round | Function::Distance | Function::Geohash, _) => {
+            true
+        }
         Expr::Compare(comparison, sides) => {
             !matches!(comparison, Comparison::Equal | Comparison::NotEqual) && sides.iter().any(is_number)
         }
