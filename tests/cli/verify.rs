@@ -78,6 +78,6 @@ fn a_models_text_stays_text() {
 fn either_solver_reads_a_game_from_standard_input() {
     for solver in ["zielonka", "tangles"] {
         let output = in_repository(&["solve", "-", "--solver", solver], "0 1 0 0,1;\n1 2 1 1;\n");
-        assert_eq!((output.status, output.stdout.as_str()), (0, "paritysol 2;\n0 0 1;\n1 0;\n"));
+        assert_eq!((output.status, output.stdout.as_str()), (0, "paritysol 1;\n0 0 1;\n1 0;\n"));
     }
 }

@@ -101,6 +101,14 @@ impl<'a> Scanner<'a> {
         Ok(&rest[..length])
     }
 
+    /// As [`Scanner::until`], but passes over each `end` unless `is_last` accepts the text after it.
+    pub fn until_last(&mut self, end: char, is_last: impl Fn(&str) -> bool) -> Result<&'a str, Diagnostic> {
+        let start = self.at;
+        self.until(end)?;
+        while !is_last(&self.source.text[self.at..]) && self.until(end).is_ok() {}
+        Ok(&self.source.text[start..self.at - end.len_utf8()])
+    }
+
     #[cold]
     pub fn expected(&self, what: &str) -> Diagnostic {
         self.source.error(self.at..self.at, format!("expected {what}"))

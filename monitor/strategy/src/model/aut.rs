@@ -37,7 +37,7 @@ pub(super) fn read(source: &Source<'_>, limits: &Limits) -> Result<Model, Error>
         let from = scanner.number("a state", states.into())?;
         scanner.expect(",")?;
         let event = if scanner.take("\"") {
-            let quoted = scanner.until('"')?;
+            let quoted = scanner.until_last('"', ends_transition)?;
             scanner.expect(",")?;
             quoted
         } else {
@@ -55,4 +55,13 @@ pub(super) fn read(source: &Source<'_>, limits: &Limits) -> Result<Model, Error>
         return Err(source.error_at(source.text[header].trim_end(), message).into());
     }
     Ok(draft.finish(edges))
+}
+
+/// Whether a quote that this text follows closes its label. Other tools write quotes in a label with no escape.
+fn ends_transition(rest: &str) -> bool {
+    let Some(target) = rest.trim_ascii_start().strip_prefix(',') else { return false };
+    let after_target = target.trim_ascii_start().trim_start_matches(|c: char| c.is_ascii_digit());
+    let Some(next) = after_target.trim_ascii_start().strip_prefix(')') else { return false };
+    let next = next.trim_start_matches([' ', '\t']);
+    next.is_empty() || next.starts_with(['\n', '\r', '#', '('])
 }

@@ -167,3 +167,13 @@ fn prefixes_bind_like_negation_and_binders_reach_right() {
         assert_eq!(truths(short), truths(long), "{short}");
     }
 }
+
+#[test]
+fn a_label_may_hold_quotes() {
+    let labels = [r#"say "hi""#, r#"put("a", 1)"#, r#"PUT !"a", "b" !2"#, r#"""#, ""];
+    for end in ["\n", "\r\n", " ", " # a \"comment\"\n"] {
+        let lines = labels.map(|label| format!("(0, \"{label}\", 1){end}")).concat();
+        let file = read(&format!("des (0, 5, 2)\n{lines}"));
+        assert_eq!(file.model.events().collect::<Vec<_>>(), labels, "{end:?}");
+    }
+}

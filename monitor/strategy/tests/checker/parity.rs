@@ -88,7 +88,7 @@ fn tangle_learning_is_quick_where_zielonka_is_exponential() {
 #[test]
 fn headers_names_and_order_are_free() {
     let text = "\u{feff}parity 7;\r\nstart 7;\r\n7 1 0 7, 2 \"a; b\";\r\n2 2 1 2;\r\n";
-    assert_eq!(solve(text, ParitySolver::Zielonka), "paritysol 2;\n2 0;\n7 0 2;\n");
+    assert_eq!(solve(text, ParitySolver::Zielonka), "paritysol 7;\n2 0;\n7 0 2;\n");
 }
 
 #[test]

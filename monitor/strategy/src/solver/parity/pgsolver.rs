@@ -56,7 +56,8 @@ impl ParitySolution {
         let id = |node: Node| self.ids.get(node as usize).copied().unwrap_or(node);
         let mut nodes: Vec<Node> = (0..self.moves.len() as Node).collect();
         nodes.sort_unstable_by_key(|&node| id(node));
-        writeln!(out, "paritysol {};", nodes.len())?;
+        // PGSolver sizes its tables by the largest id.
+        writeln!(out, "paritysol {};", nodes.last().map_or(0, |&node| id(node)))?;
         for node in nodes {
             let odd_wins = self.odd_wins.contains(node);
             let winner = if odd_wins { " 1" } else { " 0" };
