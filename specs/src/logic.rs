@@ -167,6 +167,20 @@ impl ModelFormula {
         }
     }
 
+    /// The formula and all its subformulas.
+    pub fn parts(&self) -> Vec<&Self> {
+        [self].into_iter().chain(self.operands().iter().flat_map(Self::parts)).collect()
+    }
+
+    /// Whether its truth depends on the model's edges.
+    pub fn looks_ahead(&self) -> bool {
+        use Operator::{Ability, Budget, Commitment, Cut, Modality, Rules};
+        let follows_edges = |part: &&Self| {
+            matches!(part.operator, Ability(_) | Budget(_) | Commitment(_) | Cut(_) | Modality(_) | Rules(_))
+        };
+        self.parts().iter().any(follows_edges)
+    }
+
     /// The source text, on one line.
     pub fn text(&self) -> String {
         self.span.as_str().lines().map(str::trim).collect::<Vec<_>>().join(" ").trim_end().to_owned()

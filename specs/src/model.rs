@@ -30,6 +30,8 @@ pub struct Learning {
     pub state: Vec<(String, SlotId)>,
     /// Each agent, with the places in `state` that it sees.
     pub agents: Vec<(String, Vec<usize>)>,
+    /// The places in `agents` of those that know all that they have seen along a trace.
+    pub remembering: Vec<usize>,
     /// The actor, if the line names one, and the action.
     pub moves: Vec<(Option<SlotId>, SlotId)>,
     /// One for each resource.

@@ -10,6 +10,7 @@ mod inspect;
 mod learned_equals_written;
 mod library;
 mod manual;
+mod model_concerns;
 mod models;
 mod pipeline;
 mod policies;

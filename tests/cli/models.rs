@@ -69,7 +69,7 @@ fn the_fixed_election_passes_both() {
         json!([["sizes_hide_votes", "unknown"], ["vote_stays_off_screen", "unknown"], ["receipt_is_safe", "true"]]);
     let lines = output.json_lines();
     assert_eq!((output.status, lines.len(), verdicts(&lines)), (0, 3, expected));
-    assert_eq!(lines[2]["caveats"], json!(["it rests on 2 states with no observed successor"]));
+    assert_eq!(lines[2]["caveats"][0], "it rests on 2 states with no observed successor");
 }
 
 #[test]

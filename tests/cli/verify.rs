@@ -17,7 +17,11 @@ fn the_coercer_learns_the_vote_until_receipts_can_be_faked() {
     let attack = in_repository(&["verify", RECEIPTS, "--output", "json"], "");
     let row = json!({"agent": "Coercer", "when": "Coercer=start, receipt=0, punished=0", "action": "ask", "state": 0});
     assert_eq!(attack.json_lines()[0]["reasons"][0]["strategy"]["rows"], json!([row]));
-    let verdict = json!({"type": "verdict", "verdict": "true", "states": 15, "transitions": 18});
+    let forgets = "agents forget: Coercer knows only what the current state shows; \
+                   keep what an agent should remember in its `PERSISTENT` variables";
+    let verdict = json!({
+        "type": "verdict", "verdict": "true", "states": 15, "transitions": 18, "caveats": [forgets], "concerns": [],
+    });
     assert_eq!((attack.status, attack.last_json()), (0, verdict));
 
     let mended = in_repository(&["verify", "examples/coercion/fake_receipts.stv", "--output", "json"], "");

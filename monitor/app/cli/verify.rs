@@ -9,7 +9,10 @@ use clap::{Args, ValueEnum};
 use hypermon_report::verification::{Decision, Verification};
 use hypermon_report::{dot, html, verification_page};
 use hypermon_specs::logic::ModelFormula;
-use hypermon_strategy::{Drawing, Error, Limits, ModelFile, ModelFormat, Options, Strategies, check, read_model};
+use hypermon_strategy::{
+    Drawing, Error, Limits, ModelFile, ModelFormat, Options, Question, Strategies, check, forgetting, read_model,
+    review,
+};
 
 use super::limits::{SolverFlags, advice};
 use super::{Status, progress};
@@ -31,6 +34,9 @@ pub(super) struct Verify {
     /// List the states in which the formula holds.
     #[arg(long)]
     states: bool,
+    /// Exit with status 2 if the formula holds, but there is a reason to doubt that.
+    #[arg(long)]
+    deny_concerns: bool,
     /// Print long strategies and runs in full.
     #[arg(long)]
     full: bool,
@@ -97,7 +103,11 @@ impl Verify {
             fs::write(path, source).with_context(|| format!("cannot write {}", path.display()))?;
         }
         match &verification.decision {
-            Ok(decision) => Ok(if decision.evidence.holds { Status::Clean } else { Status::Violated }),
+            Ok(decision) if !decision.evidence.holds => Ok(Status::Violated),
+            Ok(decision) if self.deny_concerns && !decision.concerns.is_empty() => {
+                bail!("the verdict has a concern, and `--deny-concerns` is set")
+            }
+            Ok(_) => Ok(Status::Clean),
             Err(gave_up) => bail!(advice(gave_up)),
         }
     }
@@ -112,7 +122,8 @@ impl Verify {
                 return Ok(Verification { formula: given, model: None, decision: Err(gave_up) });
             }
         };
-        let ModelFile { model, formula: own, warnings } = file;
+        let ModelFile { model, formula: own, formula_mistakes, warnings } = file;
+        let mut concerns = if given.is_none() { formula_mistakes } else { Vec::new() };
         warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
         let Some(formula) = given.or(own) else {
             bail!("there is nothing to check: give a formula after the model, as in `hypermon verify MODEL 'AG safe'`");
@@ -123,8 +134,13 @@ impl Verify {
             Ok(checked) => {
                 checked.warnings().iter().for_each(|warning| tracing::warn!("{warning}"));
                 let start = initial.iter().next().context("the model has no initial state")?;
+                let evidence = checked.evidence(start);
+                let question = Question { formula: &formula, states: &asked, holds: evidence.holds };
+                concerns.extend(review(&model, &question, &options));
                 Ok(Decision {
-                    evidence: checked.evidence(start),
+                    evidence,
+                    concerns,
+                    remark: forgetting(&model, &formula),
                     satisfying: self.states.then(|| checked.satisfying().clone()),
                 })
             }

@@ -4,7 +4,7 @@ use hypermon_outcome::words::{counted, number};
 use hypermon_specs::logic::{ModelFormula, Operator};
 use hypermon_specs::{ModelSource, ModelSpec, Unlogged};
 
-use super::formula::{options, parts, strategists};
+use super::formula::{options, strategists};
 
 const WHOLE: &str = "none: it runs whole on one worker, because any trace may bear on any state of a model";
 
@@ -56,7 +56,13 @@ fn source(spec: &ModelSpec, size: Option<[u64; 2]>) -> Vec<String> {
                 .agents
                 .iter()
                 .map(|(agent, sees)| format!("{agent} sees {}", names(&mut sees.iter().copied())));
-            [states].into_iter().chain(views).collect()
+            let histories = learning.remembering.iter().map(|&agent| {
+                format!(
+                    "{} remembers, so each history that it may have makes states of its own",
+                    learning.agents[agent].0
+                )
+            });
+            [states].into_iter().chain(views).chain(histories).collect()
         }
         ModelSource::Given { path, tracking } => {
             let size =
@@ -101,7 +107,7 @@ fn cost(spec: &ModelSpec, formula: &ModelFormula) -> &'static str {
             .any(|(name, sees)| name == agent && (0..learning.state.len()).any(|place| !sees.contains(&place))),
         ModelSource::Given { .. } => true,
     };
-    let has = |test: fn(&Operator) -> bool| parts(formula).iter().any(|part| test(&part.operator));
+    let has = |test: fn(&Operator) -> bool| formula.parts().iter().any(|part| test(&part.operator));
     if has(|operator| matches!(operator, Operator::Rules(_))) {
         "a search over lists of rules in each snapshot, which is exponential in their size"
     } else if strategists(formula).into_iter().any(may_be_blind) {

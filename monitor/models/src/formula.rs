@@ -6,28 +6,14 @@ use hypermon_specs::logic::{ModelFormula, Operator};
 use hypermon_specs::{Diagnostic, ModelSettings, ModelSpec, Unlogged};
 use hypermon_strategy::{Error, GaveUp, Limit, Limits, Model, Options, StateSet, Strategies, check};
 
-/// The formula and all its subformulas.
-pub(super) fn parts(formula: &ModelFormula) -> Vec<&ModelFormula> {
-    [formula].into_iter().chain(formula.operands().iter().flat_map(parts)).collect()
-}
-
-/// Whether its truth depends on the model's edges.
-pub(super) fn looks_ahead(formula: &ModelFormula) -> bool {
-    use Operator::{Ability, Budget, Commitment, Cut, Modality, Rules};
-    let follows_edges = |part: &&ModelFormula| {
-        matches!(part.operator, Ability(_) | Budget(_) | Commitment(_) | Cut(_) | Modality(_) | Rules(_))
-    };
-    parts(formula).iter().any(follows_edges)
-}
-
 pub(super) fn reads_costs(formula: &ModelFormula) -> bool {
-    parts(formula).iter().any(|part| matches!(part.operator, Operator::Budget(_) | Operator::Cut(_)))
+    formula.parts().iter().any(|part| matches!(part.operator, Operator::Budget(_) | Operator::Cut(_)))
 }
 
 /// The agents whose strategies it asks about, each once.
 pub(super) fn strategists(formula: &ModelFormula) -> Vec<&str> {
     let mut agents = Vec::new();
-    for part in parts(formula) {
+    for part in formula.parts() {
         match &part.operator {
             Operator::Ability(ability) => agents.extend(&ability.coalition.agents),
             Operator::Budget(budget) => agents.extend(&budget.agents),

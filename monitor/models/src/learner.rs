@@ -5,6 +5,7 @@ use hypermon_specs::{Learning, SlotId, Value};
 use hypermon_strategy::{AgentId, Amount, Limits, StateId};
 use hypermon_traces::{Numbering, Row};
 
+use super::history::Histories;
 use super::snapshot::{Growth, LearnedMove, Place};
 
 /// Stands for the actors that are not agents of the model. No coalition pays their costs.
@@ -19,6 +20,8 @@ pub(super) struct Learner {
     learning: Learning,
     limits: Limits,
     states: Tuples,
+    /// If an agent remembers, these tell apart the states with the same values.
+    histories: Option<Histories>,
     /// Each is the actors and actions, then the costs.
     moves: Tuples,
     /// Each is the source and target in one code, then the move.
@@ -81,6 +84,7 @@ impl Learner {
         let moves = learning.moves.iter().flat_map(|&(actor, action)| actor.into_iter().chain([action]));
         Self {
             states: Tuples::new(learning.state.iter().map(|&(_, slot)| column(slot)).collect()),
+            histories: Histories::new(learning),
             moves: Tuples::new(moves.chain(learning.costs.iter().copied()).map(column).collect()),
             edges: Numbering::new(2),
             move_count: 0,
@@ -106,18 +110,26 @@ impl Learner {
         }
         let (size, initial) = (self.size(), self.growth.initial.len());
         let mut steps = Vec::with_capacity(rows.len());
-        for (row, target) in rows.iter().zip(self.states.numbers(rows.iter())) {
+        for (row, fields) in rows.iter().zip(self.states.numbers(rows.iter())) {
+            if self.current.len() <= row.trace_place() {
+                self.current.resize(row.trace_place() + 1, None);
+            }
+            let source = self.current[row.trace_place()];
+            let target = match &mut self.histories {
+                Some(histories) => histories.state(source, fields, || self.states.values(row).collect()),
+                None => fields,
+            };
             if target as usize == self.is_initial.len() {
                 if self.is_initial.len() > self.limits.states as usize {
                     break;
                 }
                 self.growth.state_values.extend(self.states.values(row));
+                if let Some(histories) = &self.histories {
+                    self.growth.state_values.extend_from_slice(histories.after(source));
+                }
                 self.growth.states.push(place(row));
                 self.is_initial.push(false);
                 self.last_entry.push((StateId::MAX, 0));
-            }
-            if self.current.len() <= row.trace_place() {
-                self.current.resize(row.trace_place() + 1, None);
             }
             match self.current[row.trace_place()].replace(target) {
                 Some(source) => steps.push((row, source, target)),
@@ -233,8 +245,10 @@ impl Learner {
     pub fn idleness(&self, agent: &str) -> Option<String> {
         let place = self.learning.agents.iter().position(|(known, _)| known == agent)?;
         let others = match self.outsiders.is_empty() {
-            true => String::new(),
-            false => format!("; actors that are not agents include {}", self.outsiders.join(", ")),
+            true => "; a `move ACTOR: ACTION` line must name it as the actor of some step".to_owned(),
+            false => {
+                format!("; spell it as the log does, where the other actors include {}", self.outsiders.join(", "))
+            }
         };
         (!self.has_moved[place]).then(|| format!("{agent} made no observed move, so it has no choice to make{others}"))
     }
@@ -249,6 +263,7 @@ impl Learner {
         let sent = self.is_initial.len() + self.edge_count.min(self.most_sent);
         values * CHECKER_BYTES.0
             + sent * CHECKER_BYTES.1
+            + self.histories.as_ref().map_or(0, Histories::bytes)
             + [&self.states.numbering, &self.moves.numbering, &self.edges].map(Numbering::bytes).iter().sum::<usize>()
     }
 }

@@ -6,6 +6,7 @@ mod explain;
 mod file;
 mod formula;
 mod handoff;
+mod history;
 mod learner;
 mod snapshot;
 mod tracker;

@@ -210,6 +210,28 @@ impl Tracker {
         }
     }
 
+    /// Whether the model could make some event of some trace.
+    pub fn has_stepped(&self) -> bool {
+        !self.occupants.is_empty()
+    }
+
+    pub fn model(&self) -> &Arc<Model> {
+        &self.model
+    }
+
+    /// The keys of the traces that may be in one of these sorted states, oldest first.
+    pub fn traces_in(&self, states: &[StateId]) -> Vec<&[Value]> {
+        let mut traces = Vec::new();
+        for (belief, possible) in (0..).zip(&self.beliefs) {
+            if self.crowds[belief as usize] > 0 && possible.iter().any(|state| states.binary_search(state).is_ok()) {
+                let occupants = self.occupants.range((belief, TraceId::FIRST)..(belief + 1, TraceId::FIRST));
+                traces.extend(occupants.map(|&(_, trace)| trace));
+            }
+        }
+        traces.sort_unstable();
+        traces.iter().map(|trace| &*self.traces[trace].key).collect()
+    }
+
     /// What happened before a rebuild has been reported.
     pub fn forget_passed(&mut self) {
         self.passed.clear();

@@ -34,6 +34,16 @@ pub struct ModelVerdict {
     pub cleared: u64,
     /// What else narrows the verdict, in sentences.
     pub caveats: Vec<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub exposed: Option<Exposed>,
+}
+
+/// The tracked traces that may be in a violating state.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Exposed {
+    pub count: u64,
+    /// Their values of `trace by`, oldest first. A live monitor names only the first thousand.
+    pub traces: Vec<Vec<Value>>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -2,7 +2,7 @@
 
 use std::io;
 
-use hypermon_outcome::{Finding, ModelState, ModelVerdict, ModelWitness, Origin, Verdict};
+use hypermon_outcome::{Exposed, Finding, ModelState, ModelVerdict, ModelWitness, Origin, Verdict};
 
 use super::grid::{Cell, Grid, Tone};
 use super::text::Style;
@@ -10,6 +10,8 @@ use super::words::{self, Standing, counted};
 
 /// The steps of a strategy that are cited besides those of its run.
 const MOST_OTHER_STEPS: usize = 8;
+/// The exposed traces that a line of text names.
+const MOST_EXPOSED: usize = 100;
 
 pub(super) fn state(ModelState { name, values }: &ModelState) -> String {
     let values: Vec<_> =
@@ -108,5 +110,14 @@ pub(super) fn caveats(verdict: &Verdict, model: &ModelVerdict) -> impl Iterator<
         count(model.cleared, "earlier finding", "cleared"),
         model.pending.then(|| "the model has changed since, and is yet to be checked again".to_owned()),
     ];
-    model.caveats.iter().cloned().chain(counts.into_iter().flatten())
+    model.exposed.iter().map(exposed).chain(model.caveats.iter().cloned()).chain(counts.into_iter().flatten())
+}
+
+fn exposed(exposed: &Exposed) -> String {
+    let named: Vec<String> = exposed.traces.iter().take(MOST_EXPOSED).map(|trace| words::key(trace)).collect();
+    let rest = match exposed.count - named.len() as u64 {
+        0 => String::new(),
+        rest => format!("; and {} more, which `--output json` lists", words::number(rest)),
+    };
+    format!("{} exposed: {}{rest}", counted(exposed.count, "trace"), named.join("; "))
 }

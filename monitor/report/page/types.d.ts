@@ -45,6 +45,7 @@ interface Verdict {
   pending?: boolean;
   cleared?: number;
   caveats?: string[];
+  exposed?: { count: number; traces: Value[][] };
   findings?: number;
   accepted?: number;
   evicted?: number;

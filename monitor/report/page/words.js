@@ -101,6 +101,8 @@ export function caveats(verdict) {
     verdict.gave_up && `The check gave up: ${visible(verdict.gave_up)}`,
     verdict.vacuous && "No two traces were ever comparable, so this pass says nothing.",
     verdict.evicted && `${counted(verdict.evicted, "trace")} evicted, and ${fate}.`,
+    verdict.exposed &&
+      `${counted(verdict.exposed.count, "trace")} exposed: ${verdict.exposed.traces.map(spellKey).join("; ")}.`,
     ...(verdict.caveats ?? []).map((caveat) => `Note: ${visible(caveat)}.`),
     verdict.pending && "The model has changed since, and is yet to be checked again.",
   ].flatMap((text) => (text ? [text] : []));

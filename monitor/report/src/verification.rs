@@ -8,7 +8,7 @@ use hypermon_output::text::Style;
 use hypermon_output::words::counted;
 use hypermon_specs::logic::ModelFormula;
 use hypermon_specs::printable;
-use hypermon_strategy::{Evidence, GaveUp, Model, StateSet};
+use hypermon_strategy::{Evidence, GaveUp, Mistake, Model, StateSet};
 use serde::Serialize;
 
 /// What is known of one formula on one model. A limit can be reached before either has been read.
@@ -21,6 +21,10 @@ pub struct Verification {
 pub struct Decision {
     /// For the initial state.
     pub evidence: Evidence,
+    /// The reasons to doubt the verdict.
+    pub concerns: Vec<Mistake>,
+    /// What the verdict takes for granted.
+    pub remark: Option<String>,
     /// If they were asked for.
     pub satisfying: Option<StateSet>,
 }
@@ -39,12 +43,23 @@ enum Entry<'a> {
         satisfying: Option<Vec<String>>,
         #[serde(skip_serializing_if = "Option::is_none")]
         gave_up: Option<String>,
+        #[serde(skip_serializing_if = "<[_]>::is_empty")]
+        caveats: &'a [String],
+        concerns: &'a [Mistake],
     },
 }
 
 impl Verification {
     pub fn evidence(&self) -> Option<&Evidence> {
         self.decision.as_ref().ok().map(|decision| &decision.evidence)
+    }
+
+    pub fn concerns(&self) -> &[Mistake] {
+        self.decision.as_ref().map_or(&[], |decision| &decision.concerns)
+    }
+
+    pub fn caveats(&self) -> &[String] {
+        self.decision.as_ref().map_or(&[], |decision| decision.remark.as_slice())
     }
 
     fn verdict(&self) -> (Tone, &'static str) {
@@ -68,6 +83,8 @@ impl Verification {
                 .satisfying()
                 .map(|(model, states)| states.iter().map(|state| model.state_name(state)).collect()),
             gave_up: self.decision.as_ref().err().map(GaveUp::to_string),
+            caveats: self.caveats(),
+            concerns: self.concerns(),
         };
         for entry in self.evidence().map(Entry::Evidence).into_iter().chain([verdict]) {
             serde_json::to_writer(&mut *out, &entry)?;
@@ -94,7 +111,16 @@ impl Verification {
             }
             writeln!(out)?;
         }
-        let (tone, verdict) = self.verdict();
+        for caveat in self.caveats() {
+            writeln!(out, "{}", Tone::Faint.paint(&format!("note: {caveat}"), style.colour))?;
+        }
+        for concern in self.concerns() {
+            writeln!(out, "{}", Tone::Notable.paint(&format!("concern: {}", concern.message), style.colour))?;
+        }
+        let (tone, verdict) = match self.verdict() {
+            (Tone::Good, _) if !self.concerns().is_empty() => (Tone::Notable, "true, but in doubt"),
+            plain => plain,
+        };
         write!(out, "{}", tone.paint(verdict, style.colour))?;
         if let Some(formula) = &self.formula {
             write!(out, ": {}", Tone::Strong.paint(&formula.text(), style.colour))?;

@@ -27,6 +27,9 @@ pub fn write(path: &Path, model_path: &Path, verification: &Verification) -> any
             "model": {"evidence": evidence, "drawing": drawing},
         }))?;
     }
+    let concerns = verification.concerns().iter().map(|concern| &concern.message);
+    verdict["caveats"] = json!(concerns.chain(verification.caveats()).collect::<Vec<_>>());
+    verdict["concerns"] = json!(verification.concerns());
     match &verification.decision {
         Ok(decision) => verdict["verdict"] = decision.evidence.holds.to_string().into(),
         Err(reason) => verdict["gave_up"] = reason.to_string().into(),

@@ -2,16 +2,20 @@
 //!
 //! It has three layers. *Models* come from [`read_model`] or a [`ModelBuilder`]. *Logics* give each operator of a
 //! formula its meaning on a model, through [`check`]. *Solvers* decide the games that the logics pose.
+//! Afterwards, [`review`] looks for the mistakes that would make a verdict worthless.
 
 mod amount;
 mod check;
 mod evidence;
 mod limits;
 mod logic;
+mod mistake;
 mod model;
+mod review;
 mod rows;
 mod solver;
 mod source;
+mod spelling;
 mod state_set;
 
 pub use amount::Amount;
@@ -20,7 +24,9 @@ pub use evidence::{
     Confusion, Drawing, DrawnEdge, DrawnState, Evidence, Mark, Path, PathEnd, Reason, Row, StateView, Step, Strategy,
 };
 pub use limits::{Error, GaveUp, Limit, Limits};
+pub use mistake::{Mistake, MistakeKind};
 pub use model::{AgentId, Edge, LabelId, Model, ModelBuilder, ModelFile, ModelFormat, Move, read_model};
+pub use review::{Question, forgetting, review};
 pub use solver::parity::{ParityGame, ParitySolution, ParitySolver};
 pub use state_set::{StateId, StateSet};
 

@@ -83,6 +83,10 @@ impl Resolver {
                 true => (0..learning.state.len()).collect(),
                 false => self.field_names(line)?.into_iter().map(place).collect::<Result<_, _>>()?,
             };
+            // The only word that may follow the agent's name is `remembers`.
+            if line.words.len() > 1 {
+                learning.remembering.push(learning.agents.len());
+            }
             learning.agents.push((text.to_string(), sees));
         }
         for line in lines(written, ModelLineKind::Move) {

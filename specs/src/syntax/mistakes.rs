@@ -36,7 +36,7 @@ const FORMS: &[(&str, &str)] = &[
 /// The same for the lines of a model.
 const MODEL_FORMS: &[(&str, &str)] = &[
     ("state", "`state FIELD, ...`"),
-    ("agent", "`agent NAME sees FIELD, ...`"),
+    ("agent", "`agent NAME sees FIELD, ...`, and then `remembers` if it does"),
     ("move", "`move ACTOR: ACTION`"),
     ("cost", "`cost FIELD, ...`"),
     ("track", "`track FIELD`"),

@@ -65,6 +65,7 @@ fn line(source: Source<'_>, kind: ModelLineKind, pair: Pair<'_>) -> Result<Model
         match part.as_rule() {
             Rule::expression => line.operands.push(expression::build(source, part, 0)?),
             Rule::number => line.operands.push(expression::primary(source, part, 0)?),
+            Rule::remembers => line.words.push(Name { text: part.as_str().into(), span }),
             Rule::text | Rule::raw_text => line.words.push(Name { text: literal::text(&span)?.into(), span }),
             _ => line.words.push(expression::name(source, &part)?),
         }

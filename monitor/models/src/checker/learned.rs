@@ -7,6 +7,7 @@ use hypermon_outcome::Citation;
 use hypermon_specs::Learning;
 use hypermon_strategy::{Edge, Evidence, LabelId, Model, ModelBuilder, Move};
 
+use crate::history;
 use crate::snapshot::{Growth, LearnedMove, Place};
 
 /// Of the steps that a strategy allows besides the run that is shown.
@@ -24,9 +25,13 @@ pub(crate) struct Learned {
 
 impl Learned {
     pub fn new(learning: &Learning) -> Self {
-        let mut builder = ModelBuilder::new(learning.state.iter().map(|(name, _)| name));
+        let histories = learning.remembering.iter().map(|&agent| history::variable(&learning.agents[agent].0));
+        let mut builder = ModelBuilder::new(learning.state.iter().map(|(name, _)| name.clone()).chain(histories));
         builder.resources(learning.costs.len());
         learning.agents.iter().for_each(|(name, sees)| _ = builder.agent(name, sees));
+        for (&agent, variable) in learning.remembering.iter().zip(learning.state.len()..) {
+            builder.history(agent, variable);
+        }
         Self { builder, labels: Vec::new(), states: Vec::new(), edges: Vec::new(), unsent_edges: 0 }
     }
 

@@ -6,11 +6,11 @@ use hashbrown::{HashMap, HashSet};
 use hypermon_outcome::words::counted;
 use hypermon_outcome::{Finding, ModelState, Truth};
 use hypermon_specs::{ModelProperty, ModelSource, ModelSpec, Value};
-use hypermon_strategy::{Checked, Error, StateId, StateSet, check};
+use hypermon_strategy::{Checked, Error, Mistake, Model, Question, StateId, StateSet, check, forgetting, review};
 use serde::{Deserialize, Serialize};
 
 use super::scene::Scene;
-use crate::formula::{advice, looks_ahead, options};
+use crate::formula::{advice, options};
 
 /// Evidence can take a pass over the model, so fewer findings may stand at once on a larger one.
 fn most_findings(scene: &Scene<'_>) -> usize {
@@ -31,6 +31,12 @@ pub(crate) struct Standing {
     pub gave_up: Option<String>,
     #[serde(skip)]
     pub caveats: Vec<String>,
+    /// The reasons to doubt a pass.
+    #[serde(skip)]
+    pub mistakes: Vec<Mistake>,
+    /// The violating states of a given model, in order.
+    #[serde(skip)]
+    pub violating: Option<(Arc<Model>, Arc<[StateId]>)>,
 }
 
 /// A finding that has been raised and not cleared.
@@ -58,11 +64,13 @@ pub(super) struct Ledger {
     /// By state, where it is known. A given model's answers last as long as the model does.
     holds: Vec<Option<bool>>,
     warnings: Vec<String>,
+    /// How many states had been judged when the standing's mistakes were looked for.
+    reviewed: Option<usize>,
 }
 
 impl Ledger {
     pub fn new(standing: Standing) -> Self {
-        Self { standing, states: None, holds: Vec::new(), warnings: Vec::new() }
+        Self { standing, states: None, holds: Vec::new(), warnings: Vec::new(), reviewed: None }
     }
 
     /// A check that gives up leaves the findings as they are.
@@ -76,7 +84,9 @@ impl Ledger {
         self.states.take_if(|_| renumbered);
         if renumbered || scene.learned.is_some() {
             self.holds = vec![None; scene.model.state_count()];
+            self.reviewed = None;
         }
+        self.standing.violating = None;
         let outcome = self.decide(property, scene, findings);
         let standing = &mut self.standing;
         (standing.verdict, standing.involved, standing.gave_up) = match outcome {
@@ -87,10 +97,29 @@ impl Ledger {
             Err(Error::Invalid(mistake)) => (Truth::Unknown, 0, Some(mistake.message)),
         };
         standing.caveats = self.warnings.clone();
-        if scene.learned.is_some() && looks_ahead(&property.formula) {
+        if scene.learned.is_some() && property.formula.looks_ahead() {
             let dead_ends = scene.present.iter().filter(|&&state| scene.model.edges(state).len() == 0).count() as u64;
             let caveat = || format!("it rests on {} with no observed successor", counted(dead_ends, "state"));
             standing.caveats.extend((dead_ends > 0).then(caveat));
+            if matches!(&scene.spec.source, ModelSource::Learned(learning) if !learning.remembering.is_empty()) {
+                standing
+                    .caveats
+                    .push("an agent remembers, so steps of different traces join only after the same history".into());
+            }
+        }
+        standing.caveats.extend(forgetting(&scene.model, &property.formula));
+        if standing.verdict == Truth::True {
+            self.review(property, scene);
+        }
+    }
+
+    /// A premise was put to the test if it held in any state that has been judged, even one that the traces have left.
+    fn review(&mut self, property: &ModelProperty, scene: &Scene<'_>) {
+        let judged = (0..).zip(&self.holds).filter(|(_, holds)| holds.is_some()).map(|(state, _)| state);
+        let states = StateSet::of(self.holds.len(), judged);
+        if self.reviewed.replace(states.len()) != Some(states.len()) {
+            let question = Question { formula: &property.formula, states: &states, holds: true };
+            self.standing.mistakes = review(&scene.model, &question, &options(&scene.spec.settings));
         }
     }
 
@@ -150,6 +179,9 @@ impl Ledger {
         }
         let (open, states) = now.into_iter().unzip();
         (standing.open, self.states) = (open, Some(states));
+        if scene.learned.is_none() && !violating.is_empty() {
+            standing.violating = Some((scene.model.clone(), violating[..].into()));
+        }
         Ok(violating.len() as u64)
     }
 

@@ -1,5 +1,6 @@
 //! One model of a running monitor: what feeds it, when it is snapshotted, and where its properties stand.
 
+mod doubts;
 mod rebuild;
 mod verdict;
 
@@ -16,7 +17,7 @@ use serde::{Deserialize, Serialize};
 use super::checker::{Checker, Learned, Report, Standing};
 use super::conformance::Conformance;
 use super::file::{Given, Unread};
-use super::formula::{looks_ahead, options, validate};
+use super::formula::{options, validate};
 use super::handoff::{Handoff, LEARNED_AT_ONCE, SENT_AHEAD_AT_ONCE, usual_pace};
 use super::learner::Learner;
 use super::snapshot::{Content, Sighting, Snapshot};
@@ -111,7 +112,7 @@ impl Watched {
     fn forget_traces(&mut self) {
         let limits = options(&self.spec.settings).limits;
         if let ModelSource::Learned(learning) = &self.spec.source {
-            let needs_edges = self.spec.properties.iter().any(|property| looks_ahead(&property.formula));
+            let needs_edges = self.spec.properties.iter().any(|property| property.formula.looks_ahead());
             self.learner = Some(Learner::new(learning, |slot| self.column(slot), limits, needs_edges));
         }
         if let (Some(tracking), Some(Given { model: Ok(model), .. })) = (self.spec.tracking(), &self.given) {

@@ -6,7 +6,7 @@ use hypermon_specs::ModelProperty;
 
 use super::Watched;
 use crate::checker::{Standing, origin};
-use crate::formula::{reads_costs, strategists};
+use crate::formula::reads_costs;
 use crate::handoff::Handoff;
 use crate::learner::Learner;
 use crate::tracker::Tracker;
@@ -50,17 +50,20 @@ impl Watched {
             states,
             transitions,
             cleared: standing.cleared,
-            caveats: standing.caveats.iter().cloned().chain(self.caveats(property)).collect(),
+            caveats: standing.caveats.iter().cloned().chain(self.caveats(property, standing)).collect(),
+            exposed: self.exposed(standing),
         });
         verdict
     }
 
-    fn caveats(&self, property: &ModelProperty) -> impl Iterator<Item = String> {
-        let learner = self.learner.as_ref().filter(|learner| learner.size() > 0);
-        let idle = strategists(&property.formula).into_iter().filter_map(move |agent| learner?.idleness(agent));
+    fn caveats(&self, property: &ModelProperty, standing: &Standing) -> impl Iterator<Item = String> {
+        let doubts: Vec<String> = match standing.verdict {
+            Truth::True => self.mistakes(property, standing).into_iter().map(|mistake| mistake.message).collect(),
+            _ => self.idle_agents(property).collect(),
+        };
         let lost = self.conformance.as_ref().map_or(0, |conformance| conformance.deviant.len() as u64);
         let lost =
             (lost > 0).then(|| format!("{} left the model, and could not be followed further", counted(lost, "trace")));
-        idle.chain(lost).chain(self.given.as_ref().and_then(|given| given.refusal.clone()))
+        doubts.into_iter().chain(lost).chain(self.given.as_ref().and_then(|given| given.refusal.clone()))
     }
 }

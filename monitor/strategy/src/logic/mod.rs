@@ -92,7 +92,7 @@ impl Context {
         self.evaluate(formula, &self.model.all_states())
     }
 
-    fn agent(&self, name: &Name) -> Result<AgentId, Diagnostic> {
+    pub fn agent(&self, name: &Name) -> Result<AgentId, Diagnostic> {
         let agents = &self.model.agents;
         let by_name = agents.iter().position(|agent| agent.name == name.text);
         let found = by_name.or_else(|| agents.iter().position(|agent| agent.alias.as_ref() == Some(&name.text)));

@@ -6,7 +6,7 @@ use hashbrown::{DefaultHashBuilder, HashTable};
 use hypermon_specs::Value;
 
 use super::table::{Column, Draft};
-use super::{Agent, AgentId, Choice, Code, Edge, Label, LabelId, Model};
+use super::{Agent, AgentId, Choice, Code, Edge, Label, LabelId, Making, Model};
 use crate::{Amount, Interner, StateId};
 
 /// Collects states and edges. Adding one again changes nothing, and ids stay the same in every model built.
@@ -71,8 +71,16 @@ impl ModelBuilder {
             alias: None,
             sees: Some(sees.to_vec()),
             observations: 0,
+            remembers: false,
         });
         self.draft.agents.len() - 1
+    }
+
+    /// Lets an agent also see the variable at this position, which holds all that it has seen before.
+    pub fn history(&mut self, agent: AgentId, variable: usize) {
+        let agent = &mut self.draft.agents[agent];
+        agent.sees.get_or_insert_default().push(variable);
+        agent.remembers = true;
     }
 
     /// The state with these values. New states are numbered in order from 0.
@@ -140,7 +148,7 @@ impl ModelBuilder {
         let columns = self.draft.columns.iter().map(Column::copy_finished).collect();
         let Draft { states, ref agents, ref labels, may_stall, .. } = self.draft;
         let (agents, labels, initial) = (agents.clone(), labels.clone(), self.initial.iter().copied().collect());
-        Draft { states, agents, labels, initial, may_stall, ..Draft::default() }
+        Draft { states, agents, labels, initial, may_stall, making: Making::Observed, ..Draft::default() }
             .finish_with(columns, self.edges.iter().copied().collect())
     }
 }

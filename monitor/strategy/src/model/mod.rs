@@ -5,6 +5,7 @@
 mod aut;
 mod builder;
 mod cgs;
+mod flaws;
 mod graph;
 mod read;
 mod stv;
@@ -16,6 +17,8 @@ use hypermon_specs::{Diagnostic, Value};
 use crate::amount::add_to;
 use crate::{Amount, Interner, Rows, StateId, StateSet};
 pub use builder::{ModelBuilder, Move};
+use flaws::Flaws;
+pub(crate) use flaws::MOST_FLAWS;
 pub(crate) use graph::Graph;
 pub use graph::{Edge, LabelId};
 pub use read::{ModelFile, ModelFormat, read_model};
@@ -58,6 +61,8 @@ pub(crate) struct Agent {
     /// `None` if it sees which state it is in.
     pub sees: Option<Vec<VariableId>>,
     pub observations: usize,
+    /// Whether what it sees includes its history.
+    pub remembers: bool,
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -95,6 +100,18 @@ impl Labels {
     }
 }
 
+/// Where a model's states come from.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) enum Making {
+    /// A file lists them.
+    #[default]
+    Listed,
+    /// They are all that a file's transitions reach.
+    Explored,
+    /// They were seen, so the system may have others.
+    Observed,
+}
+
 /// An immutable model, from [`read_model`] or a [`ModelBuilder`].
 pub struct Model {
     pub(crate) graph: Graph,
@@ -105,6 +122,8 @@ pub struct Model {
     pub(crate) initial: Vec<StateId>,
     /// Whether a choice that leaves no edge makes the state repeat. If not, it is no choice.
     pub(crate) may_stall: bool,
+    pub(crate) making: Making,
+    pub(crate) flaws: Flaws,
 }
 
 impl Model {
@@ -114,6 +133,14 @@ impl Model {
 
     pub fn edge_count(&self) -> usize {
         self.graph.edge_count()
+    }
+
+    pub(crate) fn is_observed(&self) -> bool {
+        self.making == Making::Observed
+    }
+
+    pub(crate) fn is_explored(&self) -> bool {
+        self.making == Making::Explored
     }
 
     pub fn initial_states(&self) -> StateSet {
@@ -218,12 +245,8 @@ impl Model {
 
 /// The error for a formula that names an agent or a variable that the model lacks.
 pub(crate) fn unknown<'a>(kind: &str, name: &Name, known: impl Iterator<Item = &'a str> + Clone) -> Diagnostic {
-    const LISTED: usize = 12;
-    let mut listed: Vec<&str> = known.clone().take(LISTED + 1).collect();
-    if let Some(surplus) = listed.get_mut(LISTED) {
-        *surplus = "...";
-    }
-    let help = if listed.is_empty() { format!("it has no {kind}s") } else { format!("it has {}", listed.join(", ")) };
+    let listed = crate::spelling::listed(known.clone());
+    let help = if listed.is_empty() { format!("it has no {kind}s") } else { format!("it has {listed}") };
     let error = Diagnostic::new(format!("the model has no {kind} `{}`", name.text), name.span.clone());
     error.with_help(help).suggesting(&name.text, known)
 }

@@ -5,9 +5,10 @@ use std::sync::Arc;
 
 use hypermon_specs::logic::ModelFormula;
 
+use super::flaws::Flaws;
 use super::{Model, aut, cgs, stv};
 use crate::source::Source;
-use crate::{Error, Limits};
+use crate::{Error, Limits, Mistake};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ModelFormat {
@@ -24,12 +25,15 @@ pub struct ModelFile {
     pub model: Arc<Model>,
     /// The file's own question, in a format that has one.
     pub formula: Option<ModelFormula>,
+    /// These matter only if that question is the one asked.
+    pub formula_mistakes: Vec<Mistake>,
     pub warnings: Vec<String>,
 }
 
-impl From<Model> for ModelFile {
-    fn from(model: Model) -> Self {
-        Self { model: model.into(), formula: None, warnings: Vec::new() }
+impl ModelFile {
+    fn listing(mut model: Model, path: &str) -> Self {
+        model.flaws = Flaws::of_listed(&model, path);
+        Self { model: model.into(), formula: None, formula_mistakes: Vec::new(), warnings: Vec::new() }
     }
 }
 
@@ -52,8 +56,8 @@ pub fn read_model(
     })?;
     match format {
         ModelFormat::Stv => stv::read(&source, limits, progress),
-        ModelFormat::Cgs => cgs::read(&source, limits).map(ModelFile::from),
-        ModelFormat::Aut => aut::read(&source, limits).map(ModelFile::from),
+        ModelFormat::Cgs => cgs::read(&source, limits).map(|model| ModelFile::listing(model, path)),
+        ModelFormat::Aut => aut::read(&source, limits).map(|model| ModelFile::listing(model, path)),
     }
 }
 

@@ -2,7 +2,10 @@
 
 use hypermon_specs::Value;
 
-use super::{ActionId, Agent, AgentId, Code, Edge, Graph, Labels, Model, Observation, States, Variable, VariableId};
+use super::flaws::Flaws;
+use super::{
+    ActionId, Agent, AgentId, Code, Edge, Graph, Labels, Making, Model, Observation, States, Variable, VariableId,
+};
 use crate::{Interner, Rows, StateId};
 
 /// A model under construction.
@@ -16,6 +19,7 @@ pub(super) struct Draft {
     pub labels: Labels,
     pub initial: Vec<StateId>,
     pub may_stall: bool,
+    pub making: Making,
 }
 
 /// One variable's value in each state.
@@ -80,9 +84,19 @@ impl Draft {
             offers.dedup();
             table.menus.push(Rows::grouping(agent.observations, || offers.iter().copied()));
         }
-        let Self { labels, agents, initial, may_stall, .. } = self;
+        let Self { labels, agents, initial, may_stall, making, .. } = self;
         let graph = Graph::new(self.states, edges);
-        Model { graph, labels, states: Box::new(table), variables, agents, initial, may_stall }
+        Model {
+            graph,
+            labels,
+            states: Box::new(table),
+            variables,
+            agents,
+            initial,
+            may_stall,
+            making,
+            flaws: Flaws::default(),
+        }
     }
 }
 

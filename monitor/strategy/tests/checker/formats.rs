@@ -45,12 +45,8 @@ fn an_owned_strategy_can_neither_refuse_a_message_nor_stall() {
 
 #[test]
 fn stv_warns_of_what_it_reads_in_its_own_way() {
-    let misspelt = read("Agent A: PERSISTENT: [vote] init a\ngo: a [voet == 0] -> b");
-    assert_eq!(misspelt.warnings, ["model:2: agent `A` has no variable `voet`, so it reads as -1"]);
     let file = read("Agent A: INITIAL: [x := 1] init a Agent B: INITIAL: [x := 2] init a FORMULA: [] x == 2, x == 1");
-    assert!(
-        file.warnings[0].contains("only the first") && file.warnings[1].contains("several agents have a variable `x`")
-    );
+    assert!(file.warnings[0].contains("several agents have a variable `x`"));
     assert_eq!(truths(&checked(&file.model, "x == 2 & A.x == 1", &Options::default())), [true]);
 }
 

@@ -14,6 +14,7 @@ mod mu;
 mod parity;
 mod plain;
 mod product;
+mod review;
 mod rules;
 
 use std::sync::Arc;

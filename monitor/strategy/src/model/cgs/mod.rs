@@ -65,7 +65,13 @@ impl<'a> Reader<'a> {
         let count = word.parse().ok().filter(|count| (1..=MAX_AGENTS).contains(count));
         let count =
             count.ok_or_else(|| self.source.error_at(word, format!("expected a number from 1 to {MAX_AGENTS}")))?;
-        let agent = |number: usize| Agent { name: number.to_string(), alias: None, sees: None, observations: 0 };
+        let agent = |number: usize| Agent {
+            name: number.to_string(),
+            alias: None,
+            sees: None,
+            observations: 0,
+            remembers: false,
+        };
         self.draft.agents = (1..=count).map(agent).collect();
         if let Some(section) = self.sections.optional("Agent_labels") {
             let labels = section.names()?;

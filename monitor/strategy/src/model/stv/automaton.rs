@@ -70,6 +70,8 @@ pub(super) struct Automaton<'a> {
     pub locals: Interner<Local>,
     /// What the agent chooses in each transition.
     pub choices: Vec<Choice>,
+    /// For each transition, whether the product has taken it.
+    pub fired: Vec<bool>,
     /// For each transition, [`LocalMove::event`].
     events: Vec<u32>,
     leaving: Rows<u32>,
@@ -105,6 +107,7 @@ impl<'a> Automaton<'a> {
             locals: Interner::from_iter([start(module)?]),
             events: module.transitions.iter().zip(&choices).map(event).collect(),
             choices,
+            fired: vec![false; module.transitions.len()],
             leaving: Rows::grouping(module.locations.len(), sources),
             event_words: events.words(),
             private: Rows::default(),
@@ -184,6 +187,17 @@ impl<'a> Automaton<'a> {
             menus.push(menu);
         }
         menus
+    }
+
+    pub fn fired_transitions(&self) -> impl Iterator<Item = &'a Transition> {
+        self.module.transitions.iter().zip(&self.fired).filter(|(_, fired)| **fired).map(|(transition, _)| transition)
+    }
+
+    /// For each transition, whether it is shared and its guard holds in some local state.
+    pub fn offered(&self) -> Vec<bool> {
+        let mut offered = vec![false; self.fired.len()];
+        self.shared.items().iter().for_each(|shared| offered[shared.transition as usize] = true);
+        offered
     }
 
     /// The variable that has taken the most values, and how many.

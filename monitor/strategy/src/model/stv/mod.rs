@@ -4,18 +4,21 @@ mod automaton;
 mod packing;
 mod product;
 mod query;
+mod slips;
 mod states;
 mod syntax;
 mod term;
+mod unused;
 
-use super::{AgentId, Labels, Model, ModelFile};
+use super::flaws::Flaws;
+use super::{AgentId, Labels, Making, Model, ModelFile};
 use crate::source::Source;
 use crate::{Error, Limits};
 use automaton::{Automaton, Events};
 use product::{Explorer, Product};
 use query::Translation;
 use states::Described;
-use syntax::{File, Module};
+use syntax::File;
 use term::{Kind, Symbol};
 
 pub(super) fn read(source: &Source<'_>, limits: &Limits, progress: &dyn Fn(usize)) -> Result<ModelFile, Error> {
@@ -35,8 +38,15 @@ pub(super) fn read(source: &Source<'_>, limits: &Limits, progress: &dyn Fn(usize
         described.add_condition(name, term)?;
     }
     let Described { states, variables, agents, .. } = described;
-    let model = Model { graph, labels, states: Box::new(states), variables, agents, initial: vec![0], may_stall: true };
-    Ok(ModelFile { model: model.into(), formula, warnings: file.all_warnings() })
+    let mut flaws = Flaws { certain: slips::find(&file, &events), never_set: file.never_set(), ..Flaws::default() };
+    // After a slip, the transitions that never fire are most likely its effects.
+    if flaws.certain.is_empty() {
+        flaws.unused = unused::find(&file, &events, &automata);
+    }
+    let (states, making) = (Box::new(states), Making::Explored);
+    let model = Model { graph, labels, states, variables, agents, initial: vec![0], may_stall: true, making, flaws };
+    let warnings = Vec::from_iter(file.ambiguity());
+    Ok(ModelFile { model: model.into(), formula, formula_mistakes: file.unchecked.clone(), warnings })
 }
 
 /// Names the variable that seems to grow for ever, if there is one.
@@ -57,28 +67,29 @@ impl File {
         (0..self.modules.len()).filter(|&agent| self.modules[agent].variables.contains(&symbol)).collect()
     }
 
-    /// A name that an agent reads but never has is most likely misspelt, or another agent's.
-    fn stray_read(&self, module: &Module) -> Option<String> {
-        let mut terms = module
-            .transitions
-            .iter()
-            .flat_map(|transition| transition.guard.iter().chain(transition.assignments.iter().map(|(_, term)| term)));
-        let is_stray = |kind: &Kind| matches!(kind, Kind::Variable(symbol) if !module.variables.contains(symbol));
-        let stray = &terms.find_map(|term| term.find(&is_stray))?.span;
-        let (path, line, agent) = (stray.path(), stray.line(), &module.name.text);
-        Some(format!("{path}:{line}: agent `{agent}` has no variable `{}`, so it reads as -1", stray.as_str()))
+    /// The variables that no transition sets, by every name under which a formula may read them.
+    fn never_set(&self) -> Vec<String> {
+        let is_set_by = |agent: AgentId, symbol: Symbol| {
+            let mut assignments = self.modules[agent].transitions.iter().flat_map(|transition| &transition.assignments);
+            // A variable with a starting value of its own is a constant by design.
+            assignments.any(|(set, _)| *set == symbol)
+                || self.modules[agent].initial.iter().any(|(set, term)| *set == symbol && term.number() != Some(0))
+        };
+        let mut names = Vec::new();
+        for (symbol, name) in self.symbols.iter().enumerate() {
+            let owners = self.owners(symbol);
+            let idle: Vec<&AgentId> = owners.iter().filter(|&&agent| !is_set_by(agent, symbol)).collect();
+            names.extend(idle.iter().map(|&&agent| format!("{}.{name}", self.modules[agent].name.text)));
+            if idle.len() == owners.len() {
+                names.push(name.clone());
+            }
+        }
+        names
     }
 
-    fn all_warnings(&self) -> Vec<String> {
+    fn ambiguity(&self) -> Option<String> {
         let is_ambiguous = |kind: &Kind| matches!(kind, Kind::Variable(symbol) if self.owners(*symbol).len() > 1);
-        let ambiguous = self.query.as_ref().and_then(|query| query.body.find(&is_ambiguous)).map(|variable| {
-            format!("several agents have a variable `{}`; the formula reads the last one's", variable.span.as_str())
-        });
-        self.warnings
-            .iter()
-            .cloned()
-            .chain(ambiguous)
-            .chain(self.modules.iter().filter_map(|module| self.stray_read(module)))
-            .collect()
+        let variable = self.query.as_ref()?.body.find(&is_ambiguous)?;
+        Some(format!("several agents have a variable `{}`; the formula reads the last one's", variable.span.as_str()))
     }
 }

@@ -158,6 +158,7 @@ impl<'a, 'm> Explorer<'a, 'm> {
                 if private.target == FAULTY {
                     return Err(automaton.fault(*local, private));
                 }
+                automaton.fired[private.transition as usize] = true;
                 let mut target = *key;
                 field.set(&mut target, private.target);
                 pending.push(key, private.event, target);
@@ -212,6 +213,7 @@ impl<'a, 'm> Explorer<'a, 'm> {
                 if shared.target == FAULTY {
                     return Err(self.automata[agent].fault(self.locals[agent], &shared));
                 }
+                self.automata[agent].fired[shared.transition as usize] = true;
                 self.fields[agent].set(&mut target, shared.target);
                 node = self.descend(node, self.automata[agent].choices[shared.transition as usize]);
             }

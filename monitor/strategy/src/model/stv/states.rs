@@ -51,7 +51,13 @@ impl Described {
                     all.add_variable(bare.clone(), symbol, &owners, automata);
                 }
             }
-            all.agents.push(Agent { name, alias: None, sees: Some(sees), observations: automaton.locals.len() });
+            all.agents.push(Agent {
+                name,
+                alias: None,
+                sees: Some(sees),
+                observations: automaton.locals.len(),
+                remembers: false,
+            });
         }
         all
     }

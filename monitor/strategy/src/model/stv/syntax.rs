@@ -6,8 +6,9 @@ use pest::Parser;
 use pest::error::{ErrorVariant, InputLocation};
 
 use super::term::{Kind, Symbol, Term};
-use crate::Interner;
+use crate::model::flaws::mistake_at;
 use crate::source::Source;
+use crate::{Interner, Mistake, MistakeKind};
 
 #[derive(pest_derive::Parser)]
 #[grammar = "model/stv/stv.pest"]
@@ -23,7 +24,8 @@ pub(super) struct File {
     pub query: Option<Query>,
     /// The names of variables.
     pub symbols: Interner<String>,
-    pub warnings: Vec<String>,
+    /// The queries, and parts of one, that are passed over.
+    pub unchecked: Vec<Mistake>,
 }
 
 pub(super) struct Module {
@@ -32,6 +34,8 @@ pub(super) struct Module {
     pub start: usize,
     /// The variables that it declares or sets.
     pub variables: Interner<Symbol>,
+    /// Those that `LOCAL` or `PERSISTENT` lists.
+    pub declared: Vec<Symbol>,
     pub persistent: Vec<Symbol>,
     pub initial: Vec<(Symbol, Term)>,
     pub transitions: Vec<Transition>,
@@ -46,6 +50,21 @@ pub(super) struct Transition {
     pub guard: Option<Term>,
     pub to: usize,
     pub assignments: Vec<(Symbol, Term)>,
+    pub span: Span,
+}
+
+impl Module {
+    /// The starting values, and what the transitions set.
+    pub fn assignments(&self) -> impl Iterator<Item = &(Symbol, Term)> {
+        self.initial.iter().chain(self.transitions.iter().flat_map(|transition| &transition.assignments))
+    }
+}
+
+impl Transition {
+    /// All that it evaluates.
+    pub fn terms(&self) -> impl Iterator<Item = &Term> {
+        self.guard.iter().chain(self.assignments.iter().map(|(_, term)| term))
+    }
 }
 
 pub(super) struct Query {
@@ -167,13 +186,24 @@ impl Reader {
             let error = Diagnostic::new(format!("agent `{}` has no starting location", name.text), name.span);
             return Err(error.with_help("add a line such as `init q0`"));
         };
+        let declared = variables.iter().chain(&persistent).copied().collect();
         let assignments = initial.iter().chain(transitions.iter().flat_map(|transition| &transition.assignments));
         variables.extend(persistent.iter().chain(assignments.map(|(symbol, _)| symbol)));
-        self.file.modules.push(Module { name, locations, start, variables, persistent, initial, transitions });
+        self.file.modules.push(Module {
+            name,
+            locations,
+            start,
+            variables,
+            declared,
+            persistent,
+            initial,
+            transitions,
+        });
         Ok(())
     }
 
     fn transition(&mut self, pair: Pair<'_>, locations: &mut Interner<String>) -> Result<Transition, Diagnostic> {
+        let span = self.span(&pair);
         let (mut quorum, mut local_name, mut guard) = (None, None, None);
         let (mut names, mut assignments) = (Vec::new(), Vec::new());
         for part in parts(pair) {
@@ -187,7 +217,7 @@ impl Reader {
         }
         let [from, to] = [names[1], names[2]].map(|location| locations.insert_full(location.to_owned()).0);
         let (event, local_name) = (names[0].to_owned(), local_name.unwrap_or(names[0]).to_owned());
-        Ok(Transition { quorum, event, local_name, from, guard, to, assignments })
+        Ok(Transition { quorum, event, local_name, from, guard, to, assignments, span })
     }
 
     fn assignment(&mut self, pair: Pair<'_>) -> Result<(Symbol, Term), Diagnostic> {
@@ -206,10 +236,15 @@ impl Reader {
     fn query(&mut self, pair: Pair<'_>) -> Result<(), Diagnostic> {
         let mut bodies = parts(pair);
         let question = next(&mut bodies);
-        if bodies.next().is_some() {
-            self.file.warnings.push("the formula has several comma-separated bodies; only the first is checked".into());
-        }
         let span = self.span(&question);
+        if let Some(second) = bodies.next() {
+            let text = "only the formula's first condition is checked; join the others to it with `&&`";
+            self.file.unchecked.push(mistake_at(MistakeKind::UncheckedFormula, &self.span(&second), text));
+        }
+        if let Some(earlier) = self.file.query.as_ref().filter(|_| self.file.unchecked.is_empty()) {
+            let text = "only the last `FORMULA:` is checked; put `#` before this one, and check it in a run of its own";
+            self.file.unchecked.push(mistake_at(MistakeKind::UncheckedFormula, &earlier.span, text));
+        }
         let mut pieces = parts(question).peekable();
         let coalition = pieces.next_if(|piece| piece.as_rule() == Rule::coalition);
         let coalition = coalition.into_iter().flat_map(parts).map(|agent| self.name(&agent)).collect();

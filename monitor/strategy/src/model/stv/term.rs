@@ -37,6 +37,16 @@ impl Term {
         }
     }
 
+    /// The term and all its subterms.
+    pub fn parts(&self) -> Vec<&Self> {
+        [self].into_iter().chain(self.operands().iter().flat_map(Self::parts)).collect()
+    }
+
+    /// Its value, if it is written as a number.
+    pub fn number(&self) -> Option<i32> {
+        if let Kind::Number(number) = self.kind { Some(number) } else { None }
+    }
+
     /// The first subterm that passes `test`.
     pub fn find(&self, test: &impl Fn(&Kind) -> bool) -> Option<&Self> {
         if test(&self.kind) { Some(self) } else { self.operands().iter().find_map(|operand| operand.find(test)) }
