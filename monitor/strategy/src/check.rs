@@ -5,26 +5,7 @@ use std::sync::Arc;
 use hypermon_specs::logic::ModelFormula;
 
 use crate::logic::{Answer, Context};
-use crate::{Error, Evidence, Limits, Model, ParitySolver, StateId, StateSet};
-
-/// What a coalition's strategy controls.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Strategies {
-    /// A member picks any of its enabled actions and thereby refuses the others, even if that stalls the run.
-    #[default]
-    Any,
-    /// A member picks among the actions that it owns and cannot refuse the rest. A strategy that stalls is not valid.
-    Owned,
-}
-
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Options {
-    pub strategies: Strategies,
-    /// Whether a strategy must also win from the states that a member confuses with the current one.
-    pub subjective: bool,
-    pub parity_solver: ParitySolver,
-    pub limits: Limits,
-}
+use crate::{Error, Evidence, Model, Options, StateId, StateSet};
 
 /// Where a formula holds, and what it takes to say why.
 pub struct Checked {

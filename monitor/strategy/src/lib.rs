@@ -11,21 +11,24 @@ mod limits;
 mod logic;
 mod mistake;
 mod model;
+mod options;
 mod review;
 mod rows;
 mod solver;
 mod source;
 mod spelling;
 mod state_set;
+mod wording;
 
 pub use amount::Amount;
-pub use check::{Checked, Options, Strategies, check};
+pub use check::{Checked, check};
 pub use evidence::{
     Confusion, Drawing, DrawnEdge, DrawnState, Evidence, Mark, Path, PathEnd, Reason, Row, StateView, Step, Strategy,
 };
 pub use limits::{Error, GaveUp, Limit, Limits};
 pub use mistake::{Mistake, MistakeKind};
 pub use model::{AgentId, Edge, LabelId, Model, ModelBuilder, ModelFile, ModelFormat, Move, read_model};
+pub use options::{Options, Strategies};
 pub use review::{Question, forgetting, review};
 pub use solver::parity::{ParityGame, ParitySolution, ParitySolver};
 pub use state_set::{StateId, StateSet};

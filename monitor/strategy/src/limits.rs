@@ -4,7 +4,7 @@ use std::cell::Cell;
 
 use hypermon_specs::Diagnostic;
 
-use crate::evidence::grouped;
+use crate::wording::grouped;
 
 /// How much reading a model or checking a formula may take.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

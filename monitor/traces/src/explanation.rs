@@ -3,7 +3,7 @@
 use hypermon_specs::{Property, Quantifier, Scope, Value};
 
 use crate::compare::{Comparer, traces_can_end};
-use crate::join::walker::{Route, passes};
+use crate::join::route::{Route, passes};
 use crate::plan::explain::{Cost, Explainer};
 use crate::plan::join::{Edge, JoinPlan, Target};
 use crate::plan::{Method, Plan};
@@ -128,7 +128,7 @@ fn empty_step_meets_any_event(plan: &Plan, empty: &Store) -> bool {
         let (rest, route) =
             (&join.rests[rest], Route { plan: join, atoms: &plan.atoms, store: empty, trace: TraceIndex(0) });
         let row = empty.row(route.trace, 0);
-        let cell = |place: &crate::plan::rest::Place| match &rest.sources[place.side][place.index] {
+        let cell = |place: &crate::plan::check::Place| match &rest.sources[place.side][place.index] {
             source if place.side == side && source.mark.is_none() => empty.read(route.trace, row, source.terms[0]),
             _ => Cell::count(place.side as u64 + 1),
         };

@@ -1,5 +1,6 @@
 //! The trace engine of hypermon: shaping, automata and the search for deciding tuples. Synchronous, with no I/O.
 
+mod cell;
 mod compare;
 mod directory;
 mod engine;
@@ -7,6 +8,7 @@ mod eviction;
 mod explanation;
 mod join;
 mod ltl;
+mod matches;
 mod monitor;
 mod numbering;
 mod observer;

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use hypermon_specs::Value;
 
 use crate::TraceId;
-use crate::store::{Cell, Store, TraceIndex};
+use crate::cell::Cell;
+use crate::store::{Store, TraceIndex};
 
 /// One stored event.
 #[derive(Clone, Copy)]

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use hypermon_specs::Value;
 
 use crate::TraceId;
-use crate::store::Print;
+use crate::cell::Print;
 
 /// One event of one trace.
 #[derive(Clone, Copy, Debug)]

@@ -10,7 +10,6 @@ use serde::Serialize;
 
 use crate::{Edge, Model, StateId};
 pub use drawing::{Drawing, DrawnEdge, DrawnState, Mark};
-pub(crate) use text::{assignments, grouped};
 
 /// The reasons for a verdict in one state. It displays as text that is safe for a terminal.
 #[derive(Clone, Debug, Serialize)]

@@ -6,20 +6,10 @@ use hypermon_specs::{Value, printable};
 
 use super::{Confusion, Evidence, Path, PathEnd, Reason, Step, Strategy};
 use crate::StateId;
+use crate::wording::{assignments, grouped};
 
 /// The most rows of a table or steps of a run shown, unless the format is `{:#}`.
 const BRIEF: usize = 30;
-
-/// A number with commas between its thousands.
-pub(crate) fn grouped(number: impl Display) -> String {
-    let digits = number.to_string();
-    let groups = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy);
-    groups.collect::<Vec<_>>().join(",")
-}
-
-pub(crate) fn assignments<'a>(values: impl Iterator<Item = (&'a str, &'a Value)>) -> String {
-    values.map(|(name, value)| format!("{name}={value}")).collect::<Vec<_>>().join(", ")
-}
 
 impl Display for Evidence {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -112,7 +112,7 @@ fn solve(context: &Context, team: &Team, objective: &Objective<Degrees>) -> Resu
         Horizon::Stay => or(goal, safe),
     };
     let open = StateSet::matching(goal.len(), |state| goal[state as usize] < safe[state as usize]);
-    worklist::settle(&*context.model, &open, &context.meter, |state| {
+    worklist::update_until_stable(&*context.model, &open, &context.meter, |state| {
         let at = state as usize;
         let degree = goal[at].max(safe[at].min(step(state, &degrees)?));
         Ok(std::mem::replace(&mut degrees[at], degree) != degree)

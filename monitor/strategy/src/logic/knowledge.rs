@@ -8,7 +8,7 @@ use hypermon_specs::logic::{Knowledge, Operator, Uncertainty};
 
 use super::common::reading::Reading;
 use super::{Answer, Context, Explain, Inquiry};
-use crate::evidence::grouped;
+use crate::wording::grouped;
 use crate::{AgentId, Confusion, Error, GaveUp, Interner, Rows, StateId, StateSet};
 
 /// The most confused states that a reason lists.

@@ -5,6 +5,7 @@
 mod aut;
 mod builder;
 mod cgs;
+mod file;
 mod flaws;
 mod graph;
 mod read;
@@ -15,13 +16,15 @@ use hypermon_specs::logic::Name;
 use hypermon_specs::{Diagnostic, Value};
 
 use crate::amount::add_to;
+use crate::wording::assignments;
 use crate::{Amount, Interner, Rows, StateId, StateSet};
 pub use builder::{ModelBuilder, Move};
+pub use file::ModelFile;
 use flaws::Flaws;
 pub(crate) use flaws::MOST_FLAWS;
 pub(crate) use graph::Graph;
 pub use graph::{Edge, LabelId};
-pub use read::{ModelFile, ModelFormat, read_model};
+pub use read::{ModelFormat, read_model};
 
 /// An agent's position in its model, from 0.
 pub type AgentId = usize;
@@ -189,7 +192,7 @@ impl Model {
 
     /// A state's name, with its values.
     pub fn describe(&self, state: StateId) -> String {
-        match crate::evidence::assignments(self.values(state)) {
+        match assignments(self.values(state)) {
             values if values.is_empty() => self.state_name(state),
             values => format!("{} ({values})", self.state_name(state)),
         }
@@ -198,7 +201,7 @@ impl Model {
     /// What an agent sees in a state, in words.
     pub(crate) fn view(&self, agent: AgentId, state: StateId) -> String {
         let Some(sees) = &self.agents[agent].sees else { return self.state_name(state) };
-        let seen = crate::evidence::assignments(self.values_of(sees.iter().copied(), state));
+        let seen = assignments(self.values_of(sees.iter().copied(), state));
         if seen.is_empty() { "nothing".to_owned() } else { seen }
     }
 

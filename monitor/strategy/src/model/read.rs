@@ -1,14 +1,10 @@
 //! Reading a model file in any of the formats.
 
 use std::path::Path;
-use std::sync::Arc;
 
-use hypermon_specs::logic::ModelFormula;
-
-use super::flaws::Flaws;
-use super::{Model, aut, cgs, stv};
+use super::{ModelFile, aut, cgs, stv};
 use crate::source::Source;
-use crate::{Error, Limits, Mistake};
+use crate::{Error, Limits};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ModelFormat {
@@ -18,23 +14,6 @@ pub enum ModelFormat {
     Cgs,
     /// Aldebaran transition systems.
     Aut,
-}
-
-/// What a model file holds.
-pub struct ModelFile {
-    pub model: Arc<Model>,
-    /// The file's own question, in a format that has one.
-    pub formula: Option<ModelFormula>,
-    /// These matter only if that question is the one asked.
-    pub formula_mistakes: Vec<Mistake>,
-    pub warnings: Vec<String>,
-}
-
-impl ModelFile {
-    fn listing(mut model: Model, path: &str) -> Self {
-        model.flaws = Flaws::of_listed(&model, path);
-        Self { model: model.into(), formula: None, formula_mistakes: Vec::new(), warnings: Vec::new() }
-    }
 }
 
 /// Reads the `bytes` of the file at `path`. Without a `format`, the extension or the first keyword tells it.

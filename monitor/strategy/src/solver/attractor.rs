@@ -45,7 +45,7 @@ pub(crate) fn solve(game: &impl Game, objective: &Objective, meter: &Meter) -> R
         open.remove(state);
     }
     if !open.is_empty() {
-        settle_cycles(game, objective.horizon, &mut region, open, meter)?;
+        solve_cycles(game, objective.horizon, &mut region, open, meter)?;
     }
     Ok(region)
 }
@@ -59,7 +59,7 @@ fn status(region: &Region, open: &StateSet, state: StateId) -> Status {
     }
 }
 
-fn settle_cycles(
+fn solve_cycles(
     game: &impl Game,
     horizon: Horizon,
     region: &mut Region,

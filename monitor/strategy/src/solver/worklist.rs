@@ -14,7 +14,7 @@ pub(crate) trait Successors {
 }
 
 /// Calls `update` on the `open` states until it reports no more changes.
-pub(crate) fn settle(
+pub(crate) fn update_until_stable(
     graph: &impl Successors,
     open: &StateSet,
     meter: &Meter,
@@ -61,7 +61,7 @@ pub(crate) fn region(
                 }
             }
         }
-        Horizon::Reach => settle(graph, &open, meter, |state| {
+        Horizon::Reach => update_until_stable(graph, &open, meter, |state| {
             let wins = !region.won.contains(state) && forces(state, &region.won)?;
             if wins {
                 region.win(state);
@@ -70,7 +70,7 @@ pub(crate) fn region(
         })?,
         Horizon::Stay => {
             region.won = region.won.or(&open);
-            settle(graph, &open, meter, |state| {
+            update_until_stable(graph, &open, meter, |state| {
                 let loses = region.won.contains(state) && !forces(state, &region.won)?;
                 if loses {
                     region.won.remove(state);

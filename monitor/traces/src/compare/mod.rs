@@ -16,10 +16,9 @@ pub use outbox::Outlet;
 pub(crate) use property::{Watched, traces_can_end};
 pub(crate) use standing::Standing;
 
-use crate::engine::{Change, TraceSet};
 use crate::shaping::compared_slots;
 use crate::shaping::identity::Identities;
-use crate::store::{Cell, Layout, SavedTrace, Store, Trace, TraceIndex};
+use crate::store::{Cell, Change, Layout, SavedTrace, Store, Trace, TraceIndex, TraceSet};
 use crate::warm::BATCH;
 use crate::{Options, Step, Stream, TraceId, kept_slots};
 

@@ -10,12 +10,12 @@ use super::outbox::Outbox;
 use super::standing::Standing;
 use super::windows::Windows;
 use super::witness::Showing;
+use crate::engine::Engine;
 use crate::engine::counting::Counter;
-use crate::engine::{Change, Engine, TraceSet};
 use crate::ltl::TooLarge;
 use crate::plan::{Method, Plan, Purpose, premise};
 use crate::shaping::interval;
-use crate::store::{Layout, Store, Trace, TraceIndex};
+use crate::store::{Change, Layout, Store, Trace, TraceIndex, TraceSet};
 use crate::{Options, TraceId};
 
 /// Partners are counted at least this far, for the histogram of their numbers.
@@ -137,7 +137,7 @@ impl Watched {
             Way::Online { engine, premise } => {
                 if let Some(engine) = premise
                     && (self.standing.comparable
-                        || engine.advance(store, &changes).map(|()| engine.settle_joins(store)).is_err()
+                        || engine.advance(store, &changes).map(|()| engine.sweep_joins(store)).is_err()
                         || !engine.decisions.is_empty())
                 {
                     (self.standing.comparable, *premise) = (true, None);
@@ -157,9 +157,9 @@ impl Watched {
     pub fn settle(&mut self, store: &Store, forced: bool, outbox: &mut Outbox) {
         if let (Way::Online { engine, .. }, None) = (&mut self.way, &self.standing.gave_up) {
             if forced || !self.patient {
-                engine.settle_joins(store);
+                engine.sweep_joins(store);
             }
-            let outcome = engine.settle(store, forced);
+            let outcome = engine.run_fallbacks(store, forced);
             self.conclude(store, outcome, outbox);
         }
     }

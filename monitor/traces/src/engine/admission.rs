@@ -2,13 +2,13 @@
 
 use std::convert::Infallible;
 
-use super::Change;
 use super::parts::Cursor;
+use crate::cell::Cell;
 use crate::ltl::{Automaton, TooLarge};
 use crate::plan::atoms::{Mask, Operand, Test, members};
 use crate::plan::goal::PartId;
 use crate::plan::{Component, Plan};
-use crate::store::{Cell, Store, Term, TraceIndex};
+use crate::store::{Change, Store, Term, TraceIndex};
 use crate::warm::touch;
 
 pub(crate) struct Admission {

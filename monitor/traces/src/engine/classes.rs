@@ -5,10 +5,11 @@ use std::hash::{BuildHasher, Hash, Hasher};
 use hashbrown::{DefaultHashBuilder, HashMap, HashTable};
 use smallvec::SmallVec;
 
+use crate::cell::Cell;
 use crate::plan::atoms::{Mask, members};
 use crate::plan::goal::Condition;
 use crate::plan::{Component, Plan};
-use crate::store::{Cell, Store, Term, TraceIndex};
+use crate::store::{Store, Term, TraceIndex};
 
 /// Traces with the same projected prefix, the same ending and the same sides.
 pub(crate) struct Class {

@@ -8,22 +8,23 @@ use std::ops::ControlFlow;
 use hashbrown::{HashMap, HashSet};
 use smallvec::SmallVec;
 
-use super::Change;
 use super::admission::Admission;
 use super::classes::{self, Classifier};
 use super::judge::Judge;
+use crate::cell::{Cell, Tuples};
 use crate::join::MANY_TOKENS;
 use crate::join::arrival::Arrival;
 use crate::join::groups::Groups;
 use crate::join::probe::Probe;
+use crate::join::route::Route;
 use crate::join::tree::{Region, Space, Tree};
-use crate::join::walker::{self, Route, Walker};
+use crate::join::walker::{self, Walker};
 use crate::ltl::{Automaton, TooLarge};
 use crate::plan::atoms::Mask;
 use crate::plan::goal::Condition;
 use crate::plan::join::JoinPlan;
 use crate::plan::{Component, Method, Plan};
-use crate::store::{Cell, Store, TraceIndex, Tuples};
+use crate::store::{Change, Store, TraceIndex};
 use crate::warm::BATCH;
 
 const P: Mask = 0b01;

@@ -7,12 +7,12 @@ use smallvec::smallvec;
 
 use super::classes::{self, Class, Classifier};
 use super::judge::Judge;
-use super::matches::{Match, Matches, TraceSet, Tuple};
 use crate::ltl::{Automaton, TooLarge};
+use crate::matches::{Match, Matches, Tuple};
 use crate::plan::atoms::{Mask, members};
 use crate::plan::goal::Condition;
 use crate::plan::{Component, Plan};
-use crate::store::{Store, TraceIndex};
+use crate::store::{Store, TraceIndex, TraceSet};
 
 /// A round is due once this many steps of the last one are paid for by each change since.
 const STEPS_PER_CHANGE: u64 = 20;

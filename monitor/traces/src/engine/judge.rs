@@ -2,9 +2,9 @@
 
 use hashbrown::HashMap;
 
-use super::matches::Tuple;
 use super::parts::Cursor;
 use crate::ltl::{Automaton, TooLarge};
+use crate::matches::Tuple;
 use crate::plan::Plan;
 use crate::plan::atoms::members;
 use crate::plan::goal::{Condition, PartId};

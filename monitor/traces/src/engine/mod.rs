@@ -5,45 +5,19 @@ mod classes;
 pub(crate) mod counting;
 mod fallback;
 mod judge;
-mod matches;
 mod parts;
 
 use smallvec::{SmallVec, smallvec};
 
-pub(crate) use matches::{Matches, TraceSet, Tuple};
-
 use crate::join::Join;
-use crate::join::walker::Route;
+use crate::join::route::Route;
 use crate::ltl::{Automaton, TooLarge};
+use crate::matches::{Match, Matches, Tuple};
 use crate::plan::atoms::{Mask, members};
 use crate::plan::{Component, Method, Plan};
-use crate::store::{Cell, Store, TraceIndex};
+use crate::store::{Change, Store, TraceIndex};
 use admission::Admission;
 use fallback::Fallback;
-use matches::Match;
-
-/// A trace has grown by the steps `from..to`, or has ended, or both. Its end is told once.
-#[derive(Clone, Copy)]
-pub(crate) struct Change {
-    pub trace: TraceIndex,
-    pub from: u32,
-    pub to: u32,
-    pub ended: bool,
-    /// The place of its first new event among the store's recent rows.
-    pub recent: u32,
-}
-
-impl Change {
-    pub const NOT_RECENT: u32 = u32::MAX;
-
-    #[inline(always)]
-    pub fn newest_row<'a>(&self, store: &'a Store) -> &'a [Cell] {
-        match store.recent_row(self.recent) {
-            Some(row) if self.from + 1 == self.to => row,
-            _ => store.row(self.trace, self.to - 1),
-        }
-    }
-}
 
 /// A deciding tuple.
 pub(crate) struct Decision {
@@ -68,10 +42,10 @@ struct Search {
     /// Per trace, the sides that it stands for.
     admitted: Vec<Mask>,
     matches: Matches,
-    way: Way,
+    searcher: Searcher,
 }
 
-enum Way {
+enum Searcher {
     Lone,
     Join(Box<Join>),
     Fallback(Box<Fallback>),
@@ -89,14 +63,14 @@ impl Engine {
     /// Forgets every trace.
     pub fn reset(&mut self) {
         let search = |component: &Component| {
-            let way = match component.method {
-                Method::Lone => Way::Lone,
-                Method::Join(_) => Way::Join(Box::default()),
+            let searcher = match component.method {
+                Method::Lone => Searcher::Lone,
+                Method::Join(_) => Searcher::Join(Box::default()),
                 Method::Fallback(_) => {
-                    Way::Fallback(Box::new(Fallback::new(&self.name, &self.plan, component, &self.automata)))
+                    Searcher::Fallback(Box::new(Fallback::new(&self.name, &self.plan, component, &self.automata)))
                 }
             };
-            Search { admitted: Vec::new(), matches: Matches::default(), way }
+            Search { admitted: Vec::new(), matches: Matches::default(), searcher }
         };
         self.searches = self.plan.clauses.iter().map(|clause| clause.iter().map(search).collect()).collect();
         self.admission = Admission::new(&self.plan);
@@ -106,7 +80,8 @@ impl Engine {
     pub fn advance(&mut self, store: &Store, changes: &[Change]) -> Result<(), TooLarge> {
         let Self { name, plan, automata, admission, .. } = self;
         let may_qualify = admission.advance(plan, automata, store, changes)?;
-        for (component, Search { admitted, matches, way }) in plan.components().zip(self.searches.iter_mut().flatten())
+        for (component, Search { admitted, matches, searcher }) in
+            plan.components().zip(self.searches.iter_mut().flatten())
         {
             let admit = |&place: &usize| {
                 let trace = changes[place].trace;
@@ -116,8 +91,8 @@ impl Engine {
                 (new != 0).then_some((place, new))
             };
             let newcomers: Vec<(usize, Mask)> = may_qualify.iter().filter_map(admit).collect();
-            match (&mut *way, &component.method) {
-                (Way::Join(join), Method::Join(join_plan)) => {
+            match (&mut *searcher, &component.method) {
+                (Searcher::Join(join), Method::Join(join_plan)) => {
                     join.advance(
                         Route { plan: join_plan, atoms: &plan.atoms, store, trace: TraceIndex(0) },
                         changes,
@@ -130,10 +105,10 @@ impl Engine {
                         );
                         let mut fallback = Fallback::new(name, plan, component, automata);
                         store.indexes().for_each(|trace| fallback.note_change(trace, store.trace(trace).steps));
-                        *way = Way::Fallback(Box::new(fallback));
+                        *searcher = Searcher::Fallback(Box::new(fallback));
                     }
                 }
-                (Way::Fallback(fallback), _) => {
+                (Searcher::Fallback(fallback), _) => {
                     changes.iter().for_each(|change| fallback.note_change(change.trace, change.to - change.from));
                 }
                 _ => newcomers.iter().for_each(|&(place, _)| matches.report(&[changes[place].trace], 0)),
@@ -144,20 +119,20 @@ impl Engine {
     }
 
     /// Lets the joins catch up. The longer they are left to gather arrivals, the cheaper each is.
-    pub fn settle_joins(&mut self, store: &Store) {
+    pub fn sweep_joins(&mut self, store: &Store) {
         for (component, search) in self.plan.components().zip(self.searches.iter_mut().flatten()) {
-            if let (Way::Join(join), Method::Join(plan)) = (&mut search.way, &component.method) {
-                join.settle(plan, store, &mut search.matches);
+            if let (Searcher::Join(join), Method::Join(plan)) = (&mut search.searcher, &component.method) {
+                join.sweep(plan, store, &mut search.matches);
             }
         }
         self.combine();
     }
 
     /// Lets the fallback catch up: if `forced`, and otherwise when its last round has been paid for.
-    pub fn settle(&mut self, store: &Store, forced: bool) -> Result<(), TooLarge> {
+    pub fn run_fallbacks(&mut self, store: &Store, forced: bool) -> Result<(), TooLarge> {
         let mut outcome = Ok(());
         for (component, search) in self.plan.components().zip(self.searches.iter_mut().flatten()) {
-            if let Way::Fallback(fallback) = &mut search.way
+            if let Searcher::Fallback(fallback) = &mut search.searcher
                 && fallback.is_due(forced)
             {
                 let round = fallback.round(
@@ -202,12 +177,12 @@ impl Engine {
 
     pub fn bytes(&self) -> usize {
         let bytes = |search: &Search| {
-            let way = match &search.way {
-                Way::Lone => 0,
-                Way::Join(join) => join.bytes(),
-                Way::Fallback(fallback) => fallback.bytes(),
+            let searcher = match &search.searcher {
+                Searcher::Lone => 0,
+                Searcher::Join(join) => join.bytes(),
+                Searcher::Fallback(fallback) => fallback.bytes(),
             };
-            way + size_of_val(&search.admitted[..]) + size_of_val(&search.matches.held[..])
+            searcher + size_of_val(&search.admitted[..]) + size_of_val(&search.matches.held[..])
         };
         self.admission.bytes() + self.searches.iter().flatten().map(bytes).sum::<usize>()
     }

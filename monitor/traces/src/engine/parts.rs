@@ -2,11 +2,12 @@
 
 use smallvec::SmallVec;
 
+use crate::cell::Cell;
 use crate::ltl::{Automaton, State, TooLarge};
 use crate::plan::Plan;
 use crate::plan::atoms::members;
 use crate::plan::goal::PartId;
-use crate::store::{Cell, Store, TraceIndex};
+use crate::store::{Store, TraceIndex};
 
 /// How far a part has read. Once it is decided, `step` is where.
 #[derive(Clone, Copy)]

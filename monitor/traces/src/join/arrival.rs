@@ -3,10 +3,11 @@
 use smallvec::SmallVec;
 
 use super::groups::GroupKey;
+use crate::cell::{Cell, Tuples};
 use crate::plan::atoms::Mask;
 use crate::plan::join::MAX_MARKS;
 use crate::plan::rest::{Rest, Source};
-use crate::store::{Cell, Store, Term, TraceIndex, Tuples};
+use crate::store::{Store, Term, TraceIndex};
 
 /// The earlier steps whose values a rest reads. They are the same for all members of a group.
 pub(crate) type Marks = [u32; MAX_MARKS];

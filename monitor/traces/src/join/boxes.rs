@@ -1,17 +1,18 @@
 //! Accepting groups of two sides whose rest has orderings, bands, distances or several `!=`.
 //!
 //! A member is in one of two forests. An arrival takes all its partners out of the waiting one, so each is
-//! found once, and asks the settled one only if that gave it none.
+//! found once, and asks the matched one only if that gave it none.
 
 use std::ops::ControlFlow;
 
 use super::forest::Forest;
 use super::probe::Probe;
 use super::tree::{Space, Tree};
-use crate::engine::Matches;
+use crate::cell::{Cell, Interner};
+use crate::matches::Matches;
 use crate::plan::atoms::{Mask, members};
 use crate::plan::rest::Rest;
-use crate::store::{Cell, Interner, TraceIndex};
+use crate::store::TraceIndex;
 
 const NONE: u32 = u32::MAX;
 
@@ -31,7 +32,7 @@ pub(super) struct Member<'a> {
 struct Crowd {
     sides: Mask,
     waiting: Forest,
-    settled: Forest,
+    matched: Forest,
 }
 
 /// A trace at a point, and the place in `Boxes::others` of one more that waits there.
@@ -100,7 +101,7 @@ impl Boxes {
                         }) {
                             matches.report(&in_side_order(side, trace, link.trace), step);
                         }
-                        crowd.settled.insert(land, partner, payload, |_| {});
+                        crowd.matched.insert(land, partner, payload, |_| {});
                     }
                     admitted
                 });
@@ -108,7 +109,7 @@ impl Boxes {
                     let mut first = |partner: &[Cell], payload| {
                         if admits(partner) { ControlFlow::Break(payload) } else { ControlFlow::Continue(()) }
                     };
-                    if let ControlFlow::Break(payload) = crowd.settled.search(land, &probe, &mut first) {
+                    if let ControlFlow::Break(payload) = crowd.matched.search(land, &probe, &mut first) {
                         matches.report(&in_side_order(side, trace, Link::of(payload).trace), step);
                     }
                 }
@@ -116,11 +117,11 @@ impl Boxes {
         }
         let place = crowds.iter().position(|crowd| crowd.sides == arrival.sides).unwrap_or_else(|| {
             crowds.reserve_exact(1);
-            crowds.push(Crowd { sides: arrival.sides, waiting: Forest::default(), settled: Forest::default() });
+            crowds.push(Crowd { sides: arrival.sides, waiting: Forest::default(), matched: Forest::default() });
             crowds.len() - 1
         });
         let waits = !matches.involves(trace);
-        let tree = if waits { &mut crowds[place].waiting } else { &mut crowds[place].settled };
+        let tree = if waits { &mut crowds[place].waiting } else { &mut crowds[place].matched };
         let is_new = tree.insert(
             land(arrival.sides.trailing_zeros() as usize),
             point,

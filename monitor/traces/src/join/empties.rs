@@ -5,11 +5,12 @@
 
 use std::collections::BTreeSet;
 
-use super::walker::{Route, passes};
+use super::route::{Route, passes};
+use crate::cell::Cell;
 use crate::plan::atoms::members;
+use crate::plan::check::{Check, Place};
 use crate::plan::join::{Edge, Target, Variant};
-use crate::plan::rest::{Check, Place};
-use crate::store::{Cell, Term};
+use crate::store::Term;
 
 pub(super) struct Empties {
     /// By edge id.

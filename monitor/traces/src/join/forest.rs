@@ -7,8 +7,8 @@ use std::ops::{ControlFlow, RangeInclusive};
 
 use super::probe::Probe;
 use super::tree::{Space, Tree};
+use crate::cell::{Cell, Interner};
 use crate::plan::constraint::Strips;
-use crate::store::{Cell, Interner};
 
 #[derive(Default)]
 pub(super) struct Forest {

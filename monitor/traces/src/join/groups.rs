@@ -3,8 +3,8 @@
 
 use std::hash::{Hash, Hasher};
 
+use crate::cell::Cell;
 use crate::directory::Directory;
-use crate::store::Cell;
 use crate::warm::touch;
 
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -2,11 +2,13 @@
 
 pub(crate) mod arrival;
 mod boxes;
+mod cut;
 mod empties;
 mod forest;
 pub(crate) mod groups;
 mod pools;
 pub(crate) mod probe;
+pub(crate) mod route;
 mod search;
 mod sieve;
 mod summary;
@@ -15,13 +17,14 @@ pub(crate) mod tree;
 mod unanimous;
 pub(crate) mod walker;
 
-use crate::engine::{Change, Matches};
+use crate::matches::Matches;
 use crate::plan::atoms::Mask;
 use crate::plan::join::JoinPlan;
-use crate::store::Store;
+use crate::store::{Change, Store};
 use crate::warm::touch;
 use pools::Pools;
-use walker::{Route, Tokens, Walker};
+use route::Route;
+use walker::{Tokens, Walker};
 
 /// From this many tokens on one trace, comparing it with each other trace may be cheaper.
 pub(crate) const MANY_TOKENS: usize = if cfg!(test) { 4 } else { 64 };
@@ -110,7 +113,7 @@ impl Join {
     }
 
     /// Takes the arrivals that were held back.
-    pub fn settle(&mut self, plan: &JoinPlan, store: &Store, matches: &mut Matches) {
+    pub fn sweep(&mut self, plan: &JoinPlan, store: &Store, matches: &mut Matches) {
         self.pools.sweep.take(plan, store, matches);
     }
 

@@ -4,7 +4,7 @@ use super::arrival::Arrival;
 use super::search::Searches;
 use super::sweep::Sweep;
 use super::unanimous::Unanimous;
-use crate::engine::Matches;
+use crate::matches::Matches;
 use crate::plan::join::JoinPlan;
 use crate::plan::rest::Index;
 use crate::store::Store;

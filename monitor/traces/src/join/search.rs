@@ -5,10 +5,11 @@ use smallvec::{SmallVec, smallvec};
 
 use super::arrival::Arrival;
 use super::groups::Groups;
-use crate::engine::{Matches, Tuple};
+use crate::cell::{Cell, Interner, Tuples};
+use crate::matches::{Matches, Tuple};
 use crate::plan::atoms::{Mask, members};
 use crate::plan::rest::Rest;
-use crate::store::{Cell, Interner, TraceIndex, Tuples};
+use crate::store::TraceIndex;
 
 /// The traces of one side of a group that brought the same values.
 struct Class {

@@ -4,9 +4,10 @@
 //! can be the partner that a waiting trace lacks. So a group's waiters are scanned at most four times.
 
 use super::arrival::Who;
-use crate::engine::Matches;
+use crate::cell::Cell;
+use crate::matches::Matches;
 use crate::plan::atoms::{Mask, members};
-use crate::store::{Cell, TraceIndex};
+use crate::store::TraceIndex;
 
 const NONE: u32 = u32::MAX;
 

@@ -9,9 +9,10 @@ use super::arrival::{Arrival, Marks, Who};
 use super::boxes::{Boxes, Member};
 use super::groups::{GroupKey, Groups};
 use super::sieve::{Point, sift};
-use crate::engine::Matches;
+use crate::cell::{Cell, Tuples};
+use crate::matches::Matches;
 use crate::plan::join::JoinPlan;
-use crate::store::{Cell, Store, Tuples};
+use crate::store::Store;
 use crate::warm::touch;
 
 const LOTS: usize = 8;

@@ -6,9 +6,9 @@ use std::ops::ControlFlow;
 
 use smallvec::SmallVec;
 
-use super::probe::best_cut;
+use super::cut::best_cut;
+use crate::cell::{Cell, Interner};
 use crate::plan::constraint::Constraint;
-use crate::store::{Cell, Interner};
 use crate::warm::touch;
 
 const LEAF_ENTRIES: usize = if cfg!(test) { 2 } else { 24 };

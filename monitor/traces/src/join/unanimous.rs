@@ -5,8 +5,8 @@
 use super::arrival::{Arrival, Who};
 use super::groups::{GroupKey, Groups};
 use super::summary::{Entrant, Summaries};
-use crate::engine::Matches;
-use crate::store::{Cell, Tuples};
+use crate::cell::{Cell, Tuples};
+use crate::matches::Matches;
 
 const NONE: u32 = u32::MAX;
 /// What no member is like, so that no member is only listed.

@@ -7,11 +7,11 @@ use smallvec::SmallVec;
 use super::arrival::{Arrival, Marks, read_terms};
 use super::empties::{Empties, is_idle_loop};
 use super::groups::{GroupKey, Groups};
-use crate::engine::Change;
-use crate::ltl::AtomId;
-use crate::plan::atoms::{Atoms, Mask};
-use crate::plan::join::{Edge, Filter, JoinPlan, Target};
-use crate::store::{Cell, Store, TraceIndex, Tuples};
+use super::route::{Route, passes};
+use crate::cell::{Cell, Tuples};
+use crate::plan::atoms::Mask;
+use crate::plan::join::{Edge, JoinPlan, Target};
+use crate::store::{Change, TraceIndex};
 
 /// One path of a trace through the automaton, for the sides that took it.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -26,15 +26,6 @@ pub(crate) type Tokens = SmallVec<[Token; 2]>;
 
 pub(crate) fn start(sides: Mask) -> Tokens {
     smallvec::smallvec![Token { group: 0, state: 0, sides }]
-}
-
-/// What a walk reads but never changes.
-#[derive(Clone, Copy)]
-pub(crate) struct Route<'a> {
-    pub plan: &'a JoinPlan,
-    pub atoms: &'a Atoms,
-    pub store: &'a Store,
-    pub trace: TraceIndex,
 }
 
 /// Where on its route a trace is.
@@ -240,14 +231,4 @@ impl Walker {
     pub fn bytes(&self) -> usize {
         self.groups.bytes() + self.tuples.bytes()
     }
-}
-
-#[inline(never)]
-pub(crate) fn passes(filter: &Filter, route: Route<'_>, row: &[Cell]) -> bool {
-    let read = |term| route.store.read(route.trace, row, term);
-    let holds = |&(atom, value): &(AtomId, bool)| {
-        route.atoms.list[atom].test.holds(&route.store.values, |operand| read(operand.term)) == value
-    };
-    filter.required.iter().all(|&term| read(term) != Cell::NULL)
-        && filter.any_of.iter().any(|guard| guard.iter().all(holds))
 }

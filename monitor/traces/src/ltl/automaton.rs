@@ -110,8 +110,8 @@ impl Automaton {
         if let Some(&known) = self.states.get(&residue) {
             return Ok(known);
         }
-        let settled = self.ltl.settle(residue)?;
-        let next = self.states.get(&settled).copied().unwrap_or_else(|| {
+        let decided = self.ltl.decide(residue)?;
+        let next = self.states.get(&decided).copied().unwrap_or_else(|| {
             self.residues.push(residue);
             State(self.residues.len() as u32 - 1)
         });
@@ -126,7 +126,7 @@ impl Automaton {
 }
 
 impl Ltl {
-    /// Whether some word settles `start` as true while it runs, and whether one does at the latest when it ends.
+    /// Whether some word decides `start` as true while it runs, and whether one does at the latest when it ends.
     /// Both are assumed if there are too many states to look at.
     pub fn can_come_true(&mut self, start: Bdd) -> (bool, bool) {
         let (mut seen, mut pending, mut at_end) = (HashSet::new(), vec![start], false);
@@ -136,7 +136,7 @@ impl Ltl {
                 return (true, true);
             };
             for outcome in outcomes {
-                match self.settle(outcome[0]) {
+                match self.decide(outcome[0]) {
                     Ok(FALSE) => {}
                     Ok(next) if next != TRUE && seen.len() < EXPLORED_STATES => {
                         at_end |= self.holds_at_end(next);

@@ -266,14 +266,14 @@ impl Ltl {
     }
 
     /// `TRUE` or `FALSE` if every infinite continuation agrees, and otherwise the residue itself.
-    pub fn settle(&mut self, residue: Bdd) -> Result<Bdd, TooLarge> {
+    pub fn decide(&mut self, residue: Bdd) -> Result<Bdd, TooLarge> {
         let negation = self.negate(residue);
-        let settled = match () {
+        let decided = match () {
             () if !self.is_satisfiable(residue) => FALSE,
             () if !self.is_satisfiable(negation) => TRUE,
             () => residue,
         };
-        if self.bdds.is_exhausted() { Err(TooLarge) } else { Ok(settled) }
+        if self.bdds.is_exhausted() { Err(TooLarge) } else { Ok(decided) }
     }
 
     /// Whether the residue holds if there is no next step.

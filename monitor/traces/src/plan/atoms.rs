@@ -3,8 +3,9 @@
 use hashbrown::HashMap;
 use hypermon_specs::{Comparison, Expr, TraceTerm, Value, Var};
 
+use crate::cell::{Cell, Interner};
 use crate::ltl::{AtomId, Proposition};
-use crate::store::{Cell, Interner, Layout, Term};
+use crate::store::{Layout, Term};
 
 /// A set of trace variables, or of the sides of a join.
 pub(crate) type Mask = u32;

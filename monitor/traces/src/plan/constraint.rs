@@ -3,7 +3,7 @@
 use hypermon_specs::{Arithmetic, Comparison, EARTH_RADIUS, Expr, Function};
 
 use super::atoms::Test;
-use super::rest::{Check, Place};
+use super::check::{Check, Place};
 
 /// What a known member demands of a partner's value. `own` indexes the partner's values, `other` the member's.
 ///

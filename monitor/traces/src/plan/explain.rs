@@ -3,6 +3,7 @@
 use hypermon_specs::{Property, Scope, TraceTerm};
 
 use super::atoms::{Mask, members};
+use super::check::Check;
 use super::constraint::Constraint;
 use super::goal::Condition;
 use super::join::{JoinPlan, Target};
@@ -133,7 +134,7 @@ impl Explainer<'_> {
     }
 
     fn rest(&self, rest: &Rest) -> Vec<String> {
-        let describe = |check: &super::rest::Check| {
+        let describe = |check: &Check| {
             let atoms: Vec<String> = check
                 .atoms
                 .iter()

@@ -1,6 +1,7 @@
 //! From a property to the searches that find its deciding tuples. Plans follow from structure alone.
 
 pub(crate) mod atoms;
+pub(crate) mod check;
 pub(crate) mod constraint;
 pub(crate) mod explain;
 pub(crate) mod goal;
@@ -116,7 +117,7 @@ fn literals(conditions: &[Condition]) -> Vec<(PartId, bool)> {
 fn is_constantly_true(formula: &Formula) -> bool {
     let mut ltl = Ltl::new(PLANNING_BUDGET * 10);
     let start = ltl.start(formula, true, &mut |expr| Proposition::Constant(expr.holds(&|_| Value::Null)));
-    ltl.settle(start).is_ok_and(|settled| settled == TRUE)
+    ltl.decide(start).is_ok_and(|decided| decided == TRUE)
 }
 
 struct Planner<'a> {

@@ -52,7 +52,7 @@ pub(crate) fn build(
             let guard: Guard = cube.iter().filter_map(atom).collect();
             let (letter, obligations): (Vec<_>, Vec<_>) = cube.into_iter().partition(|literal| atom(literal).is_some());
             let residue = ltl.bdds.cube(obligations.into_iter());
-            let target = match ltl.settle(residue)? {
+            let target = match ltl.decide(residue)? {
                 FALSE => {
                     dropped_any = true;
                     continue;
@@ -74,9 +74,9 @@ pub(crate) fn build(
         next += 1;
     }
     // The check can take exponential time, and is needless if not even all states together are bound to accept,
-    // unless an end could be judged by a dropped state or by a part that was settled before the others.
+    // unless an end could be judged by a dropped state or by a part that was decided before the others.
     let any_state = states.iter().fold(FALSE, |any, state| ltl.bdds.or(any, state.residue));
-    if (can_end && (dropped_any || temporal_parts > 1)) || ltl.settle(any_state)? == TRUE {
+    if (can_end && (dropped_any || temporal_parts > 1)) || ltl.decide(any_state)? == TRUE {
         check_exactness(ltl, &states, parts, can_end)?;
     }
     drop_hopeless_edges(&mut states);
@@ -98,7 +98,7 @@ fn check_exactness(ltl: &mut Ltl, states: &[NfaState], parts: &[Bdd], can_end: b
             residues.iter().map(|&residue| ltl.transition(residue)).chain(guards.values().copied()).collect();
         for outcome in ltl.bdds.outcomes(functions, parts.len(), 4 * MAX_CHECKED).ok_or(Obstacle::TooLarge)? {
             let (residues, taken) = outcome.split_at(parts.len());
-            let residues = residues.iter().map(|&residue| ltl.settle(residue)).collect::<Result<Vec<_>, _>>()?;
+            let residues = residues.iter().map(|&residue| ltl.decide(residue)).collect::<Result<Vec<_>, _>>()?;
             let targets: Vec<_> =
                 guards.keys().zip(taken).filter(|(_, taken)| **taken == TRUE).map(|(to, _)| *to).collect();
             let accepted = targets.contains(&None);

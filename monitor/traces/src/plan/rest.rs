@@ -3,11 +3,12 @@
 use hypermon_specs::Expr;
 
 use super::atoms::{Atoms, Mask, Operand, Test, members};
+use super::check::{Check, Place};
 use super::constraint::{self, Constraint, Strips};
 use super::guards::Demand;
 use super::sieve::Sieve;
-use crate::ltl::AtomId;
-use crate::store::{Cell, Interner, Term};
+use crate::cell::{Cell, Interner};
+use crate::store::Term;
 
 /// One value that a trace brings to an accepting group.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -16,22 +17,6 @@ pub(crate) struct Source {
     pub mark: Option<usize>,
     /// Several terms make a tuple, which only `!=` compares.
     pub terms: Vec<Term>,
-}
-
-/// A side, and an index into its sources.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Place {
-    pub side: usize,
-    pub index: usize,
-}
-
-#[derive(Debug)]
-pub(crate) struct Check {
-    pub test: Test<Place>,
-    pub holds: bool,
-    pub sides: Mask,
-    /// What it came from, for `explain`.
-    pub atoms: Vec<AtomId>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -23,7 +23,7 @@ pub(crate) use program::{Program, compared_slots};
 pub use skips::Skips;
 pub(crate) use stepper::interval;
 
-use crate::store::Print;
+use crate::cell::Print;
 use crate::warm::BATCH;
 use crate::{Options, Step, Stream, TraceId};
 use hypermon_outcome::SkipKind;

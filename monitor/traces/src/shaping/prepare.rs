@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::numeric::Numeric;
 use super::program::Program;
-use crate::store::Print;
+use crate::cell::Print;
 
 /// Turns batches into what a [`Monitor`](crate::Monitor) takes.
 #[derive(Clone)]

@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 
 use super::program::{Program, RecordOp, TraceOp};
 use super::skips::Skips;
-use crate::store::Print;
+use crate::cell::Print;
 use crate::{Step, Stream, TraceId};
 
 const MAX_REPEAT: i64 = 10_000_000;

@@ -8,8 +8,8 @@ use super::program::Program;
 use super::reorder::{Agenda, Due};
 use super::run::{Key, Progress, Record, Run};
 use super::skips::Skips;
+use crate::cell::Print;
 use crate::directory::Directory;
-use crate::store::Print;
 use crate::warm::touch;
 use crate::{Stream, TraceId};
 

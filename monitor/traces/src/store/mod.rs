@@ -1,10 +1,10 @@
 //! The retained traces of one scope, as rows of cells. Engines and witnesses read nothing else.
 
-mod cell;
-mod intake;
+mod change;
 mod layout;
-mod print;
+mod queue;
 mod timeline;
+mod trace_set;
 mod transfer;
 
 use std::sync::Arc;
@@ -12,14 +12,16 @@ use std::sync::Arc;
 use hashbrown::HashMap;
 use hypermon_specs::{Value, index_type};
 
-pub(crate) use cell::{Cell, Interner, Tuples};
-use intake::Intake;
+pub(crate) use change::Change;
 pub(crate) use layout::{Layout, Term};
 use layout::{POSITION, STEP};
-pub(crate) use print::Print;
+use queue::Queue;
 use timeline::Timeline;
+pub(crate) use trace_set::TraceSet;
 
 use crate::TraceId;
+pub(crate) use crate::cell::Cell;
+use crate::cell::Interner;
 pub use transfer::{SavedStep, SavedTrace};
 
 index_type! {
@@ -58,7 +60,7 @@ pub(crate) struct Store {
     pub step_columns: Vec<usize>,
     /// While a counting property is judged, every trace counts as ended.
     closed: bool,
-    intake: Intake,
+    queue: Queue,
     /// Key after key, all of `key_width` cells.
     keys: Vec<Cell>,
     key_width: usize,
@@ -89,7 +91,7 @@ impl Store {
             traces: Vec::new(),
             values,
             closed: false,
-            intake: Intake::default(),
+            queue: Queue::default(),
             keys: Vec::new(),
             key_width: 0,
             empty_row,

@@ -49,7 +49,7 @@ impl Contest {
         }
         let open = if *horizon == Horizon::Stay { free.minus(goal) } else { self.objective.open() };
         let (mut time, mut kept) = (0, states);
-        worklist::settle(&*self.team.model, &open, meter, |state| {
+        worklist::update_until_stable(&*self.team.model, &open, meter, |state| {
             let front = step.front(state, &needs.fronts)?;
             let old = &mut needs.fronts[state as usize];
             kept = kept + front.len() - old.len();

@@ -7,7 +7,7 @@ use hypermon_specs::logic::ModelFormula;
 
 use super::common::runs::MAX_ROWS;
 use super::{Answer, Context, Explain, Inquiry};
-use crate::evidence::grouped;
+use crate::wording::grouped;
 use crate::{Edge, Error, GaveUp, IndexMap, Interner, Model, ParityGame, ParitySolution, PathEnd, Row};
 use crate::{StateId, StateSet, Strategy};
 use parts::{Compiler, Part, PartId};

@@ -5,8 +5,8 @@ use hypermon_specs::Diagnostic;
 
 use super::syntax::{Module, Transition};
 use super::term::{Symbol, UNDEFINED};
-use crate::evidence::grouped;
 use crate::model::{ActionId, AgentId, Choice, Label, LabelId, Labels};
+use crate::wording::grouped;
 use crate::{Interner, Rows};
 
 pub(super) type LocalId = u32;

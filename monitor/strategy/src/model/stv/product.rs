@@ -4,8 +4,8 @@ use hypermon_specs::Diagnostic;
 
 use super::automaton::{Automaton, Events, FAULTY, LocalId, LocalMove};
 use super::packing::{Field, Numbering};
-use crate::evidence::grouped;
 use crate::model::{AgentId, Choice, Graph, Label, LabelId, Labels};
+use crate::wording::grouped;
 use crate::{Error, GaveUp, Limits};
 
 /// How many successors are looked up together.

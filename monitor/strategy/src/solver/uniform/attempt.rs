@@ -112,9 +112,9 @@ impl Attempt {
         search.game.round_under(&self.picks, state, round, meter)?;
         let allowed = |outcomes: &[Outcome]| outcomes.iter().all(|outcome| search.allows(state, outcome.target));
         let promise = |outcomes: &[Outcome]| {
-            let unsettled = outcomes.iter().filter(|outcome| !search.is_settled(outcome.target));
-            let furthest = unsettled.clone().map(|outcome| search.upper.rank(outcome.target)).max();
-            (outcomes.iter().any(|outcome| outcome.is_repeat()), furthest, unsettled.count())
+            let undecided = outcomes.iter().filter(|outcome| !search.is_surely_won(outcome.target));
+            let furthest = undecided.clone().map(|outcome| search.upper.rank(outcome.target)).max();
+            (outcomes.iter().any(|outcome| outcome.is_repeat()), furthest, undecided.count())
         };
         let viable = round.options.iter().zip(0..).filter(|(outcomes, _)| allowed(outcomes));
         let best = viable.min_by_key(|(outcomes, _)| promise(outcomes)).filter(|_| allowed(&round.forced));
@@ -125,7 +125,7 @@ impl Attempt {
         for (seat, &action) in round.picks.row(option).iter().enumerate().filter(|&(_, &action)| action != ANY) {
             self.picks.insert((seat, search.game.observation(seat, state)), action);
         }
-        self.steps.extend(round.outcomes(option).filter(|outcome| !search.is_settled(outcome.target)));
+        self.steps.extend(round.outcomes(option).filter(|outcome| !search.is_surely_won(outcome.target)));
         Ok(())
     }
 }

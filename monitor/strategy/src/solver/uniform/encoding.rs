@@ -141,7 +141,7 @@ impl<'a, G: BlindGame> Encoding<'a, G> {
             let mut clause: Vec<Lit> = kept.iter().chain([&here]).map(|&literal| !literal).collect();
             if !search.allows(state, outcome.target) {
                 self.clause(clause);
-            } else if !search.is_settled(outcome.target) {
+            } else if !search.is_surely_won(outcome.target) {
                 clause.push(self.reached(outcome.target));
                 self.clause(clause);
             }

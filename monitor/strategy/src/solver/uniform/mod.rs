@@ -64,7 +64,7 @@ pub(crate) struct Search<G> {
     /// `upper`, less the states already shown to lose.
     hopeful: StateSet,
     /// The states on reaching which any strategy has won.
-    settled: Option<StateSet>,
+    surely_won: Option<StateSet>,
     /// The last strategy that `winners` found, which evidence often asks for again.
     newest: Option<Strategy>,
 }
@@ -72,13 +72,13 @@ pub(crate) struct Search<G> {
 impl<G: BlindGame> Search<G> {
     pub fn new(game: G, objective: Objective, meter: &Meter) -> Result<Self, GaveUp> {
         let upper = attractor::solve(&game, &objective, meter)?;
-        Ok(Self { game, objective, hopeful: upper.won.clone(), upper, settled: None, newest: None })
+        Ok(Self { game, objective, hopeful: upper.won.clone(), upper, surely_won: None, newest: None })
     }
 
     /// Works out the lower bound, which spares later searches the states where no choice matters.
     pub fn bound_from_below(&mut self, meter: &Meter) -> Result<(), GaveUp> {
-        if self.settled.is_none() && self.objective.horizon != Horizon::Next {
-            self.settled = Some(self.won_by(&Picks::new(), meter)?);
+        if self.surely_won.is_none() && self.objective.horizon != Horizon::Next {
+            self.surely_won = Some(self.won_by(&Picks::new(), meter)?);
         }
         Ok(())
     }
@@ -87,8 +87,8 @@ impl<G: BlindGame> Search<G> {
         Ok(attractor::solve(&Committed(&self.game, picks), &self.objective, meter)?.won)
     }
 
-    fn is_settled(&self, state: StateId) -> bool {
-        self.settled.as_ref().unwrap_or(&self.objective.goal).contains(state)
+    fn is_surely_won(&self, state: StateId) -> bool {
+        self.surely_won.as_ref().unwrap_or(&self.objective.goal).contains(state)
     }
 
     /// Whether a winning strategy might take this step.
@@ -109,7 +109,7 @@ impl<G: BlindGame> Search<G> {
         let before = meter.spent();
         self.bound_from_below(meter)?;
         let (fixpoint_cost, mut last_fixpoint) = (meter.spent() - before, meter.spent());
-        let mut won = self.settled.clone().unwrap_or_else(|| self.objective.goal.clone());
+        let mut won = self.surely_won.clone().unwrap_or_else(|| self.objective.goal.clone());
 
         // A win settles what lies after a state and a loss what lies before it, so a scattered order needs fewest tries.
         candidates.sort_unstable_by_key(|state| state.wrapping_mul(0x9e37_79b1));
@@ -145,7 +145,7 @@ impl<G: BlindGame> Search<G> {
         if let Some(known) = self.newest.as_ref().filter(|known| known.reached.get(..1) == Some(starts)) {
             return Ok(Some(known.clone()));
         }
-        let matters = |&start: &StateId| self.objective.horizon == Horizon::Next || !self.is_settled(start);
+        let matters = |&start: &StateId| self.objective.horizon == Horizon::Next || !self.is_surely_won(start);
         let starts: Vec<StateId> = starts.iter().copied().filter(matters).collect();
         meter.during("the search for a strategy", || {
             let mut attempt = Attempt::run(self, &starts, Picks::new(), meter)?;

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use crate::store::TraceIndex;
+use crate::store::{TraceIndex, TraceSet};
 
 pub(crate) type Tuple = SmallVec<[TraceIndex; 4]>;
 
@@ -11,27 +11,6 @@ pub(crate) struct Match {
     /// In side order.
     pub traces: Tuple,
     pub step: u32,
-}
-
-#[derive(Clone, Default)]
-pub(crate) struct TraceSet(Vec<u64>);
-
-impl TraceSet {
-    #[inline]
-    pub fn contains(&self, trace: TraceIndex) -> bool {
-        self.0.get(trace.index() / 64).is_some_and(|word| word >> (trace.0 % 64) & 1 == 1)
-    }
-
-    /// Returns whether it was new.
-    #[inline]
-    pub fn insert(&mut self, trace: TraceIndex) -> bool {
-        let is_new = !self.contains(trace);
-        if is_new {
-            self.0.resize(self.0.len().max(trace.index() / 64 + 1), 0);
-            self.0[trace.index() / 64] |= 1 << (trace.0 % 64);
-        }
-        is_new
-    }
 }
 
 #[derive(Default)]

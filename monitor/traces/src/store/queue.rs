@@ -6,7 +6,8 @@ use std::sync::Arc;
 use hypermon_specs::Value;
 
 use super::layout::STEP;
-use super::{Cell, Interner, LINE_BITS, Print, Store, Trace, TraceIndex};
+use super::{Cell, LINE_BITS, Store, Trace, TraceIndex};
+use crate::cell::{Interner, Print};
 use crate::warm::touch;
 use crate::{Step, TraceId};
 
@@ -15,7 +16,7 @@ const MOST_QUEUED_BYTES: usize = 512;
 const MOST_FIRST_ROWS: usize = 32;
 
 #[derive(Default)]
-pub(super) struct Intake {
+pub(super) struct Queue {
     marks: Vec<Mark>,
     /// Up to `entered`, the recent rows, which lie closer together here than in their traces. Then one for each step
     /// among the marks.
@@ -32,7 +33,7 @@ struct Mark {
     time: Option<f64>,
 }
 
-impl Intake {
+impl Queue {
     #[inline(always)]
     fn add(&mut self, value: &Value, print: Print, values: &mut Interner) {
         let cell = match value {
@@ -60,20 +61,20 @@ impl Store {
     #[inline(always)]
     pub(super) fn queue_row(&mut self, step: &Step<'_>, number: u64) {
         let position = (self.source_number(step.source) as u64) << LINE_BITS | step.line & ((1 << LINE_BITS) - 1);
-        let intake = &mut self.intake;
-        intake.marks.push(Mark { id: step.trace, time: Some(step.time) });
-        intake.rows.push(Cell(position));
+        let queue = &mut self.queue;
+        queue.marks.push(Mark { id: step.trace, time: Some(step.time) });
+        queue.rows.push(Cell(position));
         if self.stepped {
-            intake.rows.push(Cell(number));
+            queue.rows.push(Cell(number));
         }
         for &place in &self.layout.compared {
-            intake.add(&step.values[place], step.print(place), &mut self.values);
+            queue.add(&step.values[place], step.print(place), &mut self.values);
         }
         if !self.layout.derived.is_empty() {
             self.queue_derived(step.values);
         }
         for &place in &self.layout.observed {
-            self.intake.add(&step.values[place], step.print(place), &mut self.values);
+            self.queue.add(&step.values[place], step.print(place), &mut self.values);
         }
     }
 
@@ -81,12 +82,12 @@ impl Store {
     fn queue_derived(&mut self, values: &[Value]) {
         for expr in &self.layout.derived {
             let value = expr.evaluate(&|&slot| values[self.layout.compared[slot]].clone());
-            self.intake.add(&value, Print::of(&value), &mut self.values);
+            self.queue.add(&value, Print::of(&value), &mut self.values);
         }
     }
 
     pub fn queue_end(&mut self, id: TraceId) {
-        self.intake.marks.push(Mark { id, time: None });
+        self.queue.marks.push(Mark { id, time: None });
     }
 
     #[inline(always)]
@@ -111,15 +112,15 @@ impl Store {
     /// among the recent rows.
     #[inline]
     pub fn enter(&mut self, mut entering: impl FnMut(TraceIndex, &mut Trace, Option<(u32, &[Cell])>)) {
-        let mut intake = std::mem::take(&mut self.intake);
-        let texts = intake.texts.iter().map(|(place, range)| (*place, &intake.text[range.clone()]));
-        self.values.intern_texts(texts, &mut intake.rows);
-        self.warm(&intake.marks);
+        let mut queue = std::mem::take(&mut self.queue);
+        let texts = queue.texts.iter().map(|(place, range)| (*place, &queue.text[range.clone()]));
+        self.values.intern_texts(texts, &mut queue.rows);
+        self.warm(&queue.marks);
 
         let usual_rows = self.usual_rows();
-        let (width, full_width, mut start) = (self.width, self.layout.full_width(), intake.entered);
-        for &Mark { id, time } in &intake.marks {
-            let step = time.map(|time| (time, start as u32, &intake.rows[start..][..full_width]));
+        let (width, full_width, mut start) = (self.width, self.layout.full_width(), queue.entered);
+        for &Mark { id, time } in &queue.marks {
+            let step = time.map(|time| (time, start as u32, &queue.rows[start..][..full_width]));
             start += if step.is_some() { full_width } else { 0 };
             let Some(index) = self.find(id) else { continue };
             let trace = &mut self.traces[index];
@@ -135,11 +136,11 @@ impl Store {
             trace.steps = if self.stepped { row[STEP].0 as u32 } else { trace.steps }.wrapping_add(1);
             trace.touched = if time > trace.touched { time } else { trace.touched };
         }
-        intake.marks.clear();
-        intake.entered = start;
-        intake.text.clear();
-        intake.texts.clear();
-        self.intake = intake;
+        queue.marks.clear();
+        queue.entered = start;
+        queue.text.clear();
+        queue.texts.clear();
+        self.queue = queue;
     }
 
     fn warm(&mut self, marks: &[Mark]) {
@@ -159,13 +160,13 @@ impl Store {
 
     #[inline(always)]
     pub fn recent_row(&self, place: u32) -> Option<&[Cell]> {
-        self.intake.rows.get(place as usize..)?.get(..self.width)
+        self.queue.rows.get(place as usize..)?.get(..self.width)
     }
 
     /// Nothing may be queued.
     pub fn forget_recent_rows(&mut self) {
-        self.intake.rows.clear();
-        self.intake.entered = 0;
+        self.queue.rows.clear();
+        self.queue.entered = 0;
     }
 
     /// The median length of a few traces that have had time to reach theirs.

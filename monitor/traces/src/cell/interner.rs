@@ -1,0 +1,115 @@
+//! Gives cells to long texts and large numbers, and turns any cell back into its value.
+
+use std::cmp::Ordering;
+
+use hypermon_specs::Value;
+
+use super::{Cell, INTERNED_NUMBER, INTERNED_TEXT, PAYLOAD, Print, SHORT_TEXT, SHORT_TEXT_BYTES, SPECIAL};
+use crate::directory::Directory;
+use crate::warm::touch;
+
+/// The values that do not fit in a cell, each held once.
+#[derive(Default)]
+pub(crate) struct Interner {
+    values: Vec<Value>,
+    directory: Directory,
+    text_bytes: usize,
+}
+
+impl Interner {
+    pub fn cell(&mut self, value: &Value) -> Cell {
+        let print = Print::of(value);
+        if print.is_exact() { print.cell() } else { self.intern(value, print) }
+    }
+
+    #[inline(never)]
+    pub fn intern(&mut self, value: &Value, print: Print) -> Cell {
+        let index = self.directory.find(print, |index| self.values[index as usize] == *value).unwrap_or_else(|| {
+            let index = self.values.len() as u32;
+            self.text_bytes += if let Value::Text(text) = value { text.len() } else { 0 };
+            self.values.push(value.clone());
+            self.directory.add(print, index);
+            index
+        });
+        Cell(u64::from(index) | if matches!(value, Value::Text(_)) { INTERNED_TEXT } else { INTERNED_NUMBER })
+    }
+
+    /// Interns texts that are too long for a cell, and puts each one's cell in the place of its print.
+    pub fn intern_texts<'a>(&mut self, texts: impl Iterator<Item = (usize, &'a str)> + Clone, cells: &mut [Cell]) {
+        let guesses = self.directory.guess(texts.clone().map(|(place, _)| Print::in_place(cells[place])));
+        touch(guesses.iter().filter_map(|&guess| Some(self.values.get(guess as usize)?.is_null().into())));
+        for ((place, text), guess) in texts.zip(guesses) {
+            cells[place] = match self.values.get(guess as usize) {
+                Some(Value::Text(known)) if known == text => Cell(INTERNED_TEXT | u64::from(guess)),
+                _ => self.intern(&Value::Text(text.into()), Print::in_place(cells[place])),
+            };
+        }
+    }
+
+    #[inline]
+    pub fn value(&self, cell: Cell) -> Value {
+        if cell.is_double() {
+            return cell.double().into();
+        }
+        match cell.tag() {
+            SPECIAL if cell == Cell::NULL => Value::Null,
+            SPECIAL => Value::Bool(cell == Cell::TRUE),
+            SHORT_TEXT => {
+                let bytes = (0..SHORT_TEXT_BYTES).rev().map(|place| (cell.0 >> (7 * place)) as u8 & 0x7f);
+                Value::Text(bytes.take_while(|&byte| byte != 0).map(char::from).collect())
+            }
+            _ => self.values[(cell.0 & PAYLOAD) as usize].clone(),
+        }
+    }
+
+    /// The nearest double, or NaN if this is no number.
+    #[inline]
+    pub fn number(&self, cell: Cell) -> f64 {
+        if cell.tag() == INTERNED_NUMBER { self.value(cell).as_f64().unwrap_or(f64::NAN) } else { cell.double() }
+    }
+
+    /// [`Value::total_order`] on cells.
+    #[inline]
+    pub fn compare(&self, a: Cell, b: Cell) -> Ordering {
+        a.double().partial_cmp(&b.double()).unwrap_or_else(|| {
+            if a.tag() == b.tag() && matches!(a.tag(), SPECIAL | SHORT_TEXT) {
+                return a.0.cmp(&b.0);
+            }
+            self.compare_values(a, b)
+        })
+    }
+
+    #[inline(never)]
+    fn compare_values(&self, a: Cell, b: Cell) -> Ordering {
+        if a == b { Ordering::Equal } else { self.value(a).total_order(&self.value(b)) }
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.values.capacity() * size_of::<Value>() + self.directory.bytes() + self.text_bytes
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn cells_equal_order_and_hold_as_their_values_do() {
+        let texts = "|a|ab|abc|abcd|abcde|abcdef|abcdefg|abcdefgh|b|é|abcdé|\x7f|\0|a\0|ab\0cd|\
+                     0|-1|1.5|-1.5|007|true|false|9007199254740991|9007199254740992|\
+                     9007199254740993|-9007199254740993|123456789012345678901234567890|-123456789012345678901234567890";
+        let values: Vec<Value> = texts.split('|').map(Value::parse).chain([Value::Null]).collect();
+        let mut interner = Interner::default();
+        for a in &values {
+            let left = interner.cell(a);
+            assert_eq!(interner.value(left), *a);
+            assert_eq!(left.holds(), a.holds(), "{a:?}");
+            for b in &values {
+                let right = interner.cell(b);
+                assert_eq!(left == right, a == b, "{a:?} {b:?}");
+                assert_eq!(interner.compare(left, right), a.total_order(b), "{a:?} {b:?}");
+                assert_eq!(left.orders_with(right), a.order(b).is_some(), "{a:?} {b:?}");
+            }
+        }
+    }
+}
