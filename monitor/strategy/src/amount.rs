@@ -50,7 +50,9 @@ impl fmt::Display for Amount {
 
 /// Adds each resource of `cost` to `total`.
 pub(crate) fn add_to(total: &mut [Amount], cost: &[Amount]) {
-    total.iter_mut().zip(cost).for_each(|(sum, &part)| *sum = *sum + part);
+    for (sum, &part) in total.iter_mut().zip(cost) {
+        *sum = *sum + part;
+    }
 }
 
 /// Whether `cost` is at most `bound` in every resource.

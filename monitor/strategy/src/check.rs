@@ -31,7 +31,8 @@ pub fn check(
     assert_eq!(states.universe(), model.state_count(), "the states belong to another model");
     let context = Context::new(Arc::clone(model), *options);
     let answer = context.evaluate(formula, states)?;
-    let (satisfying, violating) = (states.and(&answer.holds), states.minus(&answer.holds));
+    let satisfying = states.and(&answer.holds);
+    let violating = states.minus(&answer.holds);
     Ok(Checked { warnings: context.take_warnings(), context, answer, satisfying, violating })
 }
 

@@ -41,9 +41,13 @@ impl<T> Rows<T> {
         let mut place = |batch: &mut Vec<(u32, T)>| {
             for (row, _) in batch.iter_mut() {
                 let next = &mut starts[*row as usize + 1];
-                (*row, *next) = (*next, *next + 1);
+                // From here on, the pair holds its place in `items`.
+                *row = *next;
+                *next += 1;
             }
-            batch.drain(..).for_each(|(at, item)| items[at as usize] = item);
+            for (at, item) in batch.drain(..) {
+                items[at as usize] = item;
+            }
         };
         pairs().for_each(|pair| {
             batch.push(pair);

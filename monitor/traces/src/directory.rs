@@ -23,7 +23,7 @@ struct Slot {
 /// Tests keep few bits, so that guesses are often wrong.
 const KEPT_BITS: u32 = if cfg!(test) { 0xff } else { u32::MAX };
 
-/// The table reads both the lowest and the highest bits.
+/// Spreads a hash over 64 bits, since the table reads both the lowest and the highest.
 #[inline(always)]
 fn spread(hash: u32) -> u64 {
     u64::from(hash).wrapping_mul(0x9e37_79b9_7f4a_7c15)
@@ -35,7 +35,8 @@ impl Directory {
         self.hasher.hash_one(key) as u32 & KEPT_BITS
     }
 
-    /// For each key, most likely its place, or else `u32::MAX`.
+    /// For each key, the place of an entry with the same hash, or else `u32::MAX`. The caller must check the entry's
+    /// key. Looking up a batch at once lets the cache misses overlap.
     #[inline]
     pub fn guess(&self, keys: impl Iterator<Item = impl Hash>) -> Vec<u32> {
         let first_candidate = |hash: u32| (hash, self.slots.find(spread(hash), |_| true));
@@ -56,7 +57,7 @@ impl Directory {
         Some(self.slots.find(spread(hash), |slot| slot.hash == hash && has_key(slot.place))?.place)
     }
 
-    /// Takes a key that is not there yet.
+    /// The key must not be there yet.
     #[inline]
     pub fn add(&mut self, key: impl Hash, place: u32) {
         let hash = self.hash(key);

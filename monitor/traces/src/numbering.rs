@@ -18,7 +18,8 @@ impl Numbering {
 
     /// The number of each of the tuples in `codes`.
     pub fn numbers(&mut self, codes: &[u64]) -> Vec<u32> {
-        let (width, tuples) = (self.width, codes.chunks_exact(self.width));
+        let width = self.width;
+        let tuples = codes.chunks_exact(self.width);
         let mut numbers = self.directory.guess(tuples.clone().map(Codes));
         touch(numbers.iter().filter_map(|&guess| self.codes.get(guess as usize * width).copied()));
         for (tuple, number) in tuples.zip(&mut numbers) {
@@ -37,12 +38,13 @@ impl Numbering {
 
     #[inline(never)]
     fn find_or_add(&mut self, tuple: &[u64]) -> u32 {
-        self.directory.find(Codes(tuple), |number| self.has(number, tuple)).unwrap_or_else(|| {
-            let number = (self.codes.len() / self.width) as u32;
-            self.directory.add(Codes(tuple), number);
-            self.codes.extend_from_slice(tuple);
-            number
-        })
+        if let Some(known) = self.directory.find(Codes(tuple), |number| self.has(number, tuple)) {
+            return known;
+        }
+        let number = (self.codes.len() / self.width) as u32;
+        self.directory.add(Codes(tuple), number);
+        self.codes.extend_from_slice(tuple);
+        number
     }
 
     pub fn bytes(&self) -> usize {
@@ -56,6 +58,8 @@ struct Codes<'a>(&'a [u64]);
 impl std::hash::Hash for Codes<'_> {
     #[inline(always)]
     fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
-        self.0.iter().for_each(|&code| state.write_u64(code));
+        for &code in self.0 {
+            state.write_u64(code);
+        }
     }
 }

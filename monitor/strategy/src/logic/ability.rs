@@ -11,11 +11,12 @@ use super::common::team::Team;
 use super::{Answer, Context, Explain, Inquiry};
 use crate::limits::Meter;
 use crate::solver::uniform::{BlindGame, Search, Seat, Strategy};
-use crate::solver::{Game, Horizon, Round};
+use crate::solver::{ANY, Game, Horizon, Round};
 use crate::{Confusion, Error, GaveUp, Interner, Row, Rows, StateId, StateSet};
 
 pub(super) fn evaluate(context: &Context, syntax: &Ability, wanted: &StateSet) -> Result<Answer, Error> {
-    let (team, meter) = (Team::new(context, context.agents(&syntax.coalition.agents)?), &context.meter);
+    let team = Team::new(context, context.agents(&syntax.coalition.agents)?);
+    let meter = &context.meter;
     let (objective, operands) = goal::evaluate(context, &syntax.goal)?;
     let dual = syntax.coalition.dual;
     let is_blind = !team.sees_everything();
@@ -44,15 +45,19 @@ struct Solved {
 }
 
 impl Solved {
+    /// The states from which one strategy must win for the formula to hold in `state`.
     fn starts(&self, state: StateId) -> Vec<StateId> {
-        let classes = self.lookalikes.iter().flatten().enumerate();
-        let confused = classes.flat_map(|(seat, classes)| classes.row(self.search.game.observation(seat, state)));
-        Interner::from_iter([state].into_iter().chain(confused.copied())).into_iter().collect()
+        let mut starts = Interner::from_iter([state]);
+        for (seat, classes) in self.lookalikes.iter().flatten().enumerate() {
+            starts.extend(classes.row(self.search.game.observation(seat, state)).iter().copied());
+        }
+        starts.into_iter().collect()
     }
 
     fn subjective_winners(&mut self, wanted: &StateSet, meter: &Meter) -> Result<StateSet, GaveUp> {
         self.search.bound_from_below(meter)?;
-        let (team, mut won) = (&self.search.game, StateSet::empty(wanted.universe()));
+        let team = &self.search.game;
+        let mut won = StateSet::empty(wanted.universe());
         let mut by_view = HashMap::new();
         for state in wanted.and(&self.search.upper.won).iter() {
             let view: Vec<u32> = (0..team.members.len()).map(|seat| team.observation(seat, state)).collect();
@@ -95,23 +100,33 @@ impl Solved {
 
     /// The picks that are real choices, in the order in which a run meets them.
     fn rows(&self, strategy: &Strategy) -> Vec<Row> {
-        let (team, mut listed) = (&self.search.game, HashSet::new());
-        let row = |(seat, state): (Seat, StateId)| {
-            let key = (seat, team.observation(seat, state));
-            let action =
-                *strategy.picks.get(&key).filter(|_| team.menu(seat, key.1).len() > 1 && listed.insert(key))?;
-            Some(team.row(seat, team.model.view(team.members[seat], state), action, Some(state)))
-        };
-        let turns = strategy.reached.iter().flat_map(|&state| (0..team.members.len()).map(move |seat| (seat, state)));
-        turns.filter_map(row).take(MAX_ROWS + 1).collect()
+        let team = &self.search.game;
+        let mut listed = HashSet::new();
+        let mut rows = Vec::new();
+        for &state in &strategy.reached {
+            for (seat, &member) in team.members.iter().enumerate() {
+                let observation = team.observation(seat, state);
+                let Some(&action) = strategy.picks.get(&(seat, observation)) else { continue };
+                if team.menu(seat, observation).len() > 1 && listed.insert((seat, observation)) {
+                    rows.push(team.row(seat, team.model.view(member, state), action, Some(state)));
+                }
+                // One row too many tells the caller that the table is abridged.
+                if rows.len() > MAX_ROWS {
+                    return rows;
+                }
+            }
+        }
+        rows
     }
 
     fn explain_win(&self, inquiry: &mut Inquiry<'_>) -> Result<(), GaveUp> {
-        let (Search { game: team, objective, .. }, meter) = (&self.search, &inquiry.context.meter);
+        let Search { game: team, objective, .. } = &self.search;
+        let meter = &inquiry.context.meter;
         let Some((strategy, only_by_stalling)) = self.best_strategy(&self.starts(inquiry.reason.state), meter)? else {
             unreachable!("a state that was won has a strategy");
         };
-        let (mut rows, mut round) = (self.rows(&strategy), Round::default());
+        let mut rows = self.rows(&strategy);
+        let mut round = Round::default();
         let how = match (only_by_stalling, rows.is_empty()) {
             (true, _) => ", but only by stalling: it must let the run reach a state where it allows no step",
             (false, true) => ", whatever it chooses",
@@ -129,14 +144,16 @@ impl Solved {
             Ok(memoryless(round.forced.iter().copied()))
         })?;
         let shown = inquiry.reason.strategy.take().unwrap_or_default();
-        let abridged = rows.drain(rows.len().min(MAX_ROWS)..).len() > 0;
+        let abridged = rows.len() > MAX_ROWS;
+        rows.truncate(MAX_ROWS);
         let table = crate::Strategy { rows, abridged, only_by_stalling, edges: shown.edges };
         inquiry.reason.strategy = (!team.members.is_empty()).then_some(table);
         Ok(())
     }
 
     fn explain_loss(&self, inquiry: &mut Inquiry<'_>) -> Result<(), GaveUp> {
-        let (Search { game: team, objective, upper, .. }, state) = (&self.search, inquiry.reason.state);
+        let Search { game: team, objective, upper, .. } = &self.search;
+        let state = inquiry.reason.state;
         let cannot = format!("{} cannot {} it", team.title(), if self.dual { "prevent" } else { "enforce" });
         if !upper.won.contains(state) {
             inquiry.say(match (team.members.is_empty(), self.dual) {
@@ -172,7 +189,8 @@ impl Solved {
     /// Follows a strategy that sees everything, as uniformly as it can, until it must contradict an earlier pick.
     fn conflict(&self, starts: Vec<StateId>, meter: &Meter) -> Result<Option<(Seat, [StateId; 2])>, GaveUp> {
         let Search { game: team, objective, upper, .. } = &self.search;
-        let (mut reached, mut round) = (Interner::from_iter(starts), Round::default());
+        let mut reached = Interner::from_iter(starts);
+        let mut round = Round::default();
         let mut earlier: HashMap<(Seat, u32), (u32, StateId)> = HashMap::new();
         let mut next = 0;
         while let Some(&state) = reached.get_index(next) {
@@ -181,9 +199,7 @@ impl Solved {
                 continue;
             }
             team.round(state, &mut round, meter)?;
-            let picks = |option| {
-                round.picks.row(option).iter().copied().enumerate().filter(|&(_, pick)| pick != crate::solver::ANY)
-            };
+            let picks = |option| round.picks.row(option).iter().copied().enumerate().filter(|&(_, pick)| pick != ANY);
             let clash = |option| {
                 picks(option).find_map(|(seat, pick)| {
                     let &(other_pick, other) = earlier.get(&(seat, team.observation(seat, state)))?;
@@ -201,10 +217,14 @@ impl Solved {
             if let Some(found) = clash(option) {
                 return Ok(Some(found));
             }
-            earlier.extend(picks(option).map(|(seat, pick)| ((seat, team.observation(seat, state)), (pick, state))));
-            reached.extend(
-                round.outcomes(option).map(|step| step.target).filter(|&target| !objective.goal.contains(target)),
-            );
+            for (seat, pick) in picks(option) {
+                earlier.insert((seat, team.observation(seat, state)), (pick, state));
+            }
+            for step in round.outcomes(option) {
+                if !objective.goal.contains(step.target) {
+                    reached.insert(step.target);
+                }
+            }
         }
         Ok(None)
     }

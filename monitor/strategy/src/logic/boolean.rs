@@ -3,21 +3,21 @@
 use hypermon_specs::logic::{ModelFormula, Name};
 use hypermon_specs::{Expr, Value};
 
-use super::common::reading::Reading;
+use super::common::evaluator::Evaluator;
 use super::{Answer, Context, Explain, Inquiry};
 use crate::model::VariableId;
 use crate::{Error, GaveUp, StateSet};
 
 pub(super) fn atom(context: &Context, expression: &Expr<Name>) -> Result<Answer, Error> {
-    let mut reading = Reading::new(&context.model, expression)?;
+    let mut evaluator = Evaluator::new(&context.model, expression)?;
     context.meter.spend(context.model.state_count())?;
-    let holds = StateSet::matching(context.model.state_count(), |state| reading.value(state).holds());
+    let holds = StateSet::matching(context.model.state_count(), |state| evaluator.value(state).holds());
     if let Expr::Leaf(name) = expression
-        && reading.results.iter().any(|value| matches!(value, Value::Float(degree) if (0.0..1.0).contains(degree)))
+        && evaluator.results.iter().any(|value| matches!(value, Value::Float(degree) if (0.0..1.0).contains(degree)))
     {
         context.warn(format!("`{}` has values between 0 and 1, which count as true outside `degree(...)`", name.text));
     }
-    Ok(Answer::new(holds, Vec::new(), Values(reading.variables.into_iter().collect())))
+    Ok(Answer::new(holds, Vec::new(), Values(evaluator.variables.into_iter().collect())))
 }
 
 pub(super) fn not(context: &Context, operand: &ModelFormula, wanted: &StateSet) -> Result<Answer, Error> {
@@ -32,7 +32,8 @@ pub(super) fn junction(
     decisive: bool,
     wanted: &StateSet,
 ) -> Result<Answer, Error> {
-    let (mut undecided, mut answers) = (wanted.clone(), Vec::new());
+    let mut undecided = wanted.clone();
+    let mut answers = Vec::new();
     for operand in operands {
         let answer = context.evaluate(operand, &undecided)?;
         undecided = if decisive { undecided.minus(&answer.holds) } else { undecided.and(&answer.holds) };
@@ -43,7 +44,8 @@ pub(super) fn junction(
 }
 
 pub(super) fn iff(context: &Context, sides: &[ModelFormula; 2], wanted: &StateSet) -> Result<Answer, Error> {
-    let (left, right) = (context.evaluate(&sides[0], wanted)?, context.evaluate(&sides[1], wanted)?);
+    let left = context.evaluate(&sides[0], wanted)?;
+    let right = context.evaluate(&sides[1], wanted)?;
     let differ = left.holds.minus(&right.holds).or(&right.holds.minus(&left.holds));
     Ok(Answer::new(differ.complement(), vec![left, right], Operands { decisive: None }))
 }
@@ -53,7 +55,8 @@ struct Values(Vec<VariableId>);
 
 impl Explain for Values {
     fn explain(&self, inquiry: &mut Inquiry<'_>) -> Result<(), GaveUp> {
-        let (model, state) = (&inquiry.context.model, inquiry.reason.state);
+        let model = &inquiry.context.model;
+        let state = inquiry.reason.state;
         let fact = |&id: &VariableId| {
             let variable = &model.variables[id];
             format!("{} is {}", variable.name, variable.values[model.states.code(id, state) as usize].literal())

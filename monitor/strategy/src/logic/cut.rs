@@ -12,7 +12,8 @@ use crate::solver::{Objective, Outcome, Region, worklist};
 use crate::{Amount, Edge, Error, GaveUp, StateId, StateSet, Step};
 
 pub(super) fn evaluate(context: &Context, syntax: &Cut, span: &Span) -> Result<Answer, Error> {
-    let (model, bounds) = (&*context.model, context.bounds(&syntax.bounds, span)?);
+    let model = &*context.model;
+    let bounds = context.bounds(&syntax.bounds, span)?;
     let (objective, operands) = goal::evaluate(context, &syntax.goal)?;
     let costs = model.costs(|_| true);
     let mut price = bounds.clone();
@@ -41,7 +42,8 @@ struct Solved {
 
 impl Explain for Solved {
     fn explain(&self, inquiry: &mut Inquiry<'_>) -> Result<(), GaveUp> {
-        let (model, bounds) = (&inquiry.context.model, spell(&self.bounds));
+        let model = &inquiry.context.model;
+        let bounds = spell(&self.bounds);
         if !inquiry.reason.holds {
             inquiry.say(format!(
                 "cuts that cost at most {bounds} a round cannot enforce it; without cuts, this run gets through"

@@ -3,8 +3,8 @@
 use hypermon_specs::logic::{Ability, Degree, ModelFormula, Name, Operator};
 use hypermon_specs::{Diagnostic, Expr, Span, Value};
 
+use super::common::evaluator::Evaluator;
 use super::common::goal::{self, Truths};
-use super::common::reading::Reading;
 use super::common::team::Team;
 use super::{Answer, Context, Explain, Inquiry};
 use crate::solver::{Game, Horizon, Objective, Round, attractor, worklist};
@@ -34,7 +34,7 @@ fn or(left: &Degrees, right: &Degrees) -> Degrees {
 pub(super) fn evaluate(context: &Context, syntax: &Degree) -> Result<Answer, Error> {
     let (degrees, game) = match &syntax.graded.operator {
         Operator::Ability(ability) if !ability.coalition.dual => {
-            let (team, objective) = pose(context, ability)?;
+            let (team, objective) = game_of(context, ability)?;
             (solve(context, &team, &objective)?, Some((team, objective)))
         }
         _ => (grade(context, &syntax.graded)?, None),
@@ -49,9 +49,11 @@ fn grade(context: &Context, formula: &ModelFormula) -> Result<Degrees, Error> {
     context.meter.spend(states)?;
     context.meter.afford(48 * states)?;
     let fold = |operands: &[ModelFormula], start: Amount, join: fn(&Degrees, &Degrees) -> Degrees| {
-        operands
-            .iter()
-            .try_fold(vec![start; states], |all, operand| Ok::<_, Error>(join(&all, &grade(context, operand)?)))
+        let mut all = vec![start; states];
+        for operand in operands {
+            all = join(&all, &grade(context, operand)?);
+        }
+        Ok::<_, Error>(all)
     };
     Ok(match &formula.operator {
         Operator::Atom(expression) => label(context, expression, &formula.span)?,
@@ -59,11 +61,12 @@ fn grade(context: &Context, formula: &ModelFormula) -> Result<Degrees, Error> {
         Operator::And(operands) => fold(operands, Amount::ONE, Truths::and)?,
         Operator::Or(operands) => fold(operands, Amount::ZERO, or)?,
         Operator::Iff(sides) => {
-            let (left, right) = (grade(context, &sides[0])?, grade(context, &sides[1])?);
+            let left = grade(context, &sides[0])?;
+            let right = grade(context, &sides[1])?;
             or(&left.not(), &right).and(&or(&left, &right.not()))
         }
         Operator::Ability(ability) => {
-            let (team, objective) = pose(context, ability)?;
+            let (team, objective) = game_of(context, ability)?;
             match ability.coalition.dual {
                 true => solve(context, &team, &goal::opposite(&objective))?.not(),
                 false => solve(context, &team, &objective)?,
@@ -77,8 +80,8 @@ fn grade(context: &Context, formula: &ModelFormula) -> Result<Degrees, Error> {
 }
 
 fn label(context: &Context, expression: &Expr<Name>, span: &Span) -> Result<Degrees, Diagnostic> {
-    let mut reading = Reading::new(&context.model, expression)?;
-    let degree = |state| match reading.value(state) {
+    let mut evaluator = Evaluator::new(&context.model, expression)?;
+    let degree = |state| match evaluator.value(state) {
         Value::Null | Value::Bool(false) => Ok(Amount::ZERO),
         Value::Bool(true) => Ok(Amount::ONE),
         value => value.as_f64().and_then(Amount::new).filter(|&degree| degree <= Amount::ONE).ok_or_else(|| {
@@ -92,7 +95,7 @@ fn label(context: &Context, expression: &Expr<Name>, span: &Span) -> Result<Degr
     (0..context.model.state_count() as StateId).map(degree).collect()
 }
 
-fn pose(context: &Context, ability: &Ability) -> Result<(Team, Objective<Degrees>), Error> {
+fn game_of(context: &Context, ability: &Ability) -> Result<(Team, Objective<Degrees>), Error> {
     let team = Team::new(context, context.agents(&ability.coalition.agents)?);
     let operands =
         ability.goal.operands.iter().map(|operand| grade(context, operand)).collect::<Result<Vec<_>, _>>()?;
@@ -115,7 +118,9 @@ fn solve(context: &Context, team: &Team, objective: &Objective<Degrees>) -> Resu
     worklist::update_until_stable(&*context.model, &open, &context.meter, |state| {
         let at = state as usize;
         let degree = goal[at].max(safe[at].min(step(state, &degrees)?));
-        Ok(std::mem::replace(&mut degrees[at], degree) != degree)
+        let has_changed = degrees[at] != degree;
+        degrees[at] = degree;
+        Ok(has_changed)
     })?;
     Ok(degrees)
 }

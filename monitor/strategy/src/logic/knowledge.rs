@@ -6,7 +6,7 @@ use hashbrown::HashSet;
 use hypermon_specs::Value;
 use hypermon_specs::logic::{Knowledge, Operator, Uncertainty};
 
-use super::common::reading::Reading;
+use super::common::evaluator::Evaluator;
 use super::{Answer, Context, Explain, Inquiry};
 use crate::wording::grouped;
 use crate::{AgentId, Confusion, Error, GaveUp, Interner, Rows, StateId, StateSet};
@@ -15,7 +15,8 @@ use crate::{AgentId, Confusion, Error, GaveUp, Interner, Rows, StateId, StateSet
 const LISTED: usize = 8;
 
 pub(super) fn knows(context: &Context, syntax: &Knowledge) -> Result<Answer, Error> {
-    let (model, agent) = (&context.model, context.agent(&syntax.agent)?);
+    let model = &context.model;
+    let agent = context.agent(&syntax.agent)?;
     let fact = context.everywhere(&syntax.fact)?;
     context.meter.spend(2 * model.state_count())?;
     let mut doubts = vec![None; model.agents[agent].observations];
@@ -29,7 +30,8 @@ pub(super) fn knows(context: &Context, syntax: &Knowledge) -> Result<Answer, Err
 }
 
 pub(super) fn uncertainty(context: &Context, syntax: &Uncertainty) -> Result<Answer, Error> {
-    let (model, agent) = (&context.model, context.agent(&syntax.agent)?);
+    let model = &context.model;
+    let agent = context.agent(&syntax.agent)?;
     let states = model.state_count();
     context.meter.spend(4 * states * (1 + syntax.secrets.len()))?;
     // Each state's tuple of secrets, numbered afresh as each secret is added.
@@ -43,14 +45,16 @@ pub(super) fn uncertainty(context: &Context, syntax: &Uncertainty) -> Result<Ans
             })
         };
         if let Operator::Atom(expression) = &secret.operator {
-            let mut reading = Reading::new(model, expression)?;
-            extend(&mut |state| reading.code(state))?;
+            let mut evaluator = Evaluator::new(model, expression)?;
+            extend(&mut |state| evaluator.code(state))?;
         } else {
             let truth = context.everywhere(secret)?.holds;
             extend(&mut |state| truth.contains(state).into())?;
         }
     }
-    let (mut met, mut firsts, mut sizes) = (HashSet::new(), Vec::new(), vec![0; model.agents[agent].observations]);
+    let mut met = HashSet::new();
+    let mut firsts = Vec::new();
+    let mut sizes = vec![0; model.agents[agent].observations];
     for (&tuple, state) in tuples.iter().zip(0..) {
         let observation = model.states.observation(agent, state);
         sizes[observation as usize] += 1;
@@ -72,7 +76,8 @@ fn bits(count: usize) -> f64 {
 }
 
 fn show_confusion(inquiry: &mut Inquiry<'_>, agent: AgentId, others: impl Iterator<Item = StateId>, total: usize) {
-    let (model, state) = (&inquiry.context.model, inquiry.reason.state);
+    let model = &inquiry.context.model;
+    let state = inquiry.reason.state;
     let states = [state].into_iter().chain(others.filter(|&other| other != state)).take(LISTED).collect();
     let (agent, sees) = (model.agents[agent].name.clone(), model.view(agent, state));
     inquiry.reason.confusion = Some(Confusion { agent, sees, states, total });
@@ -87,8 +92,10 @@ struct Doubts {
 
 impl Explain for Doubts {
     fn explain(&self, inquiry: &mut Inquiry<'_>) -> Result<(), GaveUp> {
-        let (model, state) = (&inquiry.context.model, inquiry.reason.state);
-        let (name, observation) = (&model.agents[self.agent].name, model.states.observation(self.agent, state));
+        let model = &inquiry.context.model;
+        let state = inquiry.reason.state;
+        let name = &model.agents[self.agent].name;
+        let observation = model.states.observation(self.agent, state);
         let class = self.classes.get_or_init(|| model.states_by_observation(self.agent)).row(observation);
         match self.doubts[observation as usize] {
             None => {
@@ -124,8 +131,10 @@ struct Candidates {
 
 impl Explain for Candidates {
     fn explain(&self, inquiry: &mut Inquiry<'_>) -> Result<(), GaveUp> {
-        let (model, state) = (&inquiry.context.model, inquiry.reason.state);
-        let (name, observation) = (&model.agents[self.agent].name, model.states.observation(self.agent, state));
+        let model = &inquiry.context.model;
+        let state = inquiry.reason.state;
+        let name = &model.agents[self.agent].name;
+        let observation = model.states.observation(self.agent, state);
         let examples = self.examples.row(observation);
         let bits = bits(examples.len());
         inquiry.reason.measure = Some(bits);

@@ -144,7 +144,8 @@ impl Answer {
     }
 
     pub fn evidence(&self, context: &Context, state: StateId) -> Evidence {
-        let (mut reasons, mut dead_ends) = (Vec::new(), Vec::new());
+        let mut reasons = Vec::new();
+        let mut dead_ends = Vec::new();
         let mut agenda = vec![(self, state, 0)];
         while reasons.len() < MAX_REASONS
             && let Some((answer, state, mut depth)) = agenda.pop()

@@ -100,7 +100,9 @@ impl ModelBuilder {
         }
         let state = draft.states as StateId;
         by_codes.insert_unique(hash, state, |&state| codes_of(state).fold(0, mix));
-        draft.columns.iter_mut().zip(codes).for_each(|(column, code)| column.codes.push(*code));
+        for (column, code) in draft.columns.iter_mut().zip(codes) {
+            column.codes.push(*code);
+        }
         draft.states += 1;
         state
     }
@@ -146,9 +148,15 @@ impl ModelBuilder {
     /// The model so far, in time about linear in its size. Every state counts as reachable.
     pub fn build(&self) -> Model {
         let columns = self.draft.columns.iter().map(Column::copy_finished).collect();
-        let Draft { states, ref agents, ref labels, may_stall, .. } = self.draft;
-        let (agents, labels, initial) = (agents.clone(), labels.clone(), self.initial.iter().copied().collect());
-        Draft { states, agents, labels, initial, may_stall, making: Making::Observed, ..Draft::default() }
-            .finish_with(columns, self.edges.iter().copied().collect())
+        let draft = Draft {
+            states: self.draft.states,
+            agents: self.draft.agents.clone(),
+            labels: self.draft.labels.clone(),
+            initial: self.initial.iter().copied().collect(),
+            may_stall: self.draft.may_stall,
+            making: Making::Observed,
+            ..Draft::default()
+        };
+        draft.finish_with(columns, self.edges.iter().copied().collect())
     }
 }

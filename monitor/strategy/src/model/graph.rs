@@ -97,7 +97,9 @@ impl Graph {
     fn open_block(&mut self) {
         let mut next = Block { starts: Vec::new(), targets: Vec::new(), labels: Vec::new(), width: 1 };
         if let Some(last) = self.blocks.last_mut() {
-            let (starts, targets, labels) = (last.starts.clone(), last.targets.clone(), last.labels.clone());
+            let starts = last.starts.clone();
+            let targets = last.targets.clone();
+            let labels = last.labels.clone();
             next = std::mem::replace(last, Block { starts, targets, labels, width: last.width });
             self.closed_bytes += last.bytes();
             next.starts.clear();
@@ -123,7 +125,8 @@ impl Graph {
 
     #[inline]
     pub fn edges(&self, source: StateId) -> impl ExactSizeIterator<Item = Edge> + Clone + '_ {
-        let (block, row) = (&self.blocks[source as usize / BLOCK], source as usize % BLOCK);
+        let block = &self.blocks[source as usize / BLOCK];
+        let row = source as usize % BLOCK;
         let range = block.starts[row] as usize..block.starts[row + 1] as usize;
         range.map(move |index| Edge { source, label: block.label(index), target: block.targets[index] })
     }

@@ -185,7 +185,8 @@ impl Model {
         state: StateId,
     ) -> impl Iterator<Item = (&str, &Value)> {
         variables.filter_map(move |id| {
-            let (variable, code) = (&self.variables[id], self.states.code(id, state));
+            let variable = &self.variables[id];
+            let code = self.states.code(id, state);
             (code != ABSENT).then(|| (variable.name.as_str(), &variable.values[code as usize]))
         })
     }
@@ -235,7 +236,9 @@ impl Model {
         let total = |label: &Label| {
             let mut total = vec![Amount::ZERO; self.labels.resources];
             let paid = label.costs.iter().filter(|(payer, _)| payer.is_none_or(&pays));
-            paid.for_each(|(_, cost)| add_to(&mut total, cost));
+            for (_, cost) in paid {
+                add_to(&mut total, cost);
+            }
             total
         };
         self.labels.labels.iter().map(total).collect()

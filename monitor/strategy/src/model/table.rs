@@ -102,7 +102,8 @@ impl Draft {
 
 /// Numbers the distinct rows of some columns, and counts them.
 fn observe<'a>(columns: impl Iterator<Item = &'a [Code]>, states: usize) -> (Vec<Observation>, usize) {
-    let (mut observations, mut count) = (vec![0; states], 1);
+    let mut observations = vec![0; states];
+    let mut count = 1;
     for column in columns {
         let mut pairs = Interner::default();
         for (observation, &code) in observations.iter_mut().zip(column) {

@@ -1,6 +1,6 @@
 //! Games of perfect information, in time linear in the rounds.
 //!
-//! One sweep from the last state to the first settles whatever does not depend on a cycle, which in a model numbered
+//! One sweep from the last state to the first decides whatever does not depend on a cycle, which in a model numbered
 //! breadth first is most of it. Only the rest pays for backward links, along which counters spread the answer.
 
 use super::{Game, Horizon, Objective, Outcome, Region, Round};
@@ -29,15 +29,16 @@ pub(crate) fn solve(game: &impl Game, objective: &Objective, meter: &Meter) -> R
         return Ok(Region::unranked(won));
     }
 
-    let (mut region, mut open) = (Region::start(objective, meter)?, objective.open());
-    let for_ever = if objective.horizon == Horizon::Stay { Status::Won } else { Status::Lost };
+    let mut region = Region::start(objective, meter)?;
+    let mut open = objective.open();
+    let if_repeated = if objective.horizon == Horizon::Stay { Status::Won } else { Status::Lost };
     for state in (0..states as StateId).rev() {
         if !open.contains(state) {
             continue;
         }
         game.round(state, &mut round, meter)?;
-        let of = |target| if target == state { for_ever } else { status(&region, &open, target) };
-        match round.value(Status::Won, of).unwrap_or(Status::Lost) {
+        let status_of = |target| if target == state { if_repeated } else { status(&region, &open, target) };
+        match round.value(Status::Won, status_of).unwrap_or(Status::Lost) {
             Status::Open => continue,
             Status::Won => region.win(state),
             Status::Lost => {}
@@ -59,6 +60,8 @@ fn status(region: &Region, open: &StateSet, state: StateId) -> Status {
     }
 }
 
+/// Decides the states that the sweep left `open`. To reach a goal, wins spread backwards and what they never reach is
+/// lost. To stay safe, it is the other way round.
 fn solve_cycles(
     game: &impl Game,
     horizon: Horizon,
@@ -117,7 +120,8 @@ struct Link {
 
 impl Circuit {
     fn new(states: usize, spreading: Status) -> Self {
-        let (missing, first_link) = (vec![0; states], vec![0; states]);
+        let missing = vec![0; states];
+        let first_link = vec![0; states];
         Self { spreading, missing, parents: Vec::new(), first_link, links: Vec::new(), fired: Vec::new() }
     }
 
@@ -160,7 +164,7 @@ impl Circuit {
                     self.links.push(Link { gate, next: *first });
                     *first = self.links.len() as u32;
                 }
-                settled if settled == self.spreading => self.signal(gate),
+                known if known == self.spreading => self.signal(gate),
                 _ => {}
             }
         }

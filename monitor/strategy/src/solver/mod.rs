@@ -49,8 +49,9 @@ pub(crate) struct Round {
     pub picks: Rows<Action>,
     /// Whether some picks were left out as not valid.
     pub blocked: bool,
-    /// Working space for the game.
-    pub scratch: (Vec<Outcome>, Vec<Action>),
+    /// Working space for the game, while it lists the options: the edges that it has yet to sort, and the picks so far.
+    pub scratch_edges: Vec<Outcome>,
+    pub scratch_picks: Vec<Action>,
 }
 
 impl Round {

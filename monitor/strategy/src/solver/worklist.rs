@@ -51,7 +51,8 @@ pub(crate) fn region(
     meter: &Meter,
     mut forces: impl FnMut(StateId, &StateSet) -> Result<bool, GaveUp>,
 ) -> Result<Region, GaveUp> {
-    let (mut region, open) = (Region::start(objective, meter)?, objective.open());
+    let mut region = Region::start(objective, meter)?;
+    let open = objective.open();
     match objective.horizon {
         Horizon::Next => {
             region.won = StateSet::empty(open.universe());

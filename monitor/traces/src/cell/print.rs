@@ -32,7 +32,9 @@ impl Print {
             return prints.next().unwrap_or(Self::NULL);
         }
         let mut hasher = HASHER.build_hasher();
-        prints.for_each(|print| print.hash(&mut hasher));
+        for print in prints {
+            print.hash(&mut hasher);
+        }
         Self::hashed(hasher.finish())
     }
 

@@ -1,4 +1,4 @@
-//! Runs the parts that read one trace, once per trace, and tells for which sides that qualifies it.
+//! Runs the parts that read one trace, once per trace, and tells which sides of a component the trace may stand for.
 
 use std::convert::Infallible;
 
@@ -22,7 +22,7 @@ impl Admission {
         Self { parts: plan.lone_parts(), cursors: Vec::new() }
     }
 
-    /// Reads changes to distinct traces. Returns the places of those that may have qualified their trace for a side.
+    /// Returns the places in `changes` of those that may have qualified their trace for a side.
     pub fn advance(
         &mut self,
         plan: &Plan,
@@ -37,6 +37,10 @@ impl Admission {
         Ok((0..changes.len()).filter(|&place| may_qualify[place]).collect())
     }
 
+    /// Moves each changed trace through each part, and sets `decided` for the changes that gave a part its verdict.
+    ///
+    /// Most changes are one event, so the atoms are first tested on the newest rows of the whole batch. That gives each
+    /// change a *letter*, with one bit per atom, and the step is then one look-up in a table.
     fn run_parts(
         &mut self,
         plan: &Plan,
@@ -54,8 +58,10 @@ impl Admission {
             let automaton = &mut automata[part];
             let has_letters = plan.parts[part].awaits == 0 && automaton.atoms.len() <= u64::BITS as usize;
             letters.fill(0);
-            for &atom in automaton.atoms.iter().rev().filter(|_| has_letters) {
-                append_atom(&mut letters, &plan.atoms.list[atom].test, store, changes, &newest_rows);
+            if has_letters {
+                for &atom in automaton.atoms.iter().rev() {
+                    append_atom(&mut letters, &plan.atoms.list[atom].test, store, changes, &newest_rows);
+                }
             }
             for ((change, &letter), decided) in changes.iter().zip(&letters).zip(&mut *decided) {
                 let cursor = &mut self.cursors[change.trace.index() * stride + place];

@@ -6,12 +6,13 @@ use hashbrown::{DefaultHashBuilder, HashMap, HashTable};
 use smallvec::SmallVec;
 
 use crate::cell::Cell;
+use crate::ltl::Automaton;
 use crate::plan::atoms::{Mask, members};
 use crate::plan::goal::Condition;
 use crate::plan::{Component, Plan};
 use crate::store::{Store, Term, TraceIndex};
 
-/// Traces with the same projected prefix, the same ending and the same sides.
+/// *Twins*: traces that agree in every column that the component reads, in whether they have ended, and in their sides.
 pub(crate) struct Class {
     pub traces: SmallVec<[TraceIndex; 4]>,
     pub sides: Mask,
@@ -27,32 +28,31 @@ pub(crate) struct Classifier {
 }
 
 impl Classifier {
-    pub fn new(
-        plan: &Plan,
-        component: &Component,
-        automata: &[crate::ltl::Automaton],
-        extra_column: Option<usize>,
-    ) -> Self {
-        let atoms = component.joint.iter().flat_map(Condition::parts).flat_map(|part| &automata[part].atoms);
-        let terms: Vec<Term> =
-            atoms.flat_map(|&atom| plan.atoms.list[atom].test.leaves()).map(|operand| operand.term).collect();
-        let column =
-            |term: &Term| if let Term::Column(column) | Term::Last(column) = term { Some(*column) } else { None };
-        let mut columns: Vec<usize> = terms.iter().filter_map(column).chain(extra_column).collect();
+    pub fn new(plan: &Plan, component: &Component, automata: &[Automaton], extra_column: Option<usize>) -> Self {
+        let mut columns = Vec::from_iter(extra_column);
+        let mut reads_identity = false;
+        for part in component.joint.iter().flat_map(Condition::parts) {
+            for &atom in &automata[part].atoms {
+                for operand in plan.atoms.list[atom].test.leaves() {
+                    match operand.term {
+                        Term::Column(column) | Term::Last(column) => columns.push(column),
+                        Term::Identity => reads_identity = true,
+                        Term::Length | Term::Constant(_) => {}
+                    }
+                }
+            }
+        }
         columns.sort_unstable();
         columns.dedup();
-        Self {
-            columns,
-            reads_identity: terms.contains(&Term::Identity),
-            hashes: Vec::new(),
-            hasher: DefaultHashBuilder::default(),
-        }
+        Self { columns, reads_identity, hashes: Vec::new(), hasher: DefaultHashBuilder::default() }
     }
 
     /// The classes of `traces`, each given with its sides, in order of their first members.
     pub fn classify(&mut self, store: &Store, traces: impl Iterator<Item = (TraceIndex, Mask)>) -> Vec<Class> {
         self.hashes.resize(store.traces.len(), (0, 0));
-        let (mut classes, mut table): (Vec<Class>, HashTable<(u64, usize)>) = Default::default();
+        let mut classes: Vec<Class> = Vec::new();
+        // Each class by its hash.
+        let mut table: HashTable<(u64, usize)> = HashTable::new();
         for (trace, sides) in traces.filter(|&(_, sides)| sides != 0) {
             let hash = self.hash(store, trace);
             let is_twin = |&(known, class): &(u64, usize)| {
@@ -72,8 +72,11 @@ impl Classifier {
         for row in store.rows(trace).skip(*covered as usize) {
             let mut hasher = self.hasher.build_hasher();
             (*hash, store.row_step(row)).hash(&mut hasher);
-            self.columns.iter().for_each(|&column| row[column].hash(&mut hasher));
-            (*hash, *covered) = (hasher.finish(), *covered + 1);
+            for &column in &self.columns {
+                row[column].hash(&mut hasher);
+            }
+            *hash = hasher.finish();
+            *covered += 1;
         }
         *hash
     }
@@ -91,9 +94,11 @@ impl Classifier {
     }
 }
 
-/// Per value of the key that all sides share at their first step, and per side, the classes that have it.
+/// Sorts classes by the key that all sides must share at their first step, since no tuple spans two such buckets.
+/// The result is indexed by bucket and then by side, and holds places in `classes`.
 pub(crate) fn buckets(component: &Component, classes: &[Class], store: &Store) -> Vec<Vec<Vec<usize>>> {
-    let (mut buckets, mut numbers) = (Vec::new(), HashMap::new());
+    let mut buckets = Vec::new();
+    let mut numbers = HashMap::new();
     for (number, class) in classes.iter().enumerate() {
         for side in members(class.sides) {
             let read = |&term| store.read(class.traces[0], store.row(class.traces[0], 0), term);

@@ -1,4 +1,4 @@
-//! Counts each trace's partners in a closed set, up to a cap.
+//! Counts each trace's partners, up to a cap, once no more traces can come.
 //!
 //! The join's automaton is walked twice: every `q` is filed under its accepting groups, then every `p` reads its own.
 
@@ -27,9 +27,11 @@ use crate::plan::{Component, Method, Plan};
 use crate::store::{Change, Store, TraceIndex};
 use crate::warm::BATCH;
 
+/// The sides: `p` is the trace that is judged, and `q` a partner.
 const P: Mask = 0b01;
 const Q: Mask = 0b10;
 
+/// Checks one counting property.
 pub(crate) struct Counter {
     name: String,
     pub plan: Plan,
@@ -39,13 +41,14 @@ pub(crate) struct Counter {
     pub cap: usize,
 }
 
-/// The partners of one trace so far, one per label.
+/// The partners of one trace so far. Partners with the same *label* count once: it stands for the value of the `by`
+/// field, or else for the trace itself.
 struct Tally {
-    /// Per trace: what makes it count as another partner.
+    /// Per trace.
     labels: Vec<u32>,
-    /// Per label, the last count in which it was seen.
+    /// Per label, the last `turn` in which it was seen, which spares clearing this between traces.
     seen_in: Vec<u32>,
-    count: u32,
+    turn: u32,
     partners: Vec<TraceIndex>,
     cap: usize,
 }
@@ -59,26 +62,26 @@ impl Tally {
         Self {
             labels: store.indexes().map(label).collect(),
             seen_in: vec![0; store.traces.len()],
-            count: 0,
+            turn: 0,
             partners: Vec::new(),
             cap,
         }
     }
 
     fn restart(&mut self) {
-        self.count += 1;
+        self.turn += 1;
         self.partners.clear();
     }
 
     fn has(&self, label: u32) -> bool {
-        self.seen_in[label as usize] == self.count
+        self.seen_in[label as usize] == self.turn
     }
 
     /// Breaks once the cap is reached.
     fn add(&mut self, partner: TraceIndex) -> ControlFlow<()> {
         let label = self.labels[partner];
         if !self.is_full() && !self.has(label) {
-            self.seen_in[label as usize] = self.count;
+            self.seen_in[label as usize] = self.turn;
             self.partners.push(partner);
         }
         if self.is_full() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
@@ -116,6 +119,7 @@ struct Register {
 }
 
 impl Register {
+    /// Notes that a `q` has reached an accepting group.
     fn file(&mut self, arrival: Arrival<'_>, tally: &Tally, shared_labels: bool) {
         let label = tally.labels[arrival.trace];
         if arrival.rest.checks.is_empty() {
@@ -126,13 +130,16 @@ impl Register {
             }
             return;
         }
-        let (group, mut point) = (self.trees.number(arrival.group, Tree::default), arrival.values(&mut self.tuples));
+        let group = self.trees.number(arrival.group, Tree::default);
+        let mut point = arrival.values(&mut self.tuples);
         point.push(Cell::count(label.into()));
-        let (constraints, values) = (&arrival.rest.constraints[1], &arrival.store.values);
+        let constraints = &arrival.rest.constraints[1];
+        let values = &arrival.store.values;
         let space = Space { dimensions: point.len(), constraints, values };
         self.trees.get_mut(group).insert(space, &point, Cell(arrival.trace.0.into()), |_| {});
     }
 
+    /// Adds to `tally` the partners that a `p` finds in its accepting group. Returns `None` if it stops early.
     fn read(&mut self, arrival: Arrival<'_>, tally: &mut Tally) -> Option<()> {
         if tally.is_full() {
             return None;
@@ -141,10 +148,12 @@ impl Register {
             let (_, list) = self.lists.get(self.lists.find(arrival.group)?);
             return list.iter().try_for_each(|&partner| tally.add(partner)).continue_value();
         }
-        let ((_, tree), store) = (self.trees.get(self.trees.find(arrival.group)?), arrival.store);
+        let (_, tree) = self.trees.get(self.trees.find(arrival.group)?);
+        let store = arrival.store;
         let own = &arrival.values(&mut self.tuples)[..];
         let probe = Probe::new(&arrival.rest.constraints[1], own, &store.values)?;
-        let (label, tally) = (arrival.rest.sources[1].len(), RefCell::new(tally));
+        let label = arrival.rest.sources[1].len();
+        let tally = RefCell::new(tally);
         let mut visit = |point: &[Cell], partner: Cell| match arrival.rest.admits(&store.values, [own, point]) {
             true => tally.borrow_mut().add(TraceIndex(partner.0 as u32)),
             false => ControlFlow::Continue(()),
@@ -189,7 +198,8 @@ impl Counter {
         let walk = |clause: usize, walker: &mut Walker, trace, side: Mask, mut arrive: &mut dyn FnMut(Arrival<'_>)| {
             let (component, plan) = joins[clause];
             if admission.sides(component, store, trace) & side != 0 {
-                let (route, mut tokens) = (Route { plan, atoms: &self.plan.atoms, store, trace }, walker::start(side));
+                let route = Route { plan, atoms: &self.plan.atoms, store, trace };
+                let mut tokens = walker::start(side);
                 walker.note_events(route, u32::MAX);
                 walker.walk(route, &mut tokens, 0..store.trace(trace).steps, &mut arrive);
                 walker.end(route, tokens, &mut arrive);
@@ -221,12 +231,17 @@ impl Counter {
         judged: &mut dyn FnMut(TraceIndex, &[TraceIndex]),
     ) -> Result<(), TooLarge> {
         let Self { name, plan, automata, by, .. } = self;
-        let (whole, mut judge) = (&plan.whole, Judge::new(name));
+        let whole = &plan.whole;
+        let mut judge = Judge::new(name);
         let joint = Condition::All(whole.joint.clone());
         let mut holds =
             |automata: &mut [Automaton], p, q| Ok(judge.decided_at(&joint, plan, automata, store, &[p, q])?.is_some());
         let sides = |&trace: &TraceIndex| (trace, admission.sides(whole, store, trace));
-        traces.iter().map(sides).filter(|(_, sides)| sides & P == 0).for_each(|(trace, _)| judged(trace, &[]));
+        for (trace, sides) in traces.iter().map(sides) {
+            if sides & P == 0 {
+                judged(trace, &[]);
+            }
+        }
         let classes = Classifier::new(plan, whole, automata, *by).classify(store, traces.iter().map(sides));
         for bucket in classes::buckets(whole, &classes, store) {
             for own in bucket[0].iter().map(|&class| &classes[class].traces) {

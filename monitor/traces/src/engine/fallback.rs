@@ -1,4 +1,5 @@
-//! The general search: every tuple of distinct projected prefixes in which something has changed.
+//! The search that works for any formula: it judges every tuple in which a trace has changed. Of traces that the
+//! formula cannot tell apart (see `classes`), one stands for all.
 //!
 //! It works in rounds and keeps nothing per tuple, so its time is polynomial but its memory linear.
 
@@ -14,14 +15,16 @@ use crate::plan::goal::Condition;
 use crate::plan::{Component, Plan};
 use crate::store::{Store, TraceIndex, TraceSet};
 
-/// A round is due once this many steps of the last one are paid for by each change since.
+/// Each change earns this many steps of work. A round is due once the changes have earned what the last one cost.
 const STEPS_PER_CHANGE: u64 = 20;
 
 pub(crate) struct Fallback {
     classifier: Classifier,
     judge: Judge,
     changed: TraceSet,
+    /// The steps that have come since the last round.
     changes: u64,
+    /// The steps that came before it.
     earlier_changes: u64,
     last_cost: u64,
     /// Per trace in a match, one such match: its twins inherit it.
@@ -30,7 +33,8 @@ pub(crate) struct Fallback {
 
 impl Fallback {
     pub fn new(property: &str, plan: &Plan, component: &Component, automata: &[Automaton]) -> Self {
-        let (classifier, judge) = (Classifier::new(plan, component, automata, None), Judge::new(property));
+        let classifier = Classifier::new(plan, component, automata, None);
+        let judge = Judge::new(property);
         Self {
             classifier,
             judge,
@@ -53,6 +57,7 @@ impl Fallback {
             && (forced || self.changes * STEPS_PER_CHANGE >= self.last_cost || self.changes >= 3 * self.earlier_changes)
     }
 
+    /// Judges the tuples that hold a trace which has changed since the last round.
     pub fn round(
         &mut self,
         (plan, component): (&Plan, &Component),
@@ -61,7 +66,8 @@ impl Fallback {
         admitted: &[Mask],
         matches: &mut Matches,
     ) -> Result<(), TooLarge> {
-        let (changed, work) = (std::mem::take(&mut self.changed), self.judge.work);
+        let changed = std::mem::take(&mut self.changed);
+        let work = self.judge.work;
         // Unchanged traces come first, so that a class that has one is known to have been judged.
         let with_sides = |is_changed: bool| {
             let changed = &changed;
@@ -75,26 +81,39 @@ impl Fallback {
         let mut due = vec![Vec::new(); sides];
         for condition in &component.joint {
             let vars = condition.vars(&plan.parts);
-            let last_side = members(component.vars)
-                .enumerate()
-                .filter(|(_, var)| vars & 1 << var != 0)
-                .last()
-                .map_or(0, |(side, _)| side);
+            let mut last_side = 0;
+            for (side, var) in members(component.vars).enumerate() {
+                if vars & 1 << var != 0 {
+                    last_side = side;
+                }
+            }
             due[last_side].push(condition);
         }
         let vars = members(component.vars).collect();
-        let (judge, witnesses, traces) =
-            (&mut self.judge, &mut self.witnesses, smallvec![TraceIndex::NONE; plan.variables]);
-        let mut round =
-            Round { plan, automata, store, judge, witnesses, matches, matched: TraceSet::default(), vars, due, traces };
-        classes.iter().for_each(|class| round.share_within(class));
+        let mut round = Round {
+            plan,
+            automata,
+            store,
+            judge: &mut self.judge,
+            witnesses: &mut self.witnesses,
+            matches,
+            matched: TraceSet::default(),
+            vars,
+            due,
+            traces: smallvec![TraceIndex::NONE; plan.variables],
+        };
+        for class in &classes {
+            round.share_among_twins(class);
+        }
         for bucket in classes::buckets(component, &classes, store) {
             let stand_ins = |side: &Vec<usize>| {
                 side.iter().flat_map(|&class| classes[class].traces.iter().take(twins_needed)).copied().collect()
             };
             round.search_bucket(bucket.iter().map(stand_ins).collect(), &changed)?;
         }
-        classes.iter().for_each(|class| round.share_within(class));
+        for class in &classes {
+            round.share_among_twins(class);
+        }
         self.earlier_changes += std::mem::take(&mut self.changes);
         self.last_cost = self.judge.work - work + self.earlier_changes;
         Ok(())
@@ -137,7 +156,8 @@ impl Round<'_> {
         }
     }
 
-    fn share_within(&mut self, class: &Class) {
+    /// If one member of `class` is in a match, reports that match for each of the others in its stead.
+    fn share_among_twins(&mut self, class: &Class) {
         let Some((known, witness)) =
             class.traces.iter().find_map(|trace| Some((*trace, self.witnesses.get(trace)?.clone())))
         else {

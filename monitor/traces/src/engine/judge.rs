@@ -41,23 +41,29 @@ impl Judge {
         let mut last_step = 0;
         let verdict = condition.evaluate(&mut |part| {
             let read = || members(plan.parts[part].vars).map(|var| traces[var]);
-            let key =
-                read().all(|trace| store.trace(trace).steps >= LONG_RUN).then(|| (part, read().collect::<Tuple>()));
+            let are_long = read().all(|trace| store.trace(trace).steps >= LONG_RUN);
+            let key = are_long.then(|| (part, read().collect::<Tuple>()));
             let mut cursor = key.as_ref().and_then(|key| self.long_runs.get(key)).copied().unwrap_or(Cursor::START);
             let from = cursor.step;
             cursor.advance(plan, part, &mut automata[part], store, |var| traces[var])?;
             self.work += 1 + u64::from(cursor.step.saturating_sub(from));
-            if let Some(key) =
-                key.filter(|_| cursor.step >= LONG_RUN && self.long_runs.len() < REMEMBERED_RUNS || from > 0)
+            let was_remembered = from > 0;
+            let has_room = self.long_runs.len() < REMEMBERED_RUNS;
+            if let Some(key) = key
+                && (was_remembered || cursor.step >= LONG_RUN && has_room)
             {
                 self.long_runs.insert(key, cursor);
             }
-            last_step = last_step.max(cursor.state.verdict().map_or(0, |_| cursor.step));
+            if cursor.state.verdict().is_some() {
+                last_step = last_step.max(cursor.step);
+            }
             Ok(cursor.state.verdict())
         })?;
         if self.work >= self.next_warning {
             self.next_warning *= 8;
-            let (property, millions, traces) = (&self.property, self.work / 1_000_000, store.traces.len());
+            let property = &self.property;
+            let millions = self.work / 1_000_000;
+            let traces = store.traces.len();
             tracing::warn!(
                 "`{property}` compares traces tuple by tuple, and its cost is climbing: {millions} million steps so far \
                  for {traces} traces; `hypermon explain` says why"

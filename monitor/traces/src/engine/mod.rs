@@ -1,4 +1,8 @@
 //! Finds the tuples that meet a plan's goal, as traces grow and end.
+//!
+//! Each change to a trace takes three stages. `admission` runs what the goal asks of that trace alone. Each component's
+//! search, a join or else the fallback, then looks for traces that match it. Last, one match from every component of
+//! a clause makes a [`Decision`].
 
 mod admission;
 mod classes;
@@ -27,6 +31,7 @@ pub(crate) struct Decision {
     pub steps: SmallVec<[u32; 4]>,
 }
 
+/// Checks one `forall` or `exists` property.
 pub(crate) struct Engine {
     name: String,
     pub plan: Plan,
@@ -38,6 +43,7 @@ pub(crate) struct Engine {
     pub decisions: Vec<Decision>,
 }
 
+/// The search for the tuples that meet one component.
 struct Search {
     /// Per trace, the sides that it stands for.
     admitted: Vec<Mask>,
@@ -45,6 +51,7 @@ struct Search {
     searcher: Searcher,
 }
 
+/// The running state of a component's [`Method`].
 enum Searcher {
     Lone,
     Join(Box<Join>),
@@ -76,49 +83,57 @@ impl Engine {
         self.admission = Admission::new(&self.plan);
     }
 
-    /// Reads changes to distinct traces.
+    /// Reads a batch of changes, with at most one for each trace.
     pub fn advance(&mut self, store: &Store, changes: &[Change]) -> Result<(), TooLarge> {
         let Self { name, plan, automata, admission, .. } = self;
         let may_qualify = admission.advance(plan, automata, store, changes)?;
         for (component, Search { admitted, matches, searcher }) in
             plan.components().zip(self.searches.iter_mut().flatten())
         {
-            let admit = |&place: &usize| {
+            // The changes whose trace now stands for sides that it did not before, each with those sides.
+            let mut newcomers: Vec<(usize, Mask)> = Vec::new();
+            for &place in &may_qualify {
                 let trace = changes[place].trace;
                 admitted.resize(admitted.len().max(trace.index() + 1), 0);
                 let sides = admission.sides(component, store, trace);
-                let new = sides & !std::mem::replace(&mut admitted[trace], sides);
-                (new != 0).then_some((place, new))
-            };
-            let newcomers: Vec<(usize, Mask)> = may_qualify.iter().filter_map(admit).collect();
+                let new_sides = sides & !admitted[trace];
+                admitted[trace] = sides;
+                if new_sides != 0 {
+                    newcomers.push((place, new_sides));
+                }
+            }
             match (&mut *searcher, &component.method) {
                 (Searcher::Join(join), Method::Join(join_plan)) => {
-                    join.advance(
-                        Route { plan: join_plan, atoms: &plan.atoms, store, trace: TraceIndex(0) },
-                        changes,
-                        &newcomers,
-                        matches,
-                    );
+                    let route = Route { plan: join_plan, atoms: &plan.atoms, store, trace: TraceIndex(0) };
+                    join.advance(route, changes, &newcomers, matches);
                     if join.overgrown {
                         tracing::debug!(
                             "`{name}` has traces too long for its index, and now compares them tuple by tuple"
                         );
                         let mut fallback = Fallback::new(name, plan, component, automata);
-                        store.indexes().for_each(|trace| fallback.note_change(trace, store.trace(trace).steps));
+                        for trace in store.indexes() {
+                            fallback.note_change(trace, store.trace(trace).steps);
+                        }
                         *searcher = Searcher::Fallback(Box::new(fallback));
                     }
                 }
                 (Searcher::Fallback(fallback), _) => {
-                    changes.iter().for_each(|change| fallback.note_change(change.trace, change.to - change.from));
+                    for change in changes {
+                        fallback.note_change(change.trace, change.to - change.from);
+                    }
                 }
-                _ => newcomers.iter().for_each(|&(place, _)| matches.report(&[changes[place].trace], 0)),
+                _ => {
+                    for &(place, _) in &newcomers {
+                        matches.report(&[changes[place].trace], 0);
+                    }
+                }
             }
         }
         self.combine();
         Ok(())
     }
 
-    /// Lets the joins catch up. The longer they are left to gather arrivals, the cheaper each is.
+    /// Lets the joins search the arrivals that they have held back. The more there are, the cheaper each is.
     pub fn sweep_joins(&mut self, store: &Store) {
         for (component, search) in self.plan.components().zip(self.searches.iter_mut().flatten()) {
             if let (Searcher::Join(join), Method::Join(plan)) = (&mut search.searcher, &component.method) {
@@ -128,7 +143,7 @@ impl Engine {
         self.combine();
     }
 
-    /// Lets the fallback catch up: if `forced`, and otherwise when its last round has been paid for.
+    /// Runs a round of each fallback that is due: see [`Fallback::is_due`].
     pub fn run_fallbacks(&mut self, store: &Store, forced: bool) -> Result<(), TooLarge> {
         let mut outcome = Ok(());
         for (component, search) in self.plan.components().zip(self.searches.iter_mut().flatten()) {
@@ -161,9 +176,9 @@ impl Engine {
                         traces: smallvec![TraceIndex::NONE; self.plan.variables],
                         steps: smallvec![0; self.plan.variables],
                     };
-                    let firsts = searches.iter().map(|search| search.matches.first.as_ref()).zip(components);
-                    for (found, component) in firsts.chain([(Some(&found), &components[place])]) {
-                        let Some(Match { traces, step }) = found else { continue };
+                    for (other, component) in components.iter().enumerate() {
+                        let chosen = if other == place { Some(&found) } else { searches[other].matches.first.as_ref() };
+                        let Some(Match { traces, step }) = chosen else { continue };
                         for ((side, var), &trace) in members(component.vars).enumerate().zip(traces) {
                             decision.traces[var] = trace;
                             decision.steps[var] = self.admission.decided_at(component, side, trace).max(*step);

@@ -1,4 +1,4 @@
-//! Runs a part's monitor over stored traces in lockstep.
+//! Runs a part's automaton over stored traces in lockstep.
 
 use smallvec::SmallVec;
 
@@ -37,8 +37,11 @@ impl Cursor {
         let shortest = traces().map(|trace| store.trace(trace).steps).min().unwrap_or(0);
         let mut rows: SmallVec<[&[Cell]; 4]> = smallvec::smallvec![&[][..]; plan.variables];
         while self.step < shortest {
-            members(vars).for_each(|var| rows[var] = store.row(trace_of(var), self.step));
-            let (rows, before) = (&rows[..], self.state);
+            for var in members(vars) {
+                rows[var] = store.row(trace_of(var), self.step);
+            }
+            let rows = &rows[..];
+            let before = self.state;
             self.state = automaton.step(before, |atom| {
                 plan.atoms.list[atom]
                     .test
@@ -48,8 +51,12 @@ impl Cursor {
                 return Ok(());
             }
             // If an empty step changed nothing, neither will the empty steps after it.
-            let next_event = || traces().map(|trace| store.next_event(trace, self.step)).min().unwrap_or(0);
-            self.step = (self.step + 1).max(if self.state == before && store.is_stepped() { next_event() } else { 0 });
+            let mut next_step = self.step + 1;
+            if self.state == before && store.is_stepped() {
+                let next_event = traces().map(|trace| store.next_event(trace, self.step)).min().unwrap_or(0);
+                next_step = next_step.max(next_event);
+            }
+            self.step = next_step;
         }
         if traces().any(|trace| store.has_ended(trace) && store.trace(trace).steps == shortest) {
             *self = Self { state: automaton.end(self.state), step: shortest - 1 };

@@ -68,9 +68,9 @@ pub(super) fn read_terms(terms: &[Term], store: &Store, trace: TraceIndex, row: 
 
 /// A trace, with the one or two sides of a pair that it stands for in the highest bits.
 #[derive(Clone, Copy)]
-pub(super) struct Who(u32);
+pub(super) struct Participant(u32);
 
-impl Who {
+impl Participant {
     #[inline(always)]
     pub fn of(arrival: &Arrival<'_>) -> Self {
         Self(arrival.sides << 30 | arrival.trace.0)

@@ -1,7 +1,7 @@
 //! Accepting groups of two sides whose rest has orderings, bands, distances or several `!=`.
 //!
-//! A member is in one of two forests. An arrival takes all its partners out of the waiting one, so each is
-//! found once, and asks the matched one only if that gave it none.
+//! A member is in one of two forests: `waiting` until it is in a match, and then `matched`. An arrival takes all its
+//! partners out of the first, so each is found once, and searches the second only if that gave it none.
 
 use std::ops::ControlFlow;
 
@@ -19,8 +19,8 @@ const NONE: u32 = u32::MAX;
 /// An arrival with its values read.
 #[derive(Clone, Copy)]
 pub(super) struct Member<'a> {
-    /// The number of its group.
-    pub pool: usize,
+    /// Its group's place among those that these boxes hold.
+    pub place_in_lot: usize,
     pub rest: &'a Rest,
     pub trace: TraceIndex,
     pub sides: Mask,
@@ -29,7 +29,7 @@ pub(super) struct Member<'a> {
 }
 
 /// The members of a group that stand for the same sides.
-struct Crowd {
+struct Forests {
     sides: Mask,
     waiting: Forest,
     matched: Forest,
@@ -54,7 +54,7 @@ impl Link {
 
 #[derive(Default)]
 pub(super) struct Boxes {
-    groups: Vec<Vec<Crowd>>,
+    groups: Vec<Vec<Forests>>,
     others: Vec<Link>,
     cells: usize,
 }
@@ -63,21 +63,23 @@ impl Boxes {
     /// Warms the way down to where each arrival will wait, which is also where it looks for partners.
     pub fn warm<'a>(&self, arrivals: impl Iterator<Item = Member<'a>>, values: &Interner) {
         let tree = |arrival: Member<'a>| {
-            let crowd = self.groups.get(arrival.pool)?.iter().find(|crowd| crowd.sides == arrival.sides)?;
+            let forests =
+                self.groups.get(arrival.place_in_lot)?.iter().find(|forests| forests.sides == arrival.sides)?;
             let strips = arrival.rest.strips[arrival.sides.trailing_zeros() as usize];
-            Some((crowd.waiting.tree_for(strips, arrival.values, values)?, arrival.values))
+            Some((forests.waiting.tree_for(strips, arrival.values, values)?, arrival.values))
         };
         Tree::warm(arrivals.filter_map(tree).collect(), values);
     }
 
+    /// Reports the matches of `arrival`, and then adds it to its group.
     pub fn arrive(&mut self, arrival: &Member<'_>, values: &Interner, matches: &mut Matches) {
-        if arrival.pool >= self.groups.len() {
-            self.groups.resize_with(arrival.pool + 1, Vec::new);
+        if arrival.place_in_lot >= self.groups.len() {
+            self.groups.resize_with(arrival.place_in_lot + 1, Vec::new);
         }
         let Self { groups, others, cells } = self;
         let Member { rest, trace, step, values: point, .. } = *arrival;
-        let crowds = &mut groups[arrival.pool];
-        let land = |side: usize| {
+        let by_sides = &mut groups[arrival.place_in_lot];
+        let space_of = |side: usize| {
             (
                 Space { dimensions: rest.sources[side].len(), constraints: &rest.constraints[side], values },
                 rest.strips[side],
@@ -88,20 +90,21 @@ impl Boxes {
         }
         for side in members(arrival.sides) {
             // Between members of both sides, a symmetric rest has been asked already.
-            let asked = |crowd: &Crowd| side == 1 && rest.symmetric && arrival.sides & crowd.sides == 0b11;
-            for crowd in crowds.iter_mut().filter(|crowd| crowd.sides & 1 << (1 - side) != 0 && !asked(crowd)) {
-                let land = land(1 - side);
-                let Some(probe) = Probe::new(land.0.constraints, point, values) else { break };
+            let asked = |forests: &Forests| side == 1 && rest.symmetric && arrival.sides & forests.sides == 0b11;
+            for forests in by_sides.iter_mut().filter(|forests| forests.sides & 1 << (1 - side) != 0 && !asked(forests))
+            {
+                let space = space_of(1 - side);
+                let Some(probe) = Probe::new(space.0.constraints, point, values) else { break };
                 let admits = |partner: &[Cell]| rest.admits(values, in_side_order(side, point, partner));
-                crowd.waiting.extract(land, &probe, &mut |partner, payload| {
+                forests.waiting.extract(space, &probe, &mut |partner, payload| {
                     let admitted = admits(partner);
                     if admitted {
-                        for link in std::iter::successors(Some(Link::of(payload)), |link| {
-                            others.get(link.next as usize).copied()
-                        }) {
+                        let mut next = Some(Link::of(payload));
+                        while let Some(link) = next {
                             matches.report(&in_side_order(side, trace, link.trace), step);
+                            next = others.get(link.next as usize).copied();
                         }
-                        crowd.matched.insert(land, partner, payload, |_| {});
+                        forests.matched.insert(space, partner, payload, |_| {});
                     }
                     admitted
                 });
@@ -109,21 +112,21 @@ impl Boxes {
                     let mut first = |partner: &[Cell], payload| {
                         if admits(partner) { ControlFlow::Break(payload) } else { ControlFlow::Continue(()) }
                     };
-                    if let ControlFlow::Break(payload) = crowd.matched.search(land, &probe, &mut first) {
+                    if let ControlFlow::Break(payload) = forests.matched.search(space, &probe, &mut first) {
                         matches.report(&in_side_order(side, trace, Link::of(payload).trace), step);
                     }
                 }
             }
         }
-        let place = crowds.iter().position(|crowd| crowd.sides == arrival.sides).unwrap_or_else(|| {
-            crowds.reserve_exact(1);
-            crowds.push(Crowd { sides: arrival.sides, waiting: Forest::default(), matched: Forest::default() });
-            crowds.len() - 1
+        let place = by_sides.iter().position(|forests| forests.sides == arrival.sides).unwrap_or_else(|| {
+            by_sides.reserve_exact(1);
+            by_sides.push(Forests { sides: arrival.sides, waiting: Forest::default(), matched: Forest::default() });
+            by_sides.len() - 1
         });
         let waits = !matches.involves(trace);
-        let tree = if waits { &mut crowds[place].waiting } else { &mut crowds[place].matched };
+        let tree = if waits { &mut by_sides[place].waiting } else { &mut by_sides[place].matched };
         let is_new = tree.insert(
-            land(arrival.sides.trailing_zeros() as usize),
+            space_of(arrival.sides.trailing_zeros() as usize),
             point,
             Link { trace, next: NONE }.cell(),
             |known| {
@@ -138,7 +141,7 @@ impl Boxes {
 
     pub fn bytes(&self) -> usize {
         // Slack in the leaves and the splits above them add about half.
-        self.cells * size_of::<Cell>() * 3 / 2 + self.groups.len() * (size_of::<Vec<Crowd>>() + size_of::<Crowd>())
+        self.cells * size_of::<Cell>() * 3 / 2 + self.groups.len() * (size_of::<Vec<Forests>>() + size_of::<Forests>())
     }
 }
 

@@ -24,16 +24,16 @@ pub(super) fn best_cut(constraints: &[Constraint], low: &[Cell], high: &[Cell], 
             }
             Constraint::Band { own, .. } => narrow(own, f64::NEG_INFINITY, f64::INFINITY, 0),
             Constraint::Distance { own, metres, .. } => {
-                own.into_iter().for_each(|own| narrow(own, -metres / METRES_PER_DEGREE, metres / METRES_PER_DEGREE, 2));
+                for own in own {
+                    narrow(own, -metres / METRES_PER_DEGREE, metres / METRES_PER_DEGREE, 2);
+                }
             }
         }
     }
     let spread = (0..low.len()).filter(|&dimension| low[dimension] != high[dimension]);
     let windows_across = |dimension: usize| {
-        let (extent, width) = (
-            values.number(high[dimension]) - values.number(low[dimension]),
-            windows[dimension].1 - windows[dimension].0,
-        );
+        let extent = values.number(high[dimension]) - values.number(low[dimension]);
+        let width = windows[dimension].1 - windows[dimension].0;
         match width.is_finite() {
             // Values that are no numbers blind the probe, so they are cut off first.
             true if extent.is_nan() => f64::INFINITY,

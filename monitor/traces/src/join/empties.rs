@@ -23,13 +23,17 @@ impl Empties {
     pub fn new(route: Route<'_>) -> Self {
         let mut futile = vec![false; route.plan.edges().count()];
         for state in &route.plan.states {
-            state.edges.iter().for_each(|edge| futile[edge.id as usize] = is_futile(route, edge));
+            for edge in &state.edges {
+                futile[edge.id as usize] = is_futile(route, edge);
+            }
             // Only in a closed set is it known where traces end.
             state.endings.iter().for_each(|edge| futile[edge.id as usize] = route.store.is_closed());
         }
         let mut empties = Self { futile, busy: BTreeSet::new() };
         for trace in route.store.indexes() {
-            route.store.rows(trace).for_each(|row| empties.note(route, row));
+            for row in route.store.rows(trace) {
+                empties.note(route, row);
+            }
             empties.busy.extend(route.store.is_closed().then(|| route.store.trace(trace).steps - 1));
         }
         empties
@@ -37,12 +41,15 @@ impl Empties {
 
     /// Must hear of an event before any trace is walked past its step.
     pub fn note(&mut self, route: Route<'_>, row: &[Cell]) {
-        let edges =
-            route.plan.states.iter().flat_map(|state| &state.edges).filter(|edge| self.futile[edge.id as usize]);
-        let mut pairs = edges
-            .flat_map(|edge| edge.variants.iter().flat_map(|own| edge.variants.iter().map(move |other| (own, other))));
-        if pairs.any(|(own, other)| has_empty_key(route, row, own, other)) {
-            self.busy.extend(route.store.row_step(row));
+        for state in &route.plan.states {
+            for edge in state.edges.iter().filter(|edge| self.futile[edge.id as usize]) {
+                for own in &edge.variants {
+                    if edge.variants.iter().any(|other| has_empty_key(route, row, own, other)) {
+                        self.busy.extend(route.store.row_step(row));
+                        return;
+                    }
+                }
+            }
         }
     }
 
@@ -70,9 +77,11 @@ pub(super) fn is_idle_loop(route: Route<'_>, row: &[Cell], edge: &Edge, variant:
     edge.is_only_loop && only_columns() && has_empty_key(route, row, variant, &edge.variants[0])
 }
 
+/// Whether `edge` accepts, but with a rest that fails among empty steps.
 fn is_futile(route: Route<'_>, edge: &Edge) -> bool {
     let Target::Accept { rest } = edge.target else { return false };
-    let (rest, empty) = (&route.plan.rests[rest], route.store.empty_row());
+    let rest = &route.plan.rests[rest];
+    let empty = route.store.empty_row();
     let source = |place: &Place| &rest.sources[place.side][place.index];
     let is_plain = |place: &&Place| {
         source(place).mark.is_none() && source(place).terms.iter().all(|term| matches!(term, Term::Column(_)))

@@ -18,7 +18,7 @@ pub(super) struct Forest {
 }
 
 /// A space, with how it is cut.
-pub(super) type Land<'a> = (Space<'a>, Option<Strips>);
+pub(super) type StripedSpace<'a> = (Space<'a>, Option<Strips>);
 
 fn strip_of(strips: Option<Strips>, point: &[Cell], values: &Interner) -> Option<i64> {
     let Strips { dimension, longitude, width } = strips?;
@@ -43,7 +43,7 @@ impl Forest {
     /// As [`Tree::insert`].
     pub fn insert(
         &mut self,
-        (space, strips): Land<'_>,
+        (space, strips): StripedSpace<'_>,
         point: &[Cell],
         payload: Cell,
         merge: impl FnOnce(&mut Cell),
@@ -56,7 +56,7 @@ impl Forest {
     /// As [`Tree::search`].
     pub fn search<B>(
         &self,
-        (space, strips): Land<'_>,
+        (space, strips): StripedSpace<'_>,
         probe: &Probe<'_>,
         visit: &mut impl FnMut(&[Cell], Cell) -> ControlFlow<B>,
     ) -> ControlFlow<B> {
@@ -68,7 +68,7 @@ impl Forest {
     /// As [`Tree::extract`].
     pub fn extract(
         &mut self,
-        (space, strips): Land<'_>,
+        (space, strips): StripedSpace<'_>,
         probe: &Probe<'_>,
         take: &mut impl FnMut(&[Cell], Cell) -> bool,
     ) {

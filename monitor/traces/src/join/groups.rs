@@ -7,6 +7,7 @@ use crate::cell::Cell;
 use crate::directory::Directory;
 use crate::warm::touch;
 
+/// A group is its parent, plus the edge that its members took from there, at which step and with which key.
 #[derive(Clone, Copy, PartialEq, Eq)]
 #[repr(C, packed(4))]
 pub(crate) struct GroupKey {
@@ -17,7 +18,8 @@ pub(crate) struct GroupKey {
 }
 
 impl GroupKey {
-    /// A plain copy would read back in wide words what was just written in narrow ones, which stalls the processor.
+    /// A copy, made field by field. A plain one would read back in wide words what was just written in narrow ones,
+    /// which stalls the processor.
     #[inline(always)]
     pub fn by_field(&self) -> Self {
         Self { key: self.key, parent: self.parent, edge: self.edge, step: self.step }
@@ -27,7 +29,8 @@ impl GroupKey {
 impl Hash for GroupKey {
     #[inline(always)]
     fn hash<H: Hasher>(&self, state: &mut H) {
-        let (key, path) = (self.key, u64::from(self.parent) << 32 ^ u64::from(self.edge) << 24 ^ u64::from(self.step));
+        let key = self.key;
+        let path = u64::from(self.parent) << 32 ^ u64::from(self.edge) << 24 ^ u64::from(self.step);
         state.write_u128(u128::from(key.0) << 64 | u128::from(path));
     }
 }
@@ -49,6 +52,7 @@ impl<T> Groups<T> {
         self.directory.find(key, |number| self.entries[number as usize].0 == key)
     }
 
+    /// The number of the group, which is added with the content from `make` if it is new.
     #[inline(never)]
     pub fn number(&mut self, key: GroupKey, make: impl FnOnce() -> T) -> u32 {
         self.find(key).unwrap_or_else(|| {

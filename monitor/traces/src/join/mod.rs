@@ -1,12 +1,16 @@
 //! The search for deciding tuples as a streaming join.
+//!
+//! Each trace walks the automaton of a [`JoinPlan`] on its own (`walker`), and each edge that it takes puts it in a
+//! group with the traces that did the same (`groups`). When it takes an accepting edge, it *arrives* in an accepting
+//! group (`arrival`). There an index looks among the members for partners that also satisfy the rest (`accepting`).
 
+mod accepting;
 pub(crate) mod arrival;
 mod boxes;
 mod cut;
 mod empties;
 mod forest;
 pub(crate) mod groups;
-mod pools;
 pub(crate) mod probe;
 pub(crate) mod route;
 mod search;
@@ -22,7 +26,7 @@ use crate::plan::atoms::Mask;
 use crate::plan::join::JoinPlan;
 use crate::store::{Change, Store};
 use crate::warm::touch;
-use pools::Pools;
+use accepting::AcceptingGroups;
 use route::Route;
 use walker::{Tokens, Walker};
 
@@ -34,15 +38,17 @@ const MOST_GROWN_GROUPS: usize = 30_000_000;
 #[derive(Default)]
 pub(crate) struct Join {
     walker: Walker,
+    /// Per trace.
     tokens: Vec<Tokens>,
-    pools: Pools,
+    accepting: AcceptingGroups,
     /// Set once the fallback would cost less.
     pub overgrown: bool,
 }
 
 impl Join {
-    /// Reads each change for the sides that its trace stands for already. `newcomers` are the places of changes, in
-    /// order, with the sides for which all of that trace is to be read.
+    /// Walks each changed trace on, for the sides that it stands for already. `newcomers` lists, in order, the places
+    /// in `changes` whose trace has gained sides, and for those it is walked from its start. The trace of `route` is
+    /// ignored.
     pub fn advance(
         &mut self,
         route: Route<'_>,
@@ -53,27 +59,30 @@ impl Join {
         let route_of = |change: &Change| Route { trace: change.trace, ..route };
         self.tokens.resize_with(route.store.traces.len(), Tokens::new);
         if route.store.is_stepped() {
-            changes.iter().for_each(|change| self.walker.note_events(route_of(change), change.from));
+            for change in changes {
+                self.walker.note_events(route_of(change), change.from);
+            }
         }
         self.warm(route, changes);
-        let (can_step, mut newcomers) = (Walker::can_step(route), newcomers.iter().peekable());
+        let can_step = Walker::can_step(route);
+        let mut newcomers = newcomers.iter().peekable();
         for (place, change) in changes.iter().enumerate() {
             let new_sides = newcomers.next_if(|(next, _)| *next == place).map_or(0, |&(_, sides)| sides);
             if can_step && new_sides == 0 && change.from + 1 == change.to && !change.ended {
-                let Self { walker, tokens, pools, .. } = self;
+                let Self { walker, tokens, accepting, .. } = self;
                 walker.step(
                     route_of(change),
                     &mut tokens[change.trace],
                     change,
                     #[inline(always)]
-                    |arrival| pools.add(&arrival, route.plan, matches),
+                    |arrival| accepting.add(&arrival, route.plan, matches),
                 );
             } else {
-                self.read_any(route_of(change), change, new_sides, matches);
+                self.read_slowly(route_of(change), change, new_sides, matches);
             }
         }
         self.walker.resolve(&mut self.tokens);
-        self.pools.take_queued(route.plan, route.store, matches);
+        self.accepting.take_queued(route.plan, route.store, matches);
     }
 
     fn warm(&self, route: Route<'_>, changes: &[Change]) {
@@ -86,18 +95,19 @@ impl Join {
         }
     }
 
+    /// Reads any change but the usual one, which is a single event of a trace that neither ends nor gains a side.
     #[inline(never)]
-    fn read_any(&mut self, route: Route<'_>, change: &Change, new_sides: Mask, matches: &mut Matches) {
-        let Self { walker, tokens, pools, overgrown } = self;
+    fn read_slowly(&mut self, route: Route<'_>, change: &Change, new_sides: Mask, matches: &mut Matches) {
+        let Self { walker, tokens, accepting, overgrown } = self;
         let tokens = &mut tokens[change.trace];
         let mut walk = |tokens: &mut Tokens, mut from: u32| {
             // Tokens that grow are watched on the way, since a whole trace may be read at once.
             while from < change.to && !*overgrown && !tokens.is_empty() {
                 let to = if route.plan.grows { change.to.min(from + MANY_TOKENS as u32) } else { change.to };
-                walker.walk(route, tokens, from..to, &mut |arrival| pools.add(&arrival, route.plan, matches));
+                walker.walk(route, tokens, from..to, &mut |arrival| accepting.add(&arrival, route.plan, matches));
                 *overgrown = tokens.len() > MANY_TOKENS
                     && (tokens.len() * 8 > route.store.traces.len()
-                        || walker.group_count() + pools.group_count() > MOST_GROWN_GROUPS);
+                        || walker.group_count() + accepting.group_count() > MOST_GROWN_GROUPS);
                 from = to;
             }
         };
@@ -108,16 +118,16 @@ impl Join {
             tokens.extend_from_slice(&more);
         }
         if change.ended && !*overgrown {
-            walker.end(route, std::mem::take(tokens), &mut |arrival| pools.add(&arrival, route.plan, matches));
+            walker.end(route, std::mem::take(tokens), &mut |arrival| accepting.add(&arrival, route.plan, matches));
         }
     }
 
-    /// Takes the arrivals that were held back.
+    /// Finds the partners of the arrivals that were held back.
     pub fn sweep(&mut self, plan: &JoinPlan, store: &Store, matches: &mut Matches) {
-        self.pools.sweep.take(plan, store, matches);
+        self.accepting.sweep.take(plan, store, matches);
     }
 
     pub fn bytes(&self) -> usize {
-        self.walker.bytes() + size_of_val(&self.tokens[..]) + self.pools.bytes()
+        self.walker.bytes() + size_of_val(&self.tokens[..]) + self.accepting.bytes()
     }
 }

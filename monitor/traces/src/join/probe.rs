@@ -62,7 +62,12 @@ impl<'a> Probe<'a> {
         let mut probe = Self { windows: None, window_count: 0, demands: SmallVec::new(), beyond_windows: 0, values };
         for constraint in constraints {
             let (demand, or_undefined) = Demand::new(constraint, member, values);
-            let Some(demand) = demand else { if or_undefined { continue } else { return None } };
+            let Some(demand) = demand else {
+                if or_undefined {
+                    continue;
+                }
+                return None;
+            };
             let is_covered = probe.add_windows(&demand);
             probe.demands.push(demand);
             if !is_covered {
@@ -98,7 +103,8 @@ impl<'a> Probe<'a> {
             Demand::Band { dimension, low, high, inside: true } => add(dimension, low, high, f64::MAX),
             Demand::Distance { dimensions, place, cosine, angle, within: true, .. } => {
                 // The margin covers asin(x) > x, which stays below it up to x = 1/2.
-                let (north, east) = (1.1 * angle.to_degrees(), 1.1 * (angle / (cosine - angle)).to_degrees());
+                let north = 1.1 * angle.to_degrees();
+                let east = 1.1 * (angle / (cosine - angle)).to_degrees();
                 if room == 2 && place[0].abs() <= 90.0 && cosine > 2.0 * angle && place[1].abs() + east < 180.0 {
                     add(dimensions[0], place[0] - north, place[0] + north, 90.0);
                     add(dimensions[1], place[1] - east, place[1] + east, 180.0);
@@ -136,9 +142,11 @@ impl Region for Probe<'_> {
     #[inline(always)]
     fn reaches(&self, low: &[Cell], high: &[Cell]) -> bool {
         let Some(windows) = &self.windows else { return self.meets(self.demands.len(), low, high) };
-        let (mut usual, mut outside) = (true, false);
+        let mut usual = true;
+        let mut outside = false;
         for window in windows {
-            let (least, most) = (low[window.dimension].double(), high[window.dimension].double());
+            let least = low[window.dimension].double();
+            let most = high[window.dimension].double();
             usual &= (least >= -window.valid) & (most <= window.valid);
             outside |= (most < window.low) | (least > window.high);
         }
@@ -155,16 +163,8 @@ impl Demand {
             Constraint::Differ { own, other } => (Some(Self::Differ { dimension: own, value: member[other] }), false),
             Constraint::Order { own, other, above, or_equal, or_undefined } => {
                 let value = member[other];
-                (
-                    value.orders_with(value).then_some(Self::Order {
-                        dimension: own,
-                        value,
-                        above,
-                        or_equal,
-                        or_undefined,
-                    }),
-                    or_undefined,
-                )
+                let order = Self::Order { dimension: own, value, above, or_equal, or_undefined };
+                (value.orders_with(value).then_some(order), or_undefined)
             }
             Constraint::Band { own, other, low, high, inside, or_undefined } => {
                 let value = values.number(member[other]);
@@ -178,8 +178,8 @@ impl Demand {
                 ((!value.is_nan()).then_some(band), or_undefined)
             }
             Constraint::Distance { own, other, metres, within, or_undefined } => {
-                let (place, looser) =
-                    (other.map(|index| values.number(member[index])), if within { 1.0 } else { -1.0 });
+                let place = other.map(|index| values.number(member[index]));
+                let looser = if within { 1.0 } else { -1.0 };
                 let angle = ((metres.max(0.0) + looser * 1e-6) / EARTH_RADIUS).clamp(0.0, std::f64::consts::PI);
                 let limit = (angle / 2.0).sin().powi(2) * (1.0 + looser * 1e3 * SLACK);
                 let distance = Self::Distance {
@@ -216,7 +216,8 @@ impl Demand {
         match *self {
             Self::Differ { .. } => true,
             Self::Order { dimension, value, above, or_equal, or_undefined } => {
-                let (low, high) = (low[dimension], high[dimension]);
+                let low = low[dimension];
+                let high = high[dimension];
                 let order = if above { values.compare(value, high) } else { values.compare(low, value) };
                 order.is_lt()
                     || (or_equal && order.is_eq())
@@ -228,7 +229,8 @@ impl Demand {
                 !ruled_out || least.is_nan() || most.is_nan()
             }
             Self::Distance { dimensions, place, cosine, limit, within, .. } => {
-                let ((south, north), (west, east)) = (range(dimensions[0]), range(dimensions[1]));
+                let (south, north) = range(dimensions[0]);
+                let (west, east) = range(dimensions[1]);
                 let on_earth = place[0].abs() <= 90.0 && south >= -90.0 && north <= 90.0 && west <= east;
                 let nearest = [(south - place[0]).max(place[0] - north), (west - place[1]).max(place[1] - east)];
                 let farthest = [(north - place[0]).max(place[0] - south), (east - place[1]).max(place[1] - west)];

@@ -34,6 +34,7 @@ pub(crate) struct Searches {
     waiters: usize,
 }
 
+/// Per side, the class that stands for it, once one is chosen.
 type Choice = SmallVec<[Option<u32>; 4]>;
 
 impl Searches {
@@ -63,7 +64,8 @@ impl Searches {
     /// Any tuple that was not there before has the new class in it.
     fn match_new_class(&mut self, arrival: &Arrival<'_>, group: u32, side: usize, class: u32, matches: &mut Matches) {
         let Self { groups, classes, .. } = self;
-        let (group, values) = (groups.get_mut(group), &arrival.store.values);
+        let group = groups.get_mut(group);
+        let values = &arrival.store.values;
         let mut with_new: Choice = smallvec![None; group.len()];
         with_new[side] = Some(class);
         let is_possible = |mut choice: Choice| complete(arrival.rest, group, classes, values, &mut choice, 0);
@@ -80,11 +82,11 @@ impl Searches {
                 }
                 let tuple: Tuple = choice.iter().flatten().map(|&class| classes[class as usize].traces[0]).collect();
                 let candidate = &mut classes[candidate as usize];
-                candidate
-                    .traces
-                    .iter()
-                    .for_each(|&trace| report_in_place(&tuple, wanting, trace, arrival.group.step, matches));
-                (candidate.traces, candidate.matched) = (smallvec![tuple[wanting]], Some(tuple));
+                for &trace in &candidate.traces {
+                    report_in_place(&tuple, wanting, trace, arrival.group.step, matches);
+                }
+                candidate.traces = smallvec![tuple[wanting]];
+                candidate.matched = Some(tuple);
                 false
             });
             group[wanting].unmatched = unmatched;
@@ -121,7 +123,10 @@ fn complete(
     choice: &mut Choice,
     checked: Mask,
 ) -> bool {
-    let chosen = (0..choice.len()).filter(|&side| choice[side].is_some()).fold(0, |mask: Mask, side| mask | 1 << side);
+    let mut chosen: Mask = 0;
+    for (side, class) in choice.iter().enumerate() {
+        chosen |= Mask::from(class.is_some()) << side;
+    }
     let cell =
         |side: usize, index: usize| choice[side].map_or(Cell::NULL, |class| classes[class as usize].values[index]);
     let mut due = rest.checks.iter().filter(|check| check.sides & !chosen == 0 && check.sides & !checked != 0);

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use super::arrival::Who;
+use super::arrival::Participant;
 use crate::plan::sieve::{Across, Reach, Sieve};
 
 /// Few enough to stay in the cache. Cells that share a slot only make the sieve coarser.
@@ -16,16 +16,16 @@ pub(super) struct Point {
     y: f64,
     /// Its group, and in the lowest bit whether it is in a tree.
     group: u32,
-    pub who: Who,
+    pub participant: Participant,
 }
 
 impl Point {
-    /// `x` is NaN if a value is not usual.
+    /// An `x` of NaN marks a member that the sieve cannot place: see [`Coordinate`](crate::plan::sieve::Coordinate).
     #[inline(always)]
-    pub fn new(group: u32, who: Who, [x, y]: [f64; 2]) -> Self {
+    pub fn new(group: u32, participant: Participant, [x, y]: [f64; 2]) -> Self {
         let bits = x.to_bits();
         let x = if x.is_nan() { u64::MAX } else { bits ^ ((bits as i64 >> 63) as u64 | 1 << 63) };
-        Self { x, y, group: group << 1, who }
+        Self { x, y, group: group << 1, participant }
     }
 
     #[inline(always)]
@@ -54,14 +54,15 @@ impl Point {
 
     #[inline(always)]
     fn stands_for(&self, side: usize) -> bool {
-        self.who.sides() & 1 << side != 0
+        self.participant.sides() & 1 << side != 0
     }
 }
 
 /// Adds to `found` the place of each sleeping point that may have a partner, some of them twice. Returns `None` if it
 /// cannot tell.
 pub(super) fn sift(sieve: &Sieve, points: &[Point], found: &mut Vec<u32>) -> Option<()> {
-    let (first, last) = (points.first()?.x(), points.last()?.x());
+    let first = points.first()?.x();
+    let last = points.last()?.x();
     let y = match sieve.y {
         _ if last.is_nan() => return None,
         Across::Reach(reach) => reach,
@@ -75,12 +76,13 @@ pub(super) fn sift(sieve: &Sieve, points: &[Point], found: &mut Vec<u32>) -> Opt
         }
     };
     let is_mutual = sieve.excludes_self && sieve.x.is_centred() && y.is_centred();
-    if is_mutual && points.iter().all(|point| point.who.sides() == 0b11) {
+    if is_mutual && points.iter().all(|point| point.participant.sides() == 0b11) {
         pass_once(Grid::new(y, points.len(), (f64::NEG_INFINITY, 0)), sieve.x, points, found);
         return Some(());
     }
     for side in 0..2 {
-        let (x, y) = (sieve.x.seen_from(side), y.seen_from(side));
+        let x = sieve.x.seen_from(side);
+        let y = y.seen_from(side);
         match y.width().is_finite() {
             true => {
                 let grid = Grid::new(y, points.len(), [0; 2]);
@@ -100,11 +102,14 @@ trait Window {
     fn has_partner(&mut self, first: u32, own: u32, y: f64) -> bool;
 }
 
+/// Slides a window of width `x` along the points, and notes each sleeping one of `side` that may have a partner in it.
 #[inline(never)]
 fn pass(mut window: impl Window, x: Reach, side: usize, points: &[Point], found: &mut Vec<u32>) {
-    let (mut first, mut end) = (0, 0);
+    let mut first = 0;
+    let mut end = 0;
     for (point, place) in points.iter().zip(0..).filter(|(point, _)| point.stands_for(side) && !point.is_awake()) {
-        let (least, most) = (x.least(point.x()), x.most(point.x()));
+        let least = x.least(point.x());
+        let most = x.most(point.x());
         while let Some(next) = points.get(end).filter(|next| next.x() <= most) {
             if next.stands_for(1 - side) {
                 window.add(end as u32, next.y);
@@ -125,7 +130,8 @@ fn pass(mut window: impl Window, x: Reach, side: usize, points: &[Point], found:
 #[inline(never)]
 fn pass_once(mut grid: Grid<(f64, u32)>, x: Reach, points: &[Point], found: &mut Vec<u32>) {
     for (point, place) in points.iter().zip(0..) {
-        let (least, cells) = (x.least(point.x()).max(f64::MIN), grid.cells_around(point.y));
+        let least = x.least(point.x()).max(f64::MIN);
+        let cells = grid.cells_around(point.y);
         let Some(newest) = cells.map(|cells| cells.map(|cell| *grid.slot(cell))) else {
             return found.extend((0..points.len() as u32).filter(|&place| !points[place as usize].is_awake()));
         };
@@ -158,7 +164,8 @@ impl<T: Clone> Grid<T> {
     /// Those in which a partner can lie. `None` if `y` is so large that rounding blurs them.
     #[inline(always)]
     fn cells_around(&self, y: f64) -> Option<[i64; 2]> {
-        let (low, high) = (self.cell(self.y.least(y)), self.cell(self.y.most(y)));
+        let low = self.cell(self.y.least(y));
+        let high = self.cell(self.y.most(y));
         (high.abs_diff(low) <= 1).then_some([low, high])
     }
 

@@ -3,7 +3,7 @@
 //! Two distinct values of a side answer every question about it, and only an arrival that adds to them
 //! can be the partner that a waiting trace lacks. So a group's waiters are scanned at most four times.
 
-use super::arrival::Who;
+use super::arrival::Participant;
 use crate::cell::Cell;
 use crate::matches::Matches;
 use crate::plan::atoms::{Mask, members};
@@ -29,13 +29,13 @@ struct Summary {
 #[derive(Clone, Copy)]
 struct Waiter {
     value: Cell,
-    who: Who,
+    participant: Participant,
     next: u32,
 }
 
 #[derive(Clone, Copy)]
 pub(super) struct Entrant {
-    pub who: Who,
+    pub participant: Participant,
     /// What a partner must differ in, if anything.
     pub value: Option<Cell>,
     pub step: u32,
@@ -70,11 +70,17 @@ impl Summaries {
     }
 
     #[inline]
-    pub fn arrive(&mut self, summary: u32, Entrant { who, value: differing, step }: Entrant, matches: &mut Matches) {
-        let (summary, trace) = (&mut self.summaries[summary as usize], who.trace());
+    pub fn arrive(
+        &mut self,
+        summary: u32,
+        Entrant { participant, value: differing, step }: Entrant,
+        matches: &mut Matches,
+    ) {
+        let summary = &mut self.summaries[summary as usize];
+        let trace = participant.trace();
         let value = differing.unwrap_or(Cell::NULL);
         let mut grew = false;
-        for side in members(who.sides()) {
+        for side in members(participant.sides()) {
             let [first, second] = &mut summary.sides[side];
             let first_value = first.value;
             let vacancy = match (first.trace, second.trace) {
@@ -82,9 +88,10 @@ impl Summaries {
                 (_, TraceIndex::NONE) if first_value != value => second,
                 _ => continue,
             };
-            (*vacancy, grew) = (Member { value, trace }, true);
+            *vacancy = Member { value, trace };
+            grew = true;
         }
-        let pair = summary.pair(trace, who.sides(), differing);
+        let pair = summary.pair(trace, participant.sides(), differing);
         if let Some(pair) = pair {
             matches.report(&pair, step);
         }
@@ -92,7 +99,11 @@ impl Summaries {
             let mut next = std::mem::replace(&mut summary.waiters, NONE);
             while let Some(waiter) = self.waiters.get_mut(next as usize) {
                 let this = std::mem::replace(&mut next, waiter.next);
-                match summary.pair(waiter.who.trace(), waiter.who.sides(), differing.and(Some(waiter.value))) {
+                match summary.pair(
+                    waiter.participant.trace(),
+                    waiter.participant.sides(),
+                    differing.and(Some(waiter.value)),
+                ) {
                     Some(pair) => matches.report(&pair, step),
                     None => waiter.next = std::mem::replace(&mut summary.waiters, this),
                 }
@@ -100,7 +111,7 @@ impl Summaries {
         }
         if !matches.involves(trace) {
             let next = std::mem::replace(&mut summary.waiters, self.waiters.len() as u32);
-            self.waiters.push(Waiter { value, who, next });
+            self.waiters.push(Waiter { value, participant, next });
         }
     }
 

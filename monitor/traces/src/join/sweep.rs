@@ -1,11 +1,12 @@
 //! Holds back the arrivals of groups that are searched by trees, and takes them sorted by group and value.
 //!
-//! Most have no partner, and sleep in a sorted list for as long as the sieve can tell so. The others go into the trees.
-//! The groups are dealt into a fixed number of lots, so what is found does not depend on the number of cores.
+//! Most arrivals have no partner. They stay *asleep* in a sorted list for as long as the sieve can tell so, and only
+//! the others are *woken* and put into the trees. A thread takes one *lot* of groups at a time. The number of lots is
+//! fixed, so what is found does not depend on the number of cores.
 
 use smallvec::SmallVec;
 
-use super::arrival::{Arrival, Marks, Who};
+use super::arrival::{Arrival, Marks, Participant};
 use super::boxes::{Boxes, Member};
 use super::groups::{GroupKey, Groups};
 use super::sieve::{Point, sift};
@@ -36,7 +37,7 @@ pub(super) struct Sweep {
     /// The arrivals since the last sweep, and those before it.
     held: usize,
     taken: usize,
-    /// The points that have been sifted again. Once that is too many, it stays at the most.
+    /// How many points have been sifted again. It stays at `usize::MAX` once the lists are given up.
     resifted: usize,
 }
 
@@ -50,7 +51,7 @@ struct Origin {
 #[derive(Clone, Copy)]
 struct Queued {
     origin: Origin,
-    who: Who,
+    participant: Participant,
     place: [f64; 2],
 }
 
@@ -76,27 +77,30 @@ struct Context<'a> {
 impl Sweep {
     #[inline(always)]
     pub fn queue(&mut self, arrival: &Arrival<'_>) {
-        let (mut x, mut y, mut usual) = (0.0, 0.0, true);
+        let mut x = 0.0;
+        let mut y = 0.0;
+        let mut usual = true;
         if let Some(sieve) = &arrival.rest.sieve {
             for (axis, coordinate) in sieve.coordinates[arrival.side()].iter().enumerate() {
                 let value = arrival.read(&arrival.sources()[coordinate.index], &mut self.tuples).double();
-                (x, y) = (if axis == 0 { value } else { x }, if axis == 1 { value } else { y });
+                x = if axis == 0 { value } else { x };
+                y = if axis == 1 { value } else { y };
                 usual &= value.abs() <= coordinate.limit;
             }
         }
         let origin = Origin { rest: arrival.rest.id as u32, marks: arrival.marks };
         let place = [if usual { x } else { f64::NAN }, y];
-        self.queue.push((arrival.group.by_field(), Queued { origin, who: Who::of(arrival), place }));
+        self.queue.push((arrival.group.by_field(), Queued { origin, participant: Participant::of(arrival), place }));
     }
 
-    /// Returns whether it is time to take what is held.
+    /// Moves the queued arrivals to their lots. Returns whether enough are held for [`Sweep::take`].
     pub fn hold_queued(&mut self) -> bool {
         self.held += self.queue.len();
         self.groups.resolve(
             &mut self.queue,
             |queued| queued.origin,
-            |&(_, Queued { who, place, .. }), group, _| {
-                self.lots[group as usize % LOTS].points.push(Point::new(group, who, place))
+            |&(_, Queued { participant, place, .. }), group, _| {
+                self.lots[group as usize % LOTS].points.push(Point::new(group, participant, place))
             },
         );
         self.held >= LEAST_HELD && self.held >= self.listed()
@@ -106,19 +110,25 @@ impl Sweep {
         self.lots.iter().map(|lot| lot.listed).sum()
     }
 
+    /// Finds the matches of all that is held, on several threads if it is much.
     pub fn take(&mut self, plan: &JoinPlan, store: &Store, matches: &mut Matches) {
-        let (held, listed) = (std::mem::take(&mut self.held), self.listed());
+        let held = std::mem::take(&mut self.held);
+        let listed = self.listed();
         if held == 0 {
             return;
         }
-        (self.taken, self.resifted) = (self.taken + held, self.resifted.saturating_add(listed));
+        self.taken += held;
+        self.resifted = self.resifted.saturating_add(listed);
         let keeps_lists = self.resifted <= MOST_SIFTINGS * self.taken;
         if !keeps_lists {
             self.resifted = usize::MAX;
         }
         let context = Context { groups: &self.groups, plan, store, keeps_lists };
         if held + listed < WORTH_THREADS {
-            return self.lots.iter_mut().for_each(|lot| lot.take(context, matches));
+            for lot in &mut self.lots {
+                lot.take(context, matches);
+            }
+            return;
         }
         let mut forks: Vec<Matches> = self.lots.iter().map(|_| matches.fork()).collect();
         let work = std::sync::Mutex::new(self.lots.iter_mut().zip(&mut forks));
@@ -128,11 +138,17 @@ impl Sweep {
             }
         };
         std::thread::scope(|scope| {
-            (1..std::thread::available_parallelism().map_or(1, usize::from).min(LOTS))
-                .for_each(|_| _ = scope.spawn(take_lots));
+            let threads = std::thread::available_parallelism().map_or(1, usize::from).min(LOTS);
+            for _ in 1..threads {
+                scope.spawn(take_lots);
+            }
             take_lots();
         });
-        forks.iter().flat_map(|fork| &fork.held).for_each(|found| matches.report(&found.traces, found.step));
+        for fork in &forks {
+            for found in &fork.held {
+                matches.report(&found.traces, found.step);
+            }
+        }
     }
 
     pub fn group_count(&self) -> usize {
@@ -152,29 +168,38 @@ impl Lot {
         self.points.sort_by_key(Point::order);
         let woken = self.wake(context);
         self.listed = self.points.len();
-        woken.chunks(WARMED_AT_ONCE).for_each(|batch| self.plant(batch, context, matches));
+        for batch in woken.chunks(WARMED_AT_ONCE) {
+            self.put_in_trees(batch, context, matches);
+        }
     }
 
     /// Returns the points that must go into the trees now.
     fn wake(&mut self, Context { groups, plan, keeps_lists, .. }: Context<'_>) -> Vec<Point> {
         self.unlisted.resize(groups.len().div_ceil(LOTS), false);
-        let (mut woken, mut found, mut any_unlisted) = (Vec::new(), Vec::new(), false);
+        let mut woken = Vec::new();
+        let mut found = Vec::new();
+        let mut any_unlisted = false;
         for points in self.points.chunk_by_mut(|a, b| a.group() == b.group()) {
             let rest = &plan.rests[groups.get(points[0].group()).1.rest as usize];
             let unlisted = &mut self.unlisted[points[0].group() as usize / LOTS];
             let sieve = rest.sieve.as_ref().filter(|_| keeps_lists && !*unlisted);
             found.clear();
-            *unlisted = sieve.and_then(|sieve| sift(sieve, points, &mut found)).is_none() || {
+            let is_sifted = sieve.is_some_and(|sieve| sift(sieve, points, &mut found).is_some());
+            if is_sifted {
                 found.sort_unstable();
                 found.dedup();
                 let awake = found.len() + points.iter().filter(|point| point.is_awake()).count();
-                awake >= MOST_AWAKE.max(points.len() / 2)
-            };
+                *unlisted = awake >= MOST_AWAKE.max(points.len() / 2);
+            } else {
+                *unlisted = true;
+            }
             if *unlisted {
                 woken.extend(points.iter().filter(|point| !point.is_awake()));
                 any_unlisted = true;
             } else {
-                found.iter().for_each(|&place| points[place as usize].wake());
+                for &place in &found {
+                    points[place as usize].wake();
+                }
                 woken.extend(found.iter().map(|&place| points[place as usize]));
             }
         }
@@ -185,12 +210,19 @@ impl Lot {
         woken
     }
 
-    fn plant(&mut self, points: &[Point], Context { groups, plan, store, .. }: Context<'_>, matches: &mut Matches) {
-        touch(points.iter().map(|point| store.trace(point.who.trace()).steps.into()));
+    fn put_in_trees(
+        &mut self,
+        points: &[Point],
+        Context { groups, plan, store, .. }: Context<'_>,
+        matches: &mut Matches,
+    ) {
+        touch(points.iter().map(|point| store.trace(point.participant.trace()).steps.into()));
         let arrival = |point: &Point| {
-            let (&(group, Origin { rest, marks }), trace) = (groups.get(point.group()), point.who.trace());
-            let (rest, row) = (&plan.rests[rest as usize], store.row(trace, group.step));
-            Arrival { group, rest, trace, sides: point.who.sides(), marks, store, row }
+            let &(group, Origin { rest, marks }) = groups.get(point.group());
+            let trace = point.participant.trace();
+            let rest = &plan.rests[rest as usize];
+            let row = store.row(trace, group.step);
+            Arrival { group, rest, trace, sides: point.participant.sides(), marks, store, row }
         };
         let arrivals: SmallVec<[Arrival<'_>; WARMED_AT_ONCE]> = points.iter().map(arrival).collect();
         touch(arrivals.iter().map(|arrival| arrival.row[0].0 ^ arrival.row[arrival.row.len() - 1].0));
@@ -198,11 +230,14 @@ impl Lot {
             arrivals.iter().map(|arrival| arrival.values(&mut self.tuples)).collect();
         let members = || {
             points.iter().zip(&arrivals).zip(&values).map(|((point, arrival), values)| {
-                let (pool, Arrival { rest, trace, sides, group, .. }) = (point.group() as usize / LOTS, *arrival);
-                Member { pool, rest, trace, sides, step: group.step, values }
+                let place_in_lot = point.group() as usize / LOTS;
+                let Arrival { rest, trace, sides, group, .. } = *arrival;
+                Member { place_in_lot, rest, trace, sides, step: group.step, values }
             })
         };
         self.boxes.warm(members(), &store.values);
-        members().for_each(|member| self.boxes.arrive(&member, &store.values, matches));
+        for member in members() {
+            self.boxes.arrive(&member, &store.values, matches);
+        }
     }
 }

@@ -75,7 +75,9 @@ impl Space<'_> {
     fn bound<'p>(self, mut points: impl Iterator<Item = &'p [Cell]>) -> SmallVec<[Cell; 12]> {
         let first = &points.next().expect("a subtree is never empty")[..self.dimensions];
         let mut corners: SmallVec<[Cell; 12]> = first.iter().chain(first).copied().collect();
-        points.for_each(|point| self.widen(&mut corners, point));
+        for point in points {
+            self.widen(&mut corners, point);
+        }
         corners
     }
 }
@@ -96,7 +98,8 @@ impl Split {
     }
 
     fn is_lopsided(&self) -> bool {
-        let (size, larger) = (self.sizes[0] + self.sizes[1], self.sizes[0].max(self.sizes[1]));
+        let size = self.sizes[0] + self.sizes[1];
+        let larger = self.sizes[0].max(self.sizes[1]);
         // Ties can make even a fresh split lopsided, hence the growth since then.
         u64::from(larger) * 5 > u64::from(size) * 4 && size > 2 * self.built_with
     }
@@ -237,7 +240,8 @@ impl Tree {
         region: &impl Region,
         take: &mut impl FnMut(&[Cell], Cell) -> bool,
     ) -> u32 {
-        let (dimensions, mut removed) = (space.dimensions, 0);
+        let dimensions = space.dimensions;
+        let mut removed = 0;
         match self {
             Self::Leaf(cells) => {
                 let mut start = 0;

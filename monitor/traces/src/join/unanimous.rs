@@ -2,14 +2,14 @@
 //!
 //! That is how most stay, so such a group is only a list. It gets a summary once two members differ.
 
-use super::arrival::{Arrival, Who};
+use super::arrival::{Arrival, Participant};
 use super::groups::{GroupKey, Groups};
 use super::summary::{Entrant, Summaries};
 use crate::cell::{Cell, Tuples};
 use crate::matches::Matches;
 
 const NONE: u32 = u32::MAX;
-/// What no member is like, so that no member is only listed.
+/// The likeness of a group whose members differ. No value has these bits, so every arrival goes to the summary.
 const DIVIDED: Cell = Cell(u64::MAX);
 
 #[derive(Clone, Copy)]
@@ -23,7 +23,7 @@ struct Group {
 
 #[derive(Clone, Copy)]
 struct Listed {
-    who: Who,
+    participant: Participant,
     next: u32,
 }
 
@@ -32,7 +32,7 @@ struct Listed {
 struct Queued {
     /// Members that agree in this make no pair: the value that must differ, or else the side.
     likeness: Cell,
-    who: Who,
+    participant: Participant,
     has_value: bool,
 }
 
@@ -52,17 +52,18 @@ impl Unanimous {
             Some(source) => (arrival.read(source, &mut self.tuples), true),
             None => (Cell(arrival.sides.into()), false),
         };
-        self.queue.push((arrival.group.by_field(), Queued { likeness, who: Who::of(arrival), has_value }));
+        self.queue
+            .push((arrival.group.by_field(), Queued { likeness, participant: Participant::of(arrival), has_value }));
     }
 
     pub fn take_queued(&mut self, matches: &mut Matches) {
         let Self { groups, queue, listed, summaries, .. } = self;
         let empty = |queued: &Queued| Group { likeness: queued.likeness, place: NONE };
         groups.resolve(queue, empty, |&(key, queued), _, group| {
-            let pairs_with_itself = !queued.has_value && queued.who.sides() == 0b11;
+            let pairs_with_itself = !queued.has_value && queued.participant.sides() == 0b11;
             if { group.likeness } == { queued.likeness } && !pairs_with_itself {
                 let next = std::mem::replace(&mut group.place, listed.len() as u32);
-                listed.push(Listed { who: queued.who, next });
+                listed.push(Listed { participant: queued.participant, next });
             } else {
                 join_divided(group, queued, key.step, listed, summaries, matches);
             }
@@ -78,6 +79,7 @@ impl Unanimous {
     }
 }
 
+/// Adds a member to the group's summary, which is first made from the list if there is none yet.
 #[inline(never)]
 fn join_divided(
     group: &mut Group,
@@ -87,14 +89,19 @@ fn join_divided(
     summaries: &mut Summaries,
     matches: &mut Matches,
 ) {
-    let entrant = |who, likeness| Entrant { who, value: queued.has_value.then_some(likeness), step };
+    let entrant = |participant, likeness| Entrant { participant, value: queued.has_value.then_some(likeness), step };
     if { group.likeness } != DIVIDED {
-        let member = |place: u32| listed.get(place as usize);
-        let members: Vec<Who> =
-            std::iter::successors(member(group.place), |one| member(one.next)).map(|one| one.who).collect();
+        let mut members = Vec::new();
+        let mut place = group.place;
+        while let Some(member) = listed.get(place as usize) {
+            members.push(member.participant);
+            place = member.next;
+        }
         let summary = summaries.add();
-        members.into_iter().rev().for_each(|who| summaries.arrive(summary, entrant(who, group.likeness), matches));
+        for participant in members.into_iter().rev() {
+            summaries.arrive(summary, entrant(participant, group.likeness), matches);
+        }
         *group = Group { likeness: DIVIDED, place: summary };
     }
-    summaries.arrive(group.place, entrant(queued.who, queued.likeness), matches);
+    summaries.arrive(group.place, entrant(queued.participant, queued.likeness), matches);
 }

@@ -13,7 +13,8 @@ use crate::plan::atoms::Mask;
 use crate::plan::join::{Edge, JoinPlan, Target};
 use crate::store::{Change, TraceIndex};
 
-/// One path of a trace through the automaton, for the sides that took it.
+/// One path of a trace through the automaton, for the sides that took it. The automaton is nondeterministic, so a
+/// trace may have several.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Token {
     /// 0 at the start, and then the number of its group plus one.
@@ -30,7 +31,7 @@ pub(crate) fn start(sides: Mask) -> Tokens {
 
 /// Where on its route a trace is.
 #[derive(Clone, Copy)]
-struct Spot<'a> {
+struct Position<'a> {
     row: &'a [Cell],
     step: u32,
     /// Whether tokens may lack their groups until [`Walker::resolve`].
@@ -43,6 +44,7 @@ pub(crate) struct Walker {
     /// The look-ups that were put off, each with its trace and the place of its token.
     deferred: Vec<(GroupKey, (TraceIndex, u32, Marks))>,
     tuples: Tuples,
+    /// The tokens after the current step.
     moved: Vec<Token>,
     arrivals: u64,
     empties: Option<Empties>,
@@ -64,19 +66,19 @@ impl Walker {
         mut arrive: impl FnMut(Arrival<'a>),
     ) {
         let arrive = &mut arrive;
-        let spot = Spot { row: change.newest_row(route.store), step: change.from, may_defer: true };
+        let position = Position { row: change.newest_row(route.store), step: change.from, may_defer: true };
         if let [token] = tokens[..]
             && let Some(exits) = &route.plan.states[token.state as usize].exits
         {
             for edge in exits {
-                self.take(route, token, edge, spot, arrive);
+                self.take(route, token, edge, position, arrive);
             }
             return;
         }
         self.moved.clear();
         for &token in tokens.iter() {
             for edge in &route.plan.states[token.state as usize].edges {
-                self.take(route, token, edge, spot, arrive);
+                self.take(route, token, edge, position, arrive);
             }
         }
         self.put_moved(tokens);
@@ -95,7 +97,10 @@ impl Walker {
     fn put_moved(&self, tokens: &mut Tokens) {
         match (&mut tokens[..], &self.moved[..]) {
             ([only], [moved]) => *only = *moved,
-            ([first, second], [moved, next]) => (*first, *second) = (*moved, *next),
+            ([first, second], [moved, next]) => {
+                *first = *moved;
+                *second = *next;
+            }
             (_, moved) => {
                 tokens.clear();
                 tokens.extend_from_slice(moved);
@@ -103,6 +108,7 @@ impl Walker {
         }
     }
 
+    /// Moves `tokens` through `steps`, and tells `arrive` of each accepting edge that they take.
     #[inline(never)]
     pub fn walk<'a>(
         &mut self,
@@ -113,13 +119,14 @@ impl Walker {
     ) {
         let mut step = steps.start;
         while step < steps.end && !tokens.is_empty() {
-            let (event, arrivals) = (route.store.event(route.trace, step), self.arrivals);
-            let spot = Spot { row: event.unwrap_or(route.store.empty_row()), step, may_defer: false };
+            let event = route.store.event(route.trace, step);
+            let arrivals = self.arrivals;
+            let position = Position { row: event.unwrap_or(route.store.empty_row()), step, may_defer: false };
             self.moved.clear();
             for token in tokens.iter() {
                 for edge in &route.plan.states[token.state as usize].edges {
                     if event.is_some() || !self.can_skip(edge, step) {
-                        self.take(route, *token, edge, spot, arrive);
+                        self.take(route, *token, edge, position, arrive);
                     }
                 }
             }
@@ -130,7 +137,7 @@ impl Walker {
                 for (ending_side, edge) in route.plan.states[token.state as usize].endings.iter().enumerate() {
                     let others = Token { sides: token.sides & !(1 << ending_side), ..*token };
                     if !self.can_skip(edge, step) {
-                        self.take(route, others, edge, spot, arrive);
+                        self.take(route, others, edge, position, arrive);
                     }
                 }
             }
@@ -148,11 +155,10 @@ impl Walker {
     pub fn note_events(&mut self, route: Route<'_>, from: u32) {
         if route.store.is_stepped() {
             let empties = self.empties.get_or_insert_with(|| Empties::new(route));
-            route
-                .store
-                .rows(route.trace)
-                .skip(route.store.rows_before(route.trace, from))
-                .for_each(|row| empties.note(route, row));
+            let known_rows = route.store.rows_before(route.trace, from);
+            for row in route.store.rows(route.trace).skip(known_rows) {
+                empties.note(route, row);
+            }
         }
     }
 
@@ -161,25 +167,28 @@ impl Walker {
         self.empties.as_ref().is_some_and(|empties| empties.can_skip(edge, step))
     }
 
+    /// Takes the edges that accept because the trace has ended.
     pub fn end<'a>(&mut self, route: Route<'a>, tokens: Tokens, arrive: &mut impl FnMut(Arrival<'a>)) {
-        let spot = Spot { row: &[], step: route.store.trace(route.trace).steps - 1, may_defer: false };
+        let position = Position { row: &[], step: route.store.trace(route.trace).steps - 1, may_defer: false };
         for token in tokens {
             for (ending_side, edge) in route.plan.states[token.state as usize].endings.iter().enumerate() {
-                self.take(route, Token { sides: token.sides & 1 << ending_side, ..token }, edge, spot, arrive);
+                self.take(route, Token { sides: token.sides & 1 << ending_side, ..token }, edge, position, arrive);
             }
         }
     }
 
+    /// Moves `token` along `edge`, for those of its sides that pass the edge's filters.
     #[inline(always)]
     fn take<'a>(
         &mut self,
         route: Route<'a>,
         token: Token,
         edge: &Edge,
-        Spot { row, step, may_defer }: Spot<'a>,
+        Position { row, step, may_defer }: Position<'a>,
         arrive: &mut impl FnMut(Arrival<'a>),
     ) {
-        let (Route { store, trace, .. }, mut passed) = (route, token.sides);
+        let Route { store, trace, .. } = route;
+        let mut passed = token.sides;
         for filter in &edge.filters {
             if passed & 1 << filter.side != 0 && !passes(filter, route, row) {
                 passed &= !(1 << filter.side);
@@ -194,7 +203,8 @@ impl Walker {
             match edge.target {
                 _ if sides == 0 => {}
                 Target::Accept { rest } => {
-                    let (group, rest) = (group(&mut self.tuples), &route.plan.rests[rest]);
+                    let group = group(&mut self.tuples);
+                    let rest = &route.plan.rests[rest];
                     self.arrivals += 1;
                     arrive(Arrival { group, rest, trace, sides, marks: self.marks(route.plan, token), store, row });
                 }
@@ -204,7 +214,8 @@ impl Walker {
                     self.moved.push(Token { sides, ..token })
                 }
                 Target::State { state, mark } => {
-                    let (key, mut token) = (group(&mut self.tuples), Token { state, sides, ..token });
+                    let key = group(&mut self.tuples);
+                    let mut token = Token { state, sides, ..token };
                     let mut marks = self.marks(route.plan, token);
                     if let Some(mark) = mark {
                         marks[mark] = step;
@@ -221,7 +232,7 @@ impl Walker {
 
     #[inline(always)]
     pub fn marks(&self, plan: &JoinPlan, token: Token) -> Marks {
-        token.group.checked_sub(1).filter(|_| plan.has_marks).map_or([0; _], |group| self.groups.get(group).1)
+        if token.group > 0 && plan.has_marks { self.groups.get(token.group - 1).1 } else { [0; _] }
     }
 
     pub fn group_count(&self) -> usize {

@@ -1,4 +1,5 @@
-//! The deterministic three-valued monitor of one part, built as its letters are met.
+//! The deterministic automaton of one part, whose states say true, false or not known yet. It reads one *letter* per
+//! step, which says which atoms hold, and a transition is built when it is first taken.
 
 use hashbrown::{HashMap, HashSet};
 use hypermon_specs::{Expr, Formula, TraceTerm};
@@ -45,7 +46,8 @@ impl Automaton {
     pub fn new(formula: &Formula, atom: &mut impl FnMut(&Expr<TraceTerm>) -> Proposition) -> Self {
         let mut ltl = Ltl::new(NODE_BUDGET);
         let start = ltl.start(formula, true, atom);
-        let (mut atoms, mut bits) = (Vec::new(), Vec::new());
+        let mut atoms = Vec::new();
+        let mut bits = Vec::new();
         for meaning in &ltl.meanings {
             bits.push(atoms.len());
             if let Meaning::Atom(id) = meaning {
@@ -129,7 +131,9 @@ impl Ltl {
     /// Whether some word decides `start` as true while it runs, and whether one does at the latest when it ends.
     /// Both are assumed if there are too many states to look at.
     pub fn can_come_true(&mut self, start: Bdd) -> (bool, bool) {
-        let (mut seen, mut pending, mut at_end) = (HashSet::new(), vec![start], false);
+        let mut seen = HashSet::new();
+        let mut pending = vec![start];
+        let mut at_end = false;
         while let Some(residue) = pending.pop() {
             let transition = self.transition(residue);
             let Some(outcomes) = self.bdds.outcomes(vec![transition], 1, 16 * EXPLORED_STATES) else {
@@ -140,7 +144,9 @@ impl Ltl {
                     Ok(FALSE) => {}
                     Ok(next) if next != TRUE && seen.len() < EXPLORED_STATES => {
                         at_end |= self.holds_at_end(next);
-                        pending.extend(seen.insert(next).then_some(next));
+                        if seen.insert(next) {
+                            pending.push(next);
+                        }
                     }
                     _ => return (true, true),
                 }

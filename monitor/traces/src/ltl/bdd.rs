@@ -39,8 +39,14 @@ impl Bdds {
     /// `budget` bounds the nodes, and the work of one operation.
     pub fn new(budget: usize) -> Self {
         let leaf = |bdd| Node { variable: NO_VARIABLE, low: bdd, high: bdd, first_proposition: NO_VARIABLE };
-        let (unique, choices) = Default::default();
-        Self { nodes: vec![leaf(FALSE), leaf(TRUE)], unique, choices, is_proposition: vec![], budget, exhausted: false }
+        Self {
+            nodes: vec![leaf(FALSE), leaf(TRUE)],
+            unique: HashMap::new(),
+            choices: HashMap::new(),
+            is_proposition: vec![],
+            budget,
+            exhausted: false,
+        }
     }
 
     pub fn is_exhausted(&self) -> bool {
@@ -159,7 +165,8 @@ impl Bdds {
         if let Some(&known) = done.get(&bdd) {
             return known;
         }
-        let result = match if first_proposition == variable { how(variable) } else { Elimination::Keep } {
+        let elimination = if first_proposition == variable { how(variable) } else { Elimination::Keep };
+        let result = match elimination {
             Elimination::Fix(value) => self.eliminate(if value { high } else { low }, done, how),
             elimination => {
                 let [low, high] = [low, high].map(|branch| self.eliminate(branch, done, how));
@@ -173,7 +180,9 @@ impl Bdds {
     /// Every distinct outcome of fixing all propositions in all of `functions` at once.
     /// The first `conjuncts` of them stand or fall together: if one is false, all are.
     pub fn outcomes(&mut self, functions: Vec<Bdd>, conjuncts: usize, limit: usize) -> Option<Vec<Vec<Bdd>>> {
-        let (mut outcomes, mut seen, mut pending) = (Vec::new(), HashSet::new(), vec![functions]);
+        let mut outcomes = Vec::new();
+        let mut seen = HashSet::new();
+        let mut pending = vec![functions];
         while let Some(mut functions) = pending.pop() {
             if functions[..conjuncts].contains(&FALSE) {
                 functions[..conjuncts].fill(FALSE);
@@ -228,7 +237,8 @@ impl Bdds {
         }
         let variable = self.top(&[lower, upper]);
         let [lowers, uppers] = [lower, upper].map(|bdd| [false, true].map(|value| self.branch(bdd, variable, value)));
-        let (mut covered, mut left_over) = ([FALSE; 2], FALSE);
+        let mut covered = [FALSE; 2];
+        let mut left_over = FALSE;
         for side in 0..2 {
             let only_here = self.without(lowers[side], uppers[1 - side]);
             path.push((variable, side == 1));

@@ -1,4 +1,4 @@
-//! LTL over independent propositions: progression, satisfiability and lazy monitors.
+//! LTL over independent propositions: progression, satisfiability and lazily built automata.
 //!
 //! What is left of a formula after some steps is a *residue*: a monotone function of obligations,
 //! each of which says that a subformula holds from the next step on.
@@ -46,6 +46,7 @@ enum Node {
 
 const TRUE_NODE: NodeId = 0;
 
+/// What a variable of the decision diagrams stands for.
 #[derive(Clone, Copy)]
 pub(crate) enum Meaning {
     Atom(AtomId),
@@ -149,7 +150,8 @@ impl Ltl {
     }
 
     fn next(&mut self, operand: NodeId) -> NodeId {
-        let (strong, weak) = (self.obligation(operand, true), self.obligation(operand ^ 1, false));
+        let strong = self.obligation(operand, true);
+        let weak = self.obligation(operand ^ 1, false);
         self.intern(Node::Next(strong), Node::Next(weak))
     }
 
@@ -268,10 +270,12 @@ impl Ltl {
     /// `TRUE` or `FALSE` if every infinite continuation agrees, and otherwise the residue itself.
     pub fn decide(&mut self, residue: Bdd) -> Result<Bdd, TooLarge> {
         let negation = self.negate(residue);
-        let decided = match () {
-            () if !self.is_satisfiable(residue) => FALSE,
-            () if !self.is_satisfiable(negation) => TRUE,
-            () => residue,
+        let decided = if !self.is_satisfiable(residue) {
+            FALSE
+        } else if !self.is_satisfiable(negation) {
+            TRUE
+        } else {
+            residue
         };
         if self.bdds.is_exhausted() { Err(TooLarge) } else { Ok(decided) }
     }

@@ -23,8 +23,11 @@ struct Root {
 
 impl Ltl {
     pub(super) fn is_satisfiable(&mut self, residue: Bdd) -> bool {
-        let (mut path, mut roots): (Vec<Frame>, Vec<Root>) = Default::default();
-        let (mut open, mut orders): (Vec<Bdd>, HashMap<Bdd, usize>) = Default::default();
+        let mut path: Vec<Frame> = Vec::new();
+        let mut roots: Vec<Root> = Vec::new();
+        // The states whose component is not complete yet, and each visited state's place among them.
+        let mut open: Vec<Bdd> = Vec::new();
+        let mut orders: HashMap<Bdd, usize> = HashMap::new();
         let mut edge = Some((residue, Vec::new()));
         for work in 0.. {
             self.bdds.charge(work);

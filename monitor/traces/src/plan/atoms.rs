@@ -10,6 +10,7 @@ use crate::store::{Layout, Term};
 /// A set of trace variables, or of the sides of a join.
 pub(crate) type Mask = u32;
 
+/// The numbers of the bits that are set, from the lowest up.
 pub(crate) fn members(mask: Mask) -> impl Iterator<Item = usize> + Clone {
     let rests = std::iter::successors(Some(mask), |rest| Some(rest & rest.wrapping_sub(1)));
     rests.take_while(|&rest| rest != 0).map(|rest| rest.trailing_zeros() as usize)
@@ -41,7 +42,8 @@ impl<L> Test<L> {
             Self::Holds(leaf) => cell(leaf).holds(),
             Self::Equal(left, right) => cell(left) == cell(right),
             Self::Less { left, right, or_equal } => {
-                let (left, right) = (cell(left), cell(right));
+                let left = cell(left);
+                let right = cell(right);
                 left.orders_with(right) && if left == right { *or_equal } else { values.compare(left, right).is_lt() }
             }
             Self::Other(expr) => expr.holds(&|leaf| values.value(cell(leaf))),
@@ -86,6 +88,7 @@ impl<L> Test<L> {
     }
 }
 
+/// One comparison. All its spellings share it, and so does its negation.
 pub(crate) struct Atom {
     pub test: Test<Operand>,
     pub vars: Mask,
@@ -130,6 +133,7 @@ pub(crate) fn normalise(expr: &Expr<TraceTerm>) -> (Expr<TraceTerm>, bool) {
     (Expr::Compare(normal, sides), *comparison != Comparison::NotEqual)
 }
 
+/// The quickest test for `expr`. What it computes from one trace alone becomes a column of `layout`.
 fn lower(expr: &Expr<TraceTerm>, layout: &mut Layout) -> Test<Operand> {
     let some_var = expr.leaves()[0].var();
     if let Expr::Compare(comparison, sides) = expr

@@ -58,26 +58,36 @@ impl Strips {
     /// Along a band that is closed on both sides, or else across a radius.
     pub fn new(constraints: &[Constraint]) -> Option<Self> {
         const PROBES_PER_STRIP: f64 = 8.0;
-        let band = |constraint: &Constraint| match *constraint {
-            Constraint::Band { own, other, low, high, inside: true, .. } => Some(((own, other), low, high)),
-            _ => None,
-        };
-        let along_bands = constraints.iter().filter_map(band).map(|(places, ..)| {
-            let alike = constraints.iter().filter_map(band).filter(|band| band.0 == places);
-            let (low, high) =
-                alike.fold((f64::NEG_INFINITY, f64::INFINITY), |all, one| (all.0.max(one.1), all.1.min(one.2)));
-            Self { dimension: places.0, longitude: None, width: (high - low) * PROBES_PER_STRIP }
-        });
-        let across_radii = constraints.iter().filter_map(|constraint| match *constraint {
-            Constraint::Distance { own, metres, within: true, .. } => Some(Self {
-                dimension: own[0],
-                longitude: Some(own[1]),
-                width: 2.0 * metres / METRES_PER_DEGREE * PROBES_PER_STRIP,
-            }),
-            _ => None,
-        });
-        along_bands.chain(across_radii).find(|strips| strips.width.is_normal() && strips.width > 0.0)
+        let mut candidates = Vec::new();
+        for constraint in constraints {
+            if let Constraint::Band { own, other, inside: true, .. } = *constraint {
+                let width = band_width(constraints, (own, other)) * PROBES_PER_STRIP;
+                candidates.push(Self { dimension: own, longitude: None, width });
+            }
+        }
+        for constraint in constraints {
+            if let Constraint::Distance { own: [latitude, longitude], metres, within: true, .. } = *constraint {
+                let width = 2.0 * metres / METRES_PER_DEGREE * PROBES_PER_STRIP;
+                candidates.push(Self { dimension: latitude, longitude: Some(longitude), width });
+            }
+        }
+        candidates.into_iter().find(|strips| strips.width.is_normal() && strips.width > 0.0)
     }
+}
+
+/// The width of what all the bands between these two values have in common.
+fn band_width(constraints: &[Constraint], values: (usize, usize)) -> f64 {
+    let mut least = f64::NEG_INFINITY;
+    let mut most = f64::INFINITY;
+    for constraint in constraints {
+        if let Constraint::Band { own, other, low, high, inside: true, .. } = *constraint
+            && (own, other) == values
+        {
+            least = least.max(low);
+            most = most.min(high);
+        }
+    }
+    most - least
 }
 
 /// The constraint that `check` puts on the values of `side`. It may admit more than the check does, never less.
@@ -98,22 +108,25 @@ pub(crate) fn recognise(check: &Check, side: usize) -> Option<Constraint> {
         }
         Test::Other(Expr::Compare(Comparison::Less | Comparison::LessOrEqual, sides)) => {
             let [smaller, larger] = if check.holds { [&sides[0], &sides[1]] } else { [&sides[1], &sides[0]] };
-            match (constant(smaller), constant(larger)) {
+            let measure = match (constant(smaller), constant(larger)) {
                 (None, Some(limit)) => bounded_measure(smaller, limit, true, side, or_undefined),
                 (Some(limit), None) => bounded_measure(larger, limit, false, side, or_undefined),
                 _ => None,
-            }
-            .or_else(|| {
-                let excess = Linear::of(smaller)?.plus(Linear::of(larger)?.times(-1.0))?;
-                let (own, other, slope) = excess.difference(side)?;
-                let (root, blur) = (-excess.offset / slope, excess.bulk / slope.abs() * SLACK);
-                let (low, high) =
-                    if slope > 0.0 { (f64::NEG_INFINITY, root + blur) } else { (root - blur, f64::INFINITY) };
-                Some(Constraint::Band { own, other, low, high, inside: true, or_undefined })
-            })
+            };
+            measure.or_else(|| half_open_band(smaller, larger, side, or_undefined))
         }
         _ => None,
     }
+}
+
+/// A bound on one side of a difference, as in `p.x - q.x < 5` or `p.x < q.x + 5`.
+fn half_open_band(smaller: &Expr<Place>, larger: &Expr<Place>, side: usize, or_undefined: bool) -> Option<Constraint> {
+    let excess = Linear::of(smaller)?.plus(Linear::of(larger)?.times(-1.0))?;
+    let (own, other, slope) = excess.difference(side)?;
+    let root = -excess.offset / slope;
+    let margin = excess.magnitude / slope.abs() * SLACK;
+    let (low, high) = if slope > 0.0 { (f64::NEG_INFINITY, root + margin) } else { (root - margin, f64::INFINITY) };
+    Some(Constraint::Band { own, other, low, high, inside: true, or_undefined })
 }
 
 /// A distance or an absolute difference that is at most, or at least, `limit`.
@@ -136,8 +149,9 @@ fn bounded_measure(
     let Expr::Call(Function::Abs, arguments) = measure else { return None };
     let within = Linear::of(&arguments[0])?;
     let (own, other, slope) = within.difference(side)?;
-    let blur = (within.bulk + limit.abs()) * if at_most { SLACK } else { -SLACK };
-    let (middle, reach) = (-within.offset / slope, (limit + blur) / slope.abs());
+    let margin = (within.magnitude + limit.abs()) * if at_most { SLACK } else { -SLACK };
+    let middle = -within.offset / slope;
+    let reach = (limit + margin) / slope.abs();
     Some(Constraint::Band { own, other, low: middle - reach, high: middle + reach, inside: at_most, or_undefined })
 }
 
@@ -145,7 +159,8 @@ fn bounded_measure(
 pub(crate) fn distance(expr: &Expr<Place>) -> Option<[[usize; 2]; 2]> {
     let Expr::Call(Function::Distance, arguments) = expr else { return None };
     let [Expr::Leaf(a), Expr::Leaf(b), Expr::Leaf(c), Expr::Leaf(d)] = &arguments[..] else { return None };
-    let (first, second) = ([a.index, b.index], [c.index, d.index]);
+    let first = [a.index, b.index];
+    let second = [c.index, d.index];
     (a.side == b.side && c.side == d.side).then_some(if a.side == 0 { [first, second] } else { [second, first] })
 }
 
@@ -159,7 +174,7 @@ struct Linear {
     terms: [Option<(usize, f64)>; 2],
     offset: f64,
     /// The sum of the constants' sizes. They may cancel in `offset`, but their rounding errors do not.
-    bulk: f64,
+    magnitude: f64,
 }
 
 impl Linear {
@@ -177,7 +192,7 @@ impl Linear {
                 (Arithmetic::Divide, _, Some(divisor)) => Some(Self::of(&sides[0])?.times(1.0 / divisor)),
                 _ => None,
             },
-            _ => constant(expr).map(|offset| Self { offset, bulk: offset.abs(), ..Self::default() }),
+            _ => constant(expr).map(|offset| Self { offset, magnitude: offset.abs(), ..Self::default() }),
         }
     }
 
@@ -185,7 +200,7 @@ impl Linear {
         Self {
             terms: self.terms.map(|term| term.map(|(index, slope)| (index, slope * factor))),
             offset: self.offset * factor,
-            bulk: self.bulk * factor.abs(),
+            magnitude: self.magnitude * factor.abs(),
         }
     }
 
@@ -194,13 +209,14 @@ impl Linear {
         (!clash).then(|| Self {
             terms: [0, 1].map(|side| self.terms[side].or(other.terms[side])),
             offset: self.offset + other.offset,
-            bulk: self.bulk + other.bulk,
+            magnitude: self.magnitude + other.magnitude,
         })
     }
 
     /// `own`, `other` and `slope`, if it has the form `slope * (own - other) + offset`.
     fn difference(self, side: usize) -> Option<(usize, usize, f64)> {
-        let ((own, slope), (other, opposite)) = (self.terms[side]?, self.terms[1 - side]?);
-        (slope == -opposite && slope.is_normal() && (self.bulk / slope).is_finite()).then_some((own, other, slope))
+        let (own, slope) = self.terms[side]?;
+        let (other, opposite) = self.terms[1 - side]?;
+        (slope == -opposite && slope.is_normal() && (self.magnitude / slope).is_finite()).then_some((own, other, slope))
     }
 }

@@ -79,21 +79,23 @@ impl Explainer<'_> {
             if !indent.is_empty() {
                 lines.push(format!("case {}:", number + 1));
             }
-            lines.extend(
-                clause.iter().flat_map(|component| self.component(component)).map(|line| format!("{indent}{line}")),
-            );
+            for component in clause {
+                for line in self.component(component) {
+                    lines.push(format!("{indent}{line}"));
+                }
+            }
         }
         lines
     }
 
     fn component(&self, component: &Component) -> Vec<String> {
-        let asked =
-            members(component.vars).zip(&component.admission).filter(|(_, condition)| !condition.parts().is_empty());
-        let mut lines: Vec<String> = asked
-            .map(|(var, condition)| {
-                format!("once per trace, as {}: {}", self.property.variables[var], self.condition(condition))
-            })
-            .collect();
+        let mut lines = Vec::new();
+        for (var, condition) in members(component.vars).zip(&component.admission) {
+            if !condition.parts().is_empty() {
+                let variable = &self.property.variables[var];
+                lines.push(format!("once per trace, as {variable}: {}", self.condition(condition)));
+            }
+        }
         let vars = self.variables(component.vars);
         match &component.method {
             Method::Lone if lines.is_empty() => lines.push(format!("any trace will do as {vars}")),

@@ -108,10 +108,13 @@ impl Condition {
                 for operand in list {
                     let ways =
                         operand.multiplied_out(parts).filter(|ways| ways.len() * clauses.len() <= MAX_CLAUSES)?;
-                    clauses = clauses
-                        .iter()
-                        .flat_map(|clause| ways.iter().map(move |way| [&clause[..], way].concat()))
-                        .collect();
+                    let mut longer = Vec::new();
+                    for clause in &clauses {
+                        for way in &ways {
+                            longer.push([&clause[..], way].concat());
+                        }
+                    }
+                    clauses = longer;
                 }
             }
         }
@@ -148,7 +151,8 @@ impl Splitter {
 
     /// Alternatives that the first step of the same traces decides become one part, and so one search.
     fn any(&mut self, operands: Vec<(&Formula, bool)>, constant: &impl Fn(&Formula) -> bool) -> Condition {
-        let (mut conditions, mut immediate): (_, Vec<(Mask, Vec<Formula>)>) = (Vec::new(), Vec::new());
+        let mut conditions = Vec::new();
+        let mut immediate: Vec<(Mask, Vec<Formula>)> = Vec::new();
         for (operand, holds) in operands {
             let vars = mask_of(&operand.terms());
             if vars == 0 || !is_immediate(operand) {
@@ -172,7 +176,9 @@ impl Splitter {
 
     fn part(&mut self, formula: Formula, holds: bool) -> Condition {
         let id = *self.ids.entry(formula.clone()).or_insert_with(|| {
-            let (vars, awaits, temporal) = (mask_of(&formula.terms()), awaits(&formula), formula.is_temporal());
+            let vars = mask_of(&formula.terms());
+            let awaits = awaits(&formula);
+            let temporal = formula.is_temporal();
             self.parts.push(Part { formula: equate_biconditionals(&formula), vars, temporal, awaits });
             PartId::new(self.parts.len() - 1)
         });
@@ -223,9 +229,12 @@ fn equate_biconditionals(part: &Formula) -> Formula {
             Formula::Iff(_) => *whole.entry(formula).or_default() += 1,
             _ => {}
         }
-        formula.operands().iter().for_each(|operand| count(operand, atoms, whole));
+        for operand in formula.operands() {
+            count(operand, atoms, whole);
+        }
     }
-    let (mut atoms, mut biconditionals) = Default::default();
+    let mut atoms = HashMap::new();
+    let mut biconditionals = HashMap::new();
     count(part, &mut atoms, &mut biconditionals);
     rewrite(part, &|formula| {
         let Formula::Iff(sides) = formula else { return None };

@@ -70,28 +70,33 @@ fn sort_one(guard: &Guard, atoms: &Atoms, vars: Mask) -> SortedGuard {
 /// The key per side that the equalities in `guard` give, and the literals that it does not cover.
 pub(crate) fn split_keys(guard: &Guard, atoms: &Atoms, vars: Mask) -> (Vec<Vec<Term>>, Guard) {
     let sides = vars.count_ones() as usize;
-    let (mut classes, mut rest): (Vec<(Vec<Operand>, Guard)>, Guard) = Default::default();
+    // Operands that must all be equal, with the literals that say so.
+    let mut classes: Vec<(Vec<Operand>, Guard)> = Vec::new();
+    let mut rest = Guard::new();
     for &(atom, value) in guard {
         let (Test::Equal(left, right), true) = (&atoms.list[atom].test, value) else {
             rest.push((atom, value));
             continue;
         };
         // With three or more traces, `p.k == q.k & q.k == r.k` chains into one column.
-        let mut class = (vec![*left, *right], vec![(atom, value)]);
-        for linked in classes.extract_if(.., |(known, _)| sides > 2 && (known.contains(left) || known.contains(right)))
-        {
-            class.0.extend(linked.0);
-            class.1.extend(linked.1);
+        let mut operands = vec![*left, *right];
+        let mut literals = vec![(atom, value)];
+        let is_linked = |known: &[Operand]| sides > 2 && (known.contains(left) || known.contains(right));
+        for (more_operands, more_literals) in classes.extract_if(.., |(known, _)| is_linked(known)) {
+            operands.extend(more_operands);
+            literals.extend(more_literals);
         }
-        class.0.sort();
-        class.0.dedup();
-        classes.push(class);
+        operands.sort();
+        operands.dedup();
+        classes.push((operands, literals));
     }
     classes.sort();
     let mut keys = vec![Vec::new(); sides];
     for (operands, literals) in classes {
         if operands.iter().map(|operand| operand.var).eq(members(vars)) {
-            keys.iter_mut().zip(operands).for_each(|(key, operand)| key.push(operand.term));
+            for (key, operand) in keys.iter_mut().zip(operands) {
+                key.push(operand.term);
+            }
         } else {
             rest.extend(literals);
         }
@@ -114,16 +119,17 @@ fn merge_differences(guards: Vec<SortedGuard>, atoms: &Atoms) -> Vec<SortedGuard
     for (others, _) in guards.iter().flat_map(ways_to_split) {
         *sharers.entry(others).or_default() += 1;
     }
-    let (mut merged, mut result): (BTreeMap<_, Vec<AtomId>>, _) = (BTreeMap::new(), Vec::new());
+    let mut merged: BTreeMap<_, Vec<AtomId>> = BTreeMap::new();
+    let mut result = Vec::new();
     for guard in guards {
         match ways_to_split(&guard).into_iter().max_by_key(|(others, _)| sharers[others]) {
             Some((others, atom)) => merged.entry(others).or_default().push(atom),
             None => result.push(guard),
         }
     }
-    result.extend(merged.into_iter().map(|((mut guard, _), differ)| {
+    for ((mut guard, _), differ) in merged {
         guard.rest.push(Demand::Differ(differ));
-        guard
-    }));
+        result.push(guard);
+    }
     result
 }

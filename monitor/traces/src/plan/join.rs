@@ -57,6 +57,7 @@ pub(crate) enum Target {
     },
 }
 
+/// What an event must satisfy by itself for one side to take an edge.
 #[derive(Clone)]
 pub(crate) struct Filter {
     pub side: usize,
@@ -65,6 +66,7 @@ pub(crate) struct Filter {
     pub required: Vec<Term>,
 }
 
+/// The sides that read the same terms on an edge, and those of the terms that make the key.
 #[derive(Clone)]
 pub(crate) struct Variant {
     pub sides: Mask,
@@ -77,8 +79,8 @@ type Carried = Vec<Vec<Demand>>;
 impl JoinPlan {
     pub fn new(nfa: &[NfaState], atoms: &Atoms, vars: Mask) -> Result<Self, Obstacle> {
         let reach = nfa::reachability(nfa);
-        let grows =
-            (0..nfa.len()).any(|a| (0..nfa.len()).any(|b| reach[a][a] && reach[b][b] && reach[a][b] && !reach[b][a]));
+        let leads_to_another_loop = |a: usize| (0..nfa.len()).any(|b| reach[b][b] && reach[a][b] && !reach[b][a]);
+        let grows = (0..nfa.len()).any(|state| reach[state][state] && leads_to_another_loop(state));
         let sides = vars.count_ones() as usize;
         let mut builder = Builder {
             plan: Self { sides, states: vec![], rests: vec![], grows, has_marks: false },
@@ -90,13 +92,14 @@ impl JoinPlan {
         let mut copies: Vec<(usize, Carried)> = vec![(0, Vec::new())];
         let mut numbers: HashMap<_, _> = HashMap::from([(copies[0].clone(), 0)]);
         while let Some((from, carried)) = copies.get(builder.plan.states.len()).cloned() {
-            let sorted = |(&to, guards): (&Option<usize>, &Vec<Guard>)| {
-                guards::sort(guards, atoms, vars).into_iter().map(move |guard| (to, guard))
-            };
-            let edges: Vec<(Option<usize>, SortedGuard)> = nfa[from].edges.iter().flat_map(sorted).collect();
-            check_cycles(
-                edges.iter().filter(|(to, _)| to.is_some_and(|to| reach[to][from])).map(|(_, guard)| guard).collect(),
-            )?;
+            let mut edges: Vec<(Option<usize>, SortedGuard)> = Vec::new();
+            for (&to, guards) in &nfa[from].edges {
+                for guard in guards::sort(guards, atoms, vars) {
+                    edges.push((to, guard));
+                }
+            }
+            let on_cycles = edges.iter().filter(|(to, _)| to.is_some_and(|to| reach[to][from]));
+            check_cycles(on_cycles.map(|(_, guard)| guard).collect())?;
             let loops = edges.iter().filter(|(to, _)| *to == Some(from)).count();
             let mut state = JoinState::default();
             for (to, guard) in edges {
@@ -105,7 +108,11 @@ impl JoinPlan {
                     Some(to) if to == from && loops == 1 && guard.keys[0].is_empty() => Target::Stay,
                     Some(to) => {
                         let mark = (!guard.rest.is_empty()).then_some(carried.len());
-                        let copy = (to, carried.iter().cloned().chain(mark.map(|_| guard.rest.clone())).collect());
+                        let mut demands = carried.clone();
+                        if mark.is_some() {
+                            demands.push(guard.rest.clone());
+                        }
+                        let copy = (to, demands);
                         let state = *numbers.entry(copy.clone()).or_insert_with(|| {
                             copies.push(copy);
                             copies.len() as u32 - 1
@@ -142,13 +149,18 @@ fn exits(edges: &[Edge]) -> Option<Vec<Edge>> {
     stays.then_some(accepting)
 }
 
+/// Takes the guards by which a state can be left and reached again. A join needs each event to pass at most one of
+/// them, and none to have a rest, or else what a trace must carry would grow with every step.
 fn check_cycles(guards: Vec<&SortedGuard>) -> Result<(), Obstacle> {
     if guards.iter().any(|guard| !guard.rest.is_empty()) {
         return Err(Obstacle::RestOnCycle);
     }
-    let forks =
-        guards.iter().enumerate().any(|(place, guard)| guards[..place].iter().any(|other| guard.overlaps(other)));
-    if forks { Err(Obstacle::ForkOnCycle) } else { Ok(()) }
+    for (place, guard) in guards.iter().enumerate() {
+        if guards[..place].iter().any(|other| guard.overlaps(other)) {
+            return Err(Obstacle::ForkOnCycle);
+        }
+    }
+    Ok(())
 }
 
 struct Builder<'a> {
@@ -160,17 +172,14 @@ struct Builder<'a> {
 
 impl Builder<'_> {
     fn accept(&mut self, carried: &Carried, now: &[Demand]) -> Target {
-        let earlier = carried
-            .iter()
-            .enumerate()
-            .flat_map(|(mark, demands)| demands.iter().map(move |demand| (Some(mark), demand)));
-        self.plan.rests.push(Rest::new(
-            self.plan.rests.len(),
-            earlier.chain(now.iter().map(|demand| (None, demand))),
-            self.atoms,
-            self.vars,
-        ));
-        Target::Accept { rest: self.plan.rests.len() - 1 }
+        let mut demands = Vec::new();
+        for (mark, earlier) in carried.iter().enumerate() {
+            demands.extend(earlier.iter().map(|demand| (Some(mark), demand)));
+        }
+        demands.extend(now.iter().map(|demand| (None, demand)));
+        let rest = self.plan.rests.len();
+        self.plan.rests.push(Rest::new(rest, demands.into_iter(), self.atoms, self.vars));
+        Target::Accept { rest }
     }
 
     fn edge(&mut self, target: Target, guard: SortedGuard) -> Edge {

@@ -1,4 +1,8 @@
-//! From a property to the searches that find its deciding tuples. Plans follow from structure alone.
+//! From a property to the searches that find its deciding tuples. A plan depends on the formula alone, not on data.
+//!
+//! `goal` splits the formula into parts and clauses, and `atoms` turns its comparisons into tests on cells. For the
+//! parts that span traces, `nfa` builds an automaton, `guards` sorts what each edge asks, and `join` puts the two
+//! together. What no hash key covers is a `rest`, for whose index `constraint` and `sieve` find bounds.
 
 pub(crate) mod atoms;
 pub(crate) mod check;
@@ -23,7 +27,7 @@ use join::JoinPlan;
 /// Planning gives way to the fallback long before it would delay the start.
 const PLANNING_BUDGET: usize = 100_000;
 
-/// Why tuples must be compared one by one.
+/// Why tuples must be compared one by one. `explain.rs` puts each in words.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Obstacle {
     RestOnCycle,
@@ -82,7 +86,8 @@ impl Plan {
     pub fn new(body: &Formula, purpose: Purpose, layout: &mut Layout) -> (Self, Vec<Automaton>) {
         let mut splitter = Splitter::default();
         let goal = splitter.condition(body, purpose.body_holds, &is_constantly_true);
-        let (parts, mut atoms) = (splitter.parts, Atoms::default());
+        let parts = splitter.parts;
+        let mut atoms = Atoms::default();
         let mut proposition = |expr: &Expr<TraceTerm>| atoms.proposition(expr, layout);
         let automata = parts.iter().map(|part| Automaton::new(&part.formula, &mut proposition)).collect();
         let mut planner = Planner { parts: &parts, atoms: &mut atoms, layout, purpose };
@@ -107,11 +112,15 @@ impl Plan {
     }
 }
 
+/// Those of `conditions` that are a single part, each with the value that it must have.
 fn literals(conditions: &[Condition]) -> Vec<(PartId, bool)> {
-    conditions
-        .iter()
-        .filter_map(|one| if let Condition::Part(part, holds) = one { Some((*part, *holds)) } else { None })
-        .collect()
+    let mut literals = Vec::new();
+    for condition in conditions {
+        if let Condition::Part(part, holds) = condition {
+            literals.push((*part, *holds));
+        }
+    }
+    literals
 }
 
 fn is_constantly_true(formula: &Formula) -> bool {
@@ -132,11 +141,18 @@ impl Planner<'_> {
         Mask::MAX >> (Mask::BITS as usize - self.purpose.variables)
     }
 
+    /// Splits the variables into components, such that no condition reads two of them.
     fn clause(&mut self, conditions: &[Condition]) -> Vec<Component> {
         let mut groups: Vec<Mask> = members(self.all_vars()).map(|var| 1 << var).collect();
-        let forced = self.purpose.undivided.then(|| self.all_vars());
-        for tie in conditions.iter().map(|condition| condition.vars(self.parts)).chain(forced).filter(|&tie| tie != 0) {
-            let merged = groups.extract_if(.., |group| *group & tie != 0).fold(0, |merged, group| merged | group);
+        let mut ties: Vec<Mask> = conditions.iter().map(|condition| condition.vars(self.parts)).collect();
+        if self.purpose.undivided {
+            ties.push(self.all_vars());
+        }
+        for tie in ties.into_iter().filter(|&tie| tie != 0) {
+            let mut merged = 0;
+            for group in groups.extract_if(.., |group| *group & tie != 0) {
+                merged |= group;
+            }
             groups.push(merged);
         }
         groups.sort_by_key(|group| group.trailing_zeros());
@@ -160,7 +176,8 @@ impl Planner<'_> {
         let on = |var: usize| {
             Condition::All(lone.iter().filter(|one| one.vars(parts) & !(1 << var) == 0).cloned().collect())
         };
-        let (method, literals) = (method(self, &joint), literals(&joint));
+        let method = method(self, &joint);
+        let literals = literals(&joint);
         let mut first_step = Vec::new();
         for &(part, holds) in &literals {
             self.first_step_literals(&parts[part].formula, holds, &mut first_step);
@@ -224,7 +241,9 @@ impl Planner<'_> {
             }
             _ => return,
         };
-        signed.into_iter().for_each(|(operand, holds)| self.first_step_literals(operand, holds, out));
+        for (operand, holds) in signed {
+            self.first_step_literals(operand, holds, out);
+        }
     }
 
     /// Whether `condition` could be `holds` while traces run, and once they end, taking its parts one by one.
@@ -240,8 +259,14 @@ impl Planner<'_> {
             Condition::All(list) | Condition::Any(list) => {
                 let needs_all = matches!(condition, Condition::All(_)) == holds;
                 let join = |a: bool, b: bool| if needs_all { a && b } else { a || b };
-                let each = list.iter().map(|operand| self.reachable(operand, holds));
-                each.fold((needs_all, needs_all), |all, one| (join(all.0, one.0), join(all.1, one.1)))
+                let mut while_running = needs_all;
+                let mut once_ended = needs_all;
+                for operand in list {
+                    let (running, ended) = self.reachable(operand, holds);
+                    while_running = join(while_running, running);
+                    once_ended = join(once_ended, ended);
+                }
+                (while_running, once_ended)
             }
         }
     }

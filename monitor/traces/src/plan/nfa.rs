@@ -41,7 +41,8 @@ pub(crate) fn build(
         |residue, accepts_end| NfaState { residue, accepts_end, edges: BTreeMap::new(), guard_of: BTreeMap::new() };
     let mut states = vec![state(start, false)];
     let mut numbers: HashMap<_, _> = HashMap::from([(start, 0)]);
-    let (mut next, mut dropped_any) = (0, false);
+    let mut next = 0;
+    let mut dropped_any = false;
     while next < states.len() {
         let transition = ltl.transition(states[next].residue);
         for cube in ltl.bdds.cover(transition, MAX_CUBES).ok_or(Obstacle::TooLarge)? {
@@ -64,8 +65,8 @@ pub(crate) fn build(
                 })),
             };
             states[next].edges.entry(target).or_default().push(guard);
-            let (letter, known) =
-                (ltl.bdds.cube(letter.into_iter()), states[next].guard_of.entry(target).or_insert(FALSE));
+            let letter = ltl.bdds.cube(letter.into_iter());
+            let known = states[next].guard_of.entry(target).or_insert(FALSE);
             *known = ltl.bdds.or(*known, letter);
         }
         if states.len() > MAX_STATES {
@@ -83,11 +84,12 @@ pub(crate) fn build(
     Ok(states)
 }
 
-/// Runs the subset construction beside the parts' own monitors, on all letters. They can part ways because
+/// Runs the subset construction beside the parts' own automata, on all letters. They can part ways because
 /// a set of states may be bound to accept while no one of them is, as in `X a | X !a`.
 fn check_exactness(ltl: &mut Ltl, states: &[NfaState], parts: &[Bdd], can_end: bool) -> Result<(), Obstacle> {
     let mut pending = vec![(vec![0], parts.to_vec())];
-    let (mut seen, mut checked) = (HashSet::new(), 0);
+    let mut seen = HashSet::new();
+    let mut checked = 0;
     while let Some((subset, residues)) = pending.pop() {
         let mut guards: BTreeMap<Option<usize>, Bdd> = BTreeMap::new();
         for (&target, &guard) in subset.iter().flat_map(|&state: &usize| &states[state].guard_of) {
@@ -136,10 +138,15 @@ fn drop_hopeless_edges(states: &mut [NfaState]) {
 /// Whether one or more edges lead from one state to another.
 pub(crate) fn reachability(states: &[NfaState]) -> Vec<Vec<bool>> {
     let from = |start: usize| {
-        let (mut reached, mut pending) = (vec![false; states.len()], vec![start]);
+        let mut reached = vec![false; states.len()];
+        let mut pending = vec![start];
         while let Some(state) = pending.pop() {
-            let targets = states[state].edges.keys().flatten();
-            pending.extend(targets.filter(|&&target| !std::mem::replace(&mut reached[target], true)));
+            for &target in states[state].edges.keys().flatten() {
+                if !reached[target] {
+                    reached[target] = true;
+                    pending.push(target);
+                }
+            }
         }
         reached
     };

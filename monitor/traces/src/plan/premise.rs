@@ -18,7 +18,7 @@ fn premise(formula: &Formula) -> Formula {
     let unless =
         |escape: &Formula| if has_temporal(escape) { anything() } else { Formula::Not(Box::new(escape.clone())) };
     match formula {
-        Formula::Implies(sides) => Formula::And(vec![begun(&sides[0]), premise(&sides[1])]),
+        Formula::Implies(sides) => Formula::And(vec![first_step_of(&sides[0]), premise(&sides[1])]),
         Formula::And(list) => Formula::Or(list.iter().map(premise).collect()),
         Formula::Always(inner) => Formula::Eventually(Box::new(premise(inner))),
         Formula::WeakUntil(sides) => unless(&sides[1]),
@@ -30,12 +30,12 @@ fn premise(formula: &Formula) -> Formula {
 }
 
 /// What an assumption asks of its first step.
-fn begun(assumption: &Formula) -> Formula {
+fn first_step_of(assumption: &Formula) -> Formula {
     match assumption {
         _ if !has_temporal(assumption) => assumption.clone(),
-        Formula::And(list) => Formula::And(list.iter().map(begun).collect()),
-        Formula::Always(inner) => begun(inner),
-        Formula::Eventually(inner) => Formula::Eventually(Box::new(begun(inner))),
+        Formula::And(list) => Formula::And(list.iter().map(first_step_of).collect()),
+        Formula::Always(inner) => first_step_of(inner),
+        Formula::Eventually(inner) => Formula::Eventually(Box::new(first_step_of(inner))),
         _ => anything(),
     }
 }

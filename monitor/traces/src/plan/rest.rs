@@ -125,10 +125,13 @@ impl Rest {
 
 fn only_equated(sources: &[Vec<Source>], checks: &[Check]) -> Vec<bool> {
     let mut opaque = vec![true; sources.iter().map(Vec::len).max().unwrap_or(0)];
-    for check in
-        checks.iter().filter(|check| !matches!(&check.test, Test::Equal(left, right) if left.index == right.index))
-    {
-        check.test.leaves().iter().for_each(|place| opaque[place.index] = false);
+    for check in checks {
+        let equates_same_index = matches!(&check.test, Test::Equal(left, right) if left.index == right.index);
+        if !equates_same_index {
+            for place in check.test.leaves() {
+                opaque[place.index] = false;
+            }
+        }
     }
     opaque
 }

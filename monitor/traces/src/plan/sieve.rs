@@ -1,5 +1,5 @@
-//! Up to two values in which every partner lies near a member, or on one side of it. The other constraints are left
-//! out.
+//! What the sieve needs to know of a rest: up to two values, `x` and `y`, in which every partner lies near a member or
+//! on one side of it. The other constraints are left to the trees.
 
 use hypermon_specs::EARTH_RADIUS;
 
@@ -126,14 +126,17 @@ impl Sieve {
         }
         let (bands, open): (Vec<_>, Vec<_>) = reaches.into_iter().partition(|(_, reach)| reach.width().is_finite());
         let plain = |(indexes, reach)| (indexes, f64::MAX, Across::Reach(reach));
-        let on_earth = constraints.iter().filter_map(|constraint| {
-            let Constraint::Distance { own, other, metres, within: true, .. } = *constraint else { return None };
-            let angle = (metres.max(0.0) + 1e-6) / EARTH_RADIUS;
-            let latitude = ([other[0], own[0]], 90.0, Across::Reach(Reach::within(1.01 * angle.to_degrees())));
-            Some([latitude, ([other[1], own[1]], 180.0, Across::Longitude(angle))])
-        });
-        let mut axes: Vec<_> =
-            bands.into_iter().map(plain).chain(on_earth.flatten()).chain(open.into_iter().map(plain)).collect();
+        // Each axis has the index that either side reads, the limit of its usual values, and its reach. Closed ones go
+        // first.
+        let mut axes: Vec<_> = bands.into_iter().map(plain).collect();
+        for constraint in constraints {
+            if let Constraint::Distance { own, other, metres, within: true, .. } = *constraint {
+                let angle = (metres.max(0.0) + 1e-6) / EARTH_RADIUS;
+                axes.push(([other[0], own[0]], 90.0, Across::Reach(Reach::within(1.01 * angle.to_degrees()))));
+                axes.push(([other[1], own[1]], 180.0, Across::Longitude(angle)));
+            }
+        }
+        axes.extend(open.into_iter().map(plain));
         // A distance says nothing of latitudes unless its longitudes are usual too.
         axes.truncate(if matches!(axes.get(2), Some((.., Across::Longitude(_)))) { 3 } else { 2 });
         let (.., Across::Reach(x)) = *axes.first()? else { return None };

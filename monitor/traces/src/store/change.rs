@@ -2,7 +2,7 @@
 
 use super::{Cell, Store, TraceIndex};
 
-/// A trace has grown by the steps `from..to`, or has ended, or both. Its end is told once.
+/// A trace has grown by the steps `from..to`, or has ended, or both. Only one change of a trace has `ended` set.
 #[derive(Clone, Copy)]
 pub(crate) struct Change {
     pub trace: TraceIndex,

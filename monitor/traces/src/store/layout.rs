@@ -38,17 +38,18 @@ pub(crate) struct Layout {
 }
 
 impl Layout {
+    /// The column of the first value.
     #[inline]
     pub fn first_value(&self) -> usize {
         if self.longest_gap.is_some() { STEP + 1 } else { POSITION + 1 }
     }
 
-    /// Of a row in a trace.
+    /// The cells in a row that a trace keeps.
     pub fn width(&self) -> usize {
         self.full_width() - if self.keeps_observed { 0 } else { self.observed.len() }
     }
 
-    /// Of a row as it comes.
+    /// The cells in a row that is queued, which always has the values that only models read.
     pub fn full_width(&self) -> usize {
         self.first_value() + self.slots.len() + self.derived.len() + self.observed.len()
     }
@@ -56,12 +57,13 @@ impl Layout {
     /// For each of a step's values, its column.
     pub fn step_columns(&self) -> Vec<usize> {
         let mut columns = vec![0; self.compared.len() + self.observed.len()];
-        let observed = self.observed.iter().zip(self.full_width() - self.observed.len()..);
-        self.compared
-            .iter()
-            .zip(self.first_value()..)
-            .chain(observed)
-            .for_each(|(&place, column)| columns[place] = column);
+        for (&place, column) in self.compared.iter().zip(self.first_value()..) {
+            columns[place] = column;
+        }
+        let first_observed = self.full_width() - self.observed.len();
+        for (&place, column) in self.observed.iter().zip(first_observed..) {
+            columns[place] = column;
+        }
         columns
     }
 

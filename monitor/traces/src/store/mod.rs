@@ -39,11 +39,11 @@ const LINE_BITS: u32 = 38;
 #[derive(Clone, Default)]
 pub(crate) struct Trace {
     pub id: TraceId,
-    /// Its place in the store's keys, which a cut of it shares.
+    /// Its key's place in the store. The pieces that windows cut from a trace share it.
     pub key: u32,
     /// The steps that hold an event, row after row.
     pub rows: Vec<Cell>,
-    /// Empty ones included.
+    /// Its length in steps, empty ones included.
     pub steps: u32,
     pub ended: bool,
     /// Whether it has changed since the engines last read it.
@@ -65,6 +65,7 @@ pub(crate) struct Store {
     keys: Vec<Cell>,
     key_width: usize,
     width: usize,
+    /// Whether the scope has `step every`, so that steps are intervals of the clock and may be empty.
     stepped: bool,
     empty_row: Vec<Cell>,
     timeline: Timeline,
@@ -105,6 +106,7 @@ impl Store {
         }
     }
 
+    /// Adds a trace that has no steps yet.
     pub fn begin(&mut self, id: TraceId, key: &[Value]) -> TraceIndex {
         let index = TraceIndex::new(self.traces.len());
         if self.traces.len() == self.strays.len() {
@@ -196,7 +198,8 @@ impl Store {
     fn row_from(&self, trace: &Trace, step: u32) -> Option<usize> {
         let count = trace.rows.len() / self.width;
         let is_before = |row: usize| trace.rows[row * self.width + STEP].0 < u64::from(step);
-        let (mut low, mut high) = (if count > 1 && is_before(count - 2) { count - 1 } else { 0 }, count);
+        let mut low = if count > 1 && is_before(count - 2) { count - 1 } else { 0 };
+        let mut high = count;
         while low < high {
             let middle = (low + high) / 2;
             if is_before(middle) { low = middle + 1 } else { high = middle }
@@ -271,8 +274,9 @@ impl Store {
         self.closed = true;
         let result = judge(self);
         self.closed = false;
-        if let Some(own) = own {
-            (self.traces, self.timeline) = own;
+        if let Some((traces, timeline)) = own {
+            self.traces = traces;
+            self.timeline = timeline;
         }
         result
     }

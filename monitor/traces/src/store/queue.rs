@@ -17,9 +17,9 @@ const MOST_FIRST_ROWS: usize = 32;
 
 #[derive(Default)]
 pub(super) struct Queue {
-    marks: Vec<Mark>,
-    /// Up to `entered`, the recent rows, which lie closer together here than in their traces. Then one for each step
-    /// among the marks.
+    entries: Vec<Entry>,
+    /// The cells before `entered` are the *recent rows*: copies of what was entered since the engines last read, which
+    /// are quicker to reach here than in their traces. After them comes one row for each step among `entries`.
     rows: Vec<Cell>,
     entered: usize,
     /// The texts that are still to be interned, one after another, and per text its place in `rows` and its range here.
@@ -27,7 +27,8 @@ pub(super) struct Queue {
     texts: Vec<(usize, Range<usize>)>,
 }
 
-struct Mark {
+/// A step or the end of a trace.
+struct Entry {
     id: TraceId,
     /// `None` for an end.
     time: Option<f64>,
@@ -50,19 +51,19 @@ impl Queue {
 }
 
 impl Store {
-    /// The store has the step after the next [`Store::enter`].
+    /// The step can be read only after the next [`Store::enter`].
     #[inline(always)]
     pub fn queue_step(&mut self, step: &Step<'_>) {
         let number = step.interval.map_or(0, |interval| self.step_of(interval));
         self.queue_row(step, number.into());
     }
 
-    /// `number` counts only under `step every`.
+    /// `number` is the step, which is stored only under `step every`.
     #[inline(always)]
     pub(super) fn queue_row(&mut self, step: &Step<'_>, number: u64) {
         let position = (self.source_number(step.source) as u64) << LINE_BITS | step.line & ((1 << LINE_BITS) - 1);
         let queue = &mut self.queue;
-        queue.marks.push(Mark { id: step.trace, time: Some(step.time) });
+        queue.entries.push(Entry { id: step.trace, time: Some(step.time) });
         queue.rows.push(Cell(position));
         if self.stepped {
             queue.rows.push(Cell(number));
@@ -87,7 +88,7 @@ impl Store {
     }
 
     pub fn queue_end(&mut self, id: TraceId) {
-        self.queue.marks.push(Mark { id, time: None });
+        self.queue.entries.push(Entry { id, time: None });
     }
 
     #[inline(always)]
@@ -108,18 +109,20 @@ impl Store {
         }
     }
 
-    /// Enters all that is queued. Before each mark, `entering` hears of its trace and, if it is a step, of its place
+    /// Enters all that is queued. Before each entry, `entering` hears of its trace and, if it is a step, of its place
     /// among the recent rows.
     #[inline]
     pub fn enter(&mut self, mut entering: impl FnMut(TraceIndex, &mut Trace, Option<(u32, &[Cell])>)) {
         let mut queue = std::mem::take(&mut self.queue);
         let texts = queue.texts.iter().map(|(place, range)| (*place, &queue.text[range.clone()]));
         self.values.intern_texts(texts, &mut queue.rows);
-        self.warm(&queue.marks);
+        self.warm(&queue.entries);
 
         let usual_rows = self.usual_rows();
-        let (width, full_width, mut start) = (self.width, self.layout.full_width(), queue.entered);
-        for &Mark { id, time } in &queue.marks {
+        let width = self.width;
+        let full_width = self.layout.full_width();
+        let mut start = queue.entered;
+        for &Entry { id, time } in &queue.entries {
             let step = time.map(|time| (time, start as u32, &queue.rows[start..][..full_width]));
             start += if step.is_some() { full_width } else { 0 };
             let Some(index) = self.find(id) else { continue };
@@ -132,23 +135,26 @@ impl Store {
             if trace.rows.capacity() - trace.rows.len() < width {
                 self.row_cells += grow(&mut trace.rows, width, usual_rows);
             }
-            row[..width].iter().for_each(|&cell| trace.rows.push(cell));
-            trace.steps = if self.stepped { row[STEP].0 as u32 } else { trace.steps }.wrapping_add(1);
+            for &cell in &row[..width] {
+                trace.rows.push(cell);
+            }
+            let this_step = if self.stepped { row[STEP].0 as u32 } else { trace.steps };
+            trace.steps = this_step.wrapping_add(1);
             trace.touched = if time > trace.touched { time } else { trace.touched };
         }
-        queue.marks.clear();
+        queue.entries.clear();
         queue.entered = start;
         queue.text.clear();
         queue.texts.clear();
         self.queue = queue;
     }
 
-    fn warm(&mut self, marks: &[Mark]) {
-        let likely = marks.iter().filter_map(|mark| self.traces.get(self.likely_index(mark.id)));
+    fn warm(&mut self, entries: &[Entry]) {
+        let likely = entries.iter().filter_map(|entry| self.traces.get(self.likely_index(entry.id)));
         touch(likely.map(|trace| trace.id.0 ^ u64::from(trace.steps) ^ trace.rows.capacity() as u64));
         // Room that is not filled yet cannot be read, but writing to it fetches it too.
-        for mark in marks {
-            let index = self.likely_index(mark.id);
+        for entry in entries {
+            let index = self.likely_index(entry.id);
             let room =
                 self.traces.get_mut(index).and_then(|trace| trace.rows.spare_capacity_mut().get_mut(..self.width));
             if let Some([first, .., last]) = room {
@@ -163,7 +169,7 @@ impl Store {
         self.queue.rows.get(place as usize..)?.get(..self.width)
     }
 
-    /// Nothing may be queued.
+    /// Must be called only while the queue is empty.
     pub fn forget_recent_rows(&mut self) {
         self.queue.rows.clear();
         self.queue.entered = 0;

@@ -54,28 +54,34 @@ impl Store {
         let trace = self.trace(index);
         let values = |row: &[Cell]| self.step_columns.iter().map(|&column| self.values.value(row[column])).collect();
         let mut sources: Vec<Arc<str>> = Vec::new();
-        let steps = self.rows(index).zip(0..).map(|(row, number)| {
+        let mut steps = Vec::with_capacity(self.rows(index).len());
+        for (row, number) in self.rows(index).zip(0..) {
             let (source, line) = self.position(row);
             if sources.last() != Some(source) {
                 sources.push(source.clone());
             }
-            SavedStep {
-                step: self.shown_step(self.row_step(row).unwrap_or(number)),
-                source: sources.len() as u32 - 1,
-                line,
-                values: values(row),
-            }
-        });
-        let steps = steps.collect();
-        let (id, ended, touched) = (trace.id, trace.ended, trace.touched);
-        SavedTrace { id, key: self.key(index), sources, steps, length: self.length(index), ended, touched, involved_in }
+            let step = self.shown_step(self.row_step(row).unwrap_or(number));
+            steps.push(SavedStep { step, source: sources.len() as u32 - 1, line, values: values(row) });
+        }
+        SavedTrace {
+            id: trace.id,
+            key: self.key(index),
+            sources,
+            steps,
+            length: self.length(index),
+            ended: trace.ended,
+            touched: trace.touched,
+            involved_in,
+        }
     }
 
     /// Adds a whole trace. Nothing may read the store until [`Store::finish_import`].
     pub fn import(&mut self, saved: &SavedTrace) -> TraceIndex {
         let index = self.begin(saved.id, &saved.key);
         for steps in saved.steps.chunks(BATCH) {
-            steps.iter().for_each(|step| self.queue_row(&saved.step(step, self.stepped), step.step));
+            for step in steps {
+                self.queue_row(&saved.step(step, self.stepped), step.step);
+            }
             self.enter(|_, _, _| {});
             self.forget_recent_rows();
         }

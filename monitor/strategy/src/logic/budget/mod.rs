@@ -13,20 +13,20 @@ use super::{Answer, Context, Explain, Inquiry};
 use crate::amount::{spell, within};
 use crate::solver::{ANY, Game, Horizon, Outcome, Round, attractor};
 use crate::{Amount, Error, GaveUp, StateId, StateSet};
-use needs::{Budget, Contest, Needs};
+use needs::{Budget, Needs, PricedGame};
 
 pub(super) fn evaluate(context: &Context, syntax: &logic::Budget, span: &Span) -> Result<Answer, Error> {
     let team = Team::new(context, context.agents(&syntax.agents)?);
     let bounds = context.bounds(&syntax.bounds, span)?;
     let (objective, operands) = goal::evaluate(context, &syntax.goal)?;
-    let contest = Contest { costs: context.model.costs(|payer| team.members.contains(&payer)), team, objective };
-    let needs = context.meter.during("working out the budgets", || contest.needs(&bounds, &context.meter))?;
+    let priced = PricedGame { costs: context.model.costs(|payer| team.members.contains(&payer)), team, objective };
+    let needs = context.meter.during("working out the budgets", || priced.needs(&bounds, &context.meter))?;
     let holds = StateSet::matching(needs.fronts.len(), |state| !needs.fronts[state as usize].is_empty());
-    Ok(Answer::new(holds, operands, Solved { contest, bounds, needs, uncapped: OnceCell::new() }))
+    Ok(Answer::new(holds, operands, Solved { priced, bounds, needs, uncapped: OnceCell::new() }))
 }
 
 struct Solved {
-    contest: Contest,
+    priced: PricedGame,
     bounds: Budget,
     needs: Needs,
     uncapped: OnceCell<Result<Needs, GaveUp>>,
@@ -35,7 +35,7 @@ struct Solved {
 impl Solved {
     /// When a state was first known to be won with this much. Always moving to an earlier time reaches the goal.
     fn won_since(&self, state: StateId, left: &[Amount]) -> Option<u64> {
-        let objective = &self.contest.objective;
+        let objective = &self.priced.objective;
         match objective.horizon {
             _ if objective.goal.contains(state) => Some(0),
             Horizon::Next => None,
@@ -48,14 +48,15 @@ impl Solved {
 
     /// What is left after an outcome, if the team can pay for it.
     fn pay(&self, left: &[Amount], outcome: Outcome) -> Option<Budget> {
-        let cost = self.contest.cost(outcome);
+        let cost = self.priced.cost(outcome);
         let rest =
             left.iter().enumerate().map(|(resource, &amount)| amount - cost.get(resource).copied().unwrap_or_default());
         within(cost, left).then(|| rest.collect())
     }
 
     fn explain_win(&self, inquiry: &mut Inquiry<'_>) -> Result<(), GaveUp> {
-        let (Contest { team, objective, .. }, meter) = (&self.contest, &inquiry.context.meter);
+        let PricedGame { team, objective, .. } = &self.priced;
+        let meter = &inquiry.context.meter;
         let least = self.needs.fronts[inquiry.reason.state as usize][0].clone();
         if let [only] = least[..] {
             inquiry.reason.measure = Some(only.as_f64());
@@ -82,11 +83,13 @@ impl Solved {
     }
 
     fn explain_loss(&self, inquiry: &mut Inquiry<'_>) -> Result<(), GaveUp> {
-        let (Contest { team, objective, .. }, meter) = (&self.contest, &inquiry.context.meter);
-        let (title, state) = (team.title(), inquiry.reason.state);
+        let PricedGame { team, objective, .. } = &self.priced;
+        let meter = &inquiry.context.meter;
+        let title = team.title();
+        let state = inquiry.reason.state;
         inquiry.say(format!("{title} cannot enforce it within ({})", spell(&self.bounds)));
         let uncapped =
-            self.uncapped.get_or_init(|| self.contest.needs(&vec![Amount::ENDLESS; self.bounds.len()], meter));
+            self.uncapped.get_or_init(|| self.priced.needs(&vec![Amount::ENDLESS; self.bounds.len()], meter));
         match &uncapped.as_ref().map_err(GaveUp::clone)?.fronts[state as usize][..] {
             [least] if least.len() == 1 => {
                 inquiry.reason.measure = Some(least[0].as_f64());

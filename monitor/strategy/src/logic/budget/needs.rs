@@ -8,13 +8,13 @@ use crate::{Amount, GaveUp, ParityGame, ParitySolver, StateId, StateSet};
 
 pub(super) type Budget = Vec<Amount>;
 
-/// Sorted budgets, none of which is within another.
+/// The least budgets that suffice, sorted. None is within another.
 type Front = Vec<Budget>;
 
 /// A budget is a small allocation, which costs about this many plain steps.
 const BUDGET_WORK: usize = 8;
 
-pub(super) struct Contest {
+pub(super) struct PricedGame {
     pub team: Team,
     pub objective: Objective,
     /// What the team pays, by label.
@@ -27,7 +27,7 @@ pub(super) struct Needs {
     pub history: Vec<Vec<(u64, Budget)>>,
 }
 
-impl Contest {
+impl PricedGame {
     pub fn cost(&self, outcome: Outcome) -> &[Amount] {
         if outcome.is_repeat() { &[] } else { &self.costs[outcome.label as usize] }
     }
@@ -35,20 +35,22 @@ impl Contest {
     /// Leaves out the budgets that are not within `cap`.
     pub fn needs(&self, cap: &[Amount], meter: &Meter) -> Result<Needs, GaveUp> {
         let Objective { horizon, goal, .. } = &self.objective;
-        let (states, budget_bytes) = (goal.universe(), 40 + 8 * cap.len());
+        let states = goal.universe();
+        let budget_bytes = 40 + 8 * cap.len();
         meter.afford(states * (48 + budget_bytes))?;
         let free = if *horizon == Horizon::Stay { self.affordable_for_ever(meter)? } else { goal.clone() };
         let start = |state| Vec::from_iter(free.contains(state).then(|| vec![Amount::ZERO; cap.len()]));
         let mut needs =
             Needs { fronts: (0..states as StateId).map(start).collect(), history: vec![Vec::new(); states] };
-        let mut step = Step { contest: self, cap, meter, round: Round::default() };
+        let mut step = Step { priced: self, cap, meter, round: Round::default() };
         if *horizon == Horizon::Next {
             needs.fronts =
                 (0..states as StateId).map(|state| step.front(state, &needs.fronts)).collect::<Result<_, _>>()?;
             return Ok(needs);
         }
         let open = if *horizon == Horizon::Stay { free.minus(goal) } else { self.objective.open() };
-        let (mut time, mut kept) = (0, states);
+        let mut time = 0;
+        let mut kept = states;
         worklist::update_until_stable(&*self.team.model, &open, meter, |state| {
             let front = step.front(state, &needs.fronts)?;
             let old = &mut needs.fronts[state as usize];
@@ -61,7 +63,9 @@ impl Contest {
                 }
             }
             meter.afford(kept * budget_bytes)?;
-            Ok(std::mem::replace(old, front) != *old)
+            let has_changed = *old != front;
+            *old = front;
+            Ok(has_changed)
         })?;
         Ok(needs)
     }
@@ -74,7 +78,9 @@ impl Contest {
             let is_free = self.cost(outcome).iter().all(|&amount| amount == Amount::ZERO);
             if is_free { outcome.target } else { states + outcome.target }
         };
-        let (mut game, mut options, mut round) = (ParityGame::empty(), crate::Rows::default(), Round::default());
+        let mut game = ParityGame::empty();
+        let mut options = crate::Rows::default();
+        let mut round = Round::default();
         for state in 0..states {
             round.clear();
             if self.objective.is_open(state) {
@@ -85,18 +91,24 @@ impl Contest {
                 0 => game.push((!self.objective.goal.contains(state)).into(), false, [state]),
                 count => game.push(0, false, first..first + count),
             }
-            (0..round.options.len() as u32).for_each(|option| options.push(round.outcomes(option).map(enter)));
+            for option in 0..round.options.len() as u32 {
+                options.push(round.outcomes(option).map(enter));
+            }
             meter.afford(4 * options.bytes())?;
         }
-        (0..states).for_each(|state| game.push(1, false, [state]));
-        options.iter().for_each(|targets| game.push(0, true, targets.iter().copied()));
+        for state in 0..states {
+            game.push(1, false, [state]);
+        }
+        for targets in options.iter() {
+            game.push(0, true, targets.iter().copied());
+        }
         let solution = game.solve_with(ParitySolver::default(), meter)?;
         Ok(StateSet::matching(states as usize, |state| !solution.odd_wins.contains(state)))
     }
 }
 
 struct Step<'a> {
-    contest: &'a Contest,
+    priced: &'a PricedGame,
     cap: &'a [Amount],
     meter: &'a Meter,
     round: Round,
@@ -105,7 +117,7 @@ struct Step<'a> {
 impl Step<'_> {
     /// What a state needs, given what its successors do.
     fn front(&mut self, state: StateId, fronts: &[Front]) -> Result<Front, GaveUp> {
-        self.contest.team.round(state, &mut self.round, self.meter)?;
+        self.priced.team.round(state, &mut self.round, self.meter)?;
         let forced = self.covering(vec![vec![Amount::ZERO; self.cap.len()]], &self.round.forced, fronts)?;
         let mut any = Vec::new();
         for outcomes in self.round.options.iter() {
@@ -120,18 +132,25 @@ impl Step<'_> {
             let later = &fronts[outcome.target as usize];
             self.meter.spend(BUDGET_WORK * front.len() * later.len())?;
             self.meter.afford(64 * front.len() * later.len())?;
-            let raise = |(so_far, later): (&Budget, &Budget)| {
-                let mut need = later.clone();
-                add_to(&mut need, self.contest.cost(outcome));
-                need.iter_mut().zip(so_far).for_each(|(amount, &other)| *amount = other.max(*amount));
-                within(&need, self.cap).then_some(need)
-            };
-            let pairs = front.iter().flat_map(|so_far| later.iter().map(move |later| (so_far, later)));
-            front = self.least(pairs.filter_map(raise).collect())?;
+            let mut raised = Vec::new();
+            for so_far in &front {
+                for afterwards in later {
+                    let mut need = afterwards.clone();
+                    add_to(&mut need, self.priced.cost(outcome));
+                    for (amount, &other) in need.iter_mut().zip(so_far) {
+                        *amount = other.max(*amount);
+                    }
+                    if within(&need, self.cap) {
+                        raised.push(need);
+                    }
+                }
+            }
+            front = self.least(raised)?;
         }
         Ok(front)
     }
 
+    /// Drops each budget that another one is within.
     fn least(&self, mut budgets: Vec<Budget>) -> Result<Front, GaveUp> {
         budgets.sort_unstable();
         let mut front = Front::new();

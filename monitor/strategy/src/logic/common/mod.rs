@@ -1,7 +1,7 @@
 //! What several logics need: expressions on states, goals, coalitions and the runs that make evidence.
 
+pub(super) mod evaluator;
 pub(super) mod goal;
-pub(super) mod reading;
 pub(super) mod runs;
 pub(super) mod team;
 pub(super) mod turns;

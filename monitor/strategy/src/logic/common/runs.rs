@@ -88,12 +88,18 @@ impl Inquiry<'_> {
             return Ok(());
         }
         let mut tree = Tree::new((self.reason.state, memory));
-        let (mut strategy, mut arrival, mut stall) = (Strategy::default(), None, None);
+        let mut strategy = Strategy::default();
+        let mut arrival = None;
+        let mut stall = None;
         let mut node = 0;
-        while let Some((&(state, ref memory), _)) = tree.nodes.get_index(node).filter(|_| node < MAX_FOLLOWED) {
+        while node < MAX_FOLLOWED
+            && let Some((&(state, ref memory), _)) = tree.nodes.get_index(node)
+        {
             self.context.meter.spend(VISIT_WORK)?;
             for (outcome, memory) in step(state, memory, &mut strategy.rows)? {
-                strategy.edges.extend(edge(state, outcome).filter(|_| strategy.edges.len() < MAX_MARKED_EDGES));
+                if strategy.edges.len() < MAX_MARKED_EDGES {
+                    strategy.edges.extend(edge(state, outcome));
+                }
                 match outcome.is_repeat().then(|| self.repetition(state)) {
                     Some(PathEnd::Stalls) => stall = stall.or(Some(node)),
                     Some(_) if self.dead_ends.len() < MAX_DEAD_ENDS => self.dead_ends.push(state),
@@ -133,7 +139,8 @@ impl Inquiry<'_> {
         let meter = &self.context.meter;
         let won = if objective.horizon == Horizon::Next { &objective.goal } else { won };
         let is_fatal = |target| objective.horizon == Horizon::Next || !objective.safe.contains(target);
-        let (mut picks, mut round) = (Picks::new(), Round::default());
+        let mut picks = Picks::new();
+        let mut round = Round::default();
         let mut losing_outcomes = |state| -> Result<Vec<Outcome>, GaveUp> {
             team.round_under(&picks, state, &mut round, meter)?;
             let losing = |option| round.outcomes(option).filter(|outcome| !won.contains(outcome.target));
@@ -149,7 +156,8 @@ impl Inquiry<'_> {
         // Where nothing is fatal, only a lasso can lose.
         let may_die =
             objective.horizon != Horizon::Reach || !objective.safe.or(&objective.goal).complement().is_empty();
-        let (mut tree, mut node) = (Tree::new((self.reason.state, ())), 0);
+        let mut tree = Tree::new((self.reason.state, ()));
+        let mut node = 0;
         while may_die && node < tree.nodes.len() {
             meter.spend(VISIT_WORK)?;
             meter.afford(48 * tree.nodes.len())?;
@@ -163,11 +171,15 @@ impl Inquiry<'_> {
                 self.show_path(tree.path(node), PathEnd::Stalls);
                 return Ok(());
             }
-            outcomes.into_iter().for_each(|outcome| tree.add(node, outcome, ()));
+            for outcome in outcomes {
+                tree.add(node, outcome, ());
+            }
             node += 1;
         }
 
-        let (mut state, mut edges, mut places) = (self.reason.state, Vec::new(), IndexMap::default());
+        let mut state = self.reason.state;
+        let mut edges = Vec::new();
+        let mut places = IndexMap::default();
         let end = loop {
             if let Some(&first) = places.get(&state) {
                 break PathEnd::Loops(first);

@@ -23,7 +23,8 @@ pub(crate) struct Team {
 
 impl Team {
     pub fn new(context: &Context, members: Vec<AgentId>) -> Self {
-        let (model, only_owned) = (Arc::clone(&context.model), context.options.strategies == Strategies::Owned);
+        let model = Arc::clone(&context.model);
+        let only_owned = context.options.strategies == Strategies::Owned;
         let need = |label: &Label, member: AgentId| {
             let choice = label.choices.iter().find(|choice| choice.agent == member && (choice.owned || !only_owned));
             choice.map_or(ANY, |choice| choice.action)
@@ -71,23 +72,23 @@ impl Team {
         meter: &Meter,
     ) -> Result<(), GaveUp> {
         round.clear();
-        round.scratch.0.clear();
-        round.scratch.1.clear();
+        round.scratch_edges.clear();
+        round.scratch_picks.clear();
         let edges = self.model.edges(state);
         meter.spend(1 + edges.len())?;
         if edges.len() == 0 {
             round.forced.push(Outcome::repeat(state));
         }
         for edge in edges {
-            let list = if self.needs.row(edge.label).is_empty() { &mut round.forced } else { &mut round.scratch.0 };
+            let list = if self.needs.row(edge.label).is_empty() { &mut round.forced } else { &mut round.scratch_edges };
             list.push(Outcome { target: edge.target, label: edge.label });
         }
-        if round.scratch.0.is_empty() {
+        if round.scratch_edges.is_empty() {
             round.options.push([]);
             round.picks.push(self.members.iter().map(|_| ANY));
             return Ok(());
         }
-        let refusable = 0..round.scratch.0.len();
+        let refusable = 0..round.scratch_edges.len();
         Splitter { team: self, fixed, state, round, meter }.split(refusable)
     }
 }
@@ -104,68 +105,81 @@ struct Splitter<'a, F> {
 }
 
 impl<F: Fn(Seat) -> Option<Action>> Splitter<'_, F> {
+    /// Tries each action of the next member. `kept` are the edges that the earlier members have not refused.
     fn split(&mut self, kept: Range<usize>) -> Result<(), GaveUp> {
-        let (team, seat) = (self.team, self.round.scratch.1.len());
+        let team = self.team;
+        let seat = self.round.scratch_picks.len();
         if seat == team.members.len() || kept.is_empty() {
-            return self.offer(kept);
+            return self.add_option(kept);
         }
         let need = |outcome: &Outcome| team.needs.row(outcome.label)[seat];
-        let edges = &mut self.round.scratch.0[kept.clone()];
+        let edges = &mut self.round.scratch_edges[kept.clone()];
         edges.sort_by_key(need);
-        let bystanding = kept.start + edges.partition_point(|outcome| need(outcome) != ANY)..kept.end;
-        if bystanding == kept {
+        let indifferent = kept.start + edges.partition_point(|outcome| need(outcome) != ANY)..kept.end;
+        if indifferent == kept {
             return self.pick(ANY, 0..0, kept);
         }
         let fixed = (self.fixed)(seat);
-        let (mut start, mut unused) = (kept.start, fixed);
+        let mut start = kept.start;
+        // An action that the member may pick and that no edge needs, once one is known.
+        let mut unused = fixed;
         let mut menu = team.menu(seat, team.observation(seat, self.state)).iter().copied();
-        while start < bystanding.start {
-            let edges = &self.round.scratch.0[start..bystanding.start];
+        while start < indifferent.start {
+            let edges = &self.round.scratch_edges[start..indifferent.start];
             let action = need(&edges[0]);
             let end = start + edges.iter().take_while(|outcome| need(outcome) == action).count();
             if fixed.is_none_or(|fixed| fixed == action) {
-                self.pick(action, start..end, bystanding.clone())?;
-                unused =
-                    if fixed.is_some() { None } else { unused.or_else(|| menu.next().filter(|&next| next != action)) };
+                self.pick(action, start..end, indifferent.clone())?;
+                if fixed.is_some() {
+                    unused = None;
+                } else if unused.is_none() {
+                    unused = menu.next().filter(|&next| next != action);
+                }
             }
             start = end;
         }
-        let unused = if fixed.is_some() { unused } else { unused.or_else(|| menu.next()) };
-        unused.map_or(Ok(()), |action| self.pick(action, 0..0, bystanding))
+        if fixed.is_none() && unused.is_none() {
+            unused = menu.next();
+        }
+        match unused {
+            Some(action) => self.pick(action, 0..0, indifferent),
+            None => Ok(()),
+        }
     }
 
-    fn pick(&mut self, action: Action, needing: Range<usize>, bystanding: Range<usize>) -> Result<(), GaveUp> {
-        let (edges, picks) = &mut self.round.scratch;
+    /// Goes on with `action`, which keeps the edges `needing` it and those to which the member is `indifferent`.
+    fn pick(&mut self, action: Action, needing: Range<usize>, indifferent: Range<usize>) -> Result<(), GaveUp> {
+        let Round { scratch_edges: edges, scratch_picks: picks, .. } = &mut *self.round;
         let top = edges.len();
-        let kept = match (needing.is_empty(), bystanding.is_empty()) {
-            (true, _) => bystanding,
+        let kept = match (needing.is_empty(), indifferent.is_empty()) {
+            (true, _) => indifferent,
             (_, true) => needing,
             _ => {
                 edges.extend_from_within(needing);
-                edges.extend_from_within(bystanding);
+                edges.extend_from_within(indifferent);
                 top..edges.len()
             }
         };
         picks.push(action);
         self.split(kept)?;
-        self.round.scratch.0.truncate(top);
-        self.round.scratch.1.pop();
+        self.round.scratch_edges.truncate(top);
+        self.round.scratch_picks.pop();
         Ok(())
     }
 
-    fn offer(&mut self, kept: Range<usize>) -> Result<(), GaveUp> {
-        let Round { forced, options, picks, blocked, scratch } = &mut *self.round;
-        self.meter.spend(1 + kept.len() + scratch.1.len())?;
+    fn add_option(&mut self, kept: Range<usize>) -> Result<(), GaveUp> {
+        let Round { forced, options, picks, blocked, scratch_edges, scratch_picks } = &mut *self.round;
+        self.meter.spend(1 + kept.len() + scratch_picks.len())?;
         self.meter.afford(2 * (options.bytes() + picks.bytes()))?;
         if !kept.is_empty() || !forced.is_empty() {
-            options.push(scratch.0[kept].iter().copied());
+            options.push(scratch_edges[kept].iter().copied());
         } else if self.team.may_stall {
             options.push([Outcome::repeat(self.state)]);
         } else {
             *blocked = true;
             return Ok(());
         }
-        picks.push((0..self.team.members.len()).map(|seat| scratch.1.get(seat).copied().unwrap_or(ANY)));
+        picks.push((0..self.team.members.len()).map(|seat| scratch_picks.get(seat).copied().unwrap_or(ANY)));
         Ok(())
     }
 }

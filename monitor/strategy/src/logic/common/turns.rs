@@ -70,19 +70,26 @@ impl Inquiry<'_> {
         objective: &Objective,
         region: &Region,
     ) -> Result<(), GaveUp> {
-        let (meter, mut round) = (&self.context.meter, Round::default());
+        let meter = &self.context.meter;
+        let mut round = Round::default();
         self.show_win(objective, (), |state, (), rows: &mut Vec<Row>| {
             team.round(state, &mut round, meter)?;
             let turns = Turns { round: &round, hostile, accepts: |target| region.advances(objective, state, target) };
-            let (mut replies, mut possible) = (Vec::new(), Vec::new());
+            let mut replies = Vec::new();
+            let mut possible = Vec::new();
             turns.play(0, 0..round.options.len() as u32, &mut replies, &mut possible);
             for (seat, option) in replies.into_iter().filter(|_| round.options.len() > 1) {
                 let picks = round.picks.row(option);
-                let earlier = (0..seat).filter(|&earlier| hostile[earlier] && picks[earlier] != ANY);
-                let earlier = earlier
-                    .map(|seat| format!(", if {} does {}", team.name(seat), team.model.action_name(picks[seat])));
-                let when = format!("in {}{}", team.model.describe(state), earlier.collect::<String>());
-                rows.extend((picks[seat] != ANY).then(|| team.row(seat, when, picks[seat], Some(state))));
+                if picks[seat] == ANY {
+                    continue;
+                }
+                let mut when = format!("in {}", team.model.describe(state));
+                for earlier in 0..seat {
+                    if hostile[earlier] && picks[earlier] != ANY {
+                        when += &format!(", if {} does {}", team.name(earlier), team.model.action_name(picks[earlier]));
+                    }
+                }
+                rows.push(team.row(seat, when, picks[seat], Some(state)));
             }
             let chosen = possible.iter().flat_map(|&option| round.options.row(option));
             Ok(memoryless(round.forced.iter().chain(chosen).copied()))

@@ -22,22 +22,23 @@ pub(super) fn evaluate(context: &Context, formula: &ModelFormula, wanted: &State
     let mut compiler = Compiler::new(context);
     let root = compiler.compile(formula, false)?;
     let Compiler { parts, operands, .. } = compiler;
-    let mut board = Board { nodes: vec![Vec::new(); parts.len()], parts, root };
-    let game = context.meter.during("the evaluation game", || board.build(context, &operands, wanted))?;
+    let mut positions = Positions { nodes: vec![Vec::new(); parts.len()], parts, root };
+    let game = context.meter.during("the evaluation game", || positions.build(context, &operands, wanted))?;
     let solution = game.solve_with(context.options.parity_solver, &context.meter)?;
-    let proved = wanted.iter().filter(|&state| !solution.odd_wins.contains(board.node(&operands, (root, state))));
+    let proved = wanted.iter().filter(|&state| !solution.odd_wins.contains(positions.node(&operands, (root, state))));
     let holds = StateSet::of(wanted.universe(), proved);
-    Ok(Answer::new(holds, operands, Solved { board, solution }))
+    Ok(Answer::new(holds, operands, Solved { positions, solution }))
 }
 
-struct Board {
+/// The pairs of a subformula and a state, as the nodes of a parity game.
+struct Positions {
     parts: Vec<Part>,
     root: PartId,
     /// By part and state, the position's node; `PROVED` until it has one.
     nodes: Vec<Vec<u32>>,
 }
 
-impl Board {
+impl Positions {
     fn node(&self, operands: &[Answer], (part, state): Position) -> u32 {
         match self.parts[part] {
             Part::Given { operand, negated } if operands[operand].holds.contains(state) == negated => REFUTED,
@@ -74,20 +75,25 @@ impl Board {
         let mut game = ParityGame::empty();
         game.push(0, false, [PROVED]);
         game.push(1, false, [REFUTED]);
-        let (mut positions, mut moves) = (Vec::<(u32, StateId)>::new(), Vec::new());
-        let discover = |nodes: &mut [Vec<u32>], positions: &mut Vec<_>, (part, state): Position| {
+        let mut found = Vec::<(u32, StateId)>::new();
+        let mut moves = Vec::new();
+        let discover = |nodes: &mut [Vec<u32>], found: &mut Vec<_>, (part, state): Position| {
             if let Some(node) = nodes[part].get_mut(state as usize).filter(|node| **node == PROVED) {
-                *node = 2 + positions.len() as u32;
-                positions.push((part as u32, state));
+                *node = 2 + found.len() as u32;
+                found.push((part as u32, state));
             }
         };
-        wanted.iter().for_each(|state| discover(&mut self.nodes, &mut positions, (self.root, state)));
-        while let Some(&(part, state)) = positions.get(game.len() - 2) {
+        for state in wanted.iter() {
+            discover(&mut self.nodes, &mut found, (self.root, state));
+        }
+        while let Some(&(part, state)) = found.get(game.len() - 2) {
             let part = part as PartId;
             self.moves(&context.model, (part, state), &mut moves);
             context.meter.spend(2 + moves.len())?;
             context.meter.afford(game.footprint().saturating_add(tables))?;
-            moves.iter().for_each(|&(next, _)| discover(&mut self.nodes, &mut positions, next));
+            for &(next, _) in &moves {
+                discover(&mut self.nodes, &mut found, next);
+            }
             let priority = if let Part::Fixpoint { priority, .. } = self.parts[part] { priority } else { 0 };
             let refuter_moves = self.refuter_moves(part);
             let stuck = moves.is_empty().then_some(if refuter_moves { PROVED } else { REFUTED });
@@ -98,17 +104,18 @@ impl Board {
 }
 
 struct Solved {
-    board: Board,
+    positions: Positions,
     solution: ParitySolution,
 }
 
 impl Solved {
     /// The winner's move from a position, or all of the loser's.
     fn replies(&self, inquiry: &Inquiry<'_>, position: Position) -> Result<Vec<(Position, Option<Edge>)>, GaveUp> {
-        let (node, mut moves) = (|position| self.board.node(inquiry.operands, position), Vec::new());
-        self.board.moves(&inquiry.context.model, position, &mut moves);
+        let node = |position| self.positions.node(inquiry.operands, position);
+        let mut moves = Vec::new();
+        self.positions.moves(&inquiry.context.model, position, &mut moves);
         inquiry.context.meter.spend(8 + moves.len())?;
-        if self.board.refuter_moves(position.0) != inquiry.reason.holds {
+        if self.positions.refuter_moves(position.0) != inquiry.reason.holds {
             moves.retain(|&(next, _)| node(next) == self.solution.moves[node(position) as usize]);
             moves.truncate(1);
         }
@@ -117,14 +124,16 @@ impl Solved {
 
     /// The edges that the winner takes, as far as they fit a table.
     fn strategy(&self, inquiry: &Inquiry<'_>) -> Result<Strategy, GaveUp> {
-        let (model, winner) = (&inquiry.context.model, if inquiry.reason.holds { "prover" } else { "refuter" });
-        let mut reached = Interner::from_iter([(self.board.root, inquiry.reason.state)]);
-        let (mut strategy, mut next) = (Strategy::default(), 0);
+        let model = &inquiry.context.model;
+        let winner = if inquiry.reason.holds { "prover" } else { "refuter" };
+        let mut reached = Interner::from_iter([(self.positions.root, inquiry.reason.state)]);
+        let mut strategy = Strategy::default();
+        let mut next = 0;
         while let Some(&(part, state)) = reached.get_index(next).filter(|_| next < MAX_ROWS) {
             next += 1;
             for (position, edge) in self.replies(inquiry, (part, state))? {
                 reached.insert(position);
-                if let (Some(edge), Part::Step { all, text, .. }) = (edge, &self.board.parts[part])
+                if let (Some(edge), Part::Step { all, text, .. }) = (edge, &self.positions.parts[part])
                     && *all != inquiry.reason.holds
                 {
                     let action = format!("{} to {}", model.event(edge.label), model.state_name(edge.target));
@@ -145,7 +154,8 @@ impl Explain for Solved {
             .say(format!("the {winner} wins the evaluation game of {} positions", grouped(self.solution.moves.len())));
         inquiry.reason.strategy = Some(self.strategy(inquiry)?);
 
-        let (mut position, mut edges) = ((self.board.root, inquiry.reason.state), Vec::new());
+        let mut position = (self.positions.root, inquiry.reason.state);
+        let mut edges = Vec::new();
         let mut steps_before = IndexMap::default();
         let end = loop {
             match steps_before.insert(position, edges.len()) {
@@ -153,20 +163,20 @@ impl Explain for Solved {
                 Some(_) => break PathEnd::Decided,
                 None => {}
             }
-            if let Part::Given { operand, .. } = self.board.parts[position.0] {
+            if let Part::Given { operand, .. } = self.positions.parts[position.0] {
                 inquiry.follow_ups.push((operand, position.1));
             }
             // The loser holds out for as long as it can, which makes the more telling run.
             let replies = self.replies(inquiry, position)?.into_iter();
             let Some((next, edge)) =
-                replies.min_by_key(|&(next, _)| self.board.node(inquiry.operands, next) <= REFUTED)
+                replies.min_by_key(|&(next, _)| self.positions.node(inquiry.operands, next) <= REFUTED)
             else {
                 break PathEnd::Decided;
             };
             edges.extend(edge);
             position = next;
         };
-        if matches!(self.board.parts[position.0], Part::Step { .. })
+        if matches!(self.positions.parts[position.0], Part::Step { .. })
             && inquiry.context.model.edges(position.1).len() == 0
         {
             inquiry.dead_ends.push(position.1);

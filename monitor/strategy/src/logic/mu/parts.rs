@@ -49,7 +49,8 @@ impl<'a> Compiler<'a> {
                 Part::Junction { all: matches!(formula.operator, Operator::And(_)) != negated, parts }
             }
             Operator::Modality(modality) => {
-                let (matches, body) = (self.matches(modality), self.compile(&modality.body, negated)?);
+                let matches = self.matches(modality);
+                let body = self.compile(&modality.body, negated)?;
                 Part::Step { all: modality.every != negated, matches, body, text: formula.text() }
             }
             _ => {

@@ -87,18 +87,10 @@ impl Guards {
         for left_size in 1..=operands / 2 {
             for left in &smaller[left_size] {
                 for right in &smaller[operands - left_size] {
-                    self.add(
-                        left.holds.and(&right.holds),
-                        false,
-                        || format!("{} & {}", operand(left), operand(right)),
-                        meter,
-                    )?;
-                    self.add(
-                        left.holds.or(&right.holds),
-                        false,
-                        || format!("{} | {}", operand(left), operand(right)),
-                        meter,
-                    )?;
+                    let both = || format!("{} & {}", operand(left), operand(right));
+                    self.add(left.holds.and(&right.holds), false, both, meter)?;
+                    let either = || format!("{} | {}", operand(left), operand(right));
+                    self.add(left.holds.or(&right.holds), false, either, meter)?;
                 }
             }
         }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use hashbrown::HashSet;
 
-use super::guards::Guards;
+use super::guards::{Guard, Guards};
 use crate::limits::Meter;
 use crate::logic::common::team::Team;
 use crate::solver::uniform::{BlindGame, Seat};
@@ -65,33 +65,38 @@ impl<'a> Lists<'a> {
         self.guards.grow_to(guarded, meter)?;
         let Self { menus, actions, guards, unfinished, finished, .. } = self;
         let held = guards.bytes() + (unfinished.met.len() + finished.met.len()) * (200 + 4 * menus.len());
-        let extend =
-            |list: &RuleList, guard: Option<&super::guards::Guard>, met: &mut HashSet<_>, level: &mut Vec<_>| {
-                for &action in actions.iter() {
-                    meter.spend(16 + menus.len())?;
-                    let fires = |at: usize| {
-                        guard.is_none_or(|guard| guard.holds.contains(at as u32)) && menus[at].contains(&action)
-                    };
-                    let pick = |(at, &pick): (usize, &Action)| if pick == ANY && fires(at) { action } else { pick };
-                    let picks: Arc<[Action]> = list.picks.iter().enumerate().map(pick).collect();
-                    if met.insert(Arc::clone(&picks)) {
-                        let rule = (guard.map(|guard| guard.text.clone()), action);
-                        level.push(RuleList { rules: [&list.rules[..], &[rule]].concat(), picks });
-                    }
+        // Adds to `level` each list that is `list` plus one rule with this guard, unless one that acts the same was
+        // `met`.
+        let extend = |list: &RuleList, guard: Option<&Guard>, met: &mut HashSet<_>, level: &mut Vec<_>| {
+            for &action in actions.iter() {
+                meter.spend(16 + menus.len())?;
+                let fires = |at: usize| {
+                    guard.is_none_or(|guard| guard.holds.contains(at as u32)) && menus[at].contains(&action)
+                };
+                let pick = |(at, &pick): (usize, &Action)| if pick == ANY && fires(at) { action } else { pick };
+                let picks: Arc<[Action]> = list.picks.iter().enumerate().map(pick).collect();
+                if met.insert(Arc::clone(&picks)) {
+                    let rule = (guard.map(|guard| guard.text.clone()), action);
+                    level.push(RuleList { rules: [&list.rules[..], &[rule]].concat(), picks });
                 }
-                meter.afford(held + level.len() * (200 + 4 * menus.len()))
-            };
+            }
+            meter.afford(held + level.len() * (200 + 4 * menus.len()))
+        };
         if guarded > 0 {
             let mut level = Vec::new();
             for (guards, lists) in guards.by_size[1..=guarded].iter().zip(unfinished.by_size.iter().rev()) {
                 for list in lists {
-                    guards.iter().try_for_each(|guard| extend(list, Some(guard), &mut unfinished.met, &mut level))?;
+                    for guard in guards {
+                        extend(list, Some(guard), &mut unfinished.met, &mut level)?;
+                    }
                 }
             }
             unfinished.by_size.push(level);
         }
         let mut level = Vec::new();
-        unfinished.by_size[guarded].iter().try_for_each(|list| extend(list, None, &mut finished.met, &mut level))?;
+        for list in &unfinished.by_size[guarded] {
+            extend(list, None, &mut finished.met, &mut level)?;
+        }
         finished.by_size.push(level);
         Ok(())
     }

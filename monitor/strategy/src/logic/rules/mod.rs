@@ -16,7 +16,8 @@ use crate::{Error, GaveUp, IndexMap, StateId, StateSet, Strategy};
 use lists::{Lists, RuleList};
 
 pub(super) fn evaluate(context: &Context, syntax: &Rules, wanted: &StateSet) -> Result<Answer, Error> {
-    let (team, meter) = (Team::new(context, context.agents(&syntax.agents)?), &context.meter);
+    let team = Team::new(context, context.agents(&syntax.agents)?);
+    let meter = &context.meter;
     let (objective, operands) = goal::evaluate(context, &syntax.goal)?;
     let upper = attractor::solve(&team, &objective, meter)?.won;
     let mut solved = Solved { team, objective, most: syntax.size, upper, situations: Vec::new(), found: Vec::new() };
@@ -64,7 +65,8 @@ impl Game for Following<'_> {
 impl Solved {
     /// Gives the wanted states that only a larger strategy wins.
     fn search(&mut self, wanted: &StateSet, meter: &Meter) -> Result<StateSet, GaveUp> {
-        let (mut unwon, open) = (wanted.and(&self.upper), self.objective.open());
+        let mut unwon = wanted.and(&self.upper);
+        let open = self.objective.open();
         if unwon.is_empty() {
             return Ok(unwon);
         }
@@ -73,7 +75,9 @@ impl Solved {
         self.situations = members.iter().map(|lists| lists.situations.clone()).collect();
         let mut found = Vec::new();
         for size in members.len()..=self.most {
-            members.iter_mut().try_for_each(|lists| lists.grow(meter))?;
+            for lists in &mut members {
+                lists.grow(meter)?;
+            }
             let done = combinations(&members, size, &mut Vec::new(), meter, &mut |lists| {
                 let won = attractor::solve(&Following { solved: self, lists }, &self.objective, meter)?.won.and(&unwon);
                 if !won.is_empty() {
@@ -102,7 +106,9 @@ fn combinations(
 ) -> Result<bool, GaveUp> {
     let Some((first, rest)) = members.split_first() else { return if size == 0 { visit(chosen) } else { Ok(false) } };
     meter.spend(size)?;
-    for own in if rest.is_empty() { size } else { 1 }..=size.saturating_sub(rest.len()) {
+    // Every member needs a size of at least 1, and the last takes all that is left.
+    let least = if rest.is_empty() { size } else { 1 };
+    for own in least..=size.saturating_sub(rest.len()) {
         for list in first.of_size(own) {
             meter.spend(64)?;
             chosen.push(list.clone());
@@ -117,7 +123,8 @@ fn combinations(
 
 impl Explain for Solved {
     fn explain(&self, inquiry: &mut Inquiry<'_>) -> Result<(), GaveUp> {
-        let (Self { team, objective, most, .. }, state) = (self, inquiry.reason.state);
+        let Self { team, objective, most, .. } = self;
+        let state = inquiry.reason.state;
         let Some(Found { lists, size, .. }) = self.found.iter().find(|found| found.won.contains(state)) else {
             if self.upper.contains(state) {
                 inquiry.say(format!("no rules of size {most} or less let {} enforce it", team.title()));
@@ -128,16 +135,22 @@ impl Explain for Solved {
         };
         inquiry.reason.measure = Some(*size as f64);
         inquiry.say(format!("{} can enforce it with these rules of size {size}, and with none smaller", team.title()));
-        let (game, meter, mut round) = (Following { solved: self, lists }, &inquiry.context.meter, Round::default());
+        let game = Following { solved: self, lists };
+        let meter = &inquiry.context.meter;
+        let mut round = Round::default();
         inquiry.show_win(objective, (), |state, (), _| {
             game.round(state, &mut round, meter)?;
             Ok(memoryless(round.forced.iter().copied()))
         })?;
-        let rules = lists.iter().enumerate().flat_map(|(seat, list)| list.rules.iter().map(move |rule| (seat, rule)));
-        let rows = rules
-            .map(|(seat, (guard, action))| team.row(seat, guard.clone().unwrap_or("otherwise".into()), *action, None));
+        let mut rows = Vec::new();
+        for (seat, list) in lists.iter().enumerate() {
+            for (guard, action) in &list.rules {
+                let when = guard.clone().unwrap_or("otherwise".into());
+                rows.push(team.row(seat, when, *action, None));
+            }
+        }
         let edges = inquiry.reason.strategy.take().unwrap_or_default().edges;
-        inquiry.reason.strategy = Some(Strategy { rows: rows.collect(), edges, ..Strategy::default() });
+        inquiry.reason.strategy = Some(Strategy { rows, edges, ..Strategy::default() });
         Ok(())
     }
 }

@@ -94,8 +94,8 @@ impl<'a> Reader<'a> {
         for row in self.sections.required("Labelling")?.table(self.states.len(), names.len(), "proposition")? {
             for (cell, column) in row?.into_iter().zip(&mut self.draft.columns) {
                 let degree = cell.parse::<f64>().ok().filter(|degree| (0.0..=1.0).contains(degree));
-                column
-                    .push(&degree.ok_or_else(|| self.source.error_at(cell, "a label is a number from 0 to 1"))?.into());
+                let degree = degree.ok_or_else(|| self.source.error_at(cell, "a label is a number from 0 to 1"))?;
+                column.push(&degree.into());
             }
         }
         Ok(())

@@ -45,8 +45,14 @@ impl ParityGame {
             return complete;
         }
         let positions: hashbrown::HashMap<u32, Node> = self.ids.iter().copied().zip(0..).collect();
-        let translate = |target: &mut Node| positions.get(target).map(|&position| *target = position).is_some();
-        positions.len() == self.len() && self.successors.items_mut().iter_mut().all(translate)
+        if positions.len() != self.len() {
+            return false;
+        }
+        for target in self.successors.items_mut() {
+            let Some(&position) = positions.get(target) else { return false };
+            *target = position;
+        }
+        true
     }
 }
 
@@ -113,7 +119,8 @@ fn scan(
 
 /// Reads the file again to find the line at fault, so that the first reading need not remember places.
 fn misplaced_id(source: &Source<'_>, ids: Vec<u32>) -> Diagnostic {
-    let (defined, mut met) = (hashbrown::HashSet::<u32>::from_iter(ids), hashbrown::HashSet::new());
+    let defined = hashbrown::HashSet::<u32>::from_iter(ids);
+    let mut met = hashbrown::HashSet::new();
     let scanned =
         scan(source, |node, scanner| match node.successors.iter().find(|&target| !defined.contains(target)) {
             _ if !met.insert(node.id) => Err(scanner.since(node.start, format!("node {} is defined twice", node.id))),

@@ -46,14 +46,20 @@ impl<'a> Subgame<'a> {
         let originals: Vec<Node> = keys.iter().map(|&key| key as Node).collect();
         drop((keys, priorities));
         let mut places = vec![0; count];
-        originals.iter().zip(0..).for_each(|(&original, node)| places[original as usize] = node);
+        for (&original, node) in originals.iter().zip(0..) {
+            places[original as usize] = node;
+        }
         let mut successors = Rows::with_capacity(count, unsorted.items().len());
         for batch in originals.chunks(64) {
             warm(&unsorted, batch);
-            batch.iter().for_each(|&original| successors.push(unsorted.row(original).iter().copied()));
+            for &original in batch {
+                successors.push(unsorted.row(original).iter().copied());
+            }
         }
         drop(unsorted);
-        successors.items_mut().iter_mut().for_each(|target| *target = places[*target as usize]);
+        for target in successors.items_mut() {
+            *target = places[*target as usize];
+        }
         let backwards =
             || successors.iter().zip(0..).flat_map(|(row, node)| row.iter().map(move |&target| (target, node)));
         Self {
@@ -135,7 +141,8 @@ impl<'a> Subgame<'a> {
 
     /// Removes the top of what is left, starting at the `highest` node.
     pub fn remove_top(&mut self, highest: Node) -> Result<Top, GaveUp> {
-        let (odd, start) = (self.odd_priority.contains(highest), self.trail.len());
+        let odd = self.odd_priority.contains(highest);
+        let start = self.trail.len();
         let mut below = highest;
         while let Some(node) = self.highest(below)?.filter(|&node| self.odd_priority.contains(node) == odd) {
             self.remove(node, odd);
@@ -153,7 +160,8 @@ impl<'a> Subgame<'a> {
         for place in start..self.trail.len() {
             let node = self.trail[place];
             if keep(self.odd_wins(node)) {
-                (self.trail[kept], self.places[node as usize]) = (node, kept as u32);
+                self.trail[kept] = node;
+                self.places[node as usize] = kept as u32;
                 kept += 1;
             } else {
                 self.present.insert(node);
@@ -165,7 +173,8 @@ impl<'a> Subgame<'a> {
 
     /// Removes every node from which the player can force the play into the trail from `start` on.
     pub fn attract(&mut self, start: usize, odd: bool) -> Result<(), GaveUp> {
-        let (mut next, mut contested) = (start, Vec::new());
+        let mut next = start;
+        let mut contested = Vec::new();
         while next < self.trail.len() {
             let batch = next..self.trail.len().min(next + 64);
             next = batch.end;
@@ -202,7 +211,10 @@ impl<'a> Subgame<'a> {
         }
         let watch = self.watches[node as usize] as usize;
         let found = (watch..successors.len()).chain(0..watch).find(|&index| self.present.contains(successors[index]));
-        found.inspect(|&index| self.watches[node as usize] = index as u32).is_some()
+        if let Some(index) = found {
+            self.watches[node as usize] = index as u32;
+        }
+        found.is_some()
     }
 }
 

@@ -29,7 +29,9 @@ pub(super) fn solve(game: &mut Subgame<'_>) -> Result<(), GaveUp> {
         game.restore(learner.solved, |_| false)?;
         for odd in [false, true] {
             let start = game.trail.len();
-            learner.won[usize::from(odd)].drain(..).for_each(|node| game.remove(node, odd));
+            for node in learner.won[usize::from(odd)].drain(..) {
+                game.remove(node, odd);
+            }
             game.attract(start, odd)?;
         }
     }
@@ -122,7 +124,9 @@ impl Learner {
                 self.add(game, region, &visited[first..])?;
             }
         }
-        visited.into_iter().for_each(|node| self.visits[node as usize] = 0);
+        for node in visited {
+            self.visits[node as usize] = 0;
+        }
         Ok(())
     }
 
@@ -158,7 +162,11 @@ impl Learner {
                     visit => path.push((node, tried + 1, lowest.min(visit))),
                 },
                 None if lowest == self.visits[node as usize] => return Ok(Some(lowest as usize - 1)),
-                None => path.last_mut().into_iter().for_each(|parent| parent.2 = parent.2.min(lowest)),
+                None => {
+                    if let Some((_, _, parents_lowest)) = path.last_mut() {
+                        *parents_lowest = lowest.min(*parents_lowest);
+                    }
+                }
             }
         }
     }
@@ -174,7 +182,9 @@ impl Learner {
         }
         exits.sort_unstable();
         exits.dedup();
-        exits.iter().for_each(|&exit| self.by_exit.entry(exit).or_default().push(self.tangles.len()));
+        for &exit in &exits {
+            self.by_exit.entry(exit).or_default().push(self.tangles.len());
+        }
         self.bytes += 128 + 8 * nodes.len() + 48 * exits.len();
         let nodes = nodes.iter().map(|&node| (node, game.moves_for(region.odd, node)[0])).collect();
         self.tangles.push(Tangle { odd: region.odd, nodes, exits, watch: 0, tried_by: 0 });

@@ -14,7 +14,8 @@ struct Call {
 
 /// Leaves every node on the trail, with its winner.
 pub(super) fn solve(game: &mut Subgame<'_>) -> Result<(), GaveUp> {
-    let (mut calls, mut lost) = (Vec::new(), Vec::new());
+    let mut calls = Vec::new();
+    let mut lost = Vec::new();
     let mut from = 0;
     loop {
         while let Some(highest) = game.highest(from)? {
@@ -33,7 +34,9 @@ pub(super) fn solve(game: &mut Subgame<'_>) -> Result<(), GaveUp> {
         let opponent = !call.top.odd;
         game.restore(call.top.seeds.start, |odd_wins| odd_wins == opponent)?;
         let start = game.trail.len();
-        lost.drain(..).for_each(|node| game.remove(node, opponent));
+        for node in lost.drain(..) {
+            game.remove(node, opponent);
+        }
         game.attract(start, opponent)?;
         from = call.highest;
     }
@@ -48,7 +51,9 @@ fn find_losses(game: &mut Subgame<'_>, call: &Call, lost: &mut Vec<Node>) -> Res
         let in_call = |&target: &Node| game.place(target) >= Some(seeds.start);
         let owner_wins = |&target: &Node| game.odd_wins(target) == game.odd_owns(node);
         let escape = game.successors(node)?.iter().copied().filter(owner_wins).find(in_call);
-        escape.into_iter().for_each(|target| game.set_move(node, target));
+        if let Some(target) = escape {
+            game.set_move(node, target);
+        }
         if escape.is_some() != (game.odd_owns(node) == odd) {
             lost.push(node);
         }

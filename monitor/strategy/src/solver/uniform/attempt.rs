@@ -111,13 +111,14 @@ impl Attempt {
 
         search.game.round_under(&self.picks, state, round, meter)?;
         let allowed = |outcomes: &[Outcome]| outcomes.iter().all(|outcome| search.allows(state, outcome.target));
-        let promise = |outcomes: &[Outcome]| {
+        // Lower is better: no stall, then the nearest to the goal, then the fewest states left to try.
+        let badness = |outcomes: &[Outcome]| {
             let undecided = outcomes.iter().filter(|outcome| !search.is_surely_won(outcome.target));
             let furthest = undecided.clone().map(|outcome| search.upper.rank(outcome.target)).max();
             (outcomes.iter().any(|outcome| outcome.is_repeat()), furthest, undecided.count())
         };
         let viable = round.options.iter().zip(0..).filter(|(outcomes, _)| allowed(outcomes));
-        let best = viable.min_by_key(|(outcomes, _)| promise(outcomes)).filter(|_| allowed(&round.forced));
+        let best = viable.min_by_key(|(outcomes, _)| badness(outcomes)).filter(|_| allowed(&round.forced));
         let Some((_, option)) = best else {
             self.blame();
             return Ok(());

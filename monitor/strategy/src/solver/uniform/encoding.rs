@@ -47,8 +47,16 @@ pub(super) struct Encoding<'a, G> {
 impl<'a, G: BlindGame> Encoding<'a, G> {
     pub fn new(search: &'a Search<G>, starts: &[StateId], meter: &'a Meter) -> Self {
         let solver = Solver::new(SolverOpts::default(), Allowance(0));
-        let (reached, described, picked) = Default::default();
-        let mut encoding = Self { search, meter, solver, reached, described, frontier: 0, picked, literals: 0 };
+        let mut encoding = Self {
+            search,
+            meter,
+            solver,
+            reached: IndexMap::default(),
+            described: HashSet::new(),
+            frontier: 0,
+            picked: HashMap::new(),
+            literals: 0,
+        };
         for &start in starts {
             let reached = encoding.reached(start);
             encoding.clause(vec![reached]);
@@ -72,9 +80,9 @@ impl<'a, G: BlindGame> Encoding<'a, G> {
         for cycle in &attempt.cycles {
             let mut clause = vec![!self.reached(cycle[0].0)];
             for &(state, step) in cycle {
-                clause.extend(
-                    self.keeping(state, self.search.game.needs(step), &attempt.picks).iter().map(|&pick| !pick),
-                );
+                for pick in self.picks_that_keep(state, self.search.game.needs(step), &attempt.picks) {
+                    clause.push(!pick);
+                }
             }
             self.clause(clause);
         }
@@ -92,15 +100,16 @@ impl<'a, G: BlindGame> Encoding<'a, G> {
     }
 
     fn reached(&mut self, state: StateId) -> Lit {
-        self.reached.get(&state).copied().unwrap_or_else(|| {
-            let fresh = self.variable(lbool::FALSE, true);
-            self.reached.insert(state, fresh);
-            fresh
-        })
+        if let Some(&known) = self.reached.get(&state) {
+            return known;
+        }
+        let fresh = self.variable(lbool::FALSE, true);
+        self.reached.insert(state, fresh);
+        fresh
     }
 
     /// The picks that keep an edge.
-    fn keeping(&mut self, state: StateId, needs: &[Action], hints: &Picks) -> Vec<Lit> {
+    fn picks_that_keep(&mut self, state: StateId, needs: &[Action], hints: &Picks) -> Vec<Lit> {
         let game = &self.search.game;
         let pick = |(seat, action): (Seat, &Action)| {
             let key = (seat, game.observation(seat, state));
@@ -114,7 +123,7 @@ impl<'a, G: BlindGame> Encoding<'a, G> {
         needs.iter().enumerate().filter(|&(_, &action)| action != ANY).map(pick).collect()
     }
 
-    /// Sinz's sequential encoding.
+    /// A variable for each action, of which exactly one is true, in Sinz's sequential encoding.
     fn exactly_one(&mut self, menu: &[Action], hint: Option<Action>) -> Vec<Lit> {
         let preference = |action| if hint == Some(action) { lbool::TRUE } else { lbool::UNDEF };
         let picks: Vec<Lit> = menu.iter().map(|&action| self.variable(preference(action), true)).collect();
@@ -122,22 +131,26 @@ impl<'a, G: BlindGame> Encoding<'a, G> {
         let mut earlier = picks[0];
         for &pick in &picks[1..] {
             let so_far = self.variable(lbool::UNDEF, false);
-            [[!earlier, !pick], [!earlier, so_far], [!pick, so_far]]
-                .into_iter()
-                .for_each(|pair| self.clause(pair.into()));
+            self.clause(vec![!earlier, !pick]);
+            self.clause(vec![!earlier, so_far]);
+            self.clause(vec![!pick, so_far]);
             earlier = so_far;
         }
         picks
     }
 
+    /// Adds the clauses for a state: if it is reached, every kept edge is allowed and reaches its target, and unless
+    /// the play may stay here, some edge is kept.
     fn describe(&mut self, state: StateId, hints: &Picks) -> Result<(), GaveUp> {
         if !self.described.insert(state) {
             return Ok(());
         }
-        let (search, before, here) = (self.search, self.literals, self.reached(state));
+        let search = self.search;
+        let before = self.literals;
+        let here = self.reached(state);
         let mut ways_on = Vec::new();
         for (outcome, needs) in search.game.edges(state) {
-            let kept = self.keeping(state, needs, hints);
+            let kept = self.picks_that_keep(state, needs, hints);
             let mut clause: Vec<Lit> = kept.iter().chain([&here]).map(|&literal| !literal).collect();
             if !search.allows(state, outcome.target) {
                 self.clause(clause);
@@ -162,13 +175,16 @@ impl<'a, G: BlindGame> Encoding<'a, G> {
             return *only;
         }
         let all = self.variable(lbool::UNDEF, true);
-        literals.iter().for_each(|&literal| self.clause(vec![!all, literal]));
+        for &literal in literals {
+            self.clause(vec![!all, literal]);
+        }
         all
     }
 
     /// The picks in the described states that a solution reaches.
     pub fn solve(&mut self) -> Result<Option<Picks>, GaveUp> {
-        let (conflicts, propagations) = (self.solver.num_conflicts(), self.solver.num_propagations());
+        let conflicts = self.solver.num_conflicts();
+        let propagations = self.solver.num_propagations();
         self.solver.cb_mut().0 = self.meter.left() / CONFLICT_WORK + 1;
         let result = self.solver.solve_limited(&[]);
         self.meter.spend(((self.solver.num_conflicts() - conflicts) * CONFLICT_WORK) as usize)?;

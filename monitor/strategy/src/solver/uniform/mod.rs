@@ -20,9 +20,10 @@ pub(crate) type Seat = usize;
 /// An action for some of the members' observations.
 pub(crate) type Picks = HashMap<(Seat, u32), Action>;
 
-/// A game whose members cannot tell some states apart.
+/// A game whose members cannot tell some states apart: those with the same observation.
 pub(crate) trait BlindGame: Game {
     fn observation(&self, seat: Seat, state: StateId) -> u32;
+    /// The actions that a member can pick from, in order.
     fn menu(&self, seat: Seat, observation: u32) -> &[Action];
     /// Each edge, with the action that every member must pick to keep it, or [`super::ANY`].
     fn edges(&self, state: StateId) -> impl Iterator<Item = (Outcome, &[Action])>;
@@ -63,7 +64,7 @@ pub(crate) struct Search<G> {
     pub upper: Region,
     /// `upper`, less the states already shown to lose.
     hopeful: StateSet,
-    /// The states on reaching which any strategy has won.
+    /// The lower bound, once it is worked out: the states from which every strategy wins.
     surely_won: Option<StateSet>,
     /// The last strategy that `winners` found, which evidence often asks for again.
     newest: Option<Strategy>,
@@ -108,10 +109,11 @@ impl<G: BlindGame> Search<G> {
         }
         let before = meter.spent();
         self.bound_from_below(meter)?;
-        let (fixpoint_cost, mut last_fixpoint) = (meter.spent() - before, meter.spent());
+        let fixpoint_cost = meter.spent() - before;
+        let mut last_fixpoint = meter.spent();
         let mut won = self.surely_won.clone().unwrap_or_else(|| self.objective.goal.clone());
 
-        // A win settles what lies after a state and a loss what lies before it, so a scattered order needs fewest tries.
+        // A win decides the states after it and a loss those before it, so a scattered order needs fewest tries.
         candidates.sort_unstable_by_key(|state| state.wrapping_mul(0x9e37_79b1));
         for state in candidates {
             if won.contains(state) || !self.hopeful.contains(state) {
@@ -127,7 +129,9 @@ impl<G: BlindGame> Search<G> {
             }
             match self.find(&[state], meter)? {
                 Some(strategy) => {
-                    strategy.reached.iter().for_each(|&reached| won.insert(reached));
+                    for &reached in &strategy.reached {
+                        won.insert(reached);
+                    }
                     self.newest = Some(strategy);
                 }
                 None => self.hopeful.remove(state),

@@ -9,7 +9,7 @@ use crate::{Interner, Model, StateId};
 /// The most combinations of its variables' values for which an expression's result is remembered.
 const MAX_MEMO: usize = 1 << 20;
 
-pub(crate) struct Reading<'a> {
+pub(crate) struct Evaluator<'a> {
     model: &'a Model,
     pub variables: Interner<VariableId>,
     expression: Expr<VariableId>,
@@ -18,7 +18,7 @@ pub(crate) struct Reading<'a> {
     pub results: Interner<Value>,
 }
 
-impl<'a> Reading<'a> {
+impl<'a> Evaluator<'a> {
     pub fn new(model: &'a Model, expression: &Expr<Name>) -> Result<Self, Diagnostic> {
         let find = |name: &Name| model.variables.iter().position(|variable| variable.name == name.text);
         let known = model.variables.iter().map(|variable| variable.name.as_str());

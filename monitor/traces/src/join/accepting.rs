@@ -11,15 +11,15 @@ use crate::store::Store;
 use crate::warm::BATCH;
 
 #[derive(Default)]
-pub(super) struct Pools {
+pub(super) struct AcceptingGroups {
     unanimous: Unanimous,
     pub sweep: Sweep,
     searches: Searches,
     queued: usize,
 }
 
-impl Pools {
-    /// Its matches may be reported only by [`Pools::take_queued`].
+impl AcceptingGroups {
+    /// Hands an arrival to its index. Its matches may not be reported until [`AcceptingGroups::take_queued`].
     #[inline(always)]
     pub fn add(&mut self, arrival: &Arrival<'_>, plan: &JoinPlan, matches: &mut Matches) {
         match arrival.rest.index {
