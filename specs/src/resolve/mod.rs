@@ -1,7 +1,6 @@
 //! From statements to a [`Spec`]: expands definitions, gives names their slots and checks what the grammar cannot.
 
 mod expand;
-mod function;
 mod lines;
 mod logic;
 mod model;

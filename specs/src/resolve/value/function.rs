@@ -1,6 +1,6 @@
 //! Calls of the built-in functions: their names, their arguments, and the mistakes that show before any input does.
 
-use super::value::{Names, check_arguments, value};
+use super::{Names, check_arguments, value};
 use crate::function::network;
 use crate::syntax::{Kind, Name, Node};
 use crate::{CalendarPart, Diagnostic, Expr, Function, Pattern, Value, Zone};

@@ -1,9 +1,11 @@
 //! Turns syntax into an [`Expr`], whatever its leaves are.
 
-use super::function::{call, check_weekday_names};
+mod function;
+
 use crate::patterns::Patterns;
 use crate::syntax::{Infix, Kind, Node, Prefix};
 use crate::{Arithmetic, Comparison, Diagnostic, Expr, Value};
+use function::{call, check_weekday_names};
 
 /// What names mean where an expression stands: in a record, in a tuple of traces or in a state.
 pub(crate) trait Names {
