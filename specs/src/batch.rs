@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use crate::Value;
+use crate::concern::ConcernKind;
 
 /// Consecutive records of one source, cut down to the fields that the spec reads.
 #[derive(Clone, Debug, Default)]
@@ -17,6 +18,19 @@ pub struct Batch {
     pub seen: Vec<bool>,
     /// The lines that did not parse.
     pub rejected: Vec<Rejected>,
+    /// What was read, but perhaps not as its writer meant it.
+    pub doubts: Vec<Doubt>,
+}
+
+/// Something about one record that could make a pass false. The audit counts these, and words them as concerns.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Doubt {
+    pub kind: ConcernKind,
+    /// With a field, it bears only on the properties that depend on that field.
+    pub field: Option<Arc<str>>,
+    pub line: u64,
+    /// Never quotes the line, which may hold a secret.
+    pub reason: String,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

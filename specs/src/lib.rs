@@ -2,6 +2,7 @@
 
 mod arithmetic;
 mod batch;
+mod concern;
 mod diagnostic;
 mod expr;
 mod formula;
@@ -13,6 +14,7 @@ mod load;
 pub mod logic;
 mod model;
 mod patterns;
+mod reads;
 mod resolve;
 mod slot;
 mod spec;
@@ -24,7 +26,8 @@ mod value;
 mod value_serde;
 
 pub use arithmetic::Arithmetic;
-pub use batch::{Batch, Rejected};
+pub use batch::{Batch, Doubt, Rejected};
+pub use concern::ConcernKind;
 pub use diagnostic::{Diagnostic, Span, nearest, printable};
 pub use expr::{Comparison, Expr};
 pub use formula::{Formula, TraceTerm, Var};

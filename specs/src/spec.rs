@@ -1,5 +1,6 @@
 //! A spec with every name resolved and every definition expanded: what the engines run.
 
+use crate::concern::ConcernKind;
 use crate::{Expr, Formula, ModelSpec, Pattern, Slot, SlotId, Span};
 
 /// The most trace variables in one property.
@@ -17,6 +18,8 @@ pub struct Spec {
     pub order: Vec<String>,
     /// `retain 24h`, in seconds.
     pub retain: Option<f64>,
+    /// `allow KIND`: the concerns that the author accepts.
+    pub allowed: Vec<ConcernKind>,
 }
 
 /// How bytes become records. It holds for the whole spec.

@@ -120,7 +120,7 @@ fn an_unseen_field_and_a_lack_of_events_are_warnings() {
     daemon.says("no record has come");
     let daemon = Scratch::new(SPEC).watch(&[]);
     daemon.post("{\"session\": 1, \"request\": 1}");
-    daemon.says("the field `response` has not appeared");
+    daemon.says("no event has had the field `response`");
     assert_eq!(daemon.metric("unseen_field{field=\"response\"}"), 1);
 }
 

@@ -6,13 +6,19 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 use clap::Args;
-use hypermon_core::{Monitor, load_spec, request};
-use hypermon_outcome::Finding;
+use hypermon_adapters::{Source, sample_field_names};
+use hypermon_audit::{Strictness, refusal, warnings};
+use hypermon_core::{KINDS, Monitor, load_spec, request};
+use hypermon_outcome::{Finding, Verdict};
 use hypermon_replay::replay;
+use hypermon_specs::ConcernKind;
 use hypermon_traces::Options;
 
 use super::results::Destinations;
 use super::{Status, progress};
+
+/// The sources whose fields are sampled for a suggestion.
+const SAMPLED_SOURCES: usize = 5;
 
 #[derive(Args)]
 pub(super) struct Check {
@@ -43,22 +49,42 @@ impl Check {
             self.inputs.push("-".into());
         }
         let sources = hypermon_adapters::discover(&self.inputs, &request(&spec))?;
-        let options = Options { end_traces: self.end_traces, replay: true, secret: hypermon_core::fresh_secret()? };
+        let options = Options { end_traces: self.end_traces, ..Options::replay(hypermon_core::fresh_secret()?) };
         let mut results = self.destinations.open(&spec, &self.spec)?;
-        let mut monitor = Monitor::new(spec, options);
+        let mut monitor = Monitor::new(spec, options, KINDS);
         monitor.validate()?;
-        monitor.warnings().iter().for_each(|warning| tracing::warn!("{warning}"));
+        monitor.spec_warnings().iter().for_each(|warning| tracing::warn!("{warning}"));
 
         let threads = self.threads.or(std::thread::available_parallelism().ok()).map_or(1, usize::from);
         let bar = progress::bytes(sources.iter().map(|source| source.size()).sum());
         let write = |findings: &[Finding]| bar.suspend(|| results.findings(findings));
-        let audit = replay(&mut monitor, &sources, threads, write, &|bytes| progress::advance(&bar, bytes));
+        let empty_sources = replay(&mut monitor, &sources, threads, write, &|bytes| progress::advance(&bar, bytes));
         bar.finish_and_clear();
-        let warnings = audit?.conclude(&monitor, self.strict)?;
+        let empty_sources = empty_sources?;
+        let verdicts = monitor.verdicts();
+        let spec = monitor.spec();
+        let strictness = if self.strict { Strictness::Strict } else { Strictness::Usual };
+        let sampled = sources.iter().take(SAMPLED_SOURCES);
+        let field_names = || sampled.flat_map(|source| sample_field_names(source, &spec.input)).collect();
+        refusal(spec, monitor.counters(), &verdicts, strictness, field_names)?;
+        let warnings = warn(&empty_sources, &verdicts);
         let inputs = sources.iter().map(|source| source.name().to_string()).collect();
-        let status = results.finish(monitor.verdicts(), inputs, warnings)?;
+        let status = results.finish(verdicts, inputs, warnings)?;
         // The process is about to end, and freeing millions of traces one by one would only delay that.
         std::mem::forget(monitor);
         Ok(status)
     }
+}
+
+/// Warns of what was amiss with the input, and returns those warnings. The other concerns stand with their verdicts.
+fn warn(empty_sources: &[Source], verdicts: &[Verdict]) -> Vec<String> {
+    let mut texts: Vec<String> =
+        empty_sources.iter().map(|source| format!("{} holds no records", source.name())).collect();
+    for warning in warnings(verdicts) {
+        if warning.property.is_none() || warning.concern.kind == ConcernKind::Vacuous {
+            texts.push(warning.to_string());
+        }
+    }
+    texts.iter().for_each(|text| tracing::warn!("{text}"));
+    texts
 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use hypermon_core::{Monitor, load_spec};
+use hypermon_core::{KINDS, Monitor, load_spec};
 use hypermon_specs::printable;
 use hypermon_traces::Options;
 
@@ -23,7 +23,7 @@ pub(super) struct Explain {
 impl Explain {
     pub(super) fn run(self) -> Result<Status> {
         let monitor =
-            Monitor::new(load_spec(&self.spec)?, Options { end_traces: self.end_traces, ..Options::default() });
+            Monitor::new(load_spec(&self.spec)?, Options { end_traces: self.end_traces, ..Options::default() }, KINDS);
         monitor.validate()?;
         let mut out = io::stdout().lock();
         let fields: Vec<&str> = monitor.spec().fields.iter().map(|field| field.path.as_str()).collect();
@@ -43,7 +43,7 @@ impl Explain {
                 row(if place == 0 { "plan" } else { "" }, line)?;
             }
         }
-        monitor.warnings().iter().for_each(|warning| tracing::warn!("{warning}"));
+        monitor.spec_warnings().iter().for_each(|warning| tracing::warn!("{warning}"));
         Ok(Status::Clean)
     }
 }

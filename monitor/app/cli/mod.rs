@@ -61,6 +61,9 @@ enum Command {
     Man(manual::Man),
 }
 
+const CONCERNS_DENIED: &str =
+    "a verdict has a concern; mend its cause, or accept it with a line `allow KIND` in the spec";
+
 /// How a command ended; the number is its exit status.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Status {

@@ -39,6 +39,9 @@ pub(super) struct Destinations {
     /// Accept this run's findings, and write them to a file for `--baseline`.
     #[arg(long, value_name = "FILE", conflicts_with = "baseline")]
     write_baseline: Option<PathBuf>,
+    /// End with status 2 if nothing is violated, but a verdict has a concern.
+    #[arg(long)]
+    deny_concerns: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -58,8 +61,9 @@ pub(super) struct Results {
     printers: Vec<Box<dyn Printer + Send>>,
     baseline: Option<Baseline>,
     new_baseline: Option<PathBuf>,
+    deny_concerns: bool,
     accepted: HashMap<Arc<str>, u64>,
-    standing: OpenFindings,
+    open_findings: OpenFindings,
 }
 
 impl Destinations {
@@ -86,8 +90,9 @@ impl Destinations {
             printers,
             baseline,
             new_baseline: self.write_baseline,
+            deny_concerns: self.deny_concerns,
             accepted: HashMap::new(),
-            standing: OpenFindings::default(),
+            open_findings: OpenFindings::default(),
         })
     }
 }
@@ -99,7 +104,7 @@ impl Results {
                 self.deliver(finding, |_| true)?;
                 continue;
             }
-            self.standing.note(finding);
+            self.open_findings.note(finding);
             if finding.model.as_ref().is_some_and(|model| !model.renewed) {
                 let accepted =
                     self.new_baseline.is_some() || self.baseline.as_ref().is_some_and(|known| known.has(finding));
@@ -128,7 +133,7 @@ impl Results {
     }
 
     pub fn finish(mut self, verdicts: Vec<Verdict>, inputs: Vec<String>, warnings: Vec<String>) -> Result<Status> {
-        for finding in std::mem::take(&mut self.standing).into_findings() {
+        for finding in std::mem::take(&mut self.open_findings).into_findings() {
             self.deliver(&finding, |printer| !printer.keeps_history())?;
         }
         match (&self.baseline, &self.new_baseline) {
@@ -146,6 +151,10 @@ impl Results {
         let is_accepted = |tally: &Tally| tally.accepted > 0 && !tally.fails();
         if run.tallies.iter().any(Tally::fails) {
             return Ok(Status::Violated);
+        }
+        if self.deny_concerns && run.tallies.iter().any(Tally::is_in_doubt) {
+            tracing::error!("{}", super::CONCERNS_DENIED);
+            return Ok(Status::Failed);
         }
         // A check that gave up may have missed new findings, which a baseline must not excuse.
         if run.tallies.iter().any(|tally| is_accepted(tally) && tally.verdict.gave_up.is_some()) {

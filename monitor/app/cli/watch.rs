@@ -12,9 +12,9 @@ use super::Status;
 #[cfg(feature = "nats")]
 use hypermon_cluster::{Servers, subject::Subject};
 use hypermon_daemon::{self as daemon, Config, Webhook};
-use hypermon_output::Printer;
 use hypermon_output::json::JsonLines;
 use hypermon_output::text::Terminal;
+use hypermon_output::{Printer, Tally};
 use hypermon_server::Token;
 
 #[derive(Args)]
@@ -57,6 +57,9 @@ pub(super) struct Watch {
     webhook: Option<String>,
     #[arg(long, value_enum, default_value_t = Format::Text)]
     output: Format,
+    /// On stopping, end with status 2 if nothing is violated, but a verdict has a concern.
+    #[arg(long)]
+    deny_concerns: bool,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -104,6 +107,12 @@ impl Watch {
             token: Token::load(self.token_file.as_deref())?,
             webhook: self.webhook.as_deref().filter(|url| !url.is_empty()).map(Webhook::new).transpose()?,
         };
-        Ok(Status::of(&daemon::run(config, printer)?))
+        let verdicts = daemon::run(config, printer)?;
+        let status = Status::of(&verdicts);
+        let mut tallies = verdicts.into_iter().map(|verdict| Tally { verdict, accepted: 0 });
+        if self.deny_concerns && status == Status::Clean && tallies.any(|tally| tally.is_in_doubt()) {
+            anyhow::bail!(super::CONCERNS_DENIED);
+        }
+        Ok(status)
     }
 }

@@ -107,7 +107,7 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for MonitorLayer {
 }
 
 /// The crates that a monitor runs.
-const MEMBERS: [&str; 5] = ["adapters", "core", "models", "strategy", "traces"];
+const MEMBERS: [&str; 4] = ["adapters", "models", "strategy", "traces"];
 
 /// Whether hypermon itself logged the event, perhaps on another thread while the monitor is locked.
 fn is_own(target: &str) -> bool {

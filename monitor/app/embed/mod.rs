@@ -11,14 +11,14 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, bail};
 use hypermon_adapters::{Request, decode_json};
+use hypermon_audit::{Strictness, refusal, warnings};
+use hypermon_core::{KINDS, fresh_secret};
 use hypermon_traces::Options;
-#[cfg(feature = "layer")]
-pub use layer::MonitorLayer;
-pub use outcome::{Finding, Outcome, Verdict};
 use serde::Serialize;
 
-use hypermon_core::fresh_secret;
-use hypermon_core::{Audit, describe_skipped};
+#[cfg(feature = "layer")]
+pub use layer::MonitorLayer;
+pub use outcome::{Concern, Finding, Outcome, Verdict};
 
 /// How often a monitor looks for traces that `retain` lets go.
 const SWEEP_EVERY: Duration = Duration::from_secs(1);
@@ -80,7 +80,7 @@ impl Monitor {
     /// A monitor that has seen nothing yet.
     pub fn new(spec: &Spec) -> Result<Self, Error> {
         let secret = fresh_secret().context("cannot make a key for redaction").map_err(Error)?;
-        let core = hypermon_core::Monitor::new(spec.0.clone(), Options { secret, ..Options::default() });
+        let core = hypermon_core::Monitor::new(spec.0.clone(), Options::live(secret), KINDS);
         core.validate().map_err(Error)?;
         Ok(Self { core, request: hypermon_core::request(&spec.0), source: "event".into(), pushed: 0, swept: None })
     }
@@ -103,10 +103,11 @@ impl Monitor {
             self.core.evict_expired();
             self.swept = Some(Instant::now());
         }
-        let prepared = self.core.preparer().prepare(decode_json(&self.request, source, line, record));
-        let refusal = prepared.unparsed().first().map(|(_, reason)| reason.clone());
+        let mut prepared = self.core.preparer().prepare(decode_json(&self.request, source, line, record));
+        prepared.count_as_part_of(&self.source);
+        let unparsed = prepared.unparsed().first().map(|rejected| rejected.reason.clone());
         self.core.push(prepared);
-        if let Some(reason) = refusal {
+        if let Some(reason) = unparsed {
             bail!("cannot read the event: {reason}");
         }
         self.core.settle();
@@ -126,14 +127,20 @@ impl Monitor {
 
     /// Reasons to doubt a clean verdict: a field that no event has had, events that were skipped, and the like.
     pub fn warnings(&self) -> Vec<String> {
-        let traces = self.core.traces();
-        let unseen = traces.unseen_fields().map(|field| format!("no event has had the field `{}`", field.path));
-        let skipped = traces.skipped().iter().map(describe_skipped);
-        let caveats = self.core.verdicts().into_iter().flat_map(|verdict| {
-            let caveats = hypermon_output::words::caveats(&verdict).into_iter();
-            caveats.map(move |caveat| format!("{}: {caveat}", verdict.property))
-        });
-        self.core.warnings().into_iter().chain(unseen).chain(skipped).chain(caveats).collect()
+        let verdicts = self.core.verdicts();
+        let mut texts = self.core.spec_warnings();
+        for warning in warnings(&verdicts) {
+            // The spec's own warnings have said that already.
+            if !texts.contains(&warning.concern.message) {
+                texts.push(format!("{warning:#}"));
+            }
+        }
+        for verdict in &verdicts {
+            texts.extend(
+                hypermon_output::words::caveats(verdict).iter().map(|caveat| format!("{}: {caveat}", verdict.property)),
+            );
+        }
+        texts
     }
 
     /// Ends the input, which is when counting properties with no `window` are judged.
@@ -141,7 +148,8 @@ impl Monitor {
     /// It fails where a clean verdict would be hollow: no event was left to check, or a field never appeared.
     pub fn finish(mut self) -> Result<Outcome, Error> {
         self.core.finish();
-        Audit::default().conclude(&self.core, false).map_err(Error)?;
+        let core = &self.core;
+        refusal(core.spec(), core.counters(), &core.verdicts(), Strictness::Usual, Vec::new).map_err(Error)?;
         Ok(Outcome { findings: self.take_findings(), verdicts: self.verdicts(), warnings: self.warnings() })
     }
 }

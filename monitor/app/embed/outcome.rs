@@ -54,6 +54,11 @@ impl Verdict {
         self.0.verdict == Truth::False
     }
 
+    /// The reasons to doubt a pass. A test that must not pass by mistake asks for none.
+    pub fn concerns(&self) -> Vec<Concern> {
+        self.0.concerns.iter().cloned().map(Concern).collect()
+    }
+
     /// The number of traces so far.
     pub fn traces(&self) -> u64 {
         self.0.traces
@@ -62,6 +67,23 @@ impl Verdict {
     /// The number of traces, or of a model's states, that have a part in deciding the property.
     pub fn involved(&self) -> u64 {
         self.0.involved
+    }
+}
+
+/// A reason to doubt a pass. It displays as what was seen, and what to change.
+#[derive(Clone, Debug)]
+pub struct Concern(hypermon_outcome::Concern);
+
+impl Concern {
+    /// The name by which a spec can `allow` it, such as `vacuous`.
+    pub fn kind(&self) -> &str {
+        self.0.kind.name()
+    }
+}
+
+impl fmt::Display for Concern {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(&self.0.message)
     }
 }
 

@@ -17,9 +17,8 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::Servers;
+use super::checkpoint::FORMAT;
 
-/// Of all that a cluster stores: its settings, messages and checkpoints.
-const FORMAT: u32 = 1;
 const DEFAULT_PARTITIONS: u32 = 16;
 const DEFAULT_LEASE: Duration = Duration::from_secs(10);
 /// How often a worker says that it is alive.
@@ -118,9 +117,18 @@ impl Settings {
             secret: fresh_secret()?,
         };
         state.swap("settings", &proposal, 0).await?;
-        let (stored, _): (serde_json::Value, _) = state.get("settings").await?.context("the settings are gone")?;
-        ensure!(stored["format"] == FORMAT, "the cluster `{name}` was made by a later release of hypermon");
-        let settings: Self = serde_json::from_value(stored)?;
+        let (stored, revision): (serde_json::Value, _) =
+            state.get("settings").await?.context("the settings are gone")?;
+        let is_known = stored["format"].as_u64().is_some_and(|format| format <= FORMAT.into());
+        ensure!(is_known, "the cluster `{name}` was made by a later release of hypermon");
+        let mut settings: Self = serde_json::from_value(stored)?;
+        if settings.format < FORMAT
+            && settings.fingerprint == Sharding::new(spec.clone(), settings.partitions).fingerprint()
+        {
+            // From now on an earlier release, which could not read what this one writes, refuses to join.
+            settings.format = FORMAT;
+            state.swap("settings", &settings, revision).await?;
+        }
         let conflict = match *wishes {
             Wishes { partitions: Some(wish), .. } if wish != settings.partitions => {
                 format!("--partitions {}", settings.partitions)

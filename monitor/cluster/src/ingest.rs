@@ -6,8 +6,9 @@ use std::sync::Arc;
 use anyhow::Result;
 use futures_util::future::try_join_all;
 use hypermon_server::handle::{Key, Outcome, Submission};
+use hypermon_stored::Share;
 use hypermon_traces::Prepared;
-use hypermon_traces::shard::{MESSAGE_BYTES, Piece};
+use hypermon_traces::shard::{MESSAGE_BYTES, SizedShare};
 use serde::{Deserialize, Serialize};
 use tokio::sync::{mpsc, oneshot};
 
@@ -109,21 +110,21 @@ async fn publish(node: &Arc<Node>, ticket: Ticket, submissions: Vec<Vec<Prepared
 type Messages = Vec<(Partition, Vec<Vec<u8>>)>;
 
 fn split(node: &Node, mut row: u64, submissions: Vec<Vec<Prepared>>) -> (Messages, Vec<Outcome>) {
-    let (mut bundles, mut outcomes) = (BTreeMap::<_, Vec<(Vec<Piece>, usize)>>::new(), Vec::new());
+    let (mut bundles, mut outcomes) = (BTreeMap::<_, Vec<(Vec<Share>, usize)>>::new(), Vec::new());
     for batches in submissions {
         let mut skipped = 0;
         for batch in batches {
             let records = batch.records() as u64;
             let split = node.sharding.split(batch, row);
             (row, skipped) = (row + records, skipped + split.skipped);
-            for ((scope, number), piece) in split.pieces {
-                let (bundles, more) = (bundles.entry(Partition::Sorter(scope, number)).or_default(), piece.bytes());
+            for ((scope, number), SizedShare { share, bytes: more }) in split.shares {
+                let bundles = bundles.entry(Partition::Sorter(scope, number)).or_default();
                 match bundles.last_mut().filter(|(_, bytes)| bytes + more <= MESSAGE_BYTES) {
-                    Some((pieces, bytes)) => {
-                        pieces.push(piece);
+                    Some((shares, bytes)) => {
+                        shares.push(share);
                         *bytes += more;
                     }
-                    None => bundles.push((vec![piece], more)),
+                    None => bundles.push((vec![share], more)),
                 }
             }
         }
@@ -131,6 +132,6 @@ fn split(node: &Node, mut row: u64, submissions: Vec<Vec<Prepared>>) -> (Message
     }
     let wall = wall_time();
     let payloads =
-        |bundles: Vec<_>| bundles.into_iter().map(|(pieces, _)| encode(&Entry::Pieces { wall, pieces })).collect();
+        |bundles: Vec<_>| bundles.into_iter().map(|(shares, _)| encode(&Entry::Shares { wall, shares })).collect();
     (bundles.into_iter().map(|(partition, bundles)| (partition, payloads(bundles))).collect(), outcomes)
 }

@@ -10,6 +10,7 @@ use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 use tokio::time::timeout;
 
+use super::checkpoint::{Checkpoint, FORMAT};
 use super::wire::{Partition, Slice};
 use super::{Node, reader};
 
@@ -32,6 +33,8 @@ struct Stored {
     whole: String,
     first_sequence: u64,
     bytes: u64,
+    /// Version 1 names none.
+    format: Option<u32>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -71,7 +74,7 @@ impl Lease {
         self.record.state.as_ref().map_or(0, |stored| stored.bytes)
     }
 
-    pub async fn load(&self) -> Result<Option<Vec<u8>>> {
+    pub async fn load(&self) -> Result<Option<Checkpoint>> {
         let Some(stored) = &self.record.state else { return Ok(None) };
         let mut slices = reader::read(&self.node.broker.checkpoints, self.partition, stored.first_sequence - 1);
         let mut state = Vec::new();
@@ -81,7 +84,7 @@ impl Lease {
             let slice: Slice<'_> = postcard::from_bytes(&payload).context("its checkpoint is damaged")?;
             if slice.whole == stored.whole && slice.add_to(&mut state) {
                 ensure!(*blake3::hash(&state).to_hex() == stored.whole, "its checkpoint is damaged");
-                return Ok(Some(state));
+                return Ok(Some(Checkpoint { format: stored.format.unwrap_or(1), bytes: state }));
             }
         }
     }
@@ -99,7 +102,7 @@ impl Lease {
             for slice in Slice::cut(&whole, state) {
                 first_sequence = first_sequence.min(node.broker.checkpoints.append(self.partition, slice).await?);
             }
-            record.state = Some(Stored { whole, first_sequence, bytes: state.len() as u64 });
+            record.state = Some(Stored { whole, first_sequence, bytes: state.len() as u64, format: Some(FORMAT) });
         }
         self.write(record).await?;
         node.broker.log.drop_before(self.partition, position).await;

@@ -3,6 +3,7 @@
 //! Every partition has a log, a lease and a checkpoint in the broker, and nodes keep nothing else.
 
 mod broker;
+mod checkpoint;
 mod findings;
 mod ingest;
 mod lease;
@@ -21,14 +22,14 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Result, bail};
-use hypermon_core::{Monitor, fresh_secret};
+use hypermon_core::{KINDS, Monitor, fresh_secret};
 use hypermon_server::handle::{Command, Handle};
 use hypermon_server::reading::{self, Reading};
 use hypermon_server::signals::Signals;
 use hypermon_server::{Token, http, supervise};
 use hypermon_specs::Spec;
-use hypermon_traces::Options;
 use hypermon_traces::shard::Sharding;
+use hypermon_traces::{Options, Preparer};
 use tokio::sync::{mpsc, watch};
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
@@ -59,16 +60,18 @@ struct Node {
     broker: Broker,
     spec: Arc<Spec>,
     sharding: Sharding,
+    preparer: Preparer,
     checkpoint_every: Duration,
 }
 
 impl Node {
     fn options(&self) -> Options {
-        Options { secret: self.broker.settings.secret, ..Options::default() }
+        Options::live(self.broker.settings.secret)
     }
 
     fn sorters(&self) -> impl Iterator<Item = Partition> {
-        let of_scope = |scope| (0..self.sharding.sorters(scope)).map(move |number| Partition::Sorter(scope, number));
+        let of_scope =
+            |scope| (0..self.sharding.dispatchers(scope)).map(move |number| Partition::Sorter(scope, number));
         (0..self.spec.scopes.len()).flat_map(of_scope)
     }
 
@@ -90,17 +93,17 @@ pub fn run(config: Config) -> Result<()> {
     let signals = Signals::install()?;
     let spec = reading::load(&config.spec)?;
     let listener = config.listen.map(|at| runtime.block_on(http::bind(at, config.token.as_ref()))).transpose()?;
-    let trial = Monitor::new(spec.clone(), Options::default());
+    let trial = Monitor::new(spec.clone(), Options::default(), KINDS);
     trial.validate()?;
-    trial.warnings().iter().for_each(|warning| tracing::warn!("{warning}"));
+    trial.spec_warnings().iter().for_each(|warning| tracing::warn!("{warning}"));
     drop(trial);
 
     let (broker, sharding) = runtime.block_on(Broker::join(&config.servers, &config.wishes, &spec))?;
     let secret = broker.settings.secret;
-    let preparer = hypermon_traces::Preparer::new(&spec, secret);
-    let reading = watch::Sender::new(Arc::new(Reading::new(&config.spec, spec.clone(), preparer, secret)));
+    let preparer = Preparer::new(&spec, secret);
+    let reading = watch::Sender::new(Arc::new(Reading::new(&config.spec, spec.clone(), preparer.clone(), secret)));
     let id = blake3::Hash::from(fresh_secret()?).to_hex()[..12].into();
-    let node = Arc::new(Node { id, broker, spec, sharding, checkpoint_every: config.checkpoint_every });
+    let node = Arc::new(Node { id, broker, spec, sharding, preparer, checkpoint_every: config.checkpoint_every });
     tracing::info!("node {} has joined the cluster `{}`", node.id, config.wishes.name);
 
     let (handle, commands) = Handle::new(reading.subscribe(), Arc::default());

@@ -3,18 +3,18 @@
 //! A question queues in each log behind the events. The sorters are asked first, and answer once they have passed
 //! those on, so the shards' answers cover every event that was acknowledged before.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail};
 use futures_util::StreamExt;
 use futures_util::future::try_join_all;
-use hypermon_core::describe_skipped;
 use hypermon_outcome::Verdict;
+use hypermon_server::Warner;
 use hypermon_server::feed::Feed;
 use hypermon_server::handle::Report;
-use hypermon_traces::shard::{Intake, merge};
+use hypermon_traces::shard::merge;
 use tokio::sync::{mpsc, oneshot};
 use tokio::time::{Instant, timeout, timeout_at};
 
@@ -30,11 +30,11 @@ const AUDIT_EVERY: Duration = Duration::from_secs(60);
 
 /// Those who ask while a report is being gathered share the next one. If it fails, they get none.
 pub(super) async fn run(node: Arc<Node>, feed: Arc<Feed>, mut queue: mpsc::UnboundedReceiver<oneshot::Sender<Report>>) {
-    let (mut askers, mut voiced) = (Vec::new(), HashSet::new());
+    let (mut askers, mut warner) = (Vec::new(), Warner::default());
     while timeout(AUDIT_EVERY, queue.recv_many(&mut askers, usize::MAX)).await != Ok(0) {
         match gather(&node, &feed).await {
             Ok(report) => {
-                warn_of_gaps(&report, &mut voiced);
+                warner.warn(&report.verdicts, false);
                 askers.drain(..).for_each(|asker| _ = asker.send(report.clone()));
             }
             Err(error) => {
@@ -48,9 +48,9 @@ pub(super) async fn run(node: Arc<Node>, feed: Arc<Feed>, mut queue: mpsc::Unbou
 async fn gather(node: &Node, feed: &Feed) -> Result<Report> {
     let mut answers = ask(node, node.sorters().collect(), None).await?;
     answers.extend(ask(node, node.shards().collect(), None).await?);
-    let (mut report, mut intake, mut last_finding) = (Report::default(), Intake::default(), 0);
+    let (mut report, mut last_finding) = (Report::default(), 0);
     for answer in answers {
-        intake.add(answer.intake);
+        report.counters.add(&answer.counters);
         let whole = |(verdict, has_model): (Verdict, bool)| {
             let mut verdict = verdict;
             verdict.model.take_if(|_| !has_model);
@@ -64,27 +64,9 @@ async fn gather(node: &Node, feed: &Feed) -> Result<Report> {
     if last_finding > 0 {
         let _may_lag = timeout(ASK_AGAIN, feed.next_after(last_finding - 1, 1)).await;
     }
-    let unseen_fields = intake.unseen_fields(&node.spec).map(|field| field.path.clone()).collect();
-    let verdicts = merge(&node.spec, report.verdicts);
-    Ok(Report { verdicts, unseen_fields, records: intake.records, skipped: intake.skipped, ..report })
-}
-
-/// Says each thing once, and a count again when it has doubled.
-fn warn_of_gaps(report: &Report, voiced: &mut HashSet<String>) {
-    for skipped in &report.skipped {
-        if voiced.insert(format!("{:?} {}", skipped.kind, skipped.count.max(1).ilog2())) {
-            tracing::warn!("{}", describe_skipped(skipped));
-        }
-    }
-    let unseen = report.unseen_fields.iter().filter(|_| report.records > 0);
-    let given_up = report.verdicts.iter().filter_map(|verdict| {
-        Some(format!("`{}` is no longer checked in full: {}", verdict.property, verdict.gave_up.as_ref()?))
-    });
-    for concern in unseen.map(|field| format!("the field `{field}` has not appeared")).chain(given_up) {
-        if voiced.insert(concern.clone()) {
-            tracing::warn!("{concern}");
-        }
-    }
+    report.verdicts = merge(&node.spec, report.verdicts);
+    node.preparer.audit(&node.spec, &report.counters, &mut report.verdicts);
+    Ok(report)
 }
 
 pub(super) async fn replace_model(node: Arc<Node>, name: String, text: String, reply: oneshot::Sender<Result<()>>) {

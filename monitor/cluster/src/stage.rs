@@ -3,19 +3,19 @@
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow, bail};
-use hypermon_core::Monitor;
+use hypermon_core::{KINDS, Monitor};
 use hypermon_outcome::Finding;
-use hypermon_traces::Saved;
-use hypermon_traces::shard::{Gap, Inbox, Sorter};
+use hypermon_traces::shard::{Dispatcher, Gap, Inbox};
 
 use super::Node;
+use super::checkpoint::Checkpoint;
 use super::wire::{Answer, Entry, Partition, encode};
 
 /// How long a question waits for a model's checker, before it gets a verdict that says it is pending.
 const CHECK_TIME: Duration = Duration::from_secs(1);
 
 pub(super) enum Stage {
-    Sorter(Box<Sorter>),
+    Sorter(Box<Dispatcher>),
     Shard(Box<Monitor>, Inbox),
 }
 
@@ -32,32 +32,32 @@ pub(super) struct Yield {
 }
 
 impl Stage {
-    pub fn restore(node: &Node, partition: Partition, state: Option<&[u8]>) -> Result<Self> {
+    pub fn restore(node: &Node, partition: Partition, checkpoint: Option<Checkpoint>) -> Result<Self> {
         match partition {
             Partition::Sorter(scope, number) => {
-                let mut sorter = Sorter::new(&node.sharding, scope, number);
-                if let Some(state) = state {
-                    sorter.restore(postcard::from_bytes(state)?);
+                let mut dispatcher = Dispatcher::new(&node.sharding, scope, number);
+                if let Some(checkpoint) = checkpoint {
+                    dispatcher.restore(checkpoint.dispatcher()?);
                 }
-                Ok(Self::Sorter(Box::new(sorter)))
+                Ok(Self::Sorter(Box::new(dispatcher)))
             }
             Partition::Shard(division, _) => {
-                let (spec, options) = (node.sharding.divisions[division].spec.clone(), node.options());
-                let Some(state) = state else {
-                    return Ok(Self::Shard(Box::new(Monitor::new(spec, options)), Inbox::default()));
+                let spec = node.sharding.divisions[division].spec.clone();
+                let Some(checkpoint) = checkpoint else {
+                    return Ok(Self::Shard(Box::new(Monitor::new(spec, node.options(), KINDS)), Inbox::default()));
                 };
-                let ((inbox, saved), mut rest): ((Inbox, Saved), _) = postcard::take_from_bytes(state)?;
+                let (inbox, saved, mut rest) = checkpoint.shard()?;
                 let traces = std::iter::from_fn(|| {
                     let trace;
                     (trace, rest) = postcard::take_from_bytes(rest).ok()?;
                     Some(trace)
                 });
-                let mut monitor = Monitor::restore(spec, options, &saved, traces);
+                let mut monitor = Monitor::restore(spec, node.options(), KINDS, &saved, traces);
                 if !rest.is_empty() {
                     bail!("a trace in its checkpoint cannot be read");
                 }
                 monitor.settle();
-                Ok(Self::Shard(Box::new(monitor), inbox))
+                Ok(Self::Shard(Box::new(monitor), Inbox::restore(inbox)))
             }
         }
     }
@@ -65,10 +65,10 @@ impl Stage {
     /// It must have settled, and given up all that came of that.
     pub fn save(&self) -> Vec<u8> {
         match self {
-            Self::Sorter(sorter) => encode(&sorter.save()),
+            Self::Sorter(dispatcher) => encode(&dispatcher.save()),
             Self::Shard(monitor, inbox) => {
-                let mut state = encode(&(inbox, monitor.save()));
-                monitor.traces().saved_traces().for_each(|trace| state.extend(encode(&trace)));
+                let mut state = encode(&(inbox.save(), monitor.save()));
+                monitor.saved_traces().for_each(|trace| state.extend(encode(&trace)));
                 state
             }
         }
@@ -77,17 +77,19 @@ impl Stage {
     pub fn take(&mut self, messages: &[(Vec<u8>, u64)], settle: bool) -> Result<Yield> {
         let (mut out, mut questions) = (Yield::default(), Vec::new());
         for (payload, sequence) in messages {
-            let entry = postcard::from_bytes(payload).with_context(|| format!("message {sequence} cannot be read"))?;
+            let entry: Entry =
+                postcard::from_bytes(payload).with_context(|| format!("message {sequence} cannot be read"))?;
             out.changed |= !matches!(entry, Entry::Question { new_model: None, .. });
-            match (entry, &mut *self) {
-                (Entry::Pieces { wall, pieces }, Self::Sorter(sorter)) => {
+            match (entry.migrate(), &mut *self) {
+                (Entry::Shares { wall, shares }, Self::Sorter(sorter)) => {
                     out.had_records = true;
                     sorter.advance(wall, 0.0);
-                    pieces.into_iter().for_each(|piece| sorter.take(piece));
+                    shares.into_iter().for_each(|share| sorter.take(share));
                 }
                 (Entry::Idle { wall, seconds }, Self::Sorter(sorter)) => sorter.advance(wall, seconds),
                 (Entry::Parcel(parcel), Self::Shard(monitor, inbox)) => monitor
                     .receive(inbox, &parcel)
+                    .map(drop)
                     .map_err(|Gap(items)| anyhow!("the broker has lost {items} steps before message {sequence}"))?,
                 (Entry::Question { reply, new_model: None }, _) => questions.push((reply, None)),
                 (Entry::Question { reply, new_model: Some(text) }, Self::Shard(monitor, _)) => {
@@ -121,9 +123,12 @@ impl Stage {
 
     fn answer(&self) -> Answer {
         match self {
-            Self::Sorter(sorter) => Answer { intake: sorter.intake(), memory: sorter.memory(), ..Answer::default() },
+            Self::Sorter(sorter) => {
+                Answer { counters: sorter.counters().clone(), memory: sorter.memory(), ..Answer::default() }
+            }
             Self::Shard(monitor, _) => {
-                let verdicts = monitor.verdicts().into_iter().map(|verdict| (verdict.model.is_some(), verdict));
+                let verdicts =
+                    monitor.unaudited_verdicts().into_iter().map(|verdict| (verdict.model.is_some(), verdict));
                 let verdicts = verdicts.map(|(has_model, verdict)| (verdict, has_model)).collect();
                 Answer { verdicts, memory: monitor.memory(), ..Answer::default() }
             }

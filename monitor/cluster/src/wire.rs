@@ -3,7 +3,7 @@
 use std::fmt;
 
 use hypermon_outcome::Verdict;
-use hypermon_traces::shard::{Intake, Parcel, Piece};
+use hypermon_stored::{Counters, Parcel, Share, v1};
 use serde::{Deserialize, Serialize};
 
 /// What is leased, checkpointed and moved as one.
@@ -27,9 +27,11 @@ impl fmt::Display for Partition {
 /// A message in a partition's log, in postcard. Clocks are read by the sender, so that a replay sees the same times.
 #[derive(Serialize, Deserialize)]
 pub(super) enum Entry {
-    Pieces {
+    /// As format version 1 has them. They are only read.
+    #[serde(skip_serializing)]
+    OldShares {
         wall: f64,
-        pieces: Vec<Piece>,
+        shares: Vec<v1::cluster::Share>,
     },
     Idle {
         wall: f64,
@@ -41,12 +43,27 @@ pub(super) enum Entry {
         reply: String,
         new_model: Option<String>,
     },
+    Shares {
+        wall: f64,
+        shares: Vec<Share>,
+    },
+}
+
+impl Entry {
+    pub fn migrate(self) -> Self {
+        match self {
+            Self::OldShares { wall, shares } => {
+                Self::Shares { wall, shares: shares.into_iter().map(Share::from).collect() }
+            }
+            current => current,
+        }
+    }
 }
 
 /// In JSON, cut into [`Slice`]s.
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Answer {
-    pub intake: Intake,
+    pub counters: Counters,
     /// Each with whether it has a model's part, which flat JSON cannot tell from an empty one.
     pub verdicts: Vec<(Verdict, bool)>,
     pub memory: usize,

@@ -51,7 +51,7 @@ async fn acquire_and_work(node: &Arc<Node>, partition: Partition, stop: &Cancell
 
 async fn work(node: &Arc<Node>, partition: Partition, lease: &mut Lease, stop: &CancellationToken) -> Result<()> {
     let (state, restoring) = (lease.load().await?, node.clone());
-    let mut stage = compute(move || Stage::restore(&restoring, partition, state.as_deref())).await??;
+    let mut stage = compute(move || Stage::restore(&restoring, partition, state)).await??;
     let mut announcer = Announcer::resume(node.clone(), partition, lease.record.last_finding).await?;
     let (mut position, mut changed) = (lease.record.position, false);
     let mut log = reader::read(&node.broker.log, partition, position);

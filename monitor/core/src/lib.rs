@@ -1,18 +1,32 @@
-//! What `check`, `watch`, the library and a cluster share: the monitor with every kind of property, and its audit.
+//! What `check`, `watch`, the library and a cluster share: the list of the kinds of property, and how a spec is set up.
 
-mod audit;
-mod monitor;
 mod turns;
 
 use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::Context;
+use hypermon_adapters::Request;
 use hypermon_specs::Spec;
+use hypermon_traces::Appoint;
+pub use hypermon_traces::Monitor;
 
-pub use audit::{Audit, describe_skipped};
-pub use monitor::{Monitor, fresh_secret, request};
 pub use turns::Turns;
+
+/// Every kind of property. Stored traces name their examiners by place, so a new kind goes last.
+pub const KINDS: &[Appoint] = &[hypermon_traces::trace_properties, hypermon_models::model_properties];
+
+/// What adapters are to read of each record for `spec`.
+pub fn request(spec: &Spec) -> Request {
+    Request::new(&spec.input, &spec.fields.iter().map(|field| field.path.clone()).collect::<Vec<_>>())
+}
+
+/// A key for redaction that no other run has, so that no one can try guesses against its hashes.
+pub fn fresh_secret() -> std::io::Result<[u8; 32]> {
+    let mut secret = [0; 32];
+    getrandom::fill(&mut secret)?;
+    Ok(secret)
+}
 
 pub fn load_spec(path: &Path) -> anyhow::Result<Arc<Spec>> {
     let text = Spec::read_text(path).with_context(|| format!("cannot read the spec {}", path.display()))?;

@@ -4,7 +4,7 @@ use std::fs;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use hypermon_core::{Monitor, request};
+use hypermon_core::{KINDS, Monitor, request};
 use hypermon_outcome::{Truth, Verdict};
 use hypermon_specs::Spec;
 use hypermon_traces::Options;
@@ -30,7 +30,7 @@ fn compile(folder: &TempDir, text: &str) -> Arc<Spec> {
 fn start(text: &str) -> (TempDir, Monitor) {
     let folder = TempDir::new().unwrap();
     fs::write(folder.path().join("door.aut"), SOUND).unwrap();
-    let monitor = Monitor::new(compile(&folder, text), Options::default());
+    let monitor = Monitor::new(compile(&folder, text), Options::default(), KINDS);
     monitor.validate().unwrap();
     (folder, monitor)
 }
@@ -45,7 +45,7 @@ fn vote(monitor: &mut Monitor, precinct: u32, vote: &str) {
 }
 
 fn restart(monitor: &Monitor, spec: Arc<Spec>) -> Monitor {
-    Monitor::restore(spec, Options::default(), &monitor.save(), monitor.traces().saved_traces())
+    Monitor::restore(spec, Options::default(), KINDS, &monitor.save(), monitor.saved_traces())
 }
 
 /// Each new finding's property, after `+` if it is raised and `-` if it is cleared; and the last verdict.

@@ -17,6 +17,11 @@ struct Revision {
 }
 
 impl Revisions {
+    /// From each property's name, number and identity.
+    pub fn of(list: Vec<(Arc<str>, u32, Option<String>)>) -> Self {
+        Self(list.into_iter().map(|(name, number, identity)| (name, Revision { number, identity })).collect())
+    }
+
     /// The revisions once these are the spec's properties.
     pub fn succeed(&self, identities: impl Iterator<Item = (Arc<str>, String)>) -> Self {
         let mut next = self.clone();

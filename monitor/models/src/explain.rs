@@ -1,22 +1,13 @@
 //! What can be said of a model's properties before any event.
 
+use hypermon_outcome::Explanation;
 use hypermon_outcome::words::{counted, number};
 use hypermon_specs::logic::{ModelFormula, Operator};
-use hypermon_specs::{ModelSource, ModelSpec, Unlogged};
+use hypermon_specs::{ModelProperty, ModelSource, ModelSpec, Unlogged};
 
 use super::formula::{options, strategists};
 
 const WHOLE: &str = "none: it runs whole on one worker, because any trace may bear on any state of a model";
-
-/// What `explain` prints of a property.
-pub struct Explanation {
-    pub property: String,
-    pub formula: String,
-    pub verdicts: String,
-    pub cost: String,
-    pub shard: String,
-    pub plan: Vec<String>,
-}
 
 /// `size` is a given model's states and transitions.
 pub(super) fn model(spec: &ModelSpec, size: Option<[u64; 2]>) -> Vec<Explanation> {
@@ -27,6 +18,7 @@ pub(super) fn model(spec: &ModelSpec, size: Option<[u64; 2]>) -> Vec<Explanation
         shard: WHOLE.into(),
         cost: "a look-up per event, and a pass over the possible states for each new one".into(),
         plan: source(spec, size),
+        warnings: Vec::new(),
     });
     let place = match spec.source {
         ModelSource::Learned(_) => "every observed state",
@@ -40,6 +32,7 @@ pub(super) fn model(spec: &ModelSpec, size: Option<[u64; 2]>) -> Vec<Explanation
         shard: WHOLE.into(),
         cost: cost(spec, &property.formula).into(),
         plan: source(spec, size).into_iter().chain([pace(spec), budget(spec)]).collect(),
+        warnings: powerless(spec, property).into_iter().collect(),
     });
     conformance.into_iter().chain(properties).collect()
 }
@@ -119,16 +112,13 @@ fn cost(spec: &ModelSpec, formula: &ModelFormula) -> &'static str {
     }
 }
 
-/// Ways in which the spec probably does not mean what its author does.
-pub(super) fn warnings(spec: &ModelSpec) -> Vec<String> {
-    let ModelSource::Learned(learning) = &spec.source else { return Vec::new() };
+fn powerless(spec: &ModelSpec, property: &ModelProperty) -> Option<String> {
+    let ModelSource::Learned(learning) = &spec.source else { return None };
     let has_actors = learning.moves.iter().any(|(actor, _)| actor.is_some());
-    let powerless = spec.properties.iter().filter(|property| !has_actors && !strategists(&property.formula).is_empty());
-    let warn = |name: &str| {
+    (!has_actors && !strategists(&property.formula).is_empty()).then(|| {
         format!(
-            "`{name}` asks what agents can force, but `{}` does not say who acts; add a `move ACTOR: ACTION` line",
-            spec.name
+            "`{}` asks what agents can force, but `{}` does not say who acts; add a `move ACTOR: ACTION` line",
+            property.name, spec.name
         )
-    };
-    powerless.map(|property| warn(&property.name)).collect()
+    })
 }

@@ -9,8 +9,8 @@ use std::time::{Duration, Instant, SystemTime};
 
 use anyhow::{Result, anyhow};
 use hypermon_specs::{Diagnostic, ModelSpec};
+use hypermon_stored::SentModel;
 use hypermon_strategy::{Error, Model, read_model};
-use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use super::formula::{advice, options, validate};
@@ -34,13 +34,6 @@ pub(super) struct Given {
     stamps: [Option<(SystemTime, u64)>; 2],
     looked: Instant,
     reading: Option<JoinHandle<Loaded>>,
-}
-
-/// A model that was sent to the monitor, with the digest of the file that it replaced.
-#[derive(Serialize, Deserialize)]
-pub(super) struct Sent {
-    text: String,
-    replaces: String,
 }
 
 #[derive(Clone)]
@@ -111,12 +104,12 @@ impl Given {
         Ok(())
     }
 
-    pub fn sent(&self) -> Option<Sent> {
-        Some(Sent { text: self.sent.clone()?, replaces: self.digest.clone() })
+    pub fn sent(&self) -> Option<SentModel> {
+        Some(SentModel { text: self.sent.clone()?, replaces: self.digest.clone() })
     }
 
     /// A file that has changed meanwhile is the newer of the two.
-    pub fn restore(&mut self, sent: &Sent) {
+    pub fn restore(&mut self, sent: &SentModel) {
         if (sent.replaces == self.digest || self.model.is_err()) && self.replace(&sent.text).is_err() {
             tracing::warn!(
                 "the model that was sent for `{}` does not fit this spec, so its file counts",

@@ -111,10 +111,10 @@ impl Learner {
         let (size, initial) = (self.size(), self.growth.initial.len());
         let mut steps = Vec::with_capacity(rows.len());
         for (row, fields) in rows.iter().zip(self.states.numbers(rows.iter())) {
-            if self.current.len() <= row.trace_place() {
-                self.current.resize(row.trace_place() + 1, None);
+            if self.current.len() <= row.trace.place() {
+                self.current.resize(row.trace.place() + 1, None);
             }
-            let source = self.current[row.trace_place()];
+            let source = self.current[row.trace.place()];
             let target = match &mut self.histories {
                 Some(histories) => histories.state(source, fields, || self.states.values(row).collect()),
                 None => fields,
@@ -131,7 +131,7 @@ impl Learner {
                 self.is_initial.push(false);
                 self.last_entry.push((StateId::MAX, 0));
             }
-            match self.current[row.trace_place()].replace(target) {
+            match self.current[row.trace.place()].replace(target) {
                 Some(source) => steps.push((row, source, target)),
                 None if std::mem::replace(&mut self.is_initial[target as usize], true) => {}
                 None => self.growth.initial.push(target),

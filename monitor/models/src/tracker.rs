@@ -9,7 +9,7 @@ use hashbrown::{HashMap, HashSet};
 use hypermon_outcome::words::number;
 use hypermon_specs::{Unlogged, Value};
 use hypermon_strategy::{Model, StateId};
-use hypermon_traces::{Step, TraceId};
+use hypermon_traces::{Row, TraceId};
 
 use super::snapshot::{Place, Sighting, Visit, Whereabouts};
 
@@ -133,20 +133,22 @@ impl Tracker {
         next
     }
 
-    pub fn begin(&mut self, trace: TraceId, key: &[Value]) {
+    pub fn begin(&mut self, trace: TraceId, key: Vec<Value>) {
         self.traces.insert(trace, Followed { key: key.into(), length: 0, at: None, lost: false });
     }
 
-    pub fn step(&mut self, step: &Step<'_>) -> Progress {
-        let (trace, event) = (step.trace, &step.values[self.column]);
+    pub fn step(&mut self, row: &Row<'_>) -> Progress {
+        let trace = row.trace.id();
+        let event = &row.value(self.column);
         let Some(followed) = self.traces.get_mut(&trace) else { return Progress::Followed(false) };
         followed.length += 1;
         if followed.lost || event.is_null() || self.overflow.is_some() {
             return Progress::Followed(false);
         }
-        let (key, place) = (followed.key.clone(), Place { file: step.source.clone(), line: step.line });
+        let (file, line) = row.position();
+        let (key, place) = (followed.key.clone(), Place { file: file.clone(), line });
         let visit =
-            Visit { trace, key, step: step.interval.unwrap_or(followed.length - 1), place, event: event.clone() };
+            Visit { trace, key, step: row.interval().unwrap_or(followed.length - 1), place, event: event.clone() };
         let from = followed.at.as_ref().map(|(belief, _)| *belief);
         let next = self.after(from.unwrap_or(0), event);
         let followed = self.traces.get_mut(&trace).expect("the trace was just found");

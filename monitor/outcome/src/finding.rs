@@ -1,69 +1,12 @@
-//! What a monitor reports. The field names are the keys of the JSON output.
+//! What decides a property. The field names are the keys of the JSON output.
 
 use std::sync::Arc;
 
 use hypermon_specs::Value;
 use serde::{Deserialize, Serialize};
 
-use crate::model::{ModelVerdict, ModelWitness};
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Truth {
-    True,
-    False,
-    #[default]
-    Unknown,
-}
-
-/// What a property asks.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Kind {
-    #[default]
-    Forall,
-    /// Its findings are examples, not violations.
-    Exists,
-    Counting,
-    Model,
-}
-
-/// Where a property stands.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Verdict {
-    pub property: Arc<str>,
-    pub verdict: Truth,
-    pub traces: u64,
-    pub events: u64,
-    /// The traces in at least one deciding tuple, or the violating states of a model.
-    pub involved: u64,
-    pub kind: Kind,
-    /// Not counting those that were cleared.
-    pub findings: u64,
-    /// The traces that were forgotten, and so not compared with later ones.
-    pub evicted: u64,
-    /// No two traces met the property's premise, so its pass says nothing.
-    pub vacuous: bool,
-    /// Why the property could not be checked in full.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub gave_up: Option<String>,
-    /// Under `report by`, the involved traces per value, most first.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub groups: Vec<Group>,
-    /// For a counting property, entry n counts the traces with n partners; the last, with n or more.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub partner_counts: Vec<u64>,
-    #[serde(flatten)]
-    pub model: Option<ModelVerdict>,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Group {
-    /// The values of the `report by` fields.
-    pub key: Vec<Value>,
-    pub involved: u64,
-}
+use crate::model::ModelWitness;
+use crate::verdict::Kind;
 
 /// A tuple that decides a property and involves a new trace, or a state in which a model property fails.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -133,36 +76,4 @@ pub struct WitnessStep {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub time: Option<f64>,
     pub values: Vec<Value>,
-}
-
-/// Why a record was not taken as it came, other than by the spec's own filters.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum SkipKind {
-    Unparsed,
-    NoKey,
-    NoTime,
-    BadRepeat,
-    /// Its time had already been closed.
-    Late,
-    /// It came later than `order by time` waits, or after its trace had ended as idle. It is kept.
-    OutOfOrder,
-    /// It has text in a field that is used as a number. It is kept.
-    NotANumber,
-}
-
-/// The records skipped for one kind of cause.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Skipped {
-    pub kind: SkipKind,
-    pub count: u64,
-    /// The first few.
-    pub examples: Vec<SkippedRecord>,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct SkippedRecord {
-    pub file: Arc<str>,
-    pub line: u64,
-    pub reason: String,
 }

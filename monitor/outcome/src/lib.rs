@@ -1,8 +1,14 @@
 //! What hypermon reports, as plain data: verdicts, findings and evidence.
 
+mod concern;
+mod explanation;
 mod finding;
 mod model;
+mod verdict;
 pub mod words;
 
+pub use concern::{Concern, DoubtedRecord};
+pub use explanation::Explanation;
 pub use finding::*;
 pub use model::*;
+pub use verdict::*;

@@ -9,8 +9,8 @@ pub mod words;
 
 use std::io;
 
-use hypermon_outcome::{Finding, Truth, Verdict};
-use serde::Serialize;
+use hypermon_outcome::{Finding, Grade, Truth, Verdict};
+use serde::{Serialize, Serializer};
 
 /// One way to write the results of a run.
 pub trait Printer {
@@ -39,20 +39,52 @@ pub struct Run {
 }
 
 /// A verdict, with how many of its findings the baseline has.
-#[derive(Serialize)]
 pub struct Tally {
-    #[serde(flatten)]
     pub verdict: Verdict,
-    #[serde(skip_serializing_if = "is_default")]
     pub accepted: u64,
 }
 
 impl Tally {
+    pub fn grade(&self) -> Grade {
+        match self.verdict.grade() {
+            Grade::Violated if !self.fails() => Grade::Accepted,
+            grade => grade,
+        }
+    }
+
+    /// Whether a concern leaves room for a finding that was missed, and that would have mattered.
+    pub fn is_in_doubt(&self) -> bool {
+        !self.verdict.concerns.is_empty() && !matches!(self.grade(), Grade::Violated | Grade::Found)
+    }
+
     /// Whether the property is violated in a way that the baseline does not accept.
     pub fn fails(&self) -> bool {
         // Not every violating state of a model has a finding.
         let due = if self.verdict.model.is_some() { self.verdict.involved } else { self.verdict.findings };
         self.verdict.verdict == Truth::False && (self.accepted == 0 || self.accepted < due)
+    }
+}
+
+/// With the words that the page shows, so that it need not classify the verdict again.
+impl Serialize for Tally {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        #[derive(Serialize)]
+        struct Worded<'a> {
+            #[serde(flatten)]
+            verdict: &'a Verdict,
+            #[serde(skip_serializing_if = "is_default")]
+            accepted: u64,
+            grade: Grade,
+            label: &'static str,
+            summary: String,
+            remarks: Vec<String>,
+        }
+        let verdict = &self.verdict;
+        let grade = self.grade();
+        let label = words::label(grade, verdict);
+        let summary = words::summary(verdict);
+        Worded { verdict, accepted: self.accepted, grade, label, summary, remarks: words::caveats(verdict) }
+            .serialize(serializer)
     }
 }
 

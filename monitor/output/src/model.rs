@@ -2,11 +2,11 @@
 
 use std::io;
 
-use hypermon_outcome::{Exposed, Finding, ModelState, ModelVerdict, ModelWitness, Origin, Verdict};
+use hypermon_outcome::{Exposed, Finding, Grade, ModelState, ModelVerdict, ModelWitness, Origin, Verdict};
 
 use super::grid::{Cell, Grid, Tone};
 use super::text::Style;
-use super::words::{self, Standing, counted};
+use super::words::{self, counted};
 
 /// The steps of a strategy that are cited besides those of its run.
 const MOST_OTHER_STEPS: usize = 8;
@@ -82,18 +82,20 @@ fn other_steps(out: &mut impl io::Write, model: &ModelWitness, style: Style) -> 
 
 pub(super) fn summary(verdict: &Verdict, model: &ModelVerdict) -> String {
     let (states, involved) = (counted(model.states, "state"), counted(verdict.involved, "state"));
-    let outcome = match (Standing::of(verdict), model.origin) {
-        (Standing::Violated, Origin::Learned) => {
+    let outcome = match (verdict.grade(), model.origin) {
+        (Grade::Violated, Origin::Learned) => {
             format!("violated in {} of {states} observed", words::number(verdict.involved))
         }
-        (Standing::Violated, Origin::Tracked) if verdict.traces > 0 => {
+        (Grade::Violated, Origin::Tracked) if verdict.traces > 0 => {
             format!("violated in {involved} that a trace may be in")
         }
-        (Standing::Violated, _) => "violated in the initial state".to_owned(),
-        (Standing::Passed, Origin::Learned) => format!("holds in every one of {states} observed"),
-        (Standing::Passed, Origin::Tracked) if verdict.traces > 0 => "holds wherever a trace may be".to_owned(),
-        (Standing::Passed, _) => "holds in the initial state".to_owned(),
-        (Standing::GaveUp, _) => "undecided".to_owned(),
+        (Grade::Violated, _) => "violated in the initial state".to_owned(),
+        (Grade::Passed | Grade::Doubtful, Origin::Learned) => format!("holds in every one of {states} observed"),
+        (Grade::Passed | Grade::Doubtful, Origin::Tracked) if verdict.traces > 0 => {
+            "holds wherever a trace may be".to_owned()
+        }
+        (Grade::Passed | Grade::Doubtful, _) => "holds in the initial state".to_owned(),
+        (Grade::GaveUp, _) => "undecided".to_owned(),
         _ => "not judged yet".to_owned(),
     };
     match model.origin {

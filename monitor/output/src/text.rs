@@ -4,11 +4,10 @@ use std::collections::HashMap;
 use std::io;
 use std::sync::Arc;
 
-use hypermon_outcome::{Finding, Kind, Truth, Verdict};
+use hypermon_outcome::{Finding, Grade, Kind, Verdict};
 
 use super::grid::{Tone, cut};
-use super::words::{self, Standing};
-use super::{Printer, Run, Tally, model, witness};
+use super::{Printer, Run, Tally, model, witness, words};
 
 /// The `report by` groups listed under a verdict.
 const MOST_GROUPS: usize = 10;
@@ -36,28 +35,30 @@ pub fn finding(out: &mut impl io::Write, finding: &Finding, style: Style) -> io:
 }
 
 pub fn verdict(out: &mut impl io::Write, verdict: &Verdict, hidden_findings: u64, style: Style) -> io::Result<()> {
-    labelled(out, None, verdict, hidden_findings, style)
+    graded(out, verdict.grade(), verdict, hidden_findings, style)
 }
 
-fn labelled(
+fn graded(
     out: &mut impl io::Write,
-    label: Option<(Tone, &str)>,
+    grade: Grade,
     verdict: &Verdict,
     hidden_findings: u64,
     style: Style,
 ) -> io::Result<()> {
     let paint = |tone: Tone, text: &str| tone.paint(text, style.colour);
-    let (tone, label) = label.unwrap_or(match Standing::of(verdict) {
-        Standing::Violated => (Tone::Bad, "FAIL "),
-        Standing::GaveUp => (Tone::Notable, "STUCK"),
-        Standing::Found => (Tone::Notable, "FOUND"),
-        Standing::Open => (Tone::Strong, "none "),
-        Standing::Passed => (Tone::Good, "ok   "),
-    });
-    let label = paint(tone, label);
+    let label = match grade {
+        Grade::Violated => paint(Tone::Bad, "FAIL "),
+        Grade::Accepted => paint(Tone::Notable, "known"),
+        Grade::GaveUp => paint(Tone::Notable, "STUCK"),
+        Grade::Found => paint(Tone::Notable, "FOUND"),
+        Grade::NoExample | Grade::NotJudged => paint(Tone::Strong, "none "),
+        Grade::Doubtful => paint(Tone::Notable, "DOUBT"),
+        Grade::Passed => paint(Tone::Good, "ok   "),
+    };
     writeln!(out, "{label} {}: {}", paint(Tone::Strong, &verdict.property), words::summary(verdict))?;
-    for caveat in words::caveats(verdict) {
-        writeln!(out, "{INDENT}{}", paint(Tone::Notable, &caveat))?;
+    let concerns = if matches!(grade, Grade::Violated | Grade::Found) { Vec::new() } else { words::concerns(verdict) };
+    for remark in concerns.into_iter().chain(words::caveats(verdict)) {
+        writeln!(out, "{INDENT}{}", paint(Tone::Notable, &remark))?;
     }
     let digits = verdict.groups.first().map_or(0, |group| words::number(group.involved).len());
     for group in verdict.groups.iter().take(MOST_GROUPS) {
@@ -80,8 +81,7 @@ fn labelled(
 /// The verdict, after `shown` of the findings that the baseline does not have.
 pub fn tally(out: &mut impl io::Write, tally: &Tally, shown: u64, style: Style) -> io::Result<()> {
     let hidden = tally.verdict.findings.saturating_sub(tally.accepted + shown);
-    let known = tally.verdict.verdict == Truth::False && !tally.fails();
-    labelled(out, known.then_some((Tone::Notable, "known")), &tally.verdict, hidden, style)?;
+    graded(out, tally.grade(), &tally.verdict, hidden, style)?;
     if tally.accepted > 0 {
         let new = words::number(tally.verdict.findings.saturating_sub(tally.accepted));
         writeln!(out, "{INDENT}{} in the baseline, {new} new", words::counted(tally.accepted, "finding"))?;

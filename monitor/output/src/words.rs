@@ -1,64 +1,61 @@
 //! The sentences that every kind of output shares. They hold users' text as it is, so each output escapes them.
 
 pub use hypermon_outcome::words::*;
-use hypermon_outcome::{Finding, Kind, Truth, Verdict};
+use hypermon_outcome::{Finding, Grade, Kind, Verdict};
 
 use super::model;
 
-/// What a verdict comes to for the reader.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Standing {
-    Violated,
-    GaveUp,
-    /// An `exists` property has an example.
-    Found,
-    /// An `exists` property has none, or a property has yet to be judged.
-    Open,
-    Passed,
-}
-
-impl Standing {
-    pub fn of(verdict: &Verdict) -> Self {
-        match (verdict.verdict, verdict.kind) {
-            (Truth::False, _) => Self::Violated,
-            (Truth::True, Kind::Exists) => Self::Found,
-            _ if verdict.gave_up.is_some() => Self::GaveUp,
-            (Truth::True, _) | (Truth::Unknown, Kind::Forall) => Self::Passed,
-            (Truth::Unknown, _) => Self::Open,
-        }
-    }
-}
-
 /// The verdict in plain words, to follow the property's name.
 pub fn summary(verdict: &Verdict) -> String {
-    if let Some(standing) = &verdict.model {
-        return model::summary(verdict, standing);
+    if let Some(model) = &verdict.model {
+        return model::summary(verdict, model);
     }
     let traces = counted(verdict.traces, "trace");
     let involved = number(verdict.involved);
-    let outcome = match (Standing::of(verdict), verdict.kind) {
-        (Standing::Violated, Kind::Counting) => format!("violated by {involved} of {traces}"),
-        (Standing::Violated, _) => format!("violated, involving {involved} of {traces}"),
-        (Standing::Found, _) => format!("found, involving {involved} of {traces}"),
-        (Standing::GaveUp, _) => format!("undecided after {traces}"),
-        (Standing::Open, Kind::Exists) => format!("no example in {traces}"),
-        (Standing::Open, _) => format!("not judged yet, after {traces}"),
-        (Standing::Passed, Kind::Counting) => format!("holds for every one of {traces}"),
-        (Standing::Passed, _) => format!("no violation in {traces}"),
+    let outcome = match (verdict.grade(), verdict.kind) {
+        (Grade::Violated, Kind::Counting) => format!("violated by {involved} of {traces}"),
+        (Grade::Violated | Grade::Accepted, _) => format!("violated, involving {involved} of {traces}"),
+        (Grade::Found, _) => format!("found, involving {involved} of {traces}"),
+        (Grade::GaveUp, _) => format!("undecided after {traces}"),
+        (Grade::NoExample, _) => format!("no example in {traces}"),
+        (Grade::NotJudged, _) => format!("not judged yet, after {traces}"),
+        (Grade::Passed | Grade::Doubtful, Kind::Counting) => format!("holds for every one of {traces}"),
+        (Grade::Passed | Grade::Doubtful, _) => format!("no violation in {traces}"),
     };
     format!("{outcome} ({})", counted(verdict.events, "event"))
 }
 
-/// What narrows the verdict.
+/// A word or two, for a badge.
+pub fn label(grade: Grade, verdict: &Verdict) -> &'static str {
+    match grade {
+        Grade::Violated => "Violated",
+        Grade::Accepted => "Accepted",
+        Grade::GaveUp => "Undecided",
+        Grade::Found => "Found",
+        Grade::NoExample => "No example",
+        Grade::NotJudged if verdict.traces == 0 => "No events yet",
+        Grade::NotJudged => "Not judged",
+        Grade::Doubtful if verdict.vacuous => "Vacuous",
+        Grade::Doubtful => "Doubtful",
+        Grade::Passed if verdict.kind == Kind::Forall => "No violation",
+        Grade::Passed => "Holds",
+    }
+}
+
+/// Each with its kind, by which a spec can allow it.
+pub fn concerns(verdict: &Verdict) -> Vec<String> {
+    verdict.concerns.iter().map(|concern| format!("{} [{}]", concern.message, concern.kind.name())).collect()
+}
+
+/// What narrows the verdict, besides its concerns.
 pub fn caveats(verdict: &Verdict) -> Vec<String> {
     let gave_up = verdict.gave_up.as_ref().map(|reason| format!("the check gave up: {reason}"));
-    if let Some(standing) = &verdict.model {
-        return gave_up.into_iter().chain(model::caveats(verdict, standing)).collect();
+    if let Some(model) = &verdict.model {
+        return gave_up.into_iter().chain(model::caveats(verdict, model)).collect();
     }
-    let vacuous = verdict.vacuous.then(|| "no two traces were ever comparable, so this pass says nothing".to_owned());
     let evicted = (verdict.evicted > 0)
         .then(|| format!("{} evicted, and not compared with later ones", counted(verdict.evicted, "trace")));
-    [gave_up, vacuous, evicted].into_iter().flatten().collect()
+    [gave_up, evicted].into_iter().flatten().collect()
 }
 
 /// What a finding shows, to follow the property's name.

@@ -10,7 +10,7 @@ use std::sync::Arc;
 use anyhow::{Result, ensure};
 use crossbeam_channel::bounded;
 use hypermon_adapters::Source;
-use hypermon_core::{Audit, Monitor};
+use hypermon_core::Monitor;
 use hypermon_outcome::Finding;
 use run::{Listener, Run};
 
@@ -20,13 +20,14 @@ const UNWRITTEN_LOTS: usize = 8;
 /// Reads all of `sources` and ends the input. What is found does not depend on `threads`.
 ///
 /// `write` gets the findings in order, on a thread of its own. `progress` hears how many more bytes have been read.
+/// Returns the sources that hold no record.
 pub fn replay(
     monitor: &mut Monitor,
     sources: &[Source],
     threads: usize,
     mut write: impl FnMut(&[Finding]) -> Result<()> + Send,
     progress: &dyn Fn(u64),
-) -> Result<Audit> {
+) -> Result<Vec<Source>> {
     std::thread::scope(|scope| {
         let (lots, unwritten) = bounded::<Vec<Finding>>(UNWRITTEN_LOTS);
         let writer = scope.spawn(move || unwritten.iter().try_for_each(|findings| write(&findings)));
@@ -40,9 +41,9 @@ pub fn replay(
             );
             Ok(())
         };
-        let audit = read(Run::new(monitor.0, sources, threads, Listener { findings: &pass_on, progress }));
+        let empty_sources = read(Run::new(monitor.0, sources, threads, Listener { findings: &pass_on, progress }));
         drop((monitor, lots));
-        writer.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)).and(audit)
+        writer.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)).and(empty_sources)
     })
 }
 
@@ -55,10 +56,10 @@ impl Drop for Connected<'_> {
     }
 }
 
-fn read(mut run: Run<'_>) -> Result<Audit> {
+fn read(mut run: Run<'_>) -> Result<Vec<Source>> {
     let by_time = run.sources.len() > 1 && run.monitor.spec().scopes.iter().any(|scope| scope.clock.is_running());
     if by_time { merge::read(&mut run) } else { run.read_in_order() }?;
     run.monitor.finish();
     run.pass_on_findings()?;
-    Ok(run.audit)
+    Ok(run.empty_sources())
 }

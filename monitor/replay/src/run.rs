@@ -11,7 +11,6 @@ use hypermon_traces::Prepared;
 
 use super::feed::{Feed, Piece};
 use super::pool::Pool;
-use hypermon_core::Audit;
 
 /// How often the verdicts are brought up to date while a pipe leaves the monitor all but idle.
 const PATIENCE: Duration = Duration::from_millis(200);
@@ -37,7 +36,8 @@ pub(super) struct Run<'a> {
     /// If there is a pipe: since when the monitor has waited how long.
     idleness: Option<(Instant, Duration)>,
     listener: Listener<'a>,
-    pub audit: Audit,
+    /// Per source.
+    has_records: Vec<bool>,
 }
 
 impl<'a> Run<'a> {
@@ -48,7 +48,7 @@ impl<'a> Run<'a> {
             feeds: sources.iter().map(|_| None).collect(),
             pool: Pool::new(threads, pipes),
             idleness: (pipes > 0).then(|| (Instant::now(), Duration::ZERO)),
-            audit: Audit::new(sources),
+            has_records: vec![false; sources.len()],
             monitor,
             sources,
             threads,
@@ -94,7 +94,7 @@ impl<'a> Run<'a> {
         };
         let (feed, pool) = self.feed(place);
         feed.read_ahead(ahead, pool);
-        self.audit.count(place, &piece.prepared);
+        self.has_records[place] |= piece.prepared.records() > 0;
         (self.listener.progress)(piece.bytes_on_disk);
         Ok(Some(piece.prepared))
     }
@@ -103,7 +103,7 @@ impl<'a> Run<'a> {
     pub fn first_time(&mut self, place: usize) -> Result<Option<f64>> {
         let piece = self.next_piece(place)?;
         self.feeds[place] = None;
-        Ok(piece.and_then(|piece| self.monitor.traces().first_time(&piece.prepared)))
+        Ok(piece.and_then(|piece| self.monitor.first_time(&piece.prepared)))
     }
 
     fn next_piece(&mut self, place: usize) -> Result<Option<Piece>> {
@@ -129,6 +129,11 @@ impl<'a> Run<'a> {
         }
         self.idleness = Some((Instant::now(), Duration::ZERO));
         Ok(())
+    }
+
+    pub fn empty_sources(&self) -> Vec<Source> {
+        let sources = self.sources.iter().zip(&self.has_records);
+        sources.filter(|(_, has_records)| !**has_records).map(|(source, _)| source.clone()).collect()
     }
 
     pub fn pass_on_findings(&mut self) -> Result<()> {

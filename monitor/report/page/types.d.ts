@@ -31,6 +31,8 @@ interface Run {
   warnings: string[];
 }
 
+type Grade = "violated" | "accepted" | "gave_up" | "found" | "no_example" | "not_judged" | "doubtful" | "passed";
+
 interface Verdict {
   property: string;
   verdict: "true" | "false" | "unknown";
@@ -44,8 +46,11 @@ interface Verdict {
   skipped_snapshots?: number;
   pending?: boolean;
   cleared?: number;
-  caveats?: string[];
-  exposed?: { count: number; traces: Value[][] };
+  grade: Grade;
+  label: string;
+  summary?: string;
+  remarks: string[];
+  concerns?: { kind: string; message: string }[];
   findings?: number;
   accepted?: number;
   evicted?: number;

@@ -67,23 +67,24 @@ export function shortPlace(event) {
   return place(event).replace(/^.*\//, "");
 }
 
+/** @type {Record<Grade, string>} */
+const TONES = {
+  violated: "violated",
+  accepted: "accepted",
+  gave_up: "gave-up",
+  found: "found",
+  no_example: "open",
+  not_judged: "open",
+  doubtful: "gave-up",
+  passed: "passed",
+};
+
 /**
  * @param {Verdict | undefined} verdict
  * @returns {{ tone: string, label: string }}
  */
 export function standing(verdict) {
-  if (!verdict) return { tone: "open", label: "Waiting" };
-  if (verdict.verdict === "false") {
-    const accepted = verdict.accepted && verdict.accepted === verdict.findings;
-    return accepted ? { tone: "accepted", label: "Accepted" } : { tone: "violated", label: "Violated" };
-  }
-  if (verdict.verdict === "true" && verdict.kind === "exists") return { tone: "found", label: "Found" };
-  if (verdict.gave_up) return { tone: "gave-up", label: "Undecided" };
-  if (verdict.traces === 0 && verdict.verdict === "unknown") return { tone: "open", label: "Waiting" };
-  if (verdict.vacuous) return { tone: "gave-up", label: "Vacuous" };
-  if (verdict.verdict === "true") return { tone: "passed", label: "Holds" };
-  if (verdict.kind === "forall" && verdict.traces) return { tone: "passed", label: "No violation" };
-  return { tone: "open", label: verdict.kind === "exists" ? "No example" : "Not judged" };
+  return verdict ? { tone: TONES[verdict.grade], label: verdict.label } : { tone: "open", label: "Waiting" };
 }
 
 /** @param {Verdict | undefined} verdict */
@@ -96,16 +97,8 @@ export function extent(verdict) {
 
 /** @param {Verdict} verdict */
 export function caveats(verdict) {
-  const fate = verdict.kind === "model" ? "no longer part of the model" : "not compared with later ones";
-  return [
-    verdict.gave_up && `The check gave up: ${visible(verdict.gave_up)}`,
-    verdict.vacuous && "No two traces were ever comparable, so this pass says nothing.",
-    verdict.evicted && `${counted(verdict.evicted, "trace")} evicted, and ${fate}.`,
-    verdict.exposed &&
-      `${counted(verdict.exposed.count, "trace")} exposed: ${verdict.exposed.traces.map(spellKey).join("; ")}.`,
-    ...(verdict.caveats ?? []).map((caveat) => `Note: ${visible(caveat)}.`),
-    verdict.pending && "The model has changed since, and is yet to be checked again.",
-  ].flatMap((text) => (text ? [text] : []));
+  const concerns = (verdict.concerns ?? []).map((concern) => concern.message);
+  return [...concerns, ...verdict.remarks].map((text) => `${visible(text.charAt(0).toUpperCase() + text.slice(1))}.`);
 }
 
 /**

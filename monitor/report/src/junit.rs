@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::io::{self, Write};
 use std::sync::Arc;
 
-use hypermon_outcome::Finding;
+use hypermon_outcome::{Finding, Grade};
 use hypermon_output::text::{self, Style};
 use hypermon_output::{Printer, Run, Tally, words};
 use hypermon_specs::printable;
@@ -40,7 +40,14 @@ impl<W: Write> Printer for Junit<W> {
     fn finish(&mut self, run: &Run) -> io::Result<()> {
         let count = |element| run.tallies.iter().filter(|tally| outcome(tally) == element).count().to_string();
         let (tests, failures, errors) = (run.tallies.len().to_string(), count("failure"), count("error"));
-        let totals = [("name", &*self.suite), ("tests", &tests), ("failures", &failures), ("errors", &errors)];
+        let skipped = count("skipped");
+        let totals = [
+            ("name", &*self.suite),
+            ("tests", &tests),
+            ("failures", &failures),
+            ("errors", &errors),
+            ("skipped", &skipped),
+        ];
         let mut xml = Writer::new_with_indent(&mut self.out, ' ', 2);
         xml.write_event(Event::Decl(BytesDecl::new("1.0", Some("UTF-8"), None)))?;
         xml.create_element("testsuites").with_attributes(totals).write_inner_content(|xml| {
@@ -61,10 +68,12 @@ impl<W: Write> Printer for Junit<W> {
 
 /// The element that holds the property's text.
 fn outcome(tally: &Tally) -> &'static str {
-    match tally.verdict.gave_up {
-        _ if tally.fails() => "failure",
-        Some(_) => "error",
-        None => "system-out",
+    match tally.grade() {
+        Grade::Violated => "failure",
+        _ if tally.verdict.gave_up.is_some() => "error",
+        // No viewer shows this as a pass, and none fails the build on it.
+        Grade::Doubtful => "skipped",
+        _ => "system-out",
     }
 }
 

@@ -101,7 +101,7 @@ impl<W: Write> Printer for Sarif<W> {
                 [false, true].iter().filter_map(|&accepted| self.counts.get(&(verdict.property.clone(), accepted)));
             let left_out = verdict.findings.saturating_sub(written.sum());
             let cut_short = (left_out > 0).then(|| format!("{} left out", words::counted(left_out, "more finding")));
-            let caveats = words::caveats(verdict).into_iter().chain(cut_short);
+            let caveats = words::concerns(verdict).into_iter().chain(words::caveats(verdict)).chain(cut_short);
             notes.extend(caveats.map(|caveat| format!("{}: {caveat}", verdict.property)));
         }
         let notes: Vec<_> = notes.iter().map(|note| json!({"level": "warning", "message": message(note)})).collect();

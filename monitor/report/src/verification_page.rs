@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use hypermon_outcome::Grade;
 use hypermon_strategy::Drawing;
 use serde_json::json;
 
@@ -34,5 +35,15 @@ pub fn write(path: &Path, model_path: &Path, verification: &Verification) -> any
         Ok(decision) => verdict["verdict"] = decision.evidence.holds.to_string().into(),
         Err(reason) => verdict["gave_up"] = reason.to_string().into(),
     }
+    let (grade, label) = match verification.evidence().map(|evidence| evidence.holds) {
+        Some(true) => (Grade::Passed, "Holds"),
+        Some(false) => (Grade::Violated, "Violated"),
+        None => (Grade::GaveUp, "Undecided"),
+    };
+    verdict["grade"] = json!(grade);
+    verdict["label"] = label.into();
+    verdict["remarks"] = json!(Vec::from_iter(
+        verification.decision.as_ref().err().map(|reason| format!("the check gave up: {reason}"))
+    ));
     Ok(report.close(&[title], &[verdict], &[])?)
 }

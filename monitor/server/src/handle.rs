@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use crossbeam_channel::{Receiver, Sender};
 use hypermon_adapters::tail::Checkpoint;
-use hypermon_outcome::{Skipped, Verdict};
+use hypermon_outcome::Verdict;
+use hypermon_stored::Counters;
 use hypermon_traces::Prepared;
 use serde::{Deserialize, Serialize};
 use tokio::sync::{OwnedSemaphorePermit, oneshot, watch};
@@ -61,9 +62,7 @@ pub enum Outcome {
 #[derive(Clone, Default)]
 pub struct Report {
     pub verdicts: Vec<Verdict>,
-    pub records: u64,
-    pub skipped: Vec<Skipped>,
-    pub unseen_fields: Vec<String>,
+    pub counters: Counters,
     pub memory: usize,
     pub memory_budget: usize,
     pub stored_bytes: u64,

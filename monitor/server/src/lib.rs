@@ -9,6 +9,8 @@ pub mod reading;
 pub mod signals;
 mod supervise;
 mod token;
+mod warner;
 
 pub use supervise::{Input, Task, supervise};
 pub use token::Token;
+pub use warner::Warner;

@@ -26,7 +26,7 @@ pub use evidence::{
     Confusion, Drawing, DrawnEdge, DrawnState, Evidence, Mark, Path, PathEnd, Reason, Row, StateView, Step, Strategy,
 };
 pub use limits::{Error, GaveUp, Limit, Limits};
-pub use mistake::{Mistake, MistakeKind};
+pub use mistake::Mistake;
 pub use model::{AgentId, Edge, LabelId, Model, ModelBuilder, ModelFile, ModelFormat, Move, read_model};
 pub use options::{Options, Strategies};
 pub use review::{Question, forgetting, review};

@@ -1,39 +1,40 @@
-//! The trace engine of hypermon: shaping, automata and the search for deciding tuples. Synchronous, with no I/O.
+//! The monitor of hypermon: shaping, the seam for kinds of property, and the search for deciding tuples. Synchronous,
+//! with no I/O.
 
 mod cell;
 mod compare;
 mod directory;
 mod engine;
 mod eviction;
-mod explanation;
+mod examiner;
 mod join;
 mod ltl;
 mod matches;
 mod monitor;
+mod news;
 mod numbering;
-mod observer;
+mod options;
+mod outbox;
+mod panel;
 mod plan;
-mod rows;
 mod saved;
 mod shaping;
 pub mod shard;
+mod spread;
 mod store;
 mod stream;
-mod trace_id;
 mod warm;
 
-pub use compare::Outlet;
-pub use explanation::Explanation;
-pub use monitor::{Monitor, Options};
+pub use compare::trace_properties;
+pub use examiner::{Appoint, Appointment, Examiner, Occasion, Past};
+pub use hypermon_stored::TraceId;
+pub use monitor::Monitor;
+pub use news::{News, Row, TraceView, Traces};
 pub use numbering::Numbering;
-pub use observer::{Listener, Observer};
-pub use plan::explain::Cost;
-pub use rows::Row;
-pub use saved::Saved;
+pub use options::{Closing, Judging, Options, Snapshots};
+pub use outbox::{Outbox, Outlet};
 pub use shaping::{Prepared, Preparer, kept_slots};
-pub use store::{SavedStep, SavedTrace};
-pub use stream::{Step, Stream};
-pub use trace_id::TraceId;
+use stream::{Step, Stream};
 
 #[cfg(test)]
 mod tests;

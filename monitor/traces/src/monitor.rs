@@ -1,46 +1,45 @@
-//! The trace monitor: shaping and comparison for every scope of a spec.
+//! The one monitor that `check`, `watch`, the library and each shard of a cluster drive.
 
 use std::sync::Arc;
+use std::time::Instant;
 
-use hashbrown::HashSet;
-use hypermon_outcome::{Finding, SkipKind, Skipped, Verdict};
-use hypermon_specs::{Field, Spec};
+use anyhow::{Context, Result};
+use hypermon_outcome::{Explanation, Finding, Verdict};
+use hypermon_specs::Spec;
+use hypermon_stored::{Counters, Model, TraceId};
 
-use crate::compare::{Comparer, Outlet};
-use crate::observer::Both;
-use crate::shaping::identity::Remap;
-use crate::shaping::{Frames, Shaper, Skips};
-use crate::{Observer, Prepared, Preparer, TraceId};
-
-#[derive(Clone, Debug, Default)]
-pub struct Options {
-    /// Whether [`Monitor::finish`] ends every trace.
-    pub end_traces: bool,
-    /// Whether the input is known to end. Intervals and windows then stay open until it does, so no event is too late.
-    /// It keeps nothing that only models read, so one with a model cannot be saved, and cannot evict.
-    pub replay: bool,
-    /// Keys the hash that stands for redacted values.
-    pub secret: [u8; 32],
-}
+use crate::examiner::{Appoint, Examiner, Occasion};
+use crate::news::Traces;
+use crate::options::{Judging, Options};
+use crate::outbox::Outlet;
+use crate::panel::Panel;
+use crate::shaping::{Prepared, Preparer, Shaper};
 
 pub struct Monitor {
     pub(crate) spec: Arc<Spec>,
     pub(crate) options: Options,
+    pub(crate) kinds: &'static [Appoint],
     preparer: Preparer,
-    pub(crate) scopes: Vec<(Shaper, Comparer)>,
-    pub(crate) records: u64,
-    pub(crate) seen: HashSet<Arc<str>>,
-    pub(crate) skips: Skips,
+    /// One for each scope.
+    pub(crate) shapers: Vec<Shaper>,
+    /// One for each scope, and a last for the examiners that read no traces.
+    pub(crate) panels: Vec<Panel>,
+    pub(crate) counters: Counters,
 }
 
 impl Monitor {
-    pub fn new(spec: Arc<Spec>, options: Options) -> Self {
+    /// Examiners may read files, so follow it with [`Monitor::validate`].
+    pub fn new(spec: Arc<Spec>, options: Options, kinds: &'static [Appoint]) -> Self {
         let preparer = Preparer::new(&spec, options.secret);
-        let scopes = spec.scopes.iter().zip(&preparer.programs);
-        let scopes = scopes
-            .map(|(scope, program)| (Shaper::new(program.clone(), &options), Comparer::new(scope, &options)))
-            .collect();
-        Self { spec, options, preparer, scopes, records: 0, seen: HashSet::new(), skips: Skips::default() }
+        let shapers = preparer.programs.iter().map(|program| Shaper::new(program.clone(), &options)).collect();
+        let places = (0..spec.scopes.len()).map(Some).chain([None]);
+        let panels = places.map(|place| Panel::new(&spec, place, &options, kinds)).collect();
+        Self { spec, options, kinds, preparer, shapers, panels, counters: Counters::default() }
+    }
+
+    /// Fails if a model cannot be read, or lacks what the spec names. Its verdicts would say that they gave up.
+    pub fn validate(&self) -> Result<()> {
+        self.examiners().try_for_each(|(examiner, _)| examiner.validate())
     }
 
     pub fn spec(&self) -> &Arc<Spec> {
@@ -51,164 +50,143 @@ impl Monitor {
         &self.preparer
     }
 
-    /// Takes a batch up to its first record that is later than `until`, and returns that record's time.
-    /// With an infinite `until` that is the whole batch; with others, several inputs can be merged by time.
-    pub fn push(&mut self, prepared: &mut Prepared, until: f64, observer: &mut impl Observer) -> Option<f64> {
-        let Prepared { source, lines, seen, unparsed, scopes: all_frames, first_row } = prepared;
-        let first_row = *first_row.get_or_insert_with(|| {
-            self.records += lines.len() as u64;
-            self.records + 1 - lines.len() as u64
-        });
-        self.seen.extend(seen.drain(..));
-        unparsed.drain(..).for_each(|(line, reason)| self.skips.note(SkipKind::Unparsed, source, line, &reason));
-        let blinded = self.adopt(all_frames);
-        let mut next: Option<f64> = None;
-        for (scope, ((shaper, comparer), frames)) in self.scopes.iter_mut().zip(all_frames).enumerate() {
-            shaper.take(
-                (source, lines, first_row),
-                frames,
-                until,
-                &mut Both::new(comparer, observer.listener(scope)),
-                &mut self.skips,
-            );
-            // A replay reads in batches of its own, so that its witnesses do not depend on how the input was cut.
-            if !self.options.replay {
-                comparer.settle(false);
-            }
-            next = next.into_iter().chain(shaper.next_time(frames)).reduce(f64::min);
-        }
-        for (scope, property) in blinded {
-            let (shaper, comparer) = &mut self.scopes[scope];
-            comparer.properties[property].standing.first_trace = shaper.next_trace();
-        }
-        for (shaper, comparer) in &mut self.scopes {
-            comparer.held_since.iter_mut().for_each(|since| *since = shaper.next_trace().min(*since));
-        }
-        next
+    pub fn counters(&self) -> &Counters {
+        &self.counters
     }
 
-    /// The time of a batch's first record. One that has none is due at once.
+    pub(crate) fn examiners(&self) -> impl Iterator<Item = (&dyn Examiner, &Traces)> {
+        self.panels.iter().flat_map(|panel| panel.examiners.iter().map(|examiner| (&**examiner, &panel.traces)))
+    }
+
+    pub fn push(&mut self, mut prepared: Prepared) {
+        self.push_until(&mut prepared, f64::INFINITY);
+    }
+
+    /// Takes a batch up to its first record that is later than `until`, and returns that record's time.
+    pub fn push_until(&mut self, prepared: &mut Prepared, until: f64) -> Option<f64> {
+        let first_row = *prepared.first_row.get_or_insert(self.counters.records + 1);
+        if let Some(counts) = prepared.counts.take() {
+            self.counters.count(&counts);
+        }
+        for (scope, column) in self.preparer.adopt(&mut prepared.scopes) {
+            self.panels[scope].traces.held_since[column] = TraceId::NEVER;
+        }
+        for ((shaper, panel), frames) in self.shapers.iter_mut().zip(&mut self.panels).zip(&mut prepared.scopes) {
+            let doubts = self.counters.of_scope(&panel.traces.identity);
+            shaper.take((&prepared.source, &prepared.lines, first_row), frames, until, panel, doubts);
+            if panel.traces.held_since.contains(&TraceId::NEVER) {
+                // No trace so far holds the column in full, but the next one will.
+                panel.tell_news();
+                panel.traces.held_since.iter_mut().for_each(|since| *since = shaper.next_trace().min(*since));
+            }
+        }
+        if self.options.judging == Judging::Promptly {
+            self.judge(Occasion::Batch);
+        }
+        self.first_time(prepared)
+    }
+
+    /// The time of a batch's first record that has not been taken. One that has none is due at once.
     pub fn first_time(&self, prepared: &Prepared) -> Option<f64> {
-        self.scopes
+        self.shapers
             .iter()
             .zip(&prepared.scopes)
-            .filter_map(|((shaper, _), frames)| shaper.next_time(frames))
+            .filter_map(|(shaper, frames)| shaper.next_time(frames))
             .reduce(f64::min)
     }
 
-    /// Fits frames that were prepared for another spec to this one. Returns the (scope, property) pairs
-    /// that lack a field in them, and so are set to read none of their traces.
-    fn adopt(&mut self, all_frames: &mut Vec<Frames>) -> Vec<(usize, usize)> {
-        let programs = &self.preparer.programs;
-        let fits = |(program, frames): (&Arc<crate::shaping::Program>, &Frames)| {
-            (Arc::ptr_eq(&program.columns, &frames.columns) || program.columns == frames.columns)
-                && program.identity == frames.identity
-        };
-        let mut blinded = Vec::new();
-        if programs.len() == all_frames.len() && programs.iter().zip(&*all_frames).all(fits) {
-            return blinded;
-        }
-        let adopt = |(scope, program): (usize, &Arc<crate::shaping::Program>)| {
-            let (identity, columns) = (program.identity.clone(), program.columns.clone());
-            let shared = |frames: &&Frames| columns.iter().filter(|column| frames.columns.contains(column)).count();
-            let Some(frames) = all_frames.iter().filter(|frames| frames.identity == identity).max_by_key(shared) else {
-                return Frames { identity, columns, ..Frames::default() };
-            };
-            let (remap, width) = (Remap::new(&frames.columns, &columns), frames.columns.len());
-            for property in crate::saved::lacking(&self.spec.scopes[scope], &remap) {
-                self.scopes[scope].1.properties[property].standing.first_trace = TraceId::NEVER;
-                blinded.push((scope, property));
-            }
-            let lacking = self.scopes[scope].1.held_since.iter_mut().zip(&remap.0).filter(|(_, from)| from.is_none());
-            lacking.for_each(|(since, _)| *since = TraceId::NEVER);
-            let values = (0..frames.records.len())
-                .flat_map(|frame| remap.apply(&frames.values[frame * width..][..width]))
-                .collect();
-            Frames {
-                identity,
-                columns,
-                values,
-                records: frames.records.clone(),
-                untimed: frames.untimed.clone(),
-                taken: frames.taken,
-                ..Frames::default()
-            }
-        };
-        *all_frames = programs.iter().enumerate().map(adopt).collect();
-        blinded
-    }
-
     /// Tells the wall clock's time, and moves event time on by the `idle` seconds in which nothing came.
-    pub fn advance(&mut self, wall: f64, idle: f64, observer: &mut impl Observer) {
-        for (scope, (shaper, comparer)) in self.scopes.iter_mut().enumerate() {
-            shaper.advance(wall, idle, &mut Both::new(comparer, observer.listener(scope)), &mut self.skips);
-            comparer.settle(false);
+    pub fn advance(&mut self, wall: f64, idle: f64) {
+        for (shaper, panel) in self.shapers.iter_mut().zip(&mut self.panels) {
+            let doubts = self.counters.of_scope(&panel.traces.identity);
+            shaper.advance(wall, idle, panel, doubts);
         }
+        self.judge(Occasion::Batch);
     }
 
-    /// Brings the verdicts up to date with all that was pushed. Only a replay, or a property that falls back, ever lags.
+    pub(crate) fn judge(&mut self, occasion: Occasion) {
+        self.panels.iter_mut().for_each(|panel| panel.judge(occasion));
+    }
+
+    /// Brings the verdicts up to date with all that was pushed, but waits for no other thread.
     pub fn settle(&mut self) {
-        self.scopes.iter_mut().for_each(|(_, comparer)| comparer.settle(true));
+        self.judge(Occasion::Lull);
+    }
+
+    /// Settles, and has every model checked as it is now. Says whether that was done before the deadline.
+    pub fn catch_up(&mut self, deadline: Option<Instant>) -> bool {
+        self.judge(Occasion::Question);
+        self.wait(deadline)
+    }
+
+    fn wait(&mut self, deadline: Option<Instant>) -> bool {
+        let mut is_done = true;
+        for panel in &mut self.panels {
+            for examiner in &mut panel.examiners {
+                is_done &= examiner.wait(deadline, &mut panel.outbox);
+            }
+        }
+        is_done
     }
 
     /// Says, once, that the input is over.
-    pub fn finish(&mut self, observer: &mut impl Observer) {
-        for (scope, (shaper, comparer)) in self.scopes.iter_mut().enumerate() {
-            shaper.finish(self.options.end_traces, &mut Both::new(comparer, observer.listener(scope)), &mut self.skips);
-            comparer.finish();
+    pub fn finish(&mut self) {
+        for (shaper, panel) in self.shapers.iter_mut().zip(&mut self.panels) {
+            let doubts = self.counters.of_scope(&panel.traces.identity);
+            shaper.finish(self.options.end_traces, panel, doubts);
         }
+        self.judge(Occasion::End);
+        self.wait(None);
+    }
+
+    /// Puts `text` in the place of a given model, until its file changes. On an error, the old model stays.
+    pub fn replace_model(&mut self, name: &str, text: &str) -> Result<()> {
+        let wanted = Model::examiner_name(name);
+        let find = |panel: &Panel| panel.examiners.iter().position(|examiner| examiner.name() == wanted);
+        let found = self.panels.iter_mut().find_map(|panel| Some((find(panel)?, panel)));
+        let (place, panel) = found.with_context(|| format!("the spec has no model `{name}`"))?;
+        panel.tell_news();
+        panel.examiners[place].replace_file(text, &panel.traces, &mut panel.outbox)
     }
 
     /// The findings since the last call.
-    pub fn take_findings(&mut self) -> impl Iterator<Item = Finding> {
-        self.scopes.iter_mut().flat_map(|(_, comparer)| comparer.outbox.findings.drain(..))
+    pub fn take_findings(&mut self) -> Vec<Finding> {
+        self.panels.iter_mut().flat_map(|panel| panel.outbox.findings.drain(..)).collect()
     }
 
     /// Findings that pile up within one call then go there, and [`Monitor::take_findings`] gives those after them.
     pub fn set_outlet(&mut self, outlet: Option<Outlet>) {
-        self.scopes.iter_mut().for_each(|(_, comparer)| comparer.outbox.outlet = outlet.clone());
+        self.panels.iter_mut().for_each(|panel| panel.outbox.outlet = outlet.clone());
     }
 
-    /// One per trace property, scope by scope.
+    /// Audited, and in written order.
     pub fn verdicts(&self) -> Vec<Verdict> {
-        self.scopes.iter().flat_map(|(_, comparer)| &comparer.properties).map(|property| property.verdict()).collect()
+        let mut verdicts = self.unaudited_verdicts();
+        self.preparer.audit(&self.spec, &self.counters, &mut verdicts);
+        verdicts
     }
 
-    /// The records that have parsed.
-    pub fn records(&self) -> u64 {
-        self.records
+    /// For a shard, which has seen only a part of the input.
+    pub fn unaudited_verdicts(&self) -> Vec<Verdict> {
+        let mut verdicts: Vec<Verdict> = self.examiners().flat_map(|(examiner, _)| examiner.verdicts()).collect();
+        self.spec.sort(&mut verdicts, |verdict| &verdict.property);
+        verdicts
     }
 
-    /// The steps that shaping has made in a scope.
-    pub fn events(&self, scope: usize) -> u64 {
-        self.scopes[scope].1.events
+    /// In written order.
+    pub fn explain(&self) -> Vec<Explanation> {
+        let mut all: Vec<_> = self.examiners().flat_map(|(examiner, traces)| examiner.explain(traces)).collect();
+        self.spec.sort(&mut all, |explanation| &explanation.property);
+        all
     }
 
-    /// The first trace of a scope that holds all of these kept columns. Earlier ones came under another spec.
-    pub fn first_trace_with(&self, scope: usize, columns: &[usize]) -> TraceId {
-        columns.iter().map(|&column| self.scopes[scope].1.held_since[column]).max().unwrap_or(TraceId::FIRST)
-    }
-
-    /// It is the same in two specs if the scope keeps its traces from one to the other.
-    pub fn scope_identity(&self, scope: usize) -> &str {
-        &self.scopes[scope].0.program.identity
-    }
-
-    pub fn skipped(&self) -> &[Skipped] {
-        self.skips.list()
-    }
-
-    /// The fields that the spec needs and that no record has had.
-    pub fn unseen_fields(&self) -> impl Iterator<Item = &Field> {
-        let is_set_here = |field: &Field| field.path == hypermon_specs::ROW;
-        self.spec
-            .fields
-            .iter()
-            .filter(move |field| !field.optional && !is_set_here(field) && !self.seen.contains(field.path.as_str()))
+    /// Ways in which the spec probably does not mean what its author does.
+    pub fn spec_warnings(&self) -> Vec<String> {
+        self.explain().into_iter().flat_map(|explanation| explanation.warnings).collect()
     }
 
     /// An estimate of the bytes that grow with the input.
     pub fn memory(&self) -> usize {
-        self.scopes.iter().map(|(shaper, comparer)| shaper.bytes() + comparer.bytes()).sum()
+        self.shapers.iter().map(Shaper::bytes).chain(self.panels.iter().map(Panel::bytes)).sum()
     }
 }

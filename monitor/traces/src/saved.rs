@@ -1,220 +1,143 @@
-//! A monitor's state as plain data: the retained stream, shaping's memory and the counts, but no engine table.
+//! Saving a monitor, and restoring it under the same spec or another.
 //!
-//! It can be restored under another spec. A scope keeps its traces if it shapes them as before, and a property
-//! keeps its counts if its name and meaning are the same.
+//! A scope keeps its traces if it shapes them as before. Each examiner decides what it keeps of its own past.
 
 use std::sync::Arc;
 
-use hypermon_specs::{Quantifier, Scope, Spec};
-use serde::{Deserialize, Serialize};
+use hypermon_specs::Spec;
+use hypermon_stored::{self as stored, TraceId};
 
-use crate::compare::Standing;
+use crate::examiner::{Appoint, Past};
+use crate::monitor::Monitor;
+use crate::options::Options;
 use crate::shaping::identity::Remap;
-use crate::shaping::{SavedShaper, Skips};
-use crate::store::{SavedTrace, Trace};
-use crate::warm::BATCH;
-use crate::{Monitor, Observer, Options, Row, TraceId, kept_slots};
-
-/// Everything but the traces, which [`Monitor::saved_traces`] yields one by one.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Saved {
-    records: u64,
-    seen: Vec<Arc<str>>,
-    skips: Skips,
-    scopes: Vec<SavedScope>,
-    /// What the observer keeps besides the stream, in a form of its own.
-    pub observer: String,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-struct SavedScope {
-    identity: Arc<str>,
-    columns: Arc<[String]>,
-    /// How many of the columns the traces hold.
-    kept: usize,
-    held_since: Vec<TraceId>,
-    events: u64,
-    shaper: SavedShaper,
-    properties: Vec<SavedProperty>,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-struct SavedProperty {
-    name: Arc<str>,
-    identity: String,
-    standing: Standing,
-}
 
 /// How a scope takes over the traces of a saved one.
 struct Succession {
     saved_scope: u32,
     columns: Remap,
-    /// Per saved property, its place now.
-    properties: Vec<Option<u32>>,
-}
-
-/// The properties of `scope` that read a kept column which `remap` cannot fill.
-pub(crate) fn lacking(scope: &Scope, remap: &Remap) -> Vec<usize> {
-    let missing: Vec<_> = kept_slots(scope)
-        .into_iter()
-        .zip(&remap.0)
-        .filter(|(_, place)| place.is_none())
-        .map(|(slot, _)| slot)
-        .collect();
-    let lacks = |&place: &usize| {
-        let property = &scope.properties[place];
-        let by = if let Quantifier::Counting { by, .. } = property.quantifier {
-            [by, scope.clock.window.and(scope.clock.time)]
-        } else {
-            [None; 2]
-        };
-        property.body.terms().iter().map(|term| term.slot()).chain(by).flatten().any(|slot| missing.contains(&slot))
-    };
-    (0..scope.properties.len()).filter(lacks).collect()
+    /// For each examiner of the saved scope, the traces that it involved.
+    involved: Vec<Vec<TraceId>>,
 }
 
 impl Monitor {
-    /// Findings that have not been taken are not part of it.
-    pub fn save(&self) -> Saved {
-        let scopes = self.scopes.iter().map(|(shaper, comparer)| SavedScope {
-            identity: shaper.program.identity.clone(),
-            columns: shaper.program.columns.clone(),
-            kept: shaper.program.kept,
-            held_since: comparer.held_since.clone(),
-            events: comparer.events,
-            shaper: shaper.save(),
-            properties: (comparer.properties.iter())
-                .map(|one| SavedProperty {
-                    name: one.name.clone(),
-                    identity: one.identity.clone(),
-                    standing: one.standing.clone(),
-                })
-                .collect(),
-        });
-        Saved {
-            records: self.records,
-            seen: self.seen.iter().cloned().collect(),
-            skips: self.skips.clone(),
-            scopes: scopes.collect(),
-            observer: String::new(),
+    /// Everything but the retained traces, and the findings that have not been taken.
+    pub fn save(&self) -> stored::Monitor {
+        let mut scopes = Vec::new();
+        for (shaper, panel) in self.shapers.iter().zip(&self.panels) {
+            scopes.push(stored::Scope {
+                identity: shaper.program.identity.clone(),
+                columns: shaper.program.columns.clone(),
+                kept: shaper.program.kept,
+                held_since: panel.traces.held_since.clone(),
+                shaper: shaper.save(),
+            });
         }
+        stored::Monitor { counters: self.counters.clone(), scopes, examiners: self.save_examiners(|_| true) }
+    }
+
+    /// The states of the examiners that have one of these properties, for [`Monitor::recall`].
+    pub fn save_examiners(&self, is_wanted: impl Fn(&str) -> bool) -> Vec<stored::Examiner> {
+        let mut saved = Vec::new();
+        for (place, panel) in self.panels.iter().enumerate() {
+            let scope = (place < self.shapers.len()).then_some(place as u32);
+            for examiner in &panel.examiners {
+                let properties = examiner.identities(&panel.traces);
+                if properties.is_empty() || properties.iter().any(|(name, _)| is_wanted(name)) {
+                    saved.push(stored::Examiner { scope, name: examiner.name(), state: examiner.save(&panel.traces) });
+                }
+            }
+        }
+        saved
+    }
+
+    /// Takes over what replaying events does not tell, between [`Monitor::restore`] and the first [`Monitor::settle`].
+    pub fn recall(&mut self, saved: &[stored::Examiner]) {
+        for examiner in self.panels.iter_mut().flat_map(|panel| &mut panel.examiners) {
+            if let Some(later) = saved.iter().find(|saved| saved.name == examiner.name()) {
+                examiner.recall(&later.state);
+            }
+        }
+    }
+
+    /// The retained traces, each with the number of its scope.
+    pub fn saved_traces(&self) -> impl Iterator<Item = (u32, stored::Trace)> {
+        let panels = (0..).zip(&self.panels);
+        panels.flat_map(|(scope, panel)| panel.traces.store.indexes().map(move |index| (scope, panel.export(index))))
     }
 
     /// Each property's name, with a text that stays the same exactly as long as a restore keeps its counts.
     pub fn identities(&self) -> impl Iterator<Item = (Arc<str>, String)> {
-        self.scopes.iter().flat_map(|(shaper, comparer)| {
-            let scope = &shaper.program.identity;
-            comparer.properties.iter().map(move |one| (one.name.clone(), format!("{scope}{}", one.identity)))
-        })
+        self.examiners().flat_map(|(examiner, traces)| examiner.identities(traces))
     }
 
-    /// The retained traces, each with the number of its scope.
-    pub fn saved_traces(&self) -> impl Iterator<Item = (u32, SavedTrace)> {
-        (0..).zip(&self.scopes).flat_map(|(scope, (_, comparer))| {
-            comparer.store.indexes().map(move |trace| (scope, comparer.export(trace)))
-        })
+    /// The same state under another spec.
+    pub fn under(&self, spec: Arc<Spec>) -> Self {
+        Self::restore(spec, self.options.clone(), self.kinds, &self.save(), self.saved_traces())
     }
 
-    /// A new or changed property reads the retained traces if they hold its fields, and otherwise counts them as evicted.
+    /// Models are next checked on [`Monitor::settle`].
     pub fn restore(
         spec: Arc<Spec>,
         options: Options,
-        saved: &Saved,
-        traces: impl IntoIterator<Item = (u32, SavedTrace)>,
+        kinds: &'static [Appoint],
+        saved: &stored::Monitor,
+        traces: impl IntoIterator<Item = (u32, stored::Trace)>,
     ) -> Self {
-        let mut monitor = Self::new(spec, options);
-        (monitor.records, monitor.seen, monitor.skips) =
-            (saved.records, saved.seen.iter().cloned().collect(), saved.skips.clone());
-        let successions: Vec<Option<Succession>> =
-            (0..monitor.scopes.len()).map(|scope| monitor.succeed(scope, saved)).collect();
-        // A scope that shapes differently has lost all that its properties were comparing.
-        for ((_, comparer), _) in
-            monitor.scopes.iter_mut().zip(&successions).filter(|(_, succession)| succession.is_none())
-        {
-            for property in &mut comparer.properties {
-                let earlier =
-                    saved.scopes.iter().flat_map(|scope| &scope.properties).find(|saved| saved.name == property.name);
-                property.standing.evicted =
-                    earlier.map_or(0, |earlier| earlier.standing.traces.max(earlier.standing.evicted));
-            }
-        }
+        let mut monitor = Self::new(spec, options, kinds);
+        monitor.counters = saved.counters.clone();
+        let mut successions: Vec<_> = (0..monitor.panels.len()).map(|place| monitor.succeed(place, saved)).collect();
         for (saved_scope, trace) in traces {
-            for ((_, comparer), succession) in monitor.scopes.iter_mut().zip(&successions) {
-                let Some(succession) = succession.as_ref().filter(|succession| succession.saved_scope == saved_scope)
-                else {
+            for (panel, succession) in monitor.panels.iter_mut().zip(&mut successions) {
+                let Some(succession) = succession.as_mut().filter(|one| one.saved_scope == saved_scope) else {
                     continue;
                 };
                 let mut trace = trace.clone();
                 trace.steps.iter_mut().for_each(|step| step.values = succession.columns.apply(&step.values));
-                trace.involved_in =
-                    trace.involved_in.iter().filter_map(|&saved| *succession.properties.get(saved as usize)?).collect();
-                comparer.import(&trace);
-                for (place, property) in (0..).zip(&mut comparer.properties) {
-                    match trace.id >= property.standing.first_trace {
-                        _ if succession.properties.contains(&Some(place)) => {}
-                        true => {
-                            property.standing.traces += u64::from(property.counts_whole_traces());
-                            property.standing.events += trace.steps.len() as u64;
-                        }
-                        false => property.standing.evicted += 1,
-                    }
+                panel.import(&trace);
+                for &examiner in &trace.involved_in {
+                    succession.involved.get_mut(examiner as usize).into_iter().for_each(|ids| ids.push(trace.id));
                 }
             }
         }
-        monitor.scopes.iter_mut().for_each(|(_, comparer)| comparer.rebuild());
+        for (panel, succession) in monitor.panels.iter_mut().zip(&successions) {
+            panel.finish_import();
+            for examiner in &mut panel.examiners {
+                let past = past_of(&examiner.name(), saved, succession.as_ref());
+                examiner.restore(past, &panel.traces, &mut panel.outbox);
+            }
+        }
         monitor
     }
 
-    fn succeed(&mut self, scope: usize, saved: &Saved) -> Option<Succession> {
-        let (shaper, comparer) = &mut self.scopes[scope];
-        let place_of = |saved: &SavedProperty| {
-            comparer.properties.iter().position(|now| now.name == saved.name && now.identity == saved.identity)
-        };
-        let alike = (0..).zip(&saved.scopes).filter(|(_, saved)| saved.identity == shaper.program.identity);
-        let (saved_scope, saved) =
-            alike.max_by_key(|(_, saved)| saved.properties.iter().filter_map(place_of).count())?;
-        let properties: Vec<Option<u32>> = saved.properties.iter().map(|saved| Some(place_of(saved)? as u32)).collect();
-        shaper.restore(saved.shaper.clone(), &saved.columns, saved.kept);
-        comparer.events = saved.events;
-        let columns = Remap::new(&saved.columns[..saved.kept], &shaper.program.columns[..shaper.program.kept]);
-        let since = |from: &Option<usize>| from.map_or(shaper.next_trace(), |from| saved.held_since[from]);
-        comparer.held_since = columns.0.iter().map(since).collect();
-        // A column that joined late is null in the traces before it, and only its readers know since when.
-        let latest_start =
-            saved.properties.iter().map(|saved| saved.standing.first_trace).max().unwrap_or(TraceId::FIRST);
-        let lacking = lacking(&self.spec.scopes[scope], &columns);
-        for (place, property) in comparer.properties.iter_mut().enumerate() {
-            property.standing.first_trace = if lacking.contains(&place) { shaper.next_trace() } else { latest_start };
-        }
-        for (saved, place) in saved.properties.iter().zip(&properties) {
-            place.iter().for_each(|&place| comparer.properties[place as usize].standing = saved.standing.clone());
-        }
-        Some(Succession { saved_scope, columns, properties })
+    /// Of the saved scopes that shape alike, a scope succeeds the one that had the most of its examiners.
+    fn succeed(&mut self, place: usize, saved: &stored::Monitor) -> Option<Succession> {
+        let shaper = self.shapers.get_mut(place)?;
+        let panel = &mut self.panels[place];
+        let is_here = |old: &&stored::Examiner| panel.examiners.iter().any(|examiner| examiner.name() == old.name);
+        let alike = (0..).zip(&saved.scopes).filter(|(_, scope)| scope.identity == shaper.program.identity);
+        let (saved_scope, scope) =
+            alike.max_by_key(|&(place, _)| examiners_of(saved, place).filter(is_here).count())?;
+        shaper.restore(scope.shaper.clone(), &scope.columns, scope.kept);
+        let columns = Remap::new(&scope.columns[..scope.kept], &shaper.program.columns[..shaper.program.kept]);
+        let since = |from: &Option<usize>| from.map_or(shaper.next_trace(), |from| scope.held_since[from]);
+        panel.traces.held_since = columns.0.iter().map(since).collect();
+        Some(Succession { saved_scope, columns, involved: vec![Vec::new(); examiners_of(saved, saved_scope).count()] })
     }
+}
 
-    /// Tells `observer` the retained traces, one after another.
-    pub fn replay_retained(&self, observer: &mut impl Observer) {
-        for (scope, (_, comparer)) in self.scopes.iter().enumerate() {
-            let (Some(listener), store) = (observer.listener(scope), &comparer.store) else { continue };
-            let (wants_steps, wants_rows, mut rows) = (listener.wants_steps(), listener.wants_rows(), Vec::new());
-            for index in store.indexes() {
-                let Trace { id, ended, .. } = *store.trace(index);
-                listener.begin(id, &store.key(index));
-                if wants_steps {
-                    let trace = comparer.export(index);
-                    trace.steps.iter().for_each(|step| listener.step(&trace.step(step, store.is_stepped())));
-                }
-                for cells in store.rows(index).filter(|_| wants_rows) {
-                    rows.push(Row { store, trace: index, cells });
-                    if rows.len() == BATCH {
-                        listener.rows(&std::mem::take(&mut rows));
-                    }
-                }
-                if ended {
-                    listener.end(id);
-                }
+fn examiners_of(saved: &stored::Monitor, scope: u32) -> impl Iterator<Item = &stored::Examiner> {
+    saved.examiners.iter().filter(move |examiner| examiner.scope == Some(scope))
+}
+
+fn past_of<'a>(name: &str, saved: &'a stored::Monitor, succession: Option<&'a Succession>) -> Past<'a> {
+    if let Some(succession) = succession {
+        for (examiner, involved) in examiners_of(saved, succession.saved_scope).zip(&succession.involved) {
+            if *examiner.name == *name {
+                return Past { saved: Some(&examiner.state), has_same_traces: true, involved };
             }
-            listener.rows(&rows);
         }
     }
+    let elsewhere = saved.examiners.iter().find(|examiner| *examiner.name == *name);
+    Past { saved: elsewhere.map(|examiner| &examiner.state), has_same_traces: false, involved: &[] }
 }

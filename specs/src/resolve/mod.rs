@@ -17,7 +17,7 @@ use redact::Secrets;
 
 use crate::patterns::Patterns;
 use crate::syntax::{Name, Statement, StatementKind, Timer};
-use crate::{Diagnostic, Field, Input, ModelSpec, Scope, Slot, SlotId, Span, Spec, TIME};
+use crate::{ConcernKind, Diagnostic, Field, Input, ModelSpec, Scope, Slot, SlotId, Span, Spec, TIME};
 
 pub(crate) fn spec(statements: &[Statement], whole: &Span) -> Result<Spec, Diagnostic> {
     // The fields come first among the slots, so one pass counts them and a second numbers the rest.
@@ -29,6 +29,7 @@ pub(crate) fn spec(statements: &[Statement], whole: &Span) -> Result<Spec, Diagn
 struct Resolver {
     input: Input,
     retain: Option<f64>,
+    allowed: Vec<ConcernKind>,
     fields: Vec<Field>,
     field_slots: HashMap<String, SlotId>,
     /// The first slot that is not a field's.
@@ -71,6 +72,11 @@ impl Resolver {
             match &statement.kind {
                 StatementKind::Input(format) => self.input.format = Some(format.clone()),
                 StatementKind::Parse(path, format) => self.input.nested.push((path.clone(), format.clone())),
+                StatementKind::Allow(_) if self.draft.name.is_some() => {
+                    let error = Diagnostic::new("`allow` holds for the whole spec", statement.span.clone());
+                    return Err(error.with_help("move it out of the scope"));
+                }
+                StatementKind::Allow(kinds) => self.allowed.extend(kinds),
                 StatementKind::Define(definition) => self.definitions.add(definition),
                 StatementKind::Scope(name, inner) => {
                     self.scope(name, inner)?;
@@ -242,6 +248,7 @@ impl Resolver {
             models: all_models,
             order: self.order,
             retain: self.retain,
+            allowed: self.allowed,
         })
     }
 }

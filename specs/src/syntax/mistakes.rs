@@ -24,6 +24,7 @@ const FORMS: &[(&str, &str)] = &[
     ("retain", "`retain 24h`"),
     ("drop", "`drop repeats` or `drop repeats of FIELD`"),
     ("optional", "`optional FIELD`"),
+    ("allow", "`allow KIND`, with the kind of a concern"),
     ("redact", "`redact FIELD`"),
     ("report", "`report by FIELD`"),
     ("define", "`define NAME = VALUE` or `define NAME(A, B) = VALUE`"),

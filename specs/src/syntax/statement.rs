@@ -6,7 +6,7 @@ use pest::iterators::Pairs;
 
 use super::{Name, Node, Pair, Rule, Segment, Source, WrittenModel, expression, literal, model, next};
 use crate::patterns::Patterns;
-use crate::{Diagnostic, FieldPath, Format, Span};
+use crate::{ConcernKind, Diagnostic, FieldPath, Format, Span};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Statement {
@@ -32,6 +32,7 @@ pub(crate) enum StatementKind {
     Timer(Timer),
     DropRepeats,
     Optional,
+    Allow(Vec<ConcernKind>),
     Redact,
     ReportBy,
     Define(Arc<Definition>),
@@ -110,6 +111,9 @@ fn line(source: Source<'_>, pair: Pair<'_>) -> Result<Statement, Diagnostic> {
         Rule::retain => StatementKind::Timer(Timer::Retain),
         Rule::drop_repeats => StatementKind::DropRepeats,
         Rule::optional => StatementKind::Optional,
+        Rule::allow => {
+            StatementKind::Allow(others.iter().map(|name| concern_kind(source, name)).collect::<Result<_, _>>()?)
+        }
         Rule::redact => StatementKind::Redact,
         Rule::report_by => StatementKind::ReportBy,
         Rule::use_file => StatementKind::Use(text(&others[0])?),
@@ -125,6 +129,17 @@ fn line(source: Source<'_>, pair: Pair<'_>) -> Result<Statement, Diagnostic> {
         other => unreachable!("{other:?} is not a statement"),
     };
     Ok(Statement { kind, operands, span })
+}
+
+fn concern_kind(source: Source<'_>, name: &Pair<'_>) -> Result<ConcernKind, Diagnostic> {
+    ConcernKind::named(&name.as_str().to_lowercase()).ok_or_else(|| {
+        let names = || ConcernKind::ALL.iter().map(|kind| kind.name());
+        let help = match crate::nearest(name.as_str(), names()) {
+            Some(meant) => format!("did you mean `{meant}`?"),
+            None => format!("the kinds are {}", names().collect::<Vec<_>>().join(", ")),
+        };
+        Diagnostic::new(format!("`{}` is no kind of concern", name.as_str()), source.span(name)).with_help(help)
+    })
 }
 
 fn field(source: Source<'_>, path: &Pair<'_>) -> Result<Name, Diagnostic> {

@@ -1,7 +1,6 @@
 //! The thread that owns the monitor. It takes what has queued up, stores it together with the findings that came
 //! of it in one write, and only then answers and announces.
 
-mod audit;
 mod bounds;
 mod keys;
 mod pace;
@@ -9,6 +8,7 @@ mod recovery;
 mod state;
 
 use std::borrow::Cow;
+use std::collections::HashSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
@@ -17,15 +17,15 @@ use anyhow::Result;
 use crossbeam_channel::Receiver;
 use hypermon_adapters::tail::Checkpoint;
 use hypermon_outcome::words::counted;
-use hypermon_outcome::{Finding, Kind, SkipKind, Verdict};
+use hypermon_outcome::{Finding, Kind, Verdict};
+use hypermon_server::Warner;
 use hypermon_server::handle::{Command, Handle, Outcome, Report, Submission};
 use hypermon_server::reading::{self, Reading};
-use hypermon_specs::{Diagnostic, Spec};
+use hypermon_specs::{ConcernKind, Diagnostic, Spec};
 use tokio::sync::{oneshot, watch};
 
 use super::Config;
 use super::store::{Entry, Folder, Store};
-use audit::Audit;
 use bounds::Bounds;
 use pace::Pace;
 use state::State;
@@ -47,7 +47,7 @@ pub(super) struct Engine {
     reading: watch::Sender<Arc<Reading>>,
     has_webhook: bool,
     bounds: Bounds,
-    audit: Audit,
+    warner: Warner,
     auditing: Pace,
     settling: Pace,
     quiet_since: Instant,
@@ -64,6 +64,12 @@ fn reading_of(path: &std::path::Path, state: &State) -> Arc<Reading> {
     Arc::new(Reading::new(path, monitor.spec().clone(), monitor.preparer().clone(), state.secret))
 }
 
+/// Says first what is odd about the spec.
+fn warner_for(state: &State) -> Warner {
+    state.monitor.spec_warnings().iter().for_each(|warning| tracing::warn!("{warning}"));
+    Warner::default()
+}
+
 fn open(spec: Arc<Spec>, folder: Option<Folder>) -> Result<(State, Option<Store>)> {
     let Some(folder) = folder else { return Ok((State::fresh(spec)?, None)) };
     let Some(mut reader) = folder.read()? else {
@@ -72,8 +78,9 @@ fn open(spec: Arc<Spec>, folder: Option<Folder>) -> Result<(State, Option<Store>
         return Ok((state, Some(store)));
     };
     let recovery::Recovered { mut state, revisions, news } = recovery::recover(spec, &mut reader)?;
+    let is_outdated = reader.is_outdated();
     let mut store = Store::resume(folder, reader)?;
-    tracing::info!("resuming after {}", counted(state.monitor.traces().records(), "record"));
+    tracing::info!("resuming after {}", counted(state.monitor.counters().records, "record"));
     for finding in news {
         let entry = state.number(finding);
         store.log(&entry);
@@ -82,6 +89,9 @@ fn open(spec: Arc<Spec>, folder: Option<Folder>) -> Result<(State, Option<Store>
     if state.revisions != revisions {
         tracing::info!("the spec has changed; {}", state.revisions.describe(&revisions));
         state.feed.retain_properties(|property| state.revisions.continues(&revisions, property));
+    }
+    // A file holds one version, so an older one is replaced before anything is added to it.
+    if is_outdated || state.revisions != revisions {
         store.compact(state.snapshot())?;
     }
     Ok((state, Some(store)))
@@ -102,7 +112,7 @@ impl Engine {
             reading,
             has_webhook: config.webhook.is_some(),
             bounds: Bounds::new(config.max_memory),
-            audit: Audit::new(&state.monitor),
+            warner: warner_for(&state),
             auditing: Pace::every(Duration::from_secs(1)),
             settling: Pace::every(Duration::ZERO),
             quiet_since: Instant::now(),
@@ -165,7 +175,7 @@ impl Engine {
         if self.keep_bounds()? | !self.state.feed.trim() {
             self.wait_for_printer();
         }
-        self.auditing.run(|| self.audit.look(&self.state.monitor, false));
+        self.auditing.run(|| self.warner.warn(&self.state.monitor.verdicts(), false));
         Ok(true)
     }
 
@@ -178,7 +188,7 @@ impl Engine {
         if let Some(outcome) = key.and_then(|key| self.state.keys.recall(&key)) {
             return outcome;
         }
-        if batches.iter().any(|batch| self.state.monitor.traces().first_time(batch).is_some()) {
+        if batches.iter().any(|batch| self.state.monitor.first_time(batch).is_some()) {
             self.quiet_since = Instant::now();
         }
         let skipped_before = self.skipped();
@@ -190,9 +200,8 @@ impl Engine {
     }
 
     fn skipped(&self) -> u64 {
-        let joins_no_trace = |kind| matches!(kind, SkipKind::NoKey | SkipKind::NoTime | SkipKind::BadRepeat);
-        let skips = self.state.monitor.traces().skipped().iter();
-        skips.filter(|skipped| joins_no_trace(skipped.kind)).map(|skipped| skipped.count).sum()
+        let joined_no_trace = [ConcernKind::NoKey, ConcernKind::NoTime, ConcernKind::BadRepeat];
+        joined_no_trace.into_iter().map(|kind| self.state.monitor.counters().doubted(kind)).sum()
     }
 
     fn pass_idle_time(&mut self) {
@@ -208,8 +217,10 @@ impl Engine {
     }
 
     fn note(&mut self, findings: Vec<Finding>) {
-        if self.store.is_some() && findings.iter().any(|finding| finding.kind == Kind::Model) {
-            self.record(Entry::Models(self.state.monitor.save_model_findings()));
+        let on_models = findings.iter().filter(|finding| finding.kind == Kind::Model);
+        let properties: HashSet<&str> = on_models.map(|finding| &*finding.property).collect();
+        if self.store.is_some() && !properties.is_empty() {
+            self.record(Entry::Examiners(self.state.monitor.save_examiners(|property| properties.contains(property))));
         }
         findings.into_iter().for_each(|finding| self.record(self.state.number(finding)));
     }
@@ -276,7 +287,7 @@ impl Engine {
         match changed {
             Ok(changes) => {
                 self.reading.send_replace(reading_of(&self.spec_path, &self.state));
-                self.audit = Audit::new(&self.state.monitor);
+                self.warner = warner_for(&self.state);
                 self.compact()?;
                 self.quiet_since = Instant::now();
                 tracing::info!("reloaded the spec; {changes}");
@@ -312,12 +323,10 @@ impl Engine {
     }
 
     fn report(&self) -> Report {
-        let (monitor, traces) = (&self.state.monitor, self.state.monitor.traces());
+        let monitor = &self.state.monitor;
         Report {
             verdicts: monitor.verdicts(),
-            records: traces.records(),
-            skipped: traces.skipped().to_vec(),
-            unseen_fields: traces.unseen_fields().map(|field| field.path.clone()).collect(),
+            counters: monitor.counters().clone(),
             memory: monitor.memory(),
             memory_budget: self.bounds.budget,
             stored_bytes: self.store.as_ref().map_or(0, Store::bytes),
@@ -328,8 +337,8 @@ impl Engine {
     /// Stores how far the alerts got, and gives the final verdicts.
     pub fn close(mut self) -> Result<Vec<Verdict>> {
         self.commit()?;
-        self.audit.look(&self.state.monitor, true);
         let verdicts = self.state.monitor.verdicts();
+        self.warner.warn(&verdicts, true);
         // The process is about to end, and freeing millions of traces one by one would only delay that.
         std::mem::forget(self.state);
         Ok(verdicts)

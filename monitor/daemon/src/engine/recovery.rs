@@ -7,11 +7,12 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use anyhow::Result;
-use hypermon_core::Monitor;
+use hypermon_core::{KINDS, Monitor};
 use hypermon_outcome::{Finding, Kind};
 use hypermon_specs::Spec;
+use hypermon_traces::Options;
 
-use super::state::{State, options};
+use super::state::State;
 use crate::revisions::Revisions;
 use crate::store::{Entry, Reader};
 
@@ -31,7 +32,7 @@ pub(super) fn recover(spec: Arc<Spec>, reader: &mut Reader) -> Result<Recovered>
         Entry::Trace(scope, trace) => Some((scope, trace)),
         _ => None,
     });
-    let monitor = Monitor::restore(spec, options(head.secret), &head.monitor, traces);
+    let monitor = Monitor::restore(spec, Options::live(head.secret), KINDS, &head.monitor, traces);
     monitor.validate()?;
     let mut state = State::around(monitor, head.secret, &head.revisions);
     state.last_cursor = head.last_cursor;
@@ -48,7 +49,7 @@ pub(super) fn recover(spec: Arc<Spec>, reader: &mut Reader) -> Result<Recovered>
                 state.feed.publish(std::mem::take(&mut state.unpublished));
                 state.feed.trim();
             }
-            Entry::Models(saved) => state.monitor.recall_model_findings(saved),
+            Entry::Examiners(saved) => state.monitor.recall(saved),
             Entry::Clock { .. } => news.extend(told.sift(state.monitor.take_findings())),
             _ => {}
         }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use hypermon_adapters::tail::Checkpoint;
-use hypermon_core::{Monitor, Turns, fresh_secret};
+use hypermon_core::{KINDS, Monitor, Turns, fresh_secret};
 use hypermon_outcome::Finding;
 use hypermon_server::feed::{Announced, Feed};
 use hypermon_specs::Spec;
@@ -28,14 +28,10 @@ pub(super) struct State {
     pub unpublished: Vec<Announced>,
 }
 
-pub(super) fn options(secret: [u8; 32]) -> Options {
-    Options { secret, ..Options::default() }
-}
-
 impl State {
     pub fn fresh(spec: Arc<Spec>) -> Result<Self> {
         let secret = fresh_secret()?;
-        let monitor = Monitor::new(spec, options(secret));
+        let monitor = Monitor::new(spec, Options::live(secret), KINDS);
         monitor.validate()?;
         Ok(Self::around(monitor, secret, &Revisions::default()))
     }
@@ -64,7 +60,7 @@ impl State {
                 self.last_cursor = self.last_cursor.max(finding.cursor);
                 self.unpublished.push(finding);
             }
-            Entry::Delivered { .. } | Entry::Models(_) | Entry::Head(_) | Entry::Trace(..) | Entry::Complete => {}
+            Entry::Delivered { .. } | Entry::Examiners(_) | Entry::Head(_) | Entry::Trace(..) | Entry::Complete => {}
         }
     }
 
@@ -81,16 +77,13 @@ impl State {
             }
         }
         let mut turns = Turns::default();
-        sources
-            .iter()
-            .zip(0..)
-            .for_each(|(source, place)| turns.add(place, self.monitor.traces().first_time(&source[0])));
+        sources.iter().zip(0..).for_each(|(source, place)| turns.add(place, self.monitor.first_time(&source[0])));
         while let Some((place, until)) = turns.next() {
             let source = &mut sources[place];
             if self.monitor.push_until(&mut source[0], until).is_none() {
                 source.pop_front();
             }
-            source.front().into_iter().for_each(|batch| turns.add(place, self.monitor.traces().first_time(batch)));
+            source.front().into_iter().for_each(|batch| turns.add(place, self.monitor.first_time(batch)));
         }
     }
 
@@ -102,7 +95,7 @@ impl State {
 
     /// Goes on under another spec, and says what became of the properties. An error changes nothing.
     pub fn change_spec(&mut self, spec: Arc<Spec>) -> Result<String> {
-        let monitor = self.monitor.under(spec, options(self.secret));
+        let monitor = self.monitor.under(spec);
         monitor.validate()?;
         self.monitor = monitor;
         let next = self.revisions.succeed(self.monitor.identities());
@@ -112,11 +105,11 @@ impl State {
     }
 
     pub fn snapshot(&self) -> impl Iterator<Item = Entry<'_>> {
-        let (traces, feed) = (self.monitor.traces(), &self.feed);
+        let feed = &self.feed;
         let (secret, last_cursor, revisions) = (self.secret, self.last_cursor, self.revisions.clone());
         [Entry::Head(Box::new(Head { secret, last_cursor, revisions, monitor: self.monitor.save() }))]
             .into_iter()
-            .chain(traces.saved_traces().map(|(scope, trace)| Entry::Trace(scope, trace)))
+            .chain(self.monitor.saved_traces().map(|(scope, trace)| Entry::Trace(scope, trace)))
             .chain(self.keys.iter().map(Entry::Key))
             .chain(self.offsets.iter().map(|offsets| Entry::Offsets(Cow::Borrowed(offsets))))
             .chain(feed.after(0, usize::MAX).into_iter().chain(self.unpublished.iter().cloned()).map(Entry::Finding))

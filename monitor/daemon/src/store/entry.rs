@@ -1,11 +1,12 @@
-//! What frames hold, in postcard. Stores outlive releases: variants may only be appended, and no type here may change.
+//! What frames hold in format version 2, in postcard. Once it is released, variants may only be appended.
 
 use std::borrow::Cow;
 
 use hypermon_adapters::tail::Checkpoint;
 use hypermon_server::feed::Announced;
 use hypermon_server::handle::Key;
-use hypermon_traces::{Prepared, Saved, SavedTrace};
+use hypermon_stored as stored;
+use hypermon_traces::Prepared;
 use serde::{Deserialize, Serialize};
 
 use crate::revisions::Revisions;
@@ -15,7 +16,7 @@ pub(crate) enum Entry<'a> {
     /// Opens the snapshot. Its traces follow at once.
     Head(Box<Head>),
     /// A retained trace, and the number of its scope.
-    Trace(u32, SavedTrace),
+    Trace(u32, stored::Trace),
     /// Ends the snapshot and begins the log.
     Complete,
     Clock {
@@ -30,8 +31,8 @@ pub(crate) enum Entry<'a> {
         printed: u64,
         posted: u64,
     },
-    /// Which findings about models stand, in JSON.
-    Models(String),
+    /// What a replay of the log would not bring back, such as which findings about models stand.
+    Examiners(Vec<stored::Examiner>),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -40,7 +41,7 @@ pub(crate) struct Head {
     pub secret: [u8; 32],
     pub last_cursor: u64,
     pub revisions: Revisions,
-    pub monitor: Saved,
+    pub monitor: stored::Monitor,
 }
 
 impl Entry<'_> {

@@ -3,6 +3,7 @@
 mod entry;
 mod frames;
 mod reader;
+mod v1;
 
 use std::fs::{self, File, OpenOptions, TryLockError};
 use std::io::{self, Write};
@@ -14,7 +15,7 @@ pub(super) use entry::{Entry, Head};
 pub(super) use reader::Reader;
 
 const MAGIC: &[u8; 16] = b"hypermon state\n\0";
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 const PREAMBLE_BYTES: usize = MAGIC.len() + size_of::<u32>();
 const SNAPSHOT_FRAME_BYTES: usize = 1 << 20;
 

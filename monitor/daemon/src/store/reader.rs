@@ -7,11 +7,12 @@ use std::path::PathBuf;
 use anyhow::{Context, Error, Result, anyhow, bail};
 
 use super::frames::{Frame, Frames};
-use super::{Entry, MAGIC, PREAMBLE_BYTES, VERSION};
+use super::{Entry, MAGIC, PREAMBLE_BYTES, VERSION, v1};
 
 /// Yields the entries up to the end or the first fault, which [`Reader::finish`] then reports.
 pub(crate) struct Reader {
     path: PathBuf,
+    version: u32,
     frames: Frames<BufReader<File>>,
     payload: Vec<u8>,
     taken: usize,
@@ -29,16 +30,16 @@ impl Reader {
         let (file_length, mut input, mut preamble) = (file.metadata()?.len(), BufReader::new(file), Vec::new());
         let offset = PREAMBLE_BYTES as u64;
         input.by_ref().take(offset).read_to_end(&mut preamble).with_context(|| format!("cannot read {name}"))?;
-        match preamble.strip_prefix(MAGIC).and_then(|rest| rest.try_into().ok()).map(u32::from_le_bytes) {
-            Some(VERSION) => {}
+        let version = match preamble.strip_prefix(MAGIC).and_then(|rest| rest.try_into().ok()).map(u32::from_le_bytes) {
+            Some(version @ 1..=VERSION) => version,
             Some(version) if version > VERSION => bail!(
                 "{name} has format version {version}, and this release reads only up to {VERSION}\n\
                  It is unchanged. Run the newer hypermon that wrote it."
             ),
             _ => return Err(damage(&path, 0)),
-        }
+        };
         let frames = Frames { input, offset, file_length };
-        Ok(Some(Self { path, frames, payload: Vec::new(), taken: 0, snapshot_bytes: None, end: None }))
+        Ok(Some(Self { path, version, frames, payload: Vec::new(), taken: 0, snapshot_bytes: None, end: None }))
     }
 
     fn read(&mut self) -> Result<Option<Entry<'static>>> {
@@ -50,12 +51,17 @@ impl Reader {
                 Frame::End | Frame::Damaged => return Err(self.damage()),
             }
         }
-        let (entry, rest) = postcard::take_from_bytes(&self.payload[self.taken..]).map_err(|_| self.damage())?;
+        let (entry, rest) = decode(self.version, &self.payload[self.taken..]).ok_or_else(|| self.damage())?;
         self.taken = self.payload.len() - rest.len();
         if matches!(entry, Entry::Complete) {
             self.snapshot_bytes = Some(self.frames.offset);
         }
         Ok(Some(entry))
+    }
+
+    /// Whether an earlier release wrote it.
+    pub fn is_outdated(&self) -> bool {
+        self.version < VERSION
     }
 
     pub fn damage(&self) -> Error {
@@ -82,6 +88,15 @@ impl Iterator for Reader {
         }
         None
     }
+}
+
+/// The first entry, and the bytes after it.
+fn decode(version: u32, bytes: &[u8]) -> Option<(Entry<'static>, &[u8])> {
+    if version == VERSION {
+        return postcard::take_from_bytes(bytes).ok();
+    }
+    let (entry, rest): (v1::Entry, _) = postcard::take_from_bytes(bytes).ok()?;
+    Some((entry.migrate().ok()?, rest))
 }
 
 fn damage(path: &std::path::Path, offset: u64) -> Error {

@@ -7,7 +7,6 @@ use hypermon_outcome::words::counted;
 use hypermon_outcome::{Finding, ModelState, Truth};
 use hypermon_specs::{ModelProperty, ModelSource, ModelSpec, Value};
 use hypermon_strategy::{Checked, Error, Mistake, Model, Question, StateId, StateSet, check, forgetting, review};
-use serde::{Deserialize, Serialize};
 
 use super::scene::Scene;
 use crate::formula::{advice, options};
@@ -18,29 +17,21 @@ fn most_findings(scene: &Scene<'_>) -> usize {
 }
 
 /// Only the findings are saved, since the next snapshot tells the rest.
-#[derive(Clone, Default, Serialize, Deserialize)]
-#[serde(default)]
-pub(crate) struct Standing {
+#[derive(Clone, Default)]
+pub(crate) struct Ruling {
     pub open: Vec<Arc<Open>>,
     pub cleared: u64,
-    #[serde(skip)]
     pub verdict: Truth,
-    #[serde(skip)]
     pub involved: u64,
-    #[serde(skip)]
     pub gave_up: Option<String>,
-    #[serde(skip)]
     pub caveats: Vec<String>,
     /// The reasons to doubt a pass.
-    #[serde(skip)]
     pub mistakes: Vec<Mistake>,
     /// The violating states of a given model, in order.
-    #[serde(skip)]
     pub violating: Option<(Arc<Model>, Arc<[StateId]>)>,
 }
 
 /// A finding that has been raised and not cleared.
-#[derive(Serialize, Deserialize)]
 pub(crate) struct Open {
     pub state: ModelState,
     pub snapshot: u64,
@@ -58,19 +49,19 @@ fn identity<'a>(spec: &ModelSpec, state: &'a ModelState) -> (&'a str, &'a [(Stri
 }
 
 pub(super) struct Ledger {
-    pub standing: Standing,
+    pub ruling: Ruling,
     /// The state of each open finding, unless states have been numbered anew since.
     states: Option<Vec<Option<StateId>>>,
     /// By state, where it is known. A given model's answers last as long as the model does.
     holds: Vec<Option<bool>>,
     warnings: Vec<String>,
-    /// How many states had been judged when the standing's mistakes were looked for.
+    /// How many states had been judged when the ruling's mistakes were looked for.
     reviewed: Option<usize>,
 }
 
 impl Ledger {
-    pub fn new(standing: Standing) -> Self {
-        Self { standing, states: None, holds: Vec::new(), warnings: Vec::new(), reviewed: None }
+    pub fn new(ruling: Ruling) -> Self {
+        Self { ruling, states: None, holds: Vec::new(), warnings: Vec::new(), reviewed: None }
     }
 
     /// A check that gives up leaves the findings as they are.
@@ -86,29 +77,29 @@ impl Ledger {
             self.holds = vec![None; scene.model.state_count()];
             self.reviewed = None;
         }
-        self.standing.violating = None;
+        self.ruling.violating = None;
         let outcome = self.decide(property, scene, findings);
-        let standing = &mut self.standing;
-        (standing.verdict, standing.involved, standing.gave_up) = match outcome {
+        let ruling = &mut self.ruling;
+        (ruling.verdict, ruling.involved, ruling.gave_up) = match outcome {
             Ok(0) if scene.present.is_empty() => (Truth::Unknown, 0, None),
             Ok(0) => (Truth::True, 0, None),
             Ok(violating) => (Truth::False, violating, None),
             Err(Error::GaveUp(gave_up)) => (Truth::Unknown, 0, Some(advice(&gave_up))),
             Err(Error::Invalid(mistake)) => (Truth::Unknown, 0, Some(mistake.message)),
         };
-        standing.caveats = self.warnings.clone();
+        ruling.caveats = self.warnings.clone();
         if scene.learned.is_some() && property.formula.looks_ahead() {
             let dead_ends = scene.present.iter().filter(|&&state| scene.model.edges(state).len() == 0).count() as u64;
             let caveat = || format!("it rests on {} with no observed successor", counted(dead_ends, "state"));
-            standing.caveats.extend((dead_ends > 0).then(caveat));
+            ruling.caveats.extend((dead_ends > 0).then(caveat));
             if matches!(&scene.spec.source, ModelSource::Learned(learning) if !learning.remembering.is_empty()) {
-                standing
+                ruling
                     .caveats
                     .push("an agent remembers, so steps of different traces join only after the same history".into());
             }
         }
-        standing.caveats.extend(forgetting(&scene.model, &property.formula));
-        if standing.verdict == Truth::True {
+        ruling.caveats.extend(forgetting(&scene.model, &property.formula));
+        if ruling.verdict == Truth::True {
             self.review(property, scene);
         }
     }
@@ -119,7 +110,7 @@ impl Ledger {
         let states = StateSet::of(self.holds.len(), judged);
         if self.reviewed.replace(states.len()) != Some(states.len()) {
             let question = Question { formula: &property.formula, states: &states, holds: true };
-            self.standing.mistakes = review(&scene.model, &question, &options(&scene.spec.settings));
+            self.ruling.mistakes = review(&scene.model, &question, &options(&scene.spec.settings));
         }
     }
 
@@ -159,9 +150,9 @@ impl Ledger {
             notice.cleared = true;
             notice
         };
-        let (standing, mut now) = (&mut self.standing, Vec::new());
-        standing.cleared += (states.len() - kept.len() + fleeting.len()) as u64;
-        for (open, state) in std::mem::take(&mut standing.open).into_iter().zip(states) {
+        let (ruling, mut now) = (&mut self.ruling, Vec::new());
+        ruling.cleared += (states.len() - kept.len() + fleeting.len()) as u64;
+        for (open, state) in std::mem::take(&mut ruling.open).into_iter().zip(states) {
             let Some(state) = state.filter(stands) else {
                 findings.push(clear(&open));
                 continue;
@@ -178,9 +169,9 @@ impl Ledger {
             if stands(&state) { now.push((Arc::new(open), Some(state))) } else { findings.push(clear(&open)) }
         }
         let (open, states) = now.into_iter().unzip();
-        (standing.open, self.states) = (open, Some(states));
+        (ruling.open, self.states) = (open, Some(states));
         if scene.learned.is_none() && !violating.is_empty() {
-            standing.violating = Some((scene.model.clone(), violating[..].into()));
+            ruling.violating = Some((scene.model.clone(), violating[..].into()));
         }
         Ok(violating.len() as u64)
     }
@@ -204,8 +195,8 @@ impl Ledger {
     /// Each open finding's state, if it is among `candidates`.
     fn locate(&self, scene: &Scene<'_>, candidates: &[StateId]) -> Vec<Option<StateId>> {
         let sought: HashMap<_, usize> =
-            self.standing.open.iter().map(|open| open.identity(scene.spec)).zip(0..).collect();
-        let mut states = vec![None; self.standing.open.len()];
+            self.ruling.open.iter().map(|open| open.identity(scene.spec)).zip(0..).collect();
+        let mut states = vec![None; self.ruling.open.len()];
         for &state in candidates.iter().filter(|_| !sought.is_empty()) {
             if let Some(&place) = sought.get(&identity(scene.spec, &scene.state(state))) {
                 states[place].get_or_insert(state);

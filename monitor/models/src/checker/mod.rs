@@ -14,7 +14,7 @@ use hypermon_strategy::Model;
 use super::snapshot::{Content, Growth, Snapshot};
 pub(super) use learned::Learned;
 use ledger::Ledger;
-pub(super) use ledger::{Open, Standing};
+pub(super) use ledger::{Open, Ruling};
 use scene::Scene;
 
 pub(super) struct Checker {
@@ -34,7 +34,7 @@ pub(super) struct Report {
     pub states: u64,
     pub transitions: u64,
     /// One for each property.
-    pub standings: Vec<Standing>,
+    pub rulings: Vec<Ruling>,
     pub findings: Vec<Finding>,
     pub took: Duration,
 }
@@ -48,15 +48,15 @@ pub(super) fn origin(spec: &ModelSpec) -> Origin {
 }
 
 impl Checker {
-    /// It goes on from `standings`, one for each property.
-    pub fn new(spec: Arc<ModelSpec>, fields: Arc<[String]>, standings: &[Standing]) -> Self {
+    /// It goes on from `rulings`, one for each property.
+    pub fn new(spec: Arc<ModelSpec>, fields: Arc<[String]>, rulings: &[Ruling]) -> Self {
         Self {
             spec,
             fields,
             learned: None,
             is_afresh: false,
             given: None,
-            ledgers: standings.iter().cloned().map(Ledger::new).collect(),
+            ledgers: rulings.iter().cloned().map(Ledger::new).collect(),
         }
     }
 
@@ -88,7 +88,7 @@ impl Checker {
             snapshot: number,
             states: scene.model.state_count() as u64,
             transitions: scene.model.edge_count() as u64 + scene.learned.map_or(0, |learned| learned.unsent_edges),
-            standings: self.ledgers.iter().map(|ledger| ledger.standing.clone()).collect(),
+            rulings: self.ledgers.iter().map(|ledger| ledger.ruling.clone()).collect(),
             findings,
             took: started.elapsed(),
         }

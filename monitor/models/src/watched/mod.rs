@@ -1,6 +1,7 @@
 //! One model of a running monitor: what feeds it, when it is snapshotted, and where its properties stand.
 
 mod doubts;
+mod examiner;
 mod rebuild;
 mod verdict;
 
@@ -10,11 +11,11 @@ use std::time::Instant;
 
 use anyhow::Result;
 use hypermon_outcome::Finding;
-use hypermon_specs::{ModelSource, ModelSpec, Scope, SlotId, Value};
-use hypermon_traces::{Row, Step, TraceId, kept_slots};
-use serde::{Deserialize, Serialize};
+use hypermon_specs::{ModelSource, ModelSpec, Scope, SlotId};
+use hypermon_stored::ModelCounts as Counts;
+use hypermon_traces::{News, Options, Row, Snapshots, TraceId, TraceView, kept_slots};
 
-use super::checker::{Checker, Learned, Report, Standing};
+use super::checker::{Checker, Learned, Report, Ruling};
 use super::conformance::Conformance;
 use super::file::{Given, Unread};
 use super::formula::{options, validate};
@@ -23,11 +24,11 @@ use super::learner::Learner;
 use super::snapshot::{Content, Sighting, Snapshot};
 use super::tracker::{Progress, Tracker};
 use rebuild::Rebuild;
-pub(super) use rebuild::Saved;
 
-pub(super) struct Watched {
+pub(super) struct ModelExaminer {
     pub spec: Arc<ModelSpec>,
-    replay: bool,
+    snapshots: Snapshots,
+    follows_file: bool,
     /// The slots that a step's values stand for.
     kept: Vec<SlotId>,
     /// The field that `track` names.
@@ -51,22 +52,12 @@ pub(super) struct Watched {
     handoff: Option<Handoff>,
     /// The number, states and transitions of the newest snapshot that has been checked.
     checked: [u64; 3],
-    standings: Vec<Standing>,
+    rulings: Vec<Ruling>,
     findings: Vec<Finding>,
 }
 
-#[derive(Clone, Copy, Default, Serialize, Deserialize)]
-#[serde(default)]
-struct Counts {
-    traces: u64,
-    events: u64,
-    evicted: u64,
-    snapshots: u64,
-    skipped: u64,
-}
-
-impl Watched {
-    pub fn new(spec: Arc<ModelSpec>, scope: Option<&Scope>, replay: bool) -> Self {
+impl ModelExaminer {
+    pub fn new(spec: Arc<ModelSpec>, scope: Option<&Scope>, options: &Options) -> Self {
         let fields: Arc<[String]> = spec
             .tracking()
             .zip(scope)
@@ -79,7 +70,8 @@ impl Watched {
             None
         };
         let mut watched = Self {
-            replay,
+            snapshots: options.snapshots,
+            follows_file: options.follows_model_files,
             kept: scope.map(kept_slots).unwrap_or_default(),
             learner: None,
             changed: given.is_some(),
@@ -97,7 +89,7 @@ impl Watched {
             paused: false,
             handoff: None,
             checked: [0; 3],
-            standings: vec![Standing::default(); spec.properties.len()],
+            rulings: vec![Ruling::default(); spec.properties.len()],
             findings: Vec::new(),
             spec,
         };
@@ -121,7 +113,7 @@ impl Watched {
         }
     }
 
-    pub fn validate(&self) -> Result<()> {
+    fn check_fit(&self) -> Result<()> {
         match (&self.spec.source, &self.given) {
             (ModelSource::Learned(learning), _) => Ok(validate(&self.spec, &Learned::new(learning).model())?),
             (_, Some(Given { model: Err(Unread::Mistake(mistake)), .. })) => Err((**mistake).clone().into()),
@@ -129,33 +121,37 @@ impl Watched {
         }
     }
 
-    pub fn begin(&mut self, trace: TraceId, key: &[Value]) {
-        let is_read = trace >= self.first_trace;
+    fn read(&mut self, news: &News<'_>) {
+        news.begun().for_each(|trace| self.begin(trace));
+        let rows: Cow<'_, [Row<'_>]> = match self.first_trace {
+            TraceId::FIRST => news.rows.into(),
+            first => news.rows.iter().copied().filter(|row| row.trace.id() >= first).collect(),
+        };
+        match self.learner {
+            Some(_) => self.learn(&rows),
+            None => rows.iter().for_each(|row| self.track(row)),
+        }
+    }
+
+    fn begin(&mut self, trace: TraceView<'_>) {
+        let is_read = trace.id() >= self.first_trace;
         let counts = self.rebuild.as_mut().map_or(&mut self.counts, |rebuild| &mut rebuild.retold);
         counts.traces += 1;
         counts.evicted += u64::from(!is_read);
         if let Some((tracker, conformance)) = self.tracker.as_mut().zip(self.conformance.as_mut()).filter(|_| is_read) {
-            tracker.begin(trace, key);
-            conformance.retry(trace);
+            tracker.begin(trace.id(), trace.key());
+            conformance.retry(trace.id());
         }
     }
 
-    pub fn is_learned(&self) -> bool {
-        self.learner.is_some()
-    }
-
-    pub fn learn(&mut self, rows: &[Row<'_>]) {
-        let rows: Cow<'_, [Row<'_>]> = match self.first_trace {
-            TraceId::FIRST => rows.into(),
-            first => rows.iter().copied().filter(|row| row.trace() >= first).collect(),
-        };
-        let mut rest = &rows[..];
+    fn learn(&mut self, rows: &[Row<'_>]) {
+        let mut rest = rows;
         while !rest.is_empty() {
             let until_look = self.events_until_look();
             let Some(learner) = &mut self.learner else { return };
             let (now, later) = rest.split_at(until_look.min(rest.len() as u64) as usize);
             self.changed |= learner.learn(now);
-            if self.replay && learner.growth_size() >= SENT_AHEAD_AT_ONCE {
+            if self.snapshots == Snapshots::ByEvents && learner.growth_size() >= SENT_AHEAD_AT_ONCE {
                 let growth = learner.take_growth();
                 self.handoff().send_ahead(growth);
             }
@@ -171,7 +167,7 @@ impl Watched {
     fn events_until_look(&self) -> u64 {
         let until_next = |events: u64, stride: u64| stride - events % stride;
         match (self.spec.settings.pace, self.snapshot_at) {
-            _ if !self.replay || self.rebuild.is_some() => u64::MAX,
+            _ if self.snapshots == Snapshots::WhenIdle || self.rebuild.is_some() => u64::MAX,
             (Some(pace), Some(at)) => match (self.counts.events - at).checked_sub(pace) {
                 None => pace - (self.counts.events - at),
                 Some(overdue) => until_next(overdue, pace.clamp(1, LEARNED_AT_ONCE)),
@@ -185,12 +181,9 @@ impl Watched {
         self.rebuild.as_mut().map_or(&mut self.counts, |rebuild| &mut rebuild.retold).events += events;
     }
 
-    pub fn step(&mut self, step: &Step<'_>) {
-        if step.trace < self.first_trace || self.is_learned() {
-            return;
-        }
+    fn track(&mut self, row: &Row<'_>) {
         self.count_events(1);
-        match self.tracker.as_mut().map(|tracker| tracker.step(step)).zip(self.conformance.as_mut()) {
+        match self.tracker.as_mut().map(|tracker| tracker.step(row)).zip(self.conformance.as_mut()) {
             Some((Progress::Followed(changed), _)) => self.changed |= changed,
             Some((Progress::Deviated(deviation), conformance)) => {
                 self.findings.extend(conformance.note(*deviation, self.counts.snapshots));
@@ -201,12 +194,16 @@ impl Watched {
     }
 
     fn snapshot_if_due(&mut self) {
-        if self.replay && self.changed && self.rebuild.is_none() && self.has_waited_for(self.replay_pace()) {
+        if self.snapshots == Snapshots::ByEvents
+            && self.changed
+            && self.rebuild.is_none()
+            && self.has_waited_for(self.event_pace())
+        {
             self.snapshot(false);
         }
     }
 
-    fn replay_pace(&self) -> u64 {
+    fn event_pace(&self) -> u64 {
         let size = || self.learner.as_ref().map_or(0, Learner::size) + self.tracker.as_ref().map_or(0, Tracker::size);
         self.spec.settings.pace.unwrap_or_else(|| usual_pace(size()))
     }
@@ -215,19 +212,16 @@ impl Watched {
         self.snapshot_at.is_none_or(|at| self.counts.events - at >= events)
     }
 
-    pub fn resume(&mut self) {
-        self.paused = false;
-    }
-
+    /// Takes in the checks that have ended, and takes a snapshot if one is due.
     /// A replay takes only a given model's first snapshot here, because batches end where the input happens to pause.
-    pub fn tend(&mut self) {
-        if !self.replay {
-            self.wait(Some(Instant::now()));
+    fn exchange_with_checker(&mut self) {
+        if self.snapshots == Snapshots::WhenIdle {
+            self.await_reports(Some(Instant::now()));
         }
         let is_due = match (&self.handoff, self.spec.settings.pace) {
             _ if self.paused || !self.changed => false,
             (None, _) if self.given.is_some() => true,
-            _ if self.replay => false,
+            _ if self.snapshots == Snapshots::ByEvents => false,
             (_, Some(events)) => self.has_waited_for(events),
             (handoff, None) => handoff.as_ref().is_none_or(Handoff::has_rested),
         };
@@ -237,8 +231,8 @@ impl Watched {
     }
 
     /// Takes a snapshot of any change, whatever the pace.
-    pub fn flush(&mut self, input_is_over: bool) {
-        let last = input_is_over && self.replay;
+    fn flush(&mut self, input_is_over: bool) {
+        let last = input_is_over && self.snapshots == Snapshots::ByEvents;
         if self.changed || (last && self.spec.scope.is_some()) {
             self.snapshot(last);
         }
@@ -258,7 +252,7 @@ impl Watched {
             _ => return,
         };
         let snapshot = Snapshot { number: self.counts.snapshots, last, content };
-        if !self.replay {
+        if self.snapshots == Snapshots::WhenIdle {
             self.counts.skipped += u64::from(self.handoff().overtake(snapshot));
         } else if let Some(report) = self.handoff().send(snapshot) {
             self.take_in(report);
@@ -266,12 +260,12 @@ impl Watched {
     }
 
     fn handoff(&mut self) -> &mut Handoff {
-        let checker = || Checker::new(self.spec.clone(), self.fields.clone(), &self.standings);
+        let checker = || Checker::new(self.spec.clone(), self.fields.clone(), &self.rulings);
         self.handoff.get_or_insert_with(|| Handoff::start(checker()))
     }
 
     /// Takes in the reports that come before the deadline, and says whether that was all of them.
-    pub fn wait(&mut self, deadline: Option<Instant>) -> bool {
+    fn await_reports(&mut self, deadline: Option<Instant>) -> bool {
         while let Some(report) = self.handoff.as_mut().and_then(|handoff| handoff.receive(deadline)) {
             self.take_in(report);
         }
@@ -279,21 +273,13 @@ impl Watched {
     }
 
     fn take_in(&mut self, report: Report) {
-        (self.checked, self.standings) = ([report.snapshot, report.states, report.transitions], report.standings);
+        (self.checked, self.rulings) = ([report.snapshot, report.states, report.transitions], report.rulings);
         self.findings.extend(report.findings);
     }
 
-    pub fn take_findings(&mut self) -> Vec<Finding> {
-        std::mem::take(&mut self.findings)
-    }
-
     /// The states and transitions of a given model.
-    pub fn given_size(&self) -> Option<[u64; 2]> {
+    fn given_size(&self) -> Option<[u64; 2]> {
         let model = self.given.as_ref()?.model.as_ref().ok()?;
         Some([model.state_count() as u64, model.edge_count() as u64])
-    }
-
-    pub fn bytes(&self) -> usize {
-        self.learner.as_ref().map_or(0, Learner::bytes) + self.tracker.as_ref().map_or(0, Tracker::bytes)
     }
 }

@@ -79,7 +79,10 @@ impl Receipt {
             rejected: unparsed().count() as u64,
             skipped: 0,
             duplicate: false,
-            errors: unparsed().take(LISTED_ERRORS).cloned().map(|(line, reason)| LineError { line, reason }).collect(),
+            errors: unparsed()
+                .take(LISTED_ERRORS)
+                .map(|bad| LineError { line: bad.line, reason: bad.reason.clone() })
+                .collect(),
         }
     }
 }

@@ -3,20 +3,23 @@
 use axum::extract::State;
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
-use hypermon_outcome::{SkipKind, Truth, Verdict};
+use hypermon_audit::unseen_fields;
+use hypermon_outcome::{Truth, Verdict};
+use hypermon_specs::ConcernKind;
 use prometheus::{GaugeVec, IntCounterVec, Opts, Registry, TextEncoder};
 
 use super::{Refusal, Shared};
 use crate::handle::{Handle, Report};
 
 /// Each is listed even at zero, since `increase` misses the first step of a series that was absent.
-const SKIP_KINDS: [(SkipKind, &str); 6] = [
-    (SkipKind::Unparsed, "unparsed"),
-    (SkipKind::NoKey, "no_key"),
-    (SkipKind::NoTime, "no_time"),
-    (SkipKind::BadRepeat, "bad_repeat"),
-    (SkipKind::Late, "late"),
-    (SkipKind::OutOfOrder, "out_of_order"),
+const SKIP_KINDS: [ConcernKind; 7] = [
+    ConcernKind::Unparsed,
+    ConcernKind::NoKey,
+    ConcernKind::NoTime,
+    ConcernKind::BadRepeat,
+    ConcernKind::Late,
+    ConcernKind::OutOfOrder,
+    ConcernKind::NotANumber,
 ];
 
 pub(super) async fn scrape(State(context): Shared) -> Result<Response, Refusal> {
@@ -34,16 +37,17 @@ fn render(report: &Report, handle: &Handle) -> prometheus::Result<String> {
     per_property("violated", "1 if the property's verdict is false.", |one| (one.verdict == Truth::False).into())?;
     per_property("gave_up", "1 if the property is no longer checked in full.", |one| one.gave_up.is_some().into())?;
     per_property("vacuous", "1 while no two traces have been comparable.", |one| one.vacuous.into())?;
+    per_property("concerns", "Reasons to doubt a pass.", |one| one.concerns.len() as u64)?;
     per_property("involved", "Traces, or states of a model, that decide the property.", |one| one.involved)?;
     per_property("findings_total", "Findings.", |one| one.findings)?;
     per_property("traces_total", "Traces that the property has read.", |one| one.traces)?;
     per_property("events_total", "Events that the property has read.", |one| one.events)?;
     per_property("evicted_traces_total", "Traces that are no longer compared with new ones.", |one| one.evicted)?;
 
-    let skipped = |kind| report.skipped.iter().find(|skipped| skipped.kind == kind).map_or(0, |skipped| skipped.count);
-    let skips = SKIP_KINDS.iter().map(|&(kind, name)| (vec![name], skipped(kind)));
+    let skips = SKIP_KINDS.iter().map(|&kind| (vec![kind.name()], report.counters.doubted(kind)));
     page.family("skipped_records_total", "Records that were not taken as they came.", &["reason"], skips)?;
-    let unseen = report.unseen_fields.iter().map(|field| (vec![field.as_str()], 1));
+    let reading = handle.reading();
+    let unseen = unseen_fields(&reading.spec, &report.counters).map(|field| (vec![field.path.as_str()], 1));
     page.family("unseen_field", "1 for a field that the spec needs and no record has had.", &["field"], unseen)?;
     let refused = meters.refused_requests.lock().map(|refused| refused.clone()).unwrap_or_default();
     let refused: Vec<_> = refused.into_iter().map(|(code, count)| (code.to_string(), count)).collect();
@@ -52,7 +56,7 @@ fn render(report: &Report, handle: &Handle) -> prometheus::Result<String> {
     page.family("build_info", "Always 1.", &["version"], [(vec![env!("CARGO_PKG_VERSION")], 1)].into_iter())?;
 
     for (name, help, value) in [
-        ("records_total", "Records that parsed.", report.records),
+        ("records_total", "Records that parsed.", report.counters.records),
         ("dropped_messages_total", "Messages that were dropped before parsing.", meters.dropped_messages.get()),
         ("open_files", "Followed files that are open.", meters.open_files.get()),
         ("memory_bytes", "An estimate of the memory that retained traces take.", report.memory as u64),

@@ -1,10 +1,11 @@
 //! What is wrong with a model itself, whatever is asked of it.
 
+use hypermon_specs::ConcernKind;
 use hypermon_specs::{Span, Value};
 
 use super::Model;
 use crate::spelling::listed;
-use crate::{Mistake, MistakeKind, Rows, StateSet};
+use crate::{Mistake, Rows, StateSet};
 
 /// The most flaws of one kind that are told.
 pub(crate) const MOST_FLAWS: usize = 5;
@@ -48,7 +49,7 @@ impl Flaws {
 
         let unmeant = meant.complement();
         let complaints = unmeant.iter().filter_map(|part| parts[part as usize].complaint.as_ref());
-        let dead = complaints.take(MOST_FLAWS).map(|(span, text)| mistake_at(MistakeKind::DeadTransition, span, text));
+        let dead = complaints.take(MOST_FLAWS).map(|(span, text)| mistake_at(ConcernKind::DeadTransition, span, text));
         self.certain.iter().cloned().chain(dead).collect()
     }
 
@@ -75,11 +76,11 @@ impl Flaws {
         let message = format!(
             "{path}: no run reaches the {states} {names}; check the initial state, and add a transition that leads there"
         );
-        Self { certain: vec![Mistake::new(MistakeKind::Unreachable, message)], ..Self::default() }
+        Self { certain: vec![Mistake::new(ConcernKind::Unreachable, message)], ..Self::default() }
     }
 }
 
-pub(super) fn mistake_at(kind: MistakeKind, span: &Span, text: &str) -> Mistake {
+pub(super) fn mistake_at(kind: ConcernKind, span: &Span, text: &str) -> Mistake {
     Mistake::new(kind, format!("{}:{}: {text}", span.path(), span.line()))
 }
 

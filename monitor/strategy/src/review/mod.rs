@@ -6,13 +6,14 @@ mod values;
 
 use std::sync::Arc;
 
+use hypermon_specs::ConcernKind;
 use hypermon_specs::Expr;
 use hypermon_specs::logic::{ModelFormula, Name, Operator};
 
 use crate::logic::Context;
 use crate::model::MOST_FLAWS;
 use crate::spelling::listed;
-use crate::{Mistake, MistakeKind, Model, Options, StateSet};
+use crate::{Mistake, Model, Options, StateSet};
 use secrets::Secrets;
 use values::Ranges;
 
@@ -38,7 +39,7 @@ pub fn review(model: &Arc<Model>, question: &Question<'_>, options: &Options) ->
     review.found = model.flaws.mistakes(|variable, value| review.forbids(formula, variable, value));
     if question.states.len() == model.state_count() && model.initial.len() == 1 {
         // Where every state is asked about, none has to be reached.
-        review.found.retain(|mistake| model.is_explored() || mistake.kind != MistakeKind::Unreachable);
+        review.found.retain(|mistake| model.is_explored() || mistake.kind != ConcernKind::Unreachable);
     }
     review.names(formula);
     review.empty_variables();
@@ -82,7 +83,7 @@ struct Review<'a> {
 }
 
 impl Review<'_> {
-    fn report(&mut self, kind: MistakeKind, message: String) {
+    fn report(&mut self, kind: ConcernKind, message: String) {
         let mistake = Mistake::new(kind, message);
         if self.found.iter().filter(|known| known.kind == kind).count() < MOST_FLAWS && !self.found.contains(&mistake) {
             self.found.push(mistake);

@@ -1,12 +1,13 @@
 //! Whether there was a secret to keep.
 
 use hashbrown::HashSet;
+use hypermon_specs::ConcernKind;
 use hypermon_specs::logic::{ModelFormula, Operator, Uncertainty};
 use hypermon_specs::{Expr, Value};
 
 use super::Review;
 use crate::model::ABSENT;
-use crate::{MistakeKind, StateId, StateSet};
+use crate::{StateId, StateSet};
 
 /// The facts that a verdict needs agents not to know. Nobody knows what is false.
 #[derive(Default)]
@@ -49,7 +50,7 @@ impl Review<'_> {
         if let Some(message) =
             self.secrets.first_false.take().filter(|_| !self.secrets.any_is_true && self.found.is_empty())
         {
-            self.report(MistakeKind::TrivialQuestion, message);
+            self.report(ConcernKind::TrivialQuestion, message);
         }
     }
 
@@ -70,7 +71,7 @@ impl Review<'_> {
                 "any agent meets the bound of `{}`, since 0 bits is certainty; ask for at least 1",
                 formula.text()
             );
-            return self.report(MistakeKind::TrivialQuestion, message);
+            return self.report(ConcernKind::TrivialQuestion, message);
         }
         let [ModelFormula { operator: Operator::Atom(Expr::Leaf(name)), .. }] = &syntax.secrets[..] else { return };
         let (Some(variable), Ok(agent)) = (self.variable(&name.text), self.context.agent(&syntax.agent)) else {
@@ -106,7 +107,7 @@ impl Review<'_> {
                 "{} is in enough doubt on seeing {view} only because `{name}` may have no value; {advice}",
                 syntax.agent.text
             );
-            self.report(MistakeKind::UnsetValue, message);
+            self.report(ConcernKind::UnsetValue, message);
         }
     }
 }

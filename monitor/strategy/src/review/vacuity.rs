@@ -1,12 +1,13 @@
 //! Whether each part of a formula was put to the test.
 
+use hypermon_specs::ConcernKind;
 use hypermon_specs::logic::{Modality, ModelFormula, Operator};
 use hypermon_specs::{Expr, nearest};
 
 use super::values::tests;
 use super::{Question, Review, expressions, is_plain};
+use crate::StateSet;
 use crate::spelling::listed;
-use crate::{MistakeKind, StateSet};
 
 impl Review<'_> {
     /// The verdict needs the formula's truth to be `wanted`, and reads it in at most these `states`.
@@ -80,7 +81,7 @@ impl Review<'_> {
             ("", self.other_values(condition))
         };
         self.report(
-            MistakeKind::FalsePremise,
+            ConcernKind::FalsePremise,
             format!("{subject} {never}{place}, so the rest was not tested; {advice}"),
         );
     }
@@ -109,7 +110,7 @@ impl Review<'_> {
             if !self.occurring(variable).any(|value| value == test.constant) {
                 let (name, literal, choices) = (&test.name.text, test.constant.literal(), self.choices(variable));
                 self.report(
-                    MistakeKind::ImpossibleValue,
+                    ConcernKind::ImpossibleValue,
                     format!("`{name}` is never {literal}; write one of {choices}"),
                 );
             }
@@ -129,7 +130,7 @@ impl Review<'_> {
         };
         let message =
             format!("no transition has the event `{}`, so `{}` was not tested; {advice}", name.text, formula.text());
-        self.report(MistakeKind::FalsePremise, message);
+        self.report(ConcernKind::FalsePremise, message);
     }
 
     /// A formula that follows no transition says nothing of what comes after the initial state.
@@ -140,7 +141,7 @@ impl Review<'_> {
         }
         if self.holding(question.formula, &everywhere).is_some_and(|holding| holding != everywhere) {
             let message = "the formula speaks only of the initial state, and fails in others; to ask about every state, write `AG (...)` around it";
-            self.report(MistakeKind::TrivialQuestion, message.to_owned());
+            self.report(ConcernKind::TrivialQuestion, message.to_owned());
         }
     }
 }

@@ -4,13 +4,14 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use hashbrown::HashMap;
+use hypermon_specs::ConcernKind;
 use hypermon_specs::logic::{ModelFormula, Name, Operator};
 use hypermon_specs::{Comparison, Expr, Value, nearest};
 
 use super::{Review, expressions, spelled};
+use crate::StateId;
 use crate::model::{ABSENT, Making, VariableId};
 use crate::spelling::{is_slip, listed};
-use crate::{MistakeKind, StateId};
 
 /// By variable and code, whether some state has that value. Each takes a pass over the states, so it is made on demand.
 #[derive(Default)]
@@ -152,7 +153,7 @@ impl<'a> Review<'a> {
             let message = format!(
                 "`{text}` compares {has} with {wanted}, so no state changes its answer; `{name}` is one of {choices}"
             );
-            self.report(MistakeKind::TypeMismatch, message);
+            self.report(ConcernKind::TypeMismatch, message);
         } else if let Value::Text(word) = constant
             && test.is_equality
         {
@@ -162,9 +163,9 @@ impl<'a> Review<'a> {
                     Some(meant) => format!("did you mean {meant:?}?"),
                     None => format!("write one of {}", listed(declared.map(Value::literal))),
                 };
-                self.report(MistakeKind::ImpossibleValue, format!("{name} has no location {literal}; {advice}"));
+                self.report(ConcernKind::ImpossibleValue, format!("{name} has no location {literal}; {advice}"));
             } else if let Some(meant) = words.clone().find(|known| is_slip(word, known)) {
-                self.report(MistakeKind::NearMiss, format!("`{name}` is never {literal}; did you mean {meant:?}?"));
+                self.report(ConcernKind::NearMiss, format!("`{name}` is never {literal}; did you mean {meant:?}?"));
             }
         }
     }
@@ -184,7 +185,7 @@ impl<'a> Review<'a> {
             let message = format!(
                 "`{text}` compares {left} with {right}, so no state changes its answer; compare like with like"
             );
-            self.report(MistakeKind::TypeMismatch, message);
+            self.report(ConcernKind::TypeMismatch, message);
         }
     }
 
@@ -197,12 +198,12 @@ impl<'a> Review<'a> {
         if values.clone().all(|value| matches!(value, Value::Text(_)) && value.holds()) {
             let choices = self.choices(variable);
             let message = format!("`{name}` is text, which always counts as true; compare it with one of {choices}");
-            self.report(MistakeKind::TypeMismatch, message);
+            self.report(ConcernKind::TypeMismatch, message);
         } else if absent.holds() && values.clone().any(|value| std::ptr::eq(value, absent)) {
             let message = format!(
                 "`{name}` reads as -1 where it has no value, which counts as true; list it in `PERSISTENT`, or write `{name} == 1`"
             );
-            self.report(MistakeKind::UnsetValue, message);
+            self.report(ConcernKind::UnsetValue, message);
         } else if self.is_never_set(variable) {
             self.report_never_set(name, variable);
         }
@@ -220,7 +221,7 @@ impl<'a> Review<'a> {
     fn report_never_set(&mut self, name: &str, variable: VariableId) {
         let advice = if self.model.is_explored() { "set it in a transition" } else { "give it a 1 under `Labelling`" };
         let message = format!("nothing in the model changes `{name}` from {}; {advice}", self.choices(variable));
-        self.report(MistakeKind::ImpossibleValue, message);
+        self.report(ConcernKind::ImpossibleValue, message);
     }
 
     fn event(&mut self, name: &str) {
@@ -231,7 +232,7 @@ impl<'a> Review<'a> {
         let has_data = |event: &str| event.split(['(', ' ', '!']).next() == Some(name);
         if let Some(meant) = self.model.events().find(|event| is_slip(name, event) || has_data(event)) {
             self.report(
-                MistakeKind::NearMiss,
+                ConcernKind::NearMiss,
                 format!("no transition has the event `{name}`; did you mean `{meant}`?"),
             );
         }
@@ -245,7 +246,7 @@ impl<'a> Review<'a> {
                 let name = &variable.name;
                 let message =
                     format!("`{name}` is null in every state; check its spelling, or take it off the `state` line");
-                self.report(MistakeKind::UnsetValue, message);
+                self.report(ConcernKind::UnsetValue, message);
             }
         }
     }

@@ -1,8 +1,8 @@
 //! Mistakes that make a check pass, and sound passes that must stay calm.
 
+use hypermon_specs::ConcernKind::{self, *};
 use hypermon_specs::Value;
 use hypermon_specs::logic::ModelFormula;
-use hypermon_strategy::MistakeKind::{self, *};
 use hypermon_strategy::{Mistake, Model, ModelBuilder, Options, Question, StateSet, check, forgetting, review};
 use std::sync::Arc;
 
@@ -47,7 +47,7 @@ fn of_log(rows: &[[&str; 3]], formula: &str) -> Vec<Mistake> {
 }
 
 #[track_caller]
-fn assert_first(mistakes: &[Mistake], kind: MistakeKind, text: &str) {
+fn assert_first(mistakes: &[Mistake], kind: ConcernKind, text: &str) {
     assert!(
         mistakes.first().is_some_and(|first| first.kind == kind && first.message.contains(text)),
         "{text}: {mistakes:#?}"

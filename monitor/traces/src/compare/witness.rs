@@ -19,16 +19,8 @@ pub(super) struct Showing {
 
 impl Showing {
     pub fn new(scope: &Scope, property: &Property, layout: &Layout) -> Self {
-        let (by, lead) = match property.quantifier {
-            Quantifier::Counting { by, .. } => (by, 11),
-            _ => (None, 3),
-        };
-        let mut slots = Vec::new();
-        for slot in property.body.terms().iter().filter_map(|term| term.slot()).chain(by) {
-            if !slots.contains(&slot) {
-                slots.push(slot);
-            }
-        }
+        let lead = if matches!(property.quantifier, Quantifier::Counting { .. }) { 11 } else { 3 };
+        let slots = property.slots();
         Self {
             fields: slots.iter().map(|&slot| scope.slots[slot].name.clone()).collect(),
             columns: slots.iter().map(|&slot| layout.column(slot)).collect(),

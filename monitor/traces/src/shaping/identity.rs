@@ -2,10 +2,18 @@
 //!
 //! They follow from what is computed, not from what it is called or where it is written. Stores hold them, so they must not change.
 
-use hypermon_specs::{Expr, Line, Property, Quantifier, Scope, SlotId, TraceTerm};
+use hypermon_specs::{Bound, Expr, Line, Memory, Property, Quantifier, Scope, SlotId, TraceTerm};
 
 pub(crate) fn digest(text: &str) -> String {
     format!("#{}", &blake3::hash(text.as_bytes()).to_hex()[..16])
+}
+
+fn memory_number(memory: Memory) -> u8 {
+    match memory {
+        Memory::First => 0,
+        Memory::Previous => 1,
+        Memory::Latest => 2,
+    }
 }
 
 pub(crate) struct Identities {
@@ -29,7 +37,7 @@ impl Identities {
                 }
                 // What is remembered depends on which events the lines before it let through.
                 Line::Remember(slot, memory, expr) => {
-                    (Some(*slot), format!("{}remember {} {}", this.scope, *memory as u8, this.spell(expr)))
+                    (Some(*slot), format!("{}remember {} {}", this.scope, memory_number(*memory), this.spell(expr)))
                 }
                 Line::Where(expr) => (None, format!("where {}", this.spell(expr))),
                 Line::Repeat(expr) => (None, format!("repeat {}", this.spell(expr))),
@@ -62,7 +70,10 @@ impl Identities {
             Quantifier::Exists => "exists".into(),
             Quantifier::Counting { bound, by } => {
                 let (by, window) = (by.map_or("", |slot| &self.slots[slot]), scope.clock.window.unwrap_or(0.0));
-                format!("{bound:?} by {by} in {window}")
+                match bound {
+                    Bound::AtLeast(count) => format!("AtLeast({count}) by {by} in {window}"),
+                    Bound::AtMost(count) => format!("AtMost({count}) by {by} in {window}"),
+                }
             }
         };
         let body = property.body.spell(&|term| match *term {

@@ -3,47 +3,47 @@
 pub(crate) mod identity;
 mod numeric;
 mod prepare;
+mod prepared;
 mod program;
 mod reorder;
 mod run;
 mod runs;
-mod skips;
+mod saved;
 mod stepper;
 
 use std::sync::Arc;
 
 use hypermon_specs::Value;
-use serde::{Deserialize, Serialize};
+use hypermon_stored::Doubts;
 use smallvec::SmallVec;
 
-pub(crate) use prepare::Frames;
-pub use prepare::{Prepared, Preparer};
+pub use prepare::Preparer;
+pub(crate) use prepared::Frames;
+pub use prepared::Prepared;
 pub use program::kept_slots;
 pub(crate) use program::{Program, compared_slots};
-pub use skips::Skips;
 pub(crate) use stepper::interval;
 
 use crate::cell::Print;
+use crate::options::Closing;
 use crate::warm::BATCH;
 use crate::{Options, Step, Stream, TraceId};
-use hypermon_outcome::SkipKind;
-use identity::Remap;
+use hypermon_specs::ConcernKind;
 use reorder::{Agenda, Due, HeldRecord};
-use run::{Record, Run};
+use run::Record;
 use runs::Runs;
 use stepper::Stepper;
 
 pub(crate) struct Shaper {
     pub program: Arc<Program>,
-    /// A replay closes no interval and no window before its input ends, so the order of its records loses none.
-    replay: bool,
+    closing: Closing,
     clock: ClockState,
     held: Agenda<HeldRecord>,
     runs: Runs,
     stepper: Option<Stepper>,
 }
 
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default)]
 struct ClockState {
     /// The newest time of any record, moved on while idle.
     newest: Option<f64>,
@@ -53,23 +53,12 @@ struct ClockState {
     wall: f64,
 }
 
-/// The state of the ordered stage.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct SavedShaper {
-    clock: ClockState,
-    held: Vec<Due<HeldRecord>>,
-    cells: Vec<String>,
-    runs: Vec<Run>,
-    next_trace: TraceId,
-    stepper: Option<Stepper>,
-}
-
 impl Shaper {
     pub fn new(program: Arc<Program>, options: &Options) -> Self {
         let stepper = program.clock.step_every.map(Stepper::new);
         Self {
             program,
-            replay: options.replay,
+            closing: options.closing,
             clock: ClockState::default(),
             held: Agenda::default(),
             runs: Runs::default(),
@@ -103,20 +92,10 @@ impl Shaper {
         frames: &mut Frames,
         until: f64,
         stream: &mut impl Stream,
-        skips: &mut Skips,
+        doubts: &mut Doubts,
     ) {
         let ((source, lines, first_row), program) = (batch, self.program.clone());
-        for (line, reason) in frames.untimed.drain(..) {
-            skips.note(SkipKind::NoTime, source, line, &reason);
-        }
-        for (line, field) in frames.not_numbers.drain(..) {
-            skips.note(
-                SkipKind::NotANumber,
-                source,
-                line,
-                &format!("`{field}` is text; `capture` can cut the number from it"),
-            );
-        }
+        doubts.add(&std::mem::take(&mut frames.doubts));
         frames.work_out_prints();
         while self.next_time(frames).is_some_and(|time| time <= until) {
             let (place, width) = (frames.taken, frames.columns.len());
@@ -135,16 +114,16 @@ impl Shaper {
             frames.taken += 1;
             if let Some(column) = program.row {
                 record.set(column, row.into());
-                if !program.numbered.iter().all(|op| record.apply(op, skips)) {
+                if !program.numbered.iter().all(|op| record.apply(op, doubts)) {
                     continue;
                 }
             }
             match self.time_of(record.values) {
-                Some(time) => self.take_timed(&mut Record { time, ..record }, stream, skips),
+                Some(time) => self.take_timed(&mut Record { time, ..record }, stream, doubts),
                 None if program.clock.is_running() => {
-                    record.skip(SkipKind::NoTime, "it has no time; a `time` line can name the field", skips)
+                    record.doubt(ConcernKind::NoTime, "it has no time; a `time` line can name the field", doubts)
                 }
-                None => self.runs.take(&program, &mut record, stream, skips),
+                None => self.runs.take(&program, &mut record, stream, doubts),
             }
         }
     }
@@ -172,50 +151,52 @@ impl Shaper {
     }
 
     #[inline(never)]
-    fn take_timed(&mut self, record: &mut Record<'_>, stream: &mut impl Stream, skips: &mut Skips) {
+    fn take_timed(&mut self, record: &mut Record<'_>, stream: &mut impl Stream, doubts: &mut Doubts) {
         let newest = self.clock.newest.map_or(record.time, |newest| newest.max(record.time));
         self.clock.newest = Some(newest);
         let Some(lateness) = self.program.clock.lateness else {
-            return self.take_ordered(record, stream, skips);
+            return self.take_ordered(record, stream, doubts);
         };
         if record.time < newest - lateness {
             let reason = format!(
                 "it came {:.3} s behind the newest event, which is later than `order by time` waits",
                 newest - record.time
             );
-            record.skip(SkipKind::OutOfOrder, &reason, skips);
+            record.doubt(ConcernKind::OutOfOrder, &reason, doubts);
         }
         let item = HeldRecord { source: record.source.clone(), line: record.line, frame: record.values.to_vec() };
         self.held.add(Due { time: record.time, number: record.row, item });
-        self.release_held(newest - lateness, stream, skips);
+        self.release_held(newest - lateness, stream, doubts);
     }
 
-    fn release_held(&mut self, until: f64, stream: &mut impl Stream, skips: &mut Skips) {
+    fn release_held(&mut self, until: f64, stream: &mut impl Stream, doubts: &mut Doubts) {
         while let Some(Due { time, number: row, item: HeldRecord { source, line, mut frame } }) =
             self.held.next_until(until)
         {
             let prints = &mut frame.iter().map(Print::of).collect::<SmallVec<[Print; 8]>>();
             let mut record = Record { values: &mut frame, prints, source: &source, line, row, time, guess: u32::MAX };
-            self.take_ordered(&mut record, stream, skips);
+            self.take_ordered(&mut record, stream, doubts);
         }
     }
 
-    fn take_ordered(&mut self, record: &mut Record<'_>, stream: &mut impl Stream, skips: &mut Skips) {
+    fn take_ordered(&mut self, record: &mut Record<'_>, stream: &mut impl Stream, doubts: &mut Doubts) {
         self.move_clock(record.time, stream);
-        let closed = |seconds: f64| !self.replay && interval(record.time, seconds) < interval(self.now(), seconds);
+        let closed = |seconds: f64| {
+            self.closing == Closing::ByClock && interval(record.time, seconds) < interval(self.now(), seconds)
+        };
         if self.program.clock.step_every.is_some_and(closed) {
-            return record.skip(
-                SkipKind::Late,
+            return record.doubt(
+                ConcernKind::Late,
                 "its interval had closed; `order by time within` can wait for it",
-                skips,
+                doubts,
             );
         }
         if self.program.clock.window.is_some_and(closed) {
-            record.skip(SkipKind::Late, "its window had closed; `order by time within` can wait for it", skips);
+            record.doubt(ConcernKind::Late, "its window had closed; `order by time within` can wait for it", doubts);
         }
         match &mut self.stepper {
-            Some(stepper) => self.runs.take(&self.program, record, stepper, skips),
-            None => self.runs.take(&self.program, record, stream, skips),
+            Some(stepper) => self.runs.take(&self.program, record, stepper, doubts),
+            None => self.runs.take(&self.program, record, stream, doubts),
         }
     }
 
@@ -226,8 +207,10 @@ impl Shaper {
         }
         self.clock.now = Some(time);
         self.expire(stream);
-        let entered =
-            |seconds: f64| Some(interval(time, seconds)).filter(|&now| !self.replay && now > interval(before, seconds));
+        let entered = |seconds: f64| {
+            Some(interval(time, seconds))
+                .filter(|&now| self.closing == Closing::ByClock && now > interval(before, seconds))
+        };
         let (step, window) =
             (self.program.clock.step_every.and_then(entered), self.program.clock.window.and_then(entered));
         if let Some(step) = step {
@@ -253,20 +236,20 @@ impl Shaper {
     }
 
     /// Tells the wall clock's time, and moves event time on by `idle` seconds.
-    pub fn advance(&mut self, wall: f64, idle: f64, stream: &mut impl Stream, skips: &mut Skips) {
+    pub fn advance(&mut self, wall: f64, idle: f64, stream: &mut impl Stream, doubts: &mut Doubts) {
         self.clock.wall = wall;
         if let Some(newest) = self.clock.newest.filter(|_| idle > 0.0) {
             self.clock.newest = Some(newest + idle);
             let until = newest + idle - self.program.clock.lateness.unwrap_or(0.0);
-            self.release_held(until, stream, skips);
+            self.release_held(until, stream, doubts);
             if self.clock.now.is_some() {
                 self.move_clock(until, stream);
             }
         }
     }
 
-    pub fn finish(&mut self, end_traces: bool, stream: &mut impl Stream, skips: &mut Skips) {
-        self.release_held(f64::INFINITY, stream, skips);
+    pub fn finish(&mut self, end_traces: bool, stream: &mut impl Stream, doubts: &mut Doubts) {
+        self.release_held(f64::INFINITY, stream, doubts);
         self.expire(stream);
         if let Some(seconds) = self.program.clock.step_every {
             self.close_intervals(interval(self.now(), seconds), stream);
@@ -283,34 +266,6 @@ impl Shaper {
 
     pub fn forget(&mut self, is_evicted: impl Fn(TraceId) -> bool, until: f64) {
         self.runs.forget(is_evicted, until);
-    }
-
-    pub fn save(&self) -> SavedShaper {
-        SavedShaper {
-            clock: self.clock,
-            held: self.held.iter().cloned().collect(),
-            cells: self.program.cells.clone(),
-            runs: self.runs.iter().cloned().collect(),
-            next_trace: self.runs.next_trace,
-            stepper: self.stepper.clone(),
-        }
-    }
-
-    /// `columns` are those of the frame under which it was saved, of which `kept` were kept.
-    pub fn restore(&mut self, saved: SavedShaper, columns: &[String], kept: usize) {
-        let (frame, cells) =
-            (Remap::new(columns, &self.program.columns), Remap::new(&saved.cells, &self.program.cells));
-        (self.clock, self.runs.next_trace, self.stepper) = (saved.clock, saved.next_trace, saved.stepper);
-        let step = Remap::new(&columns[..kept], &self.program.columns[..self.program.kept]);
-        self.stepper.iter_mut().for_each(|stepper| stepper.remap(&step));
-        for mut due in saved.held {
-            due.item.frame = frame.apply(&due.item.frame);
-            self.held.add(due);
-        }
-        for mut run in saved.runs {
-            run.cells = cells.apply(&run.cells).into();
-            self.runs.restore(run, self.program.clock.end_after);
-        }
     }
 
     pub fn bytes(&self) -> usize {

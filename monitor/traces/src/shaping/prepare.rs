@@ -2,12 +2,14 @@
 
 use std::sync::Arc;
 
-use hypermon_specs::{Batch, Spec, Value};
-use serde::{Deserialize, Serialize};
+use hypermon_outcome::Verdict;
+use hypermon_specs::{Batch, ConcernKind, Spec, Value};
+use hypermon_stored::{BatchCounts, Counters, Doubts, Presence};
 
+use super::identity::Remap;
 use super::numeric::Numeric;
+use super::prepared::{Frames, Prepared};
 use super::program::Program;
-use crate::cell::Print;
 
 /// Turns batches into what a [`Monitor`](crate::Monitor) takes.
 #[derive(Clone)]
@@ -15,76 +17,6 @@ pub struct Preparer {
     fields: Arc<[Arc<str>]>,
     pub(crate) programs: Vec<Arc<Program>>,
     secret: [u8; 32],
-}
-
-/// A batch, filtered, redacted and cut down to what is still needed.
-///
-/// It names its columns, so a monitor for a later version of the spec can take it too.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Prepared {
-    pub(crate) source: Arc<str>,
-    /// Per record, its line.
-    pub(crate) lines: Vec<u64>,
-    pub(crate) seen: Vec<Arc<str>>,
-    pub(crate) unparsed: Vec<(u64, String)>,
-    pub(crate) scopes: Vec<Frames>,
-    /// The `$row` of the first record, if it is not to follow those pushed before.
-    pub(crate) first_row: Option<u64>,
-}
-
-/// The records that go on in one scope.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(crate) struct Frames {
-    pub identity: Arc<str>,
-    pub columns: Arc<[String]>,
-    /// Per frame, its record.
-    pub records: Vec<u32>,
-    pub values: Vec<Value>,
-    pub untimed: Vec<(u64, String)>,
-    /// One for each value. They mean nothing to another process, which works them out again.
-    #[serde(skip)]
-    pub prints: Vec<Print>,
-    /// The lines that have text in a field that is used as a number, each with that field.
-    #[serde(skip)]
-    pub not_numbers: Vec<(u64, Arc<str>)>,
-    /// How many frames have been taken.
-    #[serde(skip)]
-    pub taken: usize,
-    /// For the first frames, where the run of each most likely is.
-    #[serde(skip)]
-    pub guesses: Vec<u32>,
-}
-
-impl Frames {
-    pub fn work_out_prints(&mut self) {
-        if self.prints.len() != self.values.len() {
-            self.prints = vec![Print::NULL; self.values.len()];
-            for (print, value) in self.prints.iter_mut().zip(&self.values) {
-                *print = Print::of(value);
-            }
-        }
-    }
-}
-
-impl Prepared {
-    pub fn source(&self) -> &Arc<str> {
-        &self.source
-    }
-
-    /// The records that parsed, whether or not a scope kept them.
-    pub fn records(&self) -> usize {
-        self.lines.len()
-    }
-
-    /// The spec's fields that some record has.
-    pub fn seen(&self) -> &[Arc<str>] {
-        &self.seen
-    }
-
-    /// The lines that did not parse, each with the reason.
-    pub fn unparsed(&self) -> &[(u64, String)] {
-        &self.unparsed
-    }
 }
 
 impl Preparer {
@@ -95,6 +27,7 @@ impl Preparer {
     }
 
     pub fn prepare(&self, mut batch: Batch) -> Prepared {
+        let counts = Some(self.count(&batch));
         let last = self.programs.len().saturating_sub(1);
         let scopes = self
             .programs
@@ -102,10 +35,68 @@ impl Preparer {
             .enumerate()
             .map(|(scope, program)| self.frames(program, &mut batch, scope == last))
             .collect();
-        let seen =
-            self.fields.iter().zip(batch.seen).filter(|(_, seen)| *seen).map(|(field, _)| field.clone()).collect();
-        let unparsed = batch.rejected.into_iter().map(|rejected| (rejected.line, rejected.reason)).collect();
-        Prepared { source: batch.source, lines: batch.lines, seen, unparsed, scopes, first_row: None }
+        Prepared { source: batch.source, lines: batch.lines, counts, unparsed: batch.rejected, scopes, first_row: None }
+    }
+
+    fn count(&self, batch: &Batch) -> BatchCounts {
+        let mut fields = Vec::with_capacity(self.fields.len());
+        for (place, (field, &is_seen)) in self.fields.iter().zip(&batch.seen).enumerate() {
+            let mut values = batch.values.iter().skip(place).step_by(self.fields.len());
+            let presence = match is_seen {
+                false => Presence::Absent,
+                true if values.all(Value::is_null) => Presence::Null,
+                true => Presence::Filled,
+            };
+            fields.push((field.clone(), presence));
+        }
+        let mut doubts = Doubts::default();
+        for rejected in &batch.rejected {
+            doubts.note(ConcernKind::Unparsed, &batch.source, rejected.line, &rejected.reason);
+        }
+        for doubt in &batch.doubts {
+            doubts.note_field(doubt.kind, doubt.field.as_ref(), &batch.source, doubt.line, &doubt.reason);
+        }
+        BatchCounts { input: batch.source.clone(), records: batch.lines.len() as u64, fields, doubts }
+    }
+
+    /// Adds the concerns that come of the input to the verdicts of `spec`, for which this preparer was made.
+    pub fn audit(&self, spec: &Spec, counters: &Counters, verdicts: &mut [Verdict]) {
+        let identities: Vec<&str> = self.programs.iter().map(|program| &*program.identity).collect();
+        hypermon_audit::audit(spec, &identities, counters, verdicts);
+    }
+
+    /// Fits frames that were prepared for another spec to this one. Returns each scope and kept column that they lack.
+    pub(crate) fn adopt(&self, all_frames: &mut Vec<Frames>) -> Vec<(usize, usize)> {
+        let fits = |(program, frames): (&Arc<Program>, &Frames)| {
+            (Arc::ptr_eq(&program.columns, &frames.columns) || program.columns == frames.columns)
+                && program.identity == frames.identity
+        };
+        let mut lacking = Vec::new();
+        if self.programs.len() == all_frames.len() && self.programs.iter().zip(&*all_frames).all(fits) {
+            return lacking;
+        }
+        let mut adopted = Vec::new();
+        for (scope, program) in self.programs.iter().enumerate() {
+            let columns = &program.columns;
+            let mut new = Frames { identity: program.identity.clone(), columns: columns.clone(), ..Frames::default() };
+            let shared = |old: &&Frames| columns.iter().filter(|column| old.columns.contains(column)).count();
+            if let Some(old) = all_frames.iter().filter(|old| old.identity == program.identity).max_by_key(shared) {
+                let remap = Remap::new(&old.columns, columns);
+                lacking.extend(
+                    (0..program.kept).filter(|&column| remap.0[column].is_none()).map(|column| (scope, column)),
+                );
+                let width = old.columns.len();
+                for frame in 0..old.records.len() {
+                    new.values.extend(remap.apply(&old.values[frame * width..][..width]));
+                }
+                new.records = old.records.clone();
+                new.doubts = old.doubts.clone();
+                new.taken = old.taken;
+            }
+            adopted.push(new);
+        }
+        *all_frames = adopted;
+        lacking
     }
 
     fn frames(&self, program: &Program, batch: &mut Batch, consume: bool) -> Frames {
@@ -115,9 +106,9 @@ impl Preparer {
         if let Some(swaps) = program.swaps.as_ref().filter(|_| consume && program.slots == width && width > 0) {
             (frames.records, frames.values) = ((0..count as u32).collect(), std::mem::take(&mut batch.values));
             if !program.numeric.is_empty() {
-                let records = frames.values.chunks_exact(width).zip(&batch.lines);
-                let faults = records.filter_map(|(slots, &line)| Some((line, text_for_number(program, slots, 1)?)));
-                frames.not_numbers.extend(faults);
+                for (slots, &line) in frames.values.chunks_exact(width).zip(&batch.lines) {
+                    doubt_text_for_number(program, slots, 1, (&batch.source, line), &mut frames.doubts);
+                }
             }
             for &(first, second) in swaps {
                 frames.values.chunks_exact_mut(width).for_each(|slots| slots.swap(first, second));
@@ -155,9 +146,11 @@ impl Preparer {
                 .inspect(|_| passed += 1)
                 .find(|outcome| *outcome != Ok(true));
             let reached = passed + usize::from(outcome.is_none());
-            frames.not_numbers.extend(text_for_number(program, slots, reached).map(|name| (line, name)));
+            doubt_text_for_number(program, slots, reached, (&batch.source, line), &mut frames.doubts);
             if let Some(dropped) = outcome {
-                frames.untimed.extend(dropped.err().map(|reason| (line, reason)));
+                if let Err(reason) = dropped {
+                    frames.doubts.note(ConcernKind::NoTime, &batch.source, line, &reason);
+                }
                 continue;
             }
             frames.records.push(record as u32);
@@ -180,12 +173,20 @@ impl Preparer {
     }
 }
 
-/// The first field that holds text, and that one of the first `lines` lines, or a property after them, uses as a
+/// Notes the first field that holds text, and that one of the first `lines` lines, or a property after them, uses as a
 /// number.
 #[inline(always)]
-fn text_for_number(program: &Program, slots: &[Value], lines: usize) -> Option<Arc<str>> {
+fn doubt_text_for_number(
+    program: &Program,
+    slots: &[Value],
+    lines: usize,
+    (file, line): (&Arc<str>, u64),
+    doubts: &mut Doubts,
+) {
     let is_text = |numeric: &&Numeric| {
         numeric.after < lines && matches!(&slots[numeric.slot], Value::Text(text) if !text.is_empty())
     };
-    program.numeric.iter().find(is_text).map(|numeric| numeric.name.clone())
+    if let Some(numeric) = program.numeric.iter().find(is_text) {
+        doubts.note(ConcernKind::NotANumber, file, line, &format!("`{}` is text", numeric.name));
+    }
 }

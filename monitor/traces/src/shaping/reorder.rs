@@ -5,10 +5,9 @@ use std::collections::BinaryHeap;
 use std::sync::Arc;
 
 use hypermon_specs::Value;
-use serde::{Deserialize, Serialize};
 
 /// Something that falls due at a time. Of two at the same time, the one with the lower number comes first.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub(super) struct Due<T> {
     pub time: f64,
     pub number: u64,
@@ -58,7 +57,7 @@ impl<T> Agenda<T> {
     }
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub(super) struct HeldRecord {
     pub source: Arc<str>,
     pub line: u64,

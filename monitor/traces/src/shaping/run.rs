@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use hypermon_outcome::SkipKind;
-use hypermon_specs::{Memory, Value};
-use serde::{Deserialize, Serialize};
+use hypermon_specs::{ConcernKind, Memory, Value};
+use hypermon_stored as stored;
+use hypermon_stored::Doubts;
 use smallvec::SmallVec;
 
+use super::identity::Remap;
 use super::program::{Program, RecordOp, TraceOp};
-use super::skips::Skips;
 use crate::cell::Print;
 use crate::{Step, Stream, TraceId};
 
@@ -35,18 +35,18 @@ impl Record<'_> {
     }
 
     /// Whether the record goes on.
-    pub fn apply(&mut self, op: &RecordOp, skips: &mut Skips) -> bool {
+    pub fn apply(&mut self, op: &RecordOp, doubts: &mut Doubts) -> bool {
         let outcome = op.apply(self.values);
         op.target().into_iter().for_each(|column| self.prints[column] = Print::of(&self.values[column]));
-        outcome.inspect_err(|reason| self.skip(SkipKind::NoTime, reason, skips)) == Ok(true)
+        outcome.inspect_err(|reason| self.doubt(ConcernKind::NoTime, reason, doubts)) == Ok(true)
     }
 
-    pub fn skip(&self, kind: SkipKind, reason: &str, skips: &mut Skips) {
-        skips.note(kind, self.source, self.line, reason);
+    pub fn doubt(&self, kind: ConcernKind, reason: &str, doubts: &mut Doubts) {
+        doubts.note(kind, self.source, self.line, reason);
     }
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub(super) struct Run {
     pub key: Key,
     state: RunState,
@@ -55,7 +55,7 @@ pub(super) struct Run {
     pub cells: Box<[Value]>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 enum RunState {
     /// No step yet; it has passed this many `start when` lines.
     Waiting(u32),
@@ -78,6 +78,29 @@ impl Run {
         Self { key, state: RunState::Waiting(0), touched, cells: vec![Value::Null; program.cells.len()].into() }
     }
 
+    pub fn save(&self) -> stored::Run {
+        let state = match self.state {
+            RunState::Waiting(lines) => stored::RunState::Waiting(lines),
+            RunState::Trace(trace) => stored::RunState::Trace(trace),
+            RunState::Dropped => stored::RunState::Dropped,
+        };
+        stored::Run { key: self.key.to_vec(), state, touched: self.touched, cells: self.cells.to_vec() }
+    }
+
+    pub fn restore(saved: stored::Run, cells: &Remap) -> Self {
+        let state = match saved.state {
+            stored::RunState::Waiting(lines) => RunState::Waiting(lines),
+            stored::RunState::Trace(trace) => RunState::Trace(trace),
+            stored::RunState::Dropped => RunState::Dropped,
+        };
+        Self {
+            key: saved.key.into_iter().collect(),
+            state,
+            touched: saved.touched,
+            cells: cells.apply(&saved.cells).into(),
+        }
+    }
+
     #[inline(always)]
     pub fn trace(&self) -> Option<TraceId> {
         if let RunState::Trace(trace) = self.state { Some(trace) } else { None }
@@ -95,9 +118,9 @@ impl Run {
         progress: &mut Progress,
         next_trace: &mut TraceId,
         stream: &mut impl Stream,
-        skips: &mut Skips,
+        doubts: &mut Doubts,
     ) {
-        if !program.stateful.is_empty() && !self.passes_lines(program, record, progress, skips) {
+        if !program.stateful.is_empty() && !self.passes_lines(program, record, progress, doubts) {
             return;
         }
         if let RunState::Waiting(_) = self.state {
@@ -119,14 +142,14 @@ impl Run {
         program: &Program,
         record: &mut Record<'_>,
         progress: &mut Progress,
-        skips: &mut Skips,
+        doubts: &mut Doubts,
     ) -> bool {
         for op in &program.stateful[progress.line..] {
             progress.line += 1;
             let read = |&column: &usize| record.values[column].clone();
             match op {
                 TraceOp::Record(op) => {
-                    if !record.apply(op, skips) {
+                    if !record.apply(op, doubts) {
                         return false;
                     }
                 }
@@ -137,7 +160,11 @@ impl Run {
                         return false;
                     }
                     _ => {
-                        record.skip(SkipKind::BadRepeat, "`repeat` needs a whole number from 0 to 10,000,000", skips);
+                        record.doubt(
+                            ConcernKind::BadRepeat,
+                            "`repeat` needs a whole number from 0 to 10,000,000",
+                            doubts,
+                        );
                         return false;
                     }
                 },

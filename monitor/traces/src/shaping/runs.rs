@@ -1,13 +1,12 @@
 //! Sorts records into runs by key.
 
 use hashbrown::HashMap;
-use hypermon_outcome::SkipKind;
-use hypermon_specs::Value;
+use hypermon_specs::{ConcernKind, Value};
+use hypermon_stored::Doubts;
 
 use super::program::Program;
 use super::reorder::{Agenda, Due};
 use super::run::{Key, Progress, Record, Run};
-use super::skips::Skips;
 use crate::cell::Print;
 use crate::directory::Directory;
 use crate::warm::touch;
@@ -71,8 +70,8 @@ impl Runs {
     }
 
     #[inline(never)]
-    pub fn take(&mut self, program: &Program, record: &mut Record<'_>, stream: &mut impl Stream, skips: &mut Skips) {
-        self.resume(program, record, Progress::default(), stream, skips);
+    pub fn take(&mut self, program: &Program, record: &mut Record<'_>, stream: &mut impl Stream, doubts: &mut Doubts) {
+        self.resume(program, record, Progress::default(), stream, doubts);
     }
 
     #[inline(always)]
@@ -82,16 +81,16 @@ impl Runs {
         record: &mut Record<'_>,
         mut progress: Progress,
         stream: &mut impl Stream,
-        skips: &mut Skips,
+        doubts: &mut Doubts,
     ) {
-        let Some(place) = self.place_for(program, record, skips) else { return };
+        let Some(place) = self.place_for(program, record, doubts) else { return };
         let Some(run) = &mut self.runs[place as usize] else { return };
         if program.clock.end_after.is_some_and(|idle| record.time >= run.touched + idle) {
             let fresh = Run::new(std::mem::take(&mut run.key), program, record.time);
             std::mem::replace(run, fresh).end(stream);
         }
         run.touched = if record.time > run.touched { record.time } else { run.touched };
-        run.take(program, record, &mut progress, &mut self.next_trace, stream, skips);
+        run.take(program, record, &mut progress, &mut self.next_trace, stream, doubts);
         if program.is_plain() {
             self.heads[place as usize].open_trace = run.trace().unwrap_or(NOT_OPEN);
         }
@@ -99,7 +98,7 @@ impl Runs {
             self.end(place, program.key.is_some(), stream);
         }
         if progress.copies > 0 {
-            self.take_copies(program, record, progress, stream, skips);
+            self.take_copies(program, record, progress, stream, doubts);
         }
     }
 
@@ -110,23 +109,23 @@ impl Runs {
         record: &mut Record<'_>,
         Progress { line, ending, copies }: Progress,
         stream: &mut impl Stream,
-        skips: &mut Skips,
+        doubts: &mut Doubts,
     ) {
         for copy in 1..=copies {
             let progress = Progress { line, ending: ending && copy == copies, copies: 0 };
-            self.resume(program, record, progress, stream, skips);
+            self.resume(program, record, progress, stream, doubts);
         }
     }
 
     #[inline(always)]
-    fn place_for(&mut self, program: &Program, record: &Record<'_>, skips: &mut Skips) -> Option<u32> {
+    fn place_for(&mut self, program: &Program, record: &Record<'_>, doubts: &mut Doubts) -> Option<u32> {
         let Some(columns) = &program.key else {
             return Some(self.hold(Print::NULL, Run::new(Key::from_buf([record.row.into()]), program, record.time)));
         };
         let print = key_print(columns, record.prints);
         match self.has_key(record.guess, print, || columns.iter().map(|&column| &record.values[column])) {
             true => Some(record.guess),
-            false => self.find_or_begin(program, columns, record, skips),
+            false => self.find_or_begin(program, columns, record, doubts),
         }
     }
 
@@ -143,20 +142,20 @@ impl Runs {
         program: &Program,
         columns: &[usize],
         record: &Record<'_>,
-        skips: &mut Skips,
+        doubts: &mut Doubts,
     ) -> Option<u32> {
         let (print, key) = (key_print(columns, record.prints), || columns.iter().map(|&column| &record.values[column]));
         if let Some(place) = self.directory.find(print, |place| self.has_key(place, print, key)) {
             return Some(place);
         }
         if key().any(Value::is_null) {
-            record.skip(SkipKind::NoKey, "a field of `trace by` is missing or null", skips);
+            record.doubt(ConcernKind::NoKey, "a field of `trace by` is missing or null", doubts);
             return None;
         }
         if let Some(idle) = program.clock.end_after {
             if self.expired.remove(&print).is_some_and(|until| record.time < until) {
                 let reason = "its trace had ended as idle, so it begins another; `order by time` can wait for it";
-                record.skip(SkipKind::OutOfOrder, reason, skips);
+                record.doubt(ConcernKind::OutOfOrder, reason, doubts);
             }
             self.deadlines.add(Due { time: record.time + idle, number: record.row, item: key().cloned().collect() });
         }

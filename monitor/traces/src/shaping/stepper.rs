@@ -4,13 +4,13 @@ use std::sync::Arc;
 
 use hashbrown::HashMap;
 use hypermon_specs::Value;
-use serde::{Deserialize, Serialize};
+use hypermon_stored as stored;
 
 use super::identity::Remap;
 use crate::{Step, Stream, TraceId};
 
 /// Holds a stream back until its intervals are closed.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Stepper {
     seconds: f64,
     /// The interval of step 0.
@@ -19,11 +19,10 @@ pub(super) struct Stepper {
     steps: Vec<HeldStep>,
     ended: Vec<TraceId>,
     /// Per trace, its newest place in `steps`, which the next event most likely replaces.
-    #[serde(skip)]
     newest: HashMap<TraceId, usize>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 struct HeldStep {
     trace: TraceId,
     source: Arc<str>,
@@ -72,8 +71,23 @@ impl Stepper {
         self.steps.iter().map(|step| step.trace)
     }
 
-    pub fn remap(&mut self, columns: &Remap) {
-        self.steps.iter_mut().for_each(|step| step.values = columns.apply(&step.values));
+    pub fn save(&self) -> stored::Stepper {
+        let mut steps = Vec::new();
+        for HeldStep { trace, source, line, time, values } in self.steps.iter().cloned() {
+            steps.push(stored::HeldStep { trace, source, line, time, values });
+        }
+        let Self { seconds, origin, .. } = *self;
+        stored::Stepper { seconds, origin, begun: self.begun.clone(), steps, ended: self.ended.clone() }
+    }
+
+    pub fn restore(saved: stored::Stepper, columns: &Remap) -> Self {
+        let stored::Stepper { seconds, origin, begun, steps, ended } = saved;
+        let mut stepper = Self { seconds, origin, begun, ended, ..Self::default() };
+        for stored::HeldStep { trace, source, line, time, values } in steps {
+            stepper.newest.insert(trace, stepper.steps.len());
+            stepper.steps.push(HeldStep { trace, source, line, time, values: columns.apply(&values) });
+        }
+        stepper
     }
 }
 

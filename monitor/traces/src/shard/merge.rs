@@ -1,46 +1,9 @@
-//! Adds up what sorters and shards have counted. Each trace is in one shard of a division, so nothing counts twice.
+//! Adds up what shards have counted. Each trace is in one shard of a division, so nothing counts twice.
 
-use std::sync::Arc;
+use hypermon_outcome::Verdict;
+use hypermon_specs::Spec;
 
-use hypermon_outcome::{Skipped, Verdict};
-use hypermon_specs::{Field, ROW, Spec};
-use serde::{Deserialize, Serialize};
-
-use crate::compare::Standing;
-
-const EXAMPLES: usize = 3;
-
-/// What sorters have seen of the input.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Intake {
-    pub records: u64,
-    pub skipped: Vec<Skipped>,
-    pub(super) seen: Vec<Arc<str>>,
-}
-
-impl Intake {
-    pub fn add(&mut self, other: Self) {
-        self.records += other.records;
-        self.seen.extend(other.seen);
-        for skipped in other.skipped {
-            match self.skipped.binary_search_by_key(&skipped.kind, |known| known.kind) {
-                Ok(place) => {
-                    let known = &mut self.skipped[place];
-                    known.count += skipped.count;
-                    known.examples.extend(skipped.examples);
-                    known.examples.truncate(EXAMPLES);
-                }
-                Err(place) => self.skipped.insert(place, skipped),
-            }
-        }
-    }
-
-    /// The fields that the spec needs and that no record has had.
-    pub fn unseen_fields<'a>(&'a self, spec: &'a Spec) -> impl Iterator<Item = &'a Field> {
-        let is_seen = |field: &Field| field.path == ROW || self.seen.iter().any(|seen| **seen == *field.path);
-        spec.fields.iter().filter(move |field| !field.optional && !is_seen(field))
-    }
-}
+use crate::compare::Score;
 
 /// One verdict per property, in written order, from those of all shards.
 pub fn merge(spec: &Spec, mut verdicts: Vec<Verdict>) -> Vec<Verdict> {
@@ -52,7 +15,7 @@ fn add_up(shares: &[Verdict]) -> Verdict {
     if let [whole] = shares {
         return whole.clone();
     }
-    let mut sum = Standing::default();
+    let mut sum = Score::default();
     for share in shares {
         sum.traces += share.traces;
         sum.events += share.events;
@@ -65,5 +28,9 @@ fn add_up(shares: &[Verdict]) -> Verdict {
         sum.partner_counts.resize(sum.partner_counts.len().max(share.partner_counts.len()), 0);
         sum.partner_counts.iter_mut().zip(&share.partner_counts).for_each(|(sum, count)| *sum += count);
     }
-    sum.verdict(&shares[0].property, shares[0].kind)
+    let mut verdict = sum.verdict(&shares[0].property, shares[0].kind);
+    if verdict.verdict == shares[0].verdict {
+        verdict.concerns = shares[0].concerns.clone();
+    }
+    verdict
 }

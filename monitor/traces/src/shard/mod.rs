@@ -1,14 +1,13 @@
-//! The monitor in pieces that can run on different machines. Nothing here does I/O.
+//! The monitor in parts that can run on different machines. Nothing here does I/O.
 //!
-//! [`Sharding::split`] deals prepared records to [`Sorter`]s by trace key. Each shapes its share, and sends every trace
-//! in [`Parcel`]s to one shard of each [`Division`]: an ordinary monitor, fed by [`Monitor::receive`](crate::Monitor::receive).
+//! [`Sharding::split`] deals prepared records to [`Dispatcher`]s by trace key. Each shapes its share, and sends every trace
+//! in parcels to one shard of each [`Division`]: an ordinary monitor, fed by [`Monitor::receive`](crate::Monitor::receive).
 //! [`merge`] adds up the shards' verdicts.
 
-mod key;
+mod dispatcher;
 mod merge;
 mod parcel;
 mod router;
-mod sorter;
 mod split;
 #[cfg(test)]
 mod tests;
@@ -17,18 +16,19 @@ use std::sync::Arc;
 
 use hypermon_specs::{ModelSpec, Scope, Spec, Value};
 
-pub(crate) use key::Spread;
-pub use merge::{Intake, merge};
-pub use parcel::{Gap, Inbox, Parcel};
-pub use sorter::{SavedSorter, Sorter};
-pub use split::{Piece, Split};
+pub use dispatcher::Dispatcher;
+pub use merge::merge;
+pub use parcel::{Gap, Inbox};
+pub use split::{SizedShare, Split};
 
-use crate::compare::Comparer;
+use crate::compare::plan_of;
+use crate::panel::layout_of;
 use crate::shaping::Program;
 use crate::shaping::identity::{Identities, digest};
+use crate::spread::Spread;
 use crate::{Options, kept_slots};
 
-/// A piece or parcel is closed once it holds about this much.
+/// A share or parcel is closed once it holds about this much.
 pub const MESSAGE_BYTES: usize = 128 << 10;
 
 /// How a spec is spread over partitions. It follows from the spec alone, so all nodes agree on it.
@@ -53,10 +53,12 @@ impl Sharding {
         let mut divisions = Vec::new();
         let only = |scopes, models| Arc::new(Spec { scopes, models, ..(*spec).clone() });
         for (place, scope) in spec.scopes.iter().enumerate() {
-            let comparer = Comparer::new(scope, &Options::default());
+            let options = Options::default();
+            let mut layout = layout_of(scope, &options);
             let mut alike: Vec<(Spread, Vec<_>)> = Vec::new();
-            for (property, watched) in scope.properties.iter().zip(&comparer.properties) {
-                let spread = Spread::of(scope, property, watched.plan(), &comparer.store.layout);
+            for property in &scope.properties {
+                let (plan, _) = plan_of(scope, property, &options, &mut layout);
+                let spread = Spread::of(scope, property, &plan, &layout);
                 match alike.iter_mut().find(|(known, _)| *known == spread && !spread.is_whole()) {
                     Some((_, properties)) => properties.push(property.clone()),
                     None => alike.push((spread, vec![property.clone()])),
@@ -80,17 +82,17 @@ impl Sharding {
         Self { spec, programs, partitions, divisions }
     }
 
-    /// How many sorters share a scope. Event time is one clock for all traces, so a scope that runs on it has one.
-    pub fn sorters(&self, scope: usize) -> u32 {
+    /// How many dispatchers share a scope. Event time is one clock for all traces, so a scope that runs on it has one.
+    pub fn dispatchers(&self, scope: usize) -> u32 {
         let is_spread = !self.spec.scopes[scope].clock.is_running() && !self.programs[scope].key_reads_row();
         if is_spread { self.partitions } else { 1 }
     }
 
-    /// It is the same for two specs only if their pieces, parcels and saved states are interchangeable.
+    /// It is the same for two specs only if their shares, parcels and saved states are interchangeable.
     pub fn fingerprint(&self) -> String {
         let mut text = format!("{} {}", self.partitions, self.spec.retain.unwrap_or(0.0));
         for (scope, program) in self.programs.iter().enumerate() {
-            text += &format!("\n{} {} {}", program.identity, program.columns.join(" "), self.sorters(scope));
+            text += &format!("\n{} {} {}", program.identity, program.columns.join(" "), self.dispatchers(scope));
         }
         for division in &self.divisions {
             text += &format!("\n{} {}", division.shards, division.scope.map_or(0, |scope| scope + 1));

@@ -1,17 +1,18 @@
 //! Sends each trace of a shaped stream to its shard in every division, with only the values that are read there.
 
+use std::sync::Arc;
+
 use hashbrown::{HashMap, HashSet};
 use hypermon_specs::{Expr, Value};
-use serde::{Deserialize, Serialize};
+use hypermon_stored::{self as stored, Item, Parcel};
 use smallvec::SmallVec;
 
-use super::parcel::{Item, Parcel};
 use super::{MESSAGE_BYTES, Sharding, bytes_of, partition_of};
 use crate::{Step, Stream, TraceId, kept_slots};
 
 pub(super) struct Router {
     targets: Vec<Target>,
-    pub routes: Routes,
+    routes: Routes,
     /// The keys of the traces whose first step, and so whose shards, are yet to come.
     begun: HashMap<TraceId, Vec<Value>>,
     /// Traces that go idle together end in an order that a restore changes, so they are sorted first.
@@ -29,14 +30,12 @@ struct Target {
     shards: u32,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(super) struct Routes {
+struct Routes {
     running: HashMap<TraceId, Route>,
     /// Per channel, the items that have been taken for sending.
     sent: Vec<u64>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
 struct Route {
     /// One per target.
     channels: SmallVec<[u32; 4]>,
@@ -51,7 +50,7 @@ struct Post {
 }
 
 impl Post {
-    /// The id of a trace among those of all sorters.
+    /// The id of a trace among those of all dispatchers.
     fn id(&self, trace: TraceId) -> TraceId {
         TraceId(trace.0 * u64::from(self.senders) + u64::from(self.sender))
     }
@@ -92,7 +91,22 @@ impl Router {
             routes: Routes { running: HashMap::new(), sent: vec![0; channels as usize] },
             begun: HashMap::new(),
             endings: Vec::new(),
-            post: Post { sender, senders: sharding.sorters(scope), waiting: vec![Vec::new(); channels as usize] },
+            post: Post { sender, senders: sharding.dispatchers(scope), waiting: vec![Vec::new(); channels as usize] },
+        }
+    }
+
+    pub fn save(&self) -> stored::Routes {
+        let mut running = Vec::new();
+        for (&trace, route) in &self.routes.running {
+            running.push((trace, stored::Route { channels: route.channels.to_vec(), touched: route.touched }));
+        }
+        stored::Routes { running, sent: self.routes.sent.clone() }
+    }
+
+    pub fn restore(&mut self, saved: stored::Routes) {
+        self.routes.sent = saved.sent;
+        for (trace, stored::Route { channels, touched }) in saved.running {
+            self.routes.running.insert(trace, Route { channels: channels.into_iter().collect(), touched });
         }
     }
 
@@ -138,6 +152,15 @@ impl Router {
     }
 }
 
+/// The number by which the parcel's steps name a source.
+fn cite(parcel: &mut Parcel, source: &Arc<str>) -> u32 {
+    let known = parcel.sources.iter().rposition(|known| known == source);
+    known.unwrap_or_else(|| {
+        parcel.sources.push(source.clone());
+        parcel.sources.len() - 1
+    }) as u32
+}
+
 impl Target {
     fn channel(&self, id: TraceId, first_step: &[Value]) -> u32 {
         let key: SmallVec<[Value; 2]> = match &self.key[..] {
@@ -166,7 +189,7 @@ impl Stream for Router {
         for (target, &channel) in self.targets.iter().zip(&route.channels) {
             let values: Vec<Value> = target.columns.iter().map(|&column| step.values[column].clone()).collect();
             let parcel = post.room(channel, &values);
-            let (source, Step { line, interval, time, .. }) = (parcel.cite(step.source), *step);
+            let (source, Step { line, interval, time, .. }) = (cite(parcel, step.source), *step);
             parcel.items.push(Item::Step { trace, source, line, interval, time, values });
         }
     }

@@ -1,86 +1,66 @@
-//! Deals the records of a batch to the sorters, by trace key.
+//! Deals the records of a batch to the dispatchers, by trace key.
 
 use std::sync::Arc;
 
-use hypermon_specs::Value;
-use serde::{Deserialize, Serialize};
+use hypermon_specs::{ConcernKind, Value};
+use hypermon_stored::{BatchCounts, Doubts, Share};
 
 use super::{MESSAGE_BYTES, Sharding, bytes_of, partition_of};
 use crate::Prepared;
 
-/// With a full piece around it, a record still fits a message of 1 MB.
+/// With a full share around it, a record still fits a message of 1 MB.
 const MAX_RECORD_BYTES: usize = 512 << 10;
-/// A sorter names only the first few bad lines.
-const SPELLED_REASONS: usize = 3;
 
-/// One sorter's share of a batch.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Piece {
-    pub(super) source: Arc<str>,
-    pub(super) first_row: u64,
-    /// Per frame, its record's place in the batch and its line.
-    pub(super) origins: Vec<(u32, u64)>,
-    pub(super) values: Vec<Value>,
-    pub(super) untimed: Vec<(u64, String)>,
-    /// The rest is about the whole batch, and only one sorter hears of it.
-    pub(super) unparsed: Vec<(u64, String)>,
-    pub(super) records: u64,
-    pub(super) seen: Vec<Arc<str>>,
-    #[serde(skip)]
-    bytes: usize,
-}
-
-impl Piece {
-    /// At least its size in a message.
-    pub fn bytes(&self) -> usize {
-        self.bytes
-    }
+/// A share, with at least its size in a message.
+#[derive(Clone)]
+pub struct SizedShare {
+    pub share: Share,
+    pub bytes: usize,
 }
 
 #[derive(Default)]
 pub struct Split {
-    /// Each with its scope and sorter, in the order in which they are to be taken.
-    pub pieces: Vec<((usize, u32), Piece)>,
+    /// Each with its scope and dispatcher, in the order in which they are to be taken.
+    pub shares: Vec<((usize, u32), SizedShare)>,
     /// The records that are already known to join no trace.
     pub skipped: u64,
 }
 
 impl Sharding {
-    /// `first_row` is the `$row` of the batch's first record. The same arguments always give the same pieces.
+    /// `first_row` is the `$row` of the batch's first record. The same arguments always give the same shares.
     pub fn split(&self, prepared: Prepared, first_row: u64) -> Split {
-        let Prepared { source, lines, mut seen, mut unparsed, scopes, .. } = prepared;
-        let (mut split, mut records) = (Split::default(), lines.len() as u64);
+        let Prepared { source, lines, mut counts, scopes, .. } = prepared;
+        let mut split = Split::default();
         for (scope, mut frames) in scopes.into_iter().enumerate() {
-            let sorters = self.sorters(scope);
-            let mut dealer = Dealer { source: &source, first_row, hands: vec![Vec::new(); sorters as usize] };
-            let (width, anyone) = (frames.columns.len(), partition_of([&first_row.into()], sorters));
-            split.skipped += frames.untimed.len() as u64;
+            let dispatchers = self.dispatchers(scope);
+            let mut dealer = Dealer { source: &source, first_row, hands: vec![Vec::new(); dispatchers as usize] };
+            let (width, anyone) = (frames.columns.len(), partition_of([&first_row.into()], dispatchers));
+            split.skipped += frames.doubts.count(ConcernKind::NoTime);
             for (place, &record) in frames.records.iter().enumerate() {
                 let (frame, line) = (&mut frames.values[place * width..][..width], lines[record as usize]);
                 if bytes_of(frame) > MAX_RECORD_BYTES {
                     let limit = MAX_RECORD_BYTES >> 10;
-                    unparsed
-                        .push((line, format!("the fields in use exceed a cluster's limit of {limit} KiB a record")));
+                    let reason = format!("the fields in use exceed a cluster's limit of {limit} KiB a record");
+                    frames.doubts.note(ConcernKind::Unparsed, &source, line, &reason);
                     split.skipped += 1;
                     continue;
                 }
-                let sorter = self.programs[scope].key_columns().map_or(anyone, |columns| {
+                let dispatcher = self.programs[scope].key_columns().map_or(anyone, |columns| {
                     let key = || columns.iter().map(|&column| &frame[column]);
                     split.skipped += u64::from(!self.programs[scope].key_reads_row() && key().any(Value::is_null));
-                    partition_of(key(), sorters)
+                    partition_of(key(), dispatchers)
                 });
-                let piece = dealer.room(sorter, bytes_of(frame));
-                piece.origins.push((record, line));
-                piece.values.extend(frame.iter_mut().map(std::mem::take));
+                let share = dealer.room(dispatcher, bytes_of(frame));
+                share.origins.push((record, line));
+                share.values.extend(frame.iter_mut().map(std::mem::take));
             }
-            dealer.add_bad_lines(anyone, frames.untimed, |piece| &mut piece.untimed);
-            dealer.add_bad_lines(anyone, std::mem::take(&mut unparsed), |piece| &mut piece.unparsed);
-            if records > 0 {
-                let piece = dealer.room(anyone, seen.iter().map(|field| field.len() + 4).sum());
-                (piece.records, piece.seen) = (std::mem::take(&mut records), std::mem::take(&mut seen));
+            if counts.is_some() || !frames.doubts.list().is_empty() {
+                let share = dealer.room(anyone, doubt_bytes(&frames.doubts) + counts.as_ref().map_or(0, count_bytes));
+                share.doubts = frames.doubts;
+                share.counts = counts.take();
             }
-            for (sorter, hand) in (0..).zip(dealer.hands) {
-                split.pieces.extend(hand.into_iter().map(|piece| ((scope, sorter), piece)));
+            for (dispatcher, hand) in (0..).zip(dealer.hands) {
+                split.shares.extend(hand.into_iter().map(|share| ((scope, dispatcher), share)));
             }
         }
         split
@@ -90,31 +70,32 @@ impl Sharding {
 struct Dealer<'a> {
     source: &'a Arc<str>,
     first_row: u64,
-    hands: Vec<Vec<Piece>>,
+    hands: Vec<Vec<SizedShare>>,
 }
 
 impl Dealer<'_> {
-    /// The sorter's open piece, which is about to grow by `bytes`.
-    fn room(&mut self, sorter: u32, bytes: usize) -> &mut Piece {
-        let hand = &mut self.hands[sorter as usize];
-        if hand.last().is_none_or(|piece| piece.bytes > MESSAGE_BYTES) {
-            let (source, bytes) = (self.source.clone(), self.source.len() + bytes_of(&[]));
-            hand.push(Piece { source, first_row: self.first_row, bytes, ..Piece::default() });
+    /// The dispatcher's open share, which is about to grow by `bytes`.
+    fn room(&mut self, dispatcher: u32, bytes: usize) -> &mut Share {
+        let hand = &mut self.hands[dispatcher as usize];
+        if hand.last().is_none_or(|sized| sized.bytes > MESSAGE_BYTES) {
+            let share = Share { source: self.source.clone(), first_row: self.first_row, ..Share::default() };
+            hand.push(SizedShare { share, bytes: self.source.len() + bytes_of(&[]) });
         }
-        let piece = hand.last_mut().expect("there is an open piece");
-        piece.bytes += bytes;
-        piece
+        let sized = hand.last_mut().expect("there is an open share");
+        sized.bytes += bytes;
+        &mut sized.share
     }
+}
 
-    fn add_bad_lines(
-        &mut self,
-        sorter: u32,
-        lines: Vec<(u64, String)>,
-        list: fn(&mut Piece) -> &mut Vec<(u64, String)>,
-    ) {
-        for (place, (line, reason)) in lines.into_iter().enumerate() {
-            let reason: String = reason.chars().take(if place < SPELLED_REASONS { 1_000 } else { 0 }).collect();
-            list(self.room(sorter, reason.len() + 12)).push((line, reason));
-        }
-    }
+/// Room for the numbers and names around one text.
+const AROUND_A_TEXT: usize = 64;
+
+fn doubt_bytes(doubts: &Doubts) -> usize {
+    let examples = doubts.list().iter().flat_map(|doubted| &doubted.examples);
+    examples.map(|example| example.file.len() + example.reason.len() + AROUND_A_TEXT).sum()
+}
+
+fn count_bytes(counts: &BatchCounts) -> usize {
+    let fields: usize = counts.fields.iter().map(|(field, _)| field.len() + 4).sum();
+    counts.input.len() + AROUND_A_TEXT + fields + doubt_bytes(&counts.doubts)
 }

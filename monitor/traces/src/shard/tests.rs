@@ -1,17 +1,18 @@
-//! Holds sorters and shards, with takeovers, to the single monitor.
+//! Holds dispatchers and shards, with takeovers, to the single monitor.
 
 use fastrand::Rng;
 use hypermon_outcome::Verdict;
+use hypermon_stored::{self as stored, Share};
 
 use super::*;
 use crate::Monitor;
 use crate::tests::generate::{Generator, VARIABLES};
-use crate::tests::{Record, Session, records, spec};
+use crate::tests::{KINDS, Record, Session, records, spec};
 
 struct Fleet {
     sharding: Sharding,
     /// Each with its checkpoint and its input since.
-    sorters: Vec<(Sorter, SavedSorter, Vec<Piece>)>,
+    dispatchers: Vec<(Dispatcher, stored::Dispatcher, Vec<Share>)>,
     shards: Vec<Vec<(Monitor, Inbox)>>,
     rows: u64,
 }
@@ -19,44 +20,47 @@ struct Fleet {
 impl Fleet {
     fn new(text: &str) -> Self {
         let sharding = Sharding::new(spec(text), 3);
-        let sorters = (0..sharding.sorters(0)).map(|number| Sorter::new(&sharding, 0, number));
-        let sorters = sorters.map(|sorter| (sorter.save(), sorter)).map(|(saved, sorter)| (sorter, saved, vec![]));
-        let shard = |division: &Division| (Monitor::new(division.spec.clone(), Options::default()), Inbox::default());
+        let dispatchers = (0..sharding.dispatchers(0)).map(|number| Dispatcher::new(&sharding, 0, number));
+        let dispatchers = dispatchers
+            .map(|dispatcher| (dispatcher.save(), dispatcher))
+            .map(|(saved, dispatcher)| (dispatcher, saved, vec![]));
+        let shard =
+            |division: &Division| (Monitor::new(division.spec.clone(), Options::default(), KINDS), Inbox::default());
         let shards = sharding.divisions.iter().map(|one| (0..one.shards).map(|_| shard(one)).collect()).collect();
-        Self { sorters: sorters.collect(), shards, sharding, rows: 0 }
+        Self { dispatchers: dispatchers.collect(), shards, sharding, rows: 0 }
     }
 
     fn push(&mut self, prepared: crate::Prepared, rng: &mut Rng) {
         let first_row = self.rows + 1;
         self.rows += prepared.records() as u64;
-        for ((_, number), piece) in self.sharding.split(prepared, first_row).pieces {
-            let (sorter, saved, log) = &mut self.sorters[number as usize];
-            log.push(piece.clone());
+        for ((_, number), SizedShare { share, .. }) in self.sharding.split(prepared, first_row).shares {
+            let (dispatcher, saved, log) = &mut self.dispatchers[number as usize];
+            log.push(share.clone());
             if rng.u8(..4) == 0 {
-                *sorter = Sorter::new(&self.sharding, 0, number);
-                sorter.restore(saved.clone());
-                log.iter().for_each(|piece| sorter.take(piece.clone()));
+                *dispatcher = Dispatcher::new(&self.sharding, 0, number);
+                dispatcher.restore(saved.clone());
+                log.iter().for_each(|share| dispatcher.take(share.clone()));
             } else {
-                sorter.take(piece);
+                dispatcher.take(share);
             }
-            for ((division, shard), parcel) in sorter.take_parcels() {
+            for ((division, shard), parcel) in dispatcher.take_parcels() {
                 let (monitor, inbox) = &mut self.shards[division][shard as usize];
-                monitor.receive(inbox, &parcel, &mut ()).unwrap();
+                monitor.receive(inbox, &parcel).unwrap();
                 if rng.u8(..24) == 0 {
                     monitor.settle();
                     let spec = monitor.spec().clone();
-                    *monitor = Monitor::restore(spec, Options::default(), &monitor.save(), monitor.saved_traces());
+                    *monitor = monitor.under(spec);
                 }
             }
             if rng.u8(..4) == 0 {
-                (*saved, *log) = (sorter.save(), Vec::new());
+                (*saved, *log) = (dispatcher.save(), Vec::new());
             }
         }
     }
 
     fn verdict(&mut self) -> Verdict {
         self.shards.iter_mut().flatten().for_each(|(monitor, _)| monitor.settle());
-        let verdicts = self.shards.iter().flatten().flat_map(|(monitor, _)| monitor.verdicts());
+        let verdicts = self.shards.iter().flatten().flat_map(|(monitor, _)| monitor.unaudited_verdicts());
         merge(&self.sharding.spec, verdicts.collect()).remove(0)
     }
 }
@@ -105,7 +109,8 @@ fn shards_add_up_to_the_single_monitor() {
             fleet.push(single.prepare(batch), &mut generator.rng);
             single.push(batch);
         }
-        let (expected, merged) = (single.verdict(), fleet.verdict());
+        single.monitor.settle();
+        let (expected, merged) = (single.monitor.unaudited_verdicts().remove(0), fleet.verdict());
         // Which tuples are shown depends on the order of arrival, and traces in different shards are never comparable.
         let vacuous = merged.vacuous || expected.vacuous;
         assert_eq!(merged, Verdict { findings: merged.findings, vacuous, ..expected }, "{text}");
@@ -160,11 +165,13 @@ fn a_missing_parcel_is_noticed() {
     let (mut single, mut fleet) = (Session::live(text), Fleet::new(text));
     let mut parcels = Vec::new();
     for row in 1..=2 {
-        for ((_, number), piece) in fleet.sharding.split(single.prepare(&records("t=1 x=1")), row).pieces {
-            fleet.sorters[number as usize].0.take(piece);
-            parcels.extend(fleet.sorters[number as usize].0.take_parcels());
+        for ((_, number), SizedShare { share, .. }) in
+            fleet.sharding.split(single.prepare(&records("t=1 x=1")), row).shares
+        {
+            fleet.dispatchers[number as usize].0.take(share);
+            parcels.extend(fleet.dispatchers[number as usize].0.take_parcels());
         }
     }
     let (monitor, inbox) = &mut fleet.shards[0][0];
-    assert_eq!(monitor.receive(inbox, &parcels[1].1, &mut ()), Err(Gap(2)));
+    assert_eq!(monitor.receive(inbox, &parcels[1].1), Err(Gap(2)));
 }

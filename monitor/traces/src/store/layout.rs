@@ -22,7 +22,7 @@ pub(crate) enum Term {
 
 /// The values of a step that properties read, then every expression on one step that they read, computed once, then
 /// the values that only models read.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Layout {
     pub slots: Vec<SlotId>,
     /// For each of `slots`, its place among a step's values.

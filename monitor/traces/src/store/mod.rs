@@ -22,7 +22,6 @@ pub(crate) use trace_set::TraceSet;
 use crate::TraceId;
 pub(crate) use crate::cell::Cell;
 use crate::cell::Interner;
-pub use transfer::{SavedStep, SavedTrace};
 
 index_type! {
     /// A trace's place in its store. Eviction renumbers these, but not [`Trace::id`].
@@ -127,7 +126,7 @@ impl Store {
     }
 
     #[inline(always)]
-    fn find(&self, id: TraceId) -> Option<TraceIndex> {
+    pub fn find(&self, id: TraceId) -> Option<TraceIndex> {
         match self.traces.get(self.likely_index(id)) {
             Some(trace) if trace.id == id => Some(TraceIndex::new(self.likely_index(id))),
             _ => self.strays.get(&id).copied(),

@@ -2,55 +2,27 @@
 
 use std::sync::Arc;
 
-use hypermon_specs::Value;
-use serde::{Deserialize, Serialize};
+use hypermon_stored as stored;
 
 use super::layout::STEP;
 use super::{Cell, Store, TraceIndex};
+use crate::Step;
 use crate::warm::BATCH;
-use crate::{Step, TraceId};
 
-/// One trace's share of the shaped stream.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct SavedTrace {
-    pub id: TraceId,
-    pub key: Vec<Value>,
-    /// The files that its steps cite.
-    pub sources: Vec<Arc<str>>,
-    pub steps: Vec<SavedStep>,
-    /// Empty steps included.
-    pub length: u64,
-    pub ended: bool,
-    /// The clock at its newest event.
-    pub touched: f64,
-    /// The properties, by their place in the scope, that have counted it as involved.
-    pub involved_in: Vec<u32>,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct SavedStep {
-    pub step: u64,
-    pub source: u32,
-    pub line: u64,
-    pub values: Vec<Value>,
-}
-
-impl SavedTrace {
-    pub(crate) fn step<'a>(&'a self, step: &'a SavedStep, stepped: bool) -> Step<'a> {
-        Step {
-            trace: self.id,
-            source: &self.sources[step.source as usize],
-            line: step.line,
-            interval: stepped.then_some(step.step),
-            time: self.touched,
-            values: &step.values,
-            prints: &[],
-        }
+fn step_of<'a>(trace: &'a stored::Trace, step: &'a stored::Step, stepped: bool) -> Step<'a> {
+    Step {
+        trace: trace.id,
+        source: &trace.sources[step.source as usize],
+        line: step.line,
+        interval: stepped.then_some(step.step),
+        time: trace.touched,
+        values: &step.values,
+        prints: &[],
     }
 }
 
 impl Store {
-    pub fn export(&self, index: TraceIndex, involved_in: Vec<u32>) -> SavedTrace {
+    pub fn export(&self, index: TraceIndex, involved_in: Vec<u32>) -> stored::Trace {
         let trace = self.trace(index);
         let values = |row: &[Cell]| self.step_columns.iter().map(|&column| self.values.value(row[column])).collect();
         let mut sources: Vec<Arc<str>> = Vec::new();
@@ -61,9 +33,9 @@ impl Store {
                 sources.push(source.clone());
             }
             let step = self.shown_step(self.row_step(row).unwrap_or(number));
-            steps.push(SavedStep { step, source: sources.len() as u32 - 1, line, values: values(row) });
+            steps.push(stored::Step { step, source: sources.len() as u32 - 1, line, values: values(row) });
         }
-        SavedTrace {
+        stored::Trace {
             id: trace.id,
             key: self.key(index),
             sources,
@@ -76,11 +48,11 @@ impl Store {
     }
 
     /// Adds a whole trace. Nothing may read the store until [`Store::finish_import`].
-    pub fn import(&mut self, saved: &SavedTrace) -> TraceIndex {
+    pub fn import(&mut self, saved: &stored::Trace) -> TraceIndex {
         let index = self.begin(saved.id, &saved.key);
         for steps in saved.steps.chunks(BATCH) {
             for step in steps {
-                self.queue_row(&saved.step(step, self.stepped), step.step);
+                self.queue_row(&step_of(saved, step, self.stepped), step.step);
             }
             self.enter(|_, _, _| {});
             self.forget_recent_rows();

@@ -133,7 +133,7 @@ fn alternation_free_properties() {
         compare(
             &mut generator,
             &text,
-            Options { end_traces, replay: log.records.len().is_multiple_of(2), ..Options::default() },
+            Options { end_traces, ..super::options(log.records.len().is_multiple_of(2)) },
             &log,
             0,
         );
@@ -181,7 +181,7 @@ fn clock_intervals_with_gaps() {
         if replay && generator.rng.bool() {
             log.records.sort_by_key(|record| std::cmp::Reverse(field(record, "t").as_f64().unwrap() as u64));
         }
-        compare(&mut generator, &text, Options { replay, ..Options::default() }, &log, 0);
+        compare(&mut generator, &text, super::options(replay), &log, 0);
     }
 }
 
@@ -231,7 +231,7 @@ fn orderings_bands_and_distances() {
             numbers.into_iter().chain([("a", generator.value("a"))]).collect()
         };
         let records: Vec<Record> = (0..40).map(|_| record()).collect();
-        let options = Options { replay: generator.rng.bool(), ..Options::default() };
+        let options = super::options(generator.rng.bool());
         let log = Log { traces: records.iter().map(|record| (vec![record.clone()], true)).collect(), records };
         compare(&mut generator, &format!("trace by $row\nproperty case: {property}"), options, &log, 1);
     }

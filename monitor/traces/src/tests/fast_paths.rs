@@ -6,7 +6,7 @@ use fastrand::Rng;
 use hypermon_specs::Value;
 
 use super::{Record, Session};
-use crate::{Numbering, Options};
+use crate::Numbering;
 
 #[test]
 fn tuples_are_numbered_in_order_of_first_sight() {
@@ -55,14 +55,14 @@ fn records_find_their_traces_whatever_their_keys() {
 
         let (key, end) = (if by_both { "t, u" } else { "t" }, if can_end { "end when x == 100" } else { "" });
         let text = format!("trace by {key}\n{end}\nproperty case: forall p: G (p.x != 1)");
-        let mut session = Session::new(&text, Options { replay: rng.bool(), ..Options::default() });
+        let mut session = Session::new(&text, super::options(rng.bool()));
         for batch in records.chunks(rng.usize(1..60)) {
             session.push(batch);
             if rng.u8(..20) == 0 {
                 session.reload(&text);
             }
         }
-        let outline = |(_, trace): (u32, crate::SavedTrace)| {
+        let outline = |(_, trace): (u32, hypermon_stored::Trace)| {
             (trace.key, trace.steps.into_iter().flat_map(|step| step.values).collect())
         };
         assert_eq!(session.monitor.saved_traces().map(outline).collect::<Vec<_>>(), expected, "{text}");
@@ -123,7 +123,7 @@ fn the_sieve_loses_no_partner() {
         // `p != q` inside and outside the temporal operator make different plans.
         let body = if rng.bool() { format!("p != q & F ({relation})") } else { format!("F (p.t != q.t & {relation})") };
         let text = format!("trace by t\nproperty case: exists p, q: {body}");
-        let mut session = Session::new(&text, Options { replay: rng.u8(..4) > 0, ..Options::default() });
+        let mut session = Session::new(&text, super::options(rng.u8(..4) > 0));
         records.chunks(rng.usize(1..50)).for_each(|batch| _ = session.push(batch));
         assert_eq!(session.finish().involved, expected, "seed {seed}: {text}");
         (involved, traces) = (involved + expected, traces + 60);
@@ -144,7 +144,7 @@ fn constants_that_cancel_hide_no_partner_on_a_boundary() {
             let sum = format!("(q.x{factor} - p.x + {bulk})");
             let left = if is_absolute { format!("abs{sum}") } else { sum };
             let text = format!("trace by $row\nproperty case: exists p, q: p.x < q.x & {left} {order} {bulk}.{tenths}");
-            let mut session = Session::new(&text, Options { replay, ..Options::default() });
+            let mut session = Session::new(&text, super::options(replay));
             session.push(&[record(first), record(first + tenths)]).finish().involved
         };
         assert_eq!(involved(""), involved(" * p.one"), "seed {seed}");

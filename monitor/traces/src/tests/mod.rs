@@ -15,6 +15,12 @@ use hypermon_specs::{Batch, Spec, Value};
 
 use crate::{Monitor, Options};
 
+pub(crate) const KINDS: &[crate::Appoint] = &[crate::trace_properties];
+
+fn options(replay: bool) -> Options {
+    if replay { Options::replay([0; 32]) } else { Options::live([0; 32]) }
+}
+
 pub(crate) type Record = Vec<(&'static str, Value)>;
 
 pub(crate) fn spec(text: &str) -> Arc<Spec> {
@@ -40,7 +46,7 @@ pub(crate) struct Session {
 
 impl Session {
     fn new(text: &str, options: Options) -> Self {
-        Self { monitor: Monitor::new(spec(text), options), findings: Vec::new(), lines: 0 }
+        Self { monitor: Monitor::new(spec(text), options, KINDS), findings: Vec::new(), lines: 0 }
     }
 
     pub(crate) fn live(text: &str) -> Self {
@@ -58,13 +64,13 @@ impl Session {
             lines,
             values,
             seen: vec![true; fields.len()],
-            rejected: vec![],
+            ..Batch::default()
         })
     }
 
     pub(crate) fn push(&mut self, records: &[Record]) -> &mut Self {
-        let mut prepared = self.prepare(records);
-        self.monitor.push(&mut prepared, f64::INFINITY, &mut ());
+        let prepared = self.prepare(records);
+        self.monitor.push(prepared);
         self.findings.extend(self.monitor.take_findings());
         self
     }
@@ -74,8 +80,7 @@ impl Session {
     }
 
     fn reload(&mut self, text: &str) -> &mut Self {
-        let old = &self.monitor;
-        self.monitor = Monitor::restore(spec(text), old.options.clone(), &old.save(), old.saved_traces());
+        self.monitor = self.monitor.under(spec(text));
         self
     }
 
@@ -86,7 +91,7 @@ impl Session {
     }
 
     fn finish(&mut self) -> Verdict {
-        self.monitor.finish(&mut ());
+        self.monitor.finish();
         self.verdict()
     }
 }

@@ -1,9 +1,9 @@
 //! Plans follow from structure, so another spelling of a formula costs the same.
 
-use hypermon_outcome::Truth;
+use hypermon_outcome::{Explanation, Truth};
 
 use super::{Record, Session};
-use crate::{Cost, Explanation};
+use crate::plan::explain::Cost;
 
 fn explain(lines: &str, formula: &str) -> Explanation {
     Session::live(&format!("trace by t\n{lines}\nproperty case: {formula}")).monitor.explain().remove(0)
@@ -44,7 +44,7 @@ fn each_formula_gets_its_cost() {
         .chain(others);
     for (body, cost) in all {
         for lines in ["", "end when last"] {
-            assert_eq!(explain(lines, &format!("forall p, q: {body}")).cost, cost, "{body}");
+            assert_eq!(explain(lines, &format!("forall p, q: {body}")).cost, cost.to_string(), "{body}");
         }
     }
 }
@@ -52,7 +52,7 @@ fn each_formula_gets_its_cost() {
 #[test]
 fn three_variables_share_one_key() {
     let explanation = explain("", "forall p, q, r: p.k == q.k & r.k == q.k -> !(F p.s == 1 & F q.s == 2 & F r.s == 3)");
-    assert_eq!(explanation.cost, Cost::Linear);
+    assert_eq!(explanation.cost, Cost::Linear.to_string());
     assert!(explanation.plan.contains(&"  hash by k".to_owned()), "{:?}", explanation.plan);
 }
 
@@ -78,7 +78,11 @@ fn formulas_over_fifty_fields_are_planned_and_run() {
     ];
     for (body, cost) in cases {
         let mut session = Session::live(&format!("trace by t\nproperty case: forall p, q: {body}"));
-        assert!(session.monitor.explain()[0].cost <= cost, "{body}");
+        let scope = &session.monitor.spec().scopes[0];
+        let options = crate::Options::default();
+        let mut layout = crate::panel::layout_of(scope, &options);
+        let (plan, _) = crate::compare::plan_of(scope, &scope.properties[0], &options, &mut layout);
+        assert!(plan.cost() <= cost, "{body}");
         let record =
             |trace: u64| -> Record { vec![("t", trace.into()), ("o0", (trace == 1).into()), ("i3", true.into())] };
         assert_eq!(session.push(&[1, 2, 1, 2].map(record)).verdict().verdict, Truth::False, "{body}");

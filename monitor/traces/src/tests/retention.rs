@@ -50,9 +50,9 @@ fn a_field_that_is_redacted_later_leaves_the_groups() {
 #[test]
 fn a_batch_prepared_for_the_old_spec_still_counts() {
     let mut session = Session::live(&format!("trace by t\n{SAME}"));
-    let mut logged = session.prepare(&records("t=a i=1 o=1 z=1; t=b i=1 o=2 z=1"));
+    let logged = session.prepare(&records("t=a i=1 o=1 z=1; t=b i=1 o=2 z=1"));
     session.reload(&format!("trace by t\nproperty new_field: forall p: G p.z == 1\n{SAME}"));
-    session.monitor.push(&mut logged, f64::INFINITY, &mut ());
+    session.monitor.push(logged);
     let outcomes: Vec<_> =
         session.monitor.verdicts().iter().map(|verdict| (verdict.verdict, verdict.evicted)).collect();
     assert_eq!(outcomes, [(Truth::Unknown, 2), (Truth::False, 0)]);

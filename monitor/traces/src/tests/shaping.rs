@@ -1,28 +1,25 @@
 //! What traces the shaping lines make.
 
-use hypermon_outcome::{SkipKind, Truth};
-use hypermon_specs::Value;
+use hypermon_outcome::Truth;
+use hypermon_specs::{ConcernKind, Value};
 
 use super::{Session, records};
-use crate::Options;
 
 /// The traces as `x` per step, `_` for an empty step, with a dot after an ended one.
-fn shaped(lines: &str, log: &'static str, replay: bool) -> (String, Vec<(SkipKind, u64)>) {
-    let mut session = Session::new(
-        &format!("{lines}\nproperty case: forall p: G (p.x != 99)"),
-        Options { replay, ..Options::default() },
-    );
+fn shaped(lines: &str, log: &'static str, replay: bool) -> (String, Vec<(ConcernKind, u64)>) {
+    let mut session = Session::new(&format!("{lines}\nproperty case: forall p: G (p.x != 99)"), super::options(replay));
     session.say(log).finish();
     let scope = &session.monitor.spec().scopes[0];
     let x = crate::kept_slots(scope).iter().rposition(|&slot| scope.slots[slot].name == "x").unwrap();
-    let spell = |(_, trace): (u32, crate::SavedTrace)| {
+    let spell = |(_, trace): (u32, hypermon_stored::Trace)| {
         let at = |number| {
             trace.steps.iter().find(|step| step.step == number).map_or("_".into(), |step| step.values[x].to_string())
         };
         (0..trace.length).map(at).collect::<Vec<_>>().join(",") + if trace.ended { "." } else { "" }
     };
     let traces: Vec<String> = session.monitor.saved_traces().map(spell).collect();
-    (traces.join(" "), session.monitor.skipped().iter().map(|skipped| (skipped.kind, skipped.count)).collect())
+    let counts = ConcernKind::ALL.iter().map(|&kind| (kind, session.monitor.counters().doubted(kind)));
+    (traces.join(" "), counts.filter(|&(_, count)| count > 0).collect())
 }
 
 #[test]
@@ -75,25 +72,25 @@ fn the_clock_is_event_time() {
 fn what_cannot_be_taken_is_counted() {
     let late = "t=a at=30 x=1; t=a at=40 x=2; t=b at=5 x=3";
     let cases = [
-        ("trace by t", "t=a x=1; x=2; x=3", "1", SkipKind::NoKey, 2),
-        ("repeat n\ntrace by t", "t=a x=1 n=1; t=a x=2 n=1.5; t=a x=3; t=a x=4 n=-1", "1", SkipKind::BadRepeat, 3),
-        ("time at\ntrace by t\nend after 1m", "t=a at=1 x=1; t=a x=2; t=a at=soon x=3", "1", SkipKind::NoTime, 2),
+        ("trace by t", "t=a x=1; x=2; x=3", "1", ConcernKind::NoKey, 2),
+        ("repeat n\ntrace by t", "t=a x=1 n=1; t=a x=2 n=1.5; t=a x=3; t=a x=4 n=-1", "1", ConcernKind::BadRepeat, 3),
+        ("time at\ntrace by t\nend after 1m", "t=a at=1 x=1; t=a x=2; t=a at=soon x=3", "1", ConcernKind::NoTime, 2),
         (
             "time at\ntrace by t\nend after 10s",
             "t=a at=0 x=1; t=b at=50 x=2; t=a at=1 x=3",
             "1. 2 3.",
-            SkipKind::OutOfOrder,
+            ConcernKind::OutOfOrder,
             1,
         ),
         (
             "where k == 1\nwhere n > 1\ntrace by t",
             "t=a k=1 n=2 x=1; t=a k=1 n=12ms x=2; t=a k=2 n=no x=3",
             "1",
-            SkipKind::NotANumber,
+            ConcernKind::NotANumber,
             1,
         ),
-        ("time at\ntrace by t\nstep every 10s", late, "1,2", SkipKind::Late, 1),
-        ("time at\norder by time within 5s\ntrace by t", late, "1,2 3", SkipKind::OutOfOrder, 1),
+        ("time at\ntrace by t\nstep every 10s", late, "1,2", ConcernKind::Late, 1),
+        ("time at\norder by time within 5s\ntrace by t", late, "1,2 3", ConcernKind::OutOfOrder, 1),
     ];
     for (lines, log, traces, kind, count) in cases {
         assert_eq!(shaped(lines, log, false), (traces.into(), vec![(kind, count)]), "{lines}");
@@ -115,7 +112,7 @@ fn each_window_is_a_closed_set() {
     let mut session = Session::live(text);
     assert_eq!(session.say("t=a at=1 x=1; t=b at=2 x=1").verdict().verdict, Truth::Unknown);
     assert_eq!(session.say("t=a at=11 x=2; t=c at=12 x=3; t=b at=13 x=3").verdict().verdict, Truth::True);
-    session.reload(text).monitor.advance(0.0, 7.0, &mut ());
+    session.reload(text).monitor.advance(0.0, 7.0);
     let verdict = session.verdict();
     assert_eq!(
         (verdict.verdict, verdict.traces, verdict.involved, verdict.partner_counts),

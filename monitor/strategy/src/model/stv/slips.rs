@@ -1,6 +1,7 @@
 //! Mistakes that show in the text of an STV file.
 
 use hashbrown::HashSet;
+use hypermon_specs::ConcernKind;
 use hypermon_specs::{Comparison, Span, nearest};
 
 use super::automaton::Events;
@@ -8,7 +9,7 @@ use super::syntax::{File, Module, Transition};
 use super::term::{Kind, Symbol, Term, UNDEFINED};
 use crate::model::flaws::{MOST_FLAWS, mistake_at, spread};
 use crate::spelling::{is_slip, listed};
-use crate::{Mistake, MistakeKind, Rows, StateSet};
+use crate::{Mistake, Rows, StateSet};
 
 /// The most dead ends of one agent that are compared with its other locations.
 const MOST_COMPARED: usize = 200;
@@ -33,7 +34,7 @@ struct Search<'a> {
 
 impl Search<'_> {
     /// The text is made only if it is told, since a suggestion compares many names.
-    fn report(&mut self, kind: MistakeKind, span: &Span, text: impl FnOnce() -> String) {
+    fn report(&mut self, kind: ConcernKind, span: &Span, text: impl FnOnce() -> String) {
         if self.found.iter().filter(|mistake| mistake.kind == kind).count() < MOST_FLAWS {
             let mistake = mistake_at(kind, span, &text());
             if !self.found.contains(&mistake) {
@@ -65,7 +66,7 @@ impl Search<'_> {
             };
             let have = if owners.len() == 1 { "has" } else { "have" };
             let owners = listed(owners.iter().map(|&agent| &file.modules[agent].name.text));
-            self.report(MistakeKind::LonelyEvent, &first.span, || {
+            self.report(ConcernKind::LonelyEvent, &first.span, || {
                 format!("`{name}` needs {quorum} agents and only {owners} {have} it, so it never fires; {advice}")
             });
         }
@@ -85,7 +86,7 @@ impl Search<'_> {
         }
         let mut told = HashSet::new();
         for transition in cut_off.into_iter().filter(|transition| told.insert(transition.from)) {
-            self.report(MistakeKind::Unreachable, &transition.span, || {
+            self.report(ConcernKind::Unreachable, &transition.span, || {
                 let (agent, location) = (&module.name.text, &module.locations[transition.from]);
                 let known = connected.iter().map(|known| module.locations[known as usize].as_str());
                 let advice = match nearest(location, known) {
@@ -108,7 +109,7 @@ impl Search<'_> {
             let others = module.locations.iter().enumerate();
             let mut others = others.filter(|(other, _)| *other < transition.to || left.contains(other));
             if let Some((_, other)) = others.find(|(_, other)| is_slip(target, other)) {
-                self.report(MistakeKind::NearMiss, &transition.span, || {
+                self.report(ConcernKind::NearMiss, &transition.span, || {
                     format!("{agent} has both the locations `{target}` and `{other}`; spell them alike if they are one")
                 });
             }
@@ -135,7 +136,7 @@ impl Search<'_> {
             };
             let meant = declared.find(|other| is_slip(name, other) || is_shortened(other));
             if let Some(meant) = meant.or_else(|| nearest(name, never_set.iter().copied())) {
-                self.report(MistakeKind::NearMiss, &term.span, || {
+                self.report(ConcernKind::NearMiss, &term.span, || {
                     format!("{agent} sets `{name}`, which it does not declare; did you mean `{meant}`?")
                 });
             }
@@ -158,7 +159,7 @@ impl Search<'_> {
                 {
                     continue;
                 }
-                self.report(MistakeKind::UnsetValue, &part.span, || {
+                self.report(ConcernKind::UnsetValue, &part.span, || {
                     let name = &file.symbols[symbol];
                     if module.variables.contains(&symbol) {
                         let location = &module.locations[transition.from];
@@ -188,7 +189,7 @@ impl Search<'_> {
                 let (Kind::Variable(symbol), Kind::Number(number)) = (&sides[0].kind, &sides[1].kind) else { continue };
                 let values = module.variables.get_index_of(symbol).and_then(|slot| given[slot].as_ref());
                 if let Some(values) = values.filter(|values| *number != UNDEFINED && !values.contains(number)) {
-                    self.report(MistakeKind::ImpossibleValue, &need.span, || {
+                    self.report(ConcernKind::ImpossibleValue, &need.span, || {
                         let (name, values) = (sides[0].span.as_str(), listed(values.iter().map(i32::to_string)));
                         format!("nothing sets `{name}` to {number}, so this transition never fires; test for one of {values}")
                     });

@@ -1,5 +1,6 @@
 //! Parsing an STV file into modules and a query.
 
+use hypermon_specs::ConcernKind;
 use hypermon_specs::logic::{Name, Temporal};
 use hypermon_specs::{Arithmetic, Comparison, Diagnostic, Span};
 use pest::Parser;
@@ -8,7 +9,7 @@ use pest::error::{ErrorVariant, InputLocation};
 use super::term::{Kind, Symbol, Term};
 use crate::model::flaws::mistake_at;
 use crate::source::Source;
-use crate::{Interner, Mistake, MistakeKind};
+use crate::{Interner, Mistake};
 
 #[derive(pest_derive::Parser)]
 #[grammar = "model/stv/stv.pest"]
@@ -239,11 +240,11 @@ impl Reader {
         let span = self.span(&question);
         if let Some(second) = bodies.next() {
             let text = "only the formula's first condition is checked; join the others to it with `&&`";
-            self.file.unchecked.push(mistake_at(MistakeKind::UncheckedFormula, &self.span(&second), text));
+            self.file.unchecked.push(mistake_at(ConcernKind::UncheckedFormula, &self.span(&second), text));
         }
         if let Some(earlier) = self.file.query.as_ref().filter(|_| self.file.unchecked.is_empty()) {
             let text = "only the last `FORMULA:` is checked; put `#` before this one, and check it in a run of its own";
-            self.file.unchecked.push(mistake_at(MistakeKind::UncheckedFormula, &earlier.span, text));
+            self.file.unchecked.push(mistake_at(ConcernKind::UncheckedFormula, &earlier.span, text));
         }
         let mut pieces = parts(question).peekable();
         let coalition = pieces.next_if(|piece| piece.as_rule() == Rule::coalition);

@@ -5,19 +5,15 @@ use std::sync::Arc;
 use hashbrown::HashMap;
 use hypermon_outcome::{Finding, Group, Kind, Truth, Verdict};
 use hypermon_specs::Value;
-use serde::{Deserialize, Serialize};
+use hypermon_stored as stored;
 
-use crate::TraceId;
-
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(crate) struct Standing {
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Score {
     pub traces: u64,
     pub events: u64,
     pub involved: u64,
     pub findings: u64,
     pub evicted: u64,
-    /// Traces before this one lack a field that the property reads.
-    pub first_trace: TraceId,
     /// Whether two traces have met the premise.
     pub comparable: bool,
     pub gave_up: Option<String>,
@@ -27,7 +23,38 @@ pub(crate) struct Standing {
     pub open_window: Option<i64>,
 }
 
-impl Standing {
+impl Score {
+    pub fn save(&self, identity: &str) -> stored::Property {
+        stored::Property {
+            identity: identity.into(),
+            traces: self.traces,
+            events: self.events,
+            involved: self.involved,
+            findings: self.findings,
+            evicted: self.evicted,
+            comparable: self.comparable,
+            gave_up: self.gave_up.clone(),
+            groups: self.groups.iter().map(|(key, &involved)| (key.clone(), involved)).collect(),
+            partner_counts: self.partner_counts.clone(),
+            open_window: self.open_window,
+        }
+    }
+
+    pub fn restore(saved: &stored::Property) -> Self {
+        Self {
+            traces: saved.traces,
+            events: saved.events,
+            involved: saved.involved,
+            findings: saved.findings,
+            evicted: saved.evicted,
+            comparable: saved.comparable,
+            gave_up: saved.gave_up.clone(),
+            groups: saved.groups.iter().cloned().collect(),
+            partner_counts: saved.partner_counts.clone(),
+            open_window: saved.open_window,
+        }
+    }
+
     pub fn count(&mut self, finding: &Finding) {
         self.findings += 1;
         for trace in finding.witness.iter().filter(|trace| trace.new) {
@@ -62,6 +89,7 @@ impl Standing {
             findings: self.findings,
             evicted: self.evicted,
             vacuous: !self.comparable && verdict == Truth::Unknown,
+            concerns: Vec::new(),
             gave_up: self.gave_up.clone(),
             groups,
             partner_counts: self.partner_counts.clone(),

@@ -3,85 +3,68 @@
 //! What it sends follows from its input alone, however often it is saved and restored on the way. That is what lets a
 //! shard drop the repeats after a takeover.
 
-use std::sync::Arc;
+use hypermon_stored::{self as stored, Counters, Parcel, Share};
 
-use serde::{Deserialize, Serialize};
-
-use super::router::{Router, Routes};
-use super::{Intake, Parcel, Piece, Sharding};
-use crate::Options;
-use crate::shaping::{Frames, SavedShaper, Shaper, Skips};
+use super::Sharding;
+use super::router::Router;
+use crate::options::Options;
+use crate::shaping::{Frames, Shaper};
 
 /// The share of `retain` between two looks for traces that have outstayed it.
 const SWEEP_SHARE: f64 = 0.125;
 
-pub struct Sorter {
+pub struct Dispatcher {
     shaper: Shaper,
     router: Router,
     retain: Option<f64>,
-    counts: Counts,
-}
-
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-struct Counts {
-    records: u64,
-    seen: Vec<Arc<str>>,
-    skips: Skips,
+    counters: Counters,
+    /// When it last looked for traces that have outstayed `retain`.
     swept: Option<f64>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct SavedSorter {
-    shaper: SavedShaper,
-    routes: Routes,
-    counts: Counts,
-}
-
-impl Sorter {
+impl Dispatcher {
     pub fn new(sharding: &Sharding, scope: usize, number: u32) -> Self {
         Self {
             shaper: Shaper::new(sharding.programs[scope].clone(), &Options::default()),
             router: Router::new(sharding, scope, number),
             retain: sharding.spec.retain,
-            counts: Counts::default(),
+            counters: Counters::default(),
+            swept: None,
         }
     }
 
     /// Parcels that have not been taken are not part of it.
-    pub fn save(&self) -> SavedSorter {
-        SavedSorter { shaper: self.shaper.save(), routes: self.router.routes.clone(), counts: self.counts.clone() }
+    pub fn save(&self) -> stored::Dispatcher {
+        let counters = self.counters.clone();
+        stored::Dispatcher { shaper: self.shaper.save(), routes: self.router.save(), counters, swept: self.swept }
     }
 
-    /// For a new sorter.
-    pub fn restore(&mut self, saved: SavedSorter) {
+    /// For a new dispatcher.
+    pub fn restore(&mut self, saved: stored::Dispatcher) {
         let program = self.shaper.program.clone();
         self.shaper.restore(saved.shaper, &program.columns, program.kept);
-        (self.router.routes, self.counts) = (saved.routes, saved.counts);
+        self.router.restore(saved.routes);
+        self.counters = saved.counters;
+        self.swept = saved.swept;
     }
 
-    pub fn take(&mut self, piece: Piece) {
-        let Piece { source, first_row, origins, values, untimed, unparsed, records, seen, .. } = piece;
-        let counts = &mut self.counts;
-        counts.records += records;
-        for field in seen {
-            if !counts.seen.contains(&field) {
-                counts.seen.push(field);
-            }
-        }
-        unparsed
-            .iter()
-            .for_each(|(line, reason)| counts.skips.note(hypermon_outcome::SkipKind::Unparsed, &source, *line, reason));
+    pub fn take(&mut self, share: Share) {
+        let Share { source, first_row, origins, values, doubts, counts } = share;
+        counts.iter().for_each(|counts| self.counters.count(counts));
         let mut lines = vec![0; origins.last().map_or(0, |&(record, _)| record as usize + 1)];
         origins.iter().for_each(|&(record, line)| lines[record as usize] = line);
-        let (columns, records) = (self.shaper.program.columns.clone(), origins.iter().map(|origin| origin.0).collect());
-        let mut frames = Frames { columns, records, values, untimed, ..Frames::default() };
-        self.shaper.take((&source, &lines, first_row), &mut frames, f64::INFINITY, &mut self.router, &mut counts.skips);
+        let columns = self.shaper.program.columns.clone();
+        let records = origins.iter().map(|origin| origin.0).collect();
+        let mut frames = Frames { columns, records, values, doubts, ..Frames::default() };
+        let doubts = self.counters.of_scope(&self.shaper.program.identity);
+        self.shaper.take((&source, &lines, first_row), &mut frames, f64::INFINITY, &mut self.router, doubts);
         self.conclude();
     }
 
     /// Tells the wall clock's time, and moves event time on by the `idle` seconds in which nothing came.
     pub fn advance(&mut self, wall: f64, idle: f64) {
-        self.shaper.advance(wall, idle, &mut self.router, &mut self.counts.skips);
+        let doubts = self.counters.of_scope(&self.shaper.program.identity);
+        self.shaper.advance(wall, idle, &mut self.router, doubts);
         self.conclude();
     }
 
@@ -90,10 +73,10 @@ impl Sorter {
         self.router.send_endings();
         let (Some(retain), now) = (self.retain, self.shaper.now()) else { return };
         // The clock jumps back when the first event's time replaces the wall clock's.
-        if self.counts.swept.is_some_and(|swept| (now - swept).abs() < retain * SWEEP_SHARE) {
+        if self.swept.is_some_and(|swept| (now - swept).abs() < retain * SWEEP_SHARE) {
             return;
         }
-        self.counts.swept = Some(now);
+        self.swept = Some(now);
         let released = self.router.release(now - retain, &self.shaper.pending_traces());
         self.shaper.forget(|trace| released.binary_search(&trace).is_ok(), now - retain);
     }
@@ -103,9 +86,8 @@ impl Sorter {
         self.router.take_parcels()
     }
 
-    pub fn intake(&self) -> Intake {
-        let Counts { records, seen, skips, .. } = &self.counts;
-        Intake { records: *records, seen: seen.clone(), skipped: skips.list().to_vec() }
+    pub fn counters(&self) -> &Counters {
+        &self.counters
     }
 
     /// An estimate of the bytes that grow with the input.

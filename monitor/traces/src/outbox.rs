@@ -10,9 +10,9 @@ pub type Outlet = Arc<dyn Fn(Vec<Finding>) + Send + Sync>;
 const MOST_HELD: usize = 1024;
 
 #[derive(Default)]
-pub(crate) struct Outbox {
-    pub findings: Vec<Finding>,
-    pub outlet: Option<Outlet>,
+pub struct Outbox {
+    pub(crate) findings: Vec<Finding>,
+    pub(crate) outlet: Option<Outlet>,
 }
 
 impl Outbox {

@@ -1,61 +1,54 @@
 //! What can be said of a property before any event: its plan, its cost, and what it could ever find.
 
-use hypermon_specs::{Property, Quantifier, Scope, Value};
+use std::sync::Arc;
 
-use crate::compare::{Comparer, traces_can_end};
+use hypermon_outcome::{Concern, Explanation};
+use hypermon_specs::{ConcernKind, Property, Quantifier, Scope, Spec, Value};
+use hypermon_stored::TraceId;
+
+use super::docket::Docket;
+use super::{trace_properties, traces_can_end};
+use crate::examiner::Occasion;
 use crate::join::route::{Route, passes};
-use crate::plan::explain::{Cost, Explainer};
+use crate::panel::Panel;
+use crate::plan::explain::Explainer;
 use crate::plan::join::{Edge, JoinPlan, Target};
 use crate::plan::{Method, Plan};
-use crate::shard::Spread;
-use crate::store::{Cell, Store, TraceIndex};
-use crate::{Monitor, Options, Step, Stream, TraceId};
+use crate::spread::Spread;
+use crate::store::{Cell, Layout, Store, TraceIndex};
+use crate::stream::{Step, Stream};
 
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Explanation {
-    pub property: String,
-    pub formula: String,
-    pub cost: Cost,
-    pub plan: Vec<String>,
-    /// How a cluster spreads it, or why it cannot.
-    pub shard: String,
-    /// Which verdicts it can reach, in words.
-    pub verdicts: String,
-    /// Ways in which it probably does not mean what its author does.
-    pub warnings: Vec<String>,
+pub(super) fn explain(docket: &Docket, plan: &Plan, layout: &Layout) -> Explanation {
+    let scope = docket.scope();
+    let property = docket.property();
+    let explainer = Explainer { plan, scope, property, layout };
+    let mut warnings: Vec<String> = undecidable(docket, plan).into_iter().map(|concern| concern.message).collect();
+    if scope.clock.step_every.is_some() && property.quantifier == Quantifier::Forall {
+        let empty_store = || Store::new(Arc::new(layout.clone()));
+        if fails_on_empty_steps(docket) || empty_step_meets_any_event(plan, &with_an_empty_trace(empty_store())) {
+            warnings.push(format!(
+                "an empty step of `step every`, in which every field is null, would violate `{}`; \
+                 guard the comparison with `!= null`, or state what must not happen, as in `G !(distance(...) < 50)`",
+                property.name
+            ));
+        }
+    }
+    Explanation {
+        property: property.name.clone(),
+        formula: format!("{}: {}", quantifier(scope, property), property.body.spell(&|term| explainer.term(term))),
+        verdicts: verdicts(property, plan, traces_can_end(scope, &docket.options)).0,
+        cost: plan.cost().to_string(),
+        shard: Spread::of(scope, property, plan, layout).describe(scope),
+        plan: explainer.lines(),
+        warnings,
+    }
 }
 
-impl Monitor {
-    /// One per trace property, scope by scope.
-    pub fn explain(&self) -> Vec<Explanation> {
-        let mut explanations = Vec::new();
-        for (scope, (_, comparer)) in self.spec.scopes.iter().zip(&self.scopes) {
-            let decided_by_empty_steps = scope.clock.step_every.map(|_| judge_empty_traces(scope, &self.options));
-            for (place, (property, watched)) in scope.properties.iter().zip(&comparer.properties).enumerate() {
-                let plan = watched.plan();
-                let explainer = Explainer { plan, scope, property, layout: &comparer.store.layout };
-                let (verdicts, undecidable) = verdicts(property, plan, traces_can_end(scope, &self.options));
-                let mut warnings: Vec<String> =
-                    undecidable.then(|| format!("`{}` {verdicts}", property.name)).into_iter().collect();
-                if let (Some(empty), Quantifier::Forall) = (&decided_by_empty_steps, &property.quantifier)
-                    && (empty.properties[place].standing.involved > 0 || empty_step_meets_any_event(plan, &empty.store))
-                {
-                    warnings.push(format!(
-                        "an empty step of `step every`, in which every field is null, would violate `{}`; \
-                         guard the comparison with `!= null`, or state what must not happen, as in `G !(distance(...) < 50)`",
-                        property.name
-                    ));
-                }
-                let formula =
-                    format!("{}: {}", quantifier(scope, property), property.body.spell(&|term| explainer.term(term)));
-                let shard = Spread::of(scope, property, plan, &comparer.store.layout).describe(scope);
-                let (property, cost, plan) = (property.name.clone(), plan.cost(), explainer.lines());
-                explanations.push(Explanation { property, formula, cost, plan, shard, verdicts, warnings });
-            }
-        }
-        explanations
-    }
+/// The concern of a property that no input could decide.
+pub(super) fn undecidable(docket: &Docket, plan: &Plan) -> Option<Concern> {
+    let (words, is_undecidable) = verdicts(docket.property(), plan, traces_can_end(docket.scope(), &docket.options));
+    let (seen, advice) = words.split_once("; ").unwrap_or((&words, "see whether the formula says what was meant"));
+    is_undecidable.then(|| Concern::new(ConcernKind::Undecidable, format!("`{}` {seen}", docket.name), advice))
 }
 
 fn quantifier(scope: &Scope, property: &Property) -> String {
@@ -99,26 +92,33 @@ fn verdicts(property: &Property, plan: &Plan, traces_can_end: bool) -> (String, 
     }
 }
 
-/// What the scope's properties make of traces that hold nothing but empty steps.
-fn judge_empty_traces(scope: &Scope, options: &Options) -> Comparer {
-    let mut comparer = Comparer::new(scope, options);
-    let (source, values) = ("".into(), vec![Value::Null; comparer.store.step_columns.len()]);
-    for trace in 0..scope.properties.iter().map(|property| property.variables.len().min(4) as u64).max().unwrap_or(0) {
-        let trace = TraceId(trace);
-        comparer.begin(trace, &[]);
-        comparer.step(&Step {
-            trace,
-            source: &source,
-            line: 0,
-            interval: Some(0),
-            time: 0.0,
-            values: &values,
-            prints: &[],
-        });
+/// Whether traces that hold nothing but empty steps would violate the property.
+fn fails_on_empty_steps(docket: &Docket) -> bool {
+    let property = docket.property();
+    let scope = Scope { properties: vec![property.clone()], ..docket.scope().clone() };
+    let spec = Arc::new(Spec { scopes: vec![scope], models: Vec::new(), ..(*docket.spec).clone() });
+    let mut panel = Panel::new(&spec, Some(0), &docket.options, &[trace_properties]);
+    let values = vec![Value::Null; panel.traces.store.step_columns.len()];
+    let source = Arc::default();
+    for trace in (0..property.variables.len().min(4) as u64).map(TraceId) {
+        panel.begin(trace, &[]);
+        panel.step(&empty_step(trace, &source, &values));
     }
-    comparer.pad(u32::MAX.into());
-    comparer.settle(true);
-    comparer
+    panel.pad(u32::MAX.into());
+    panel.judge(Occasion::Lull);
+    !panel.outbox.findings.is_empty()
+}
+
+fn with_an_empty_trace(mut store: Store) -> Store {
+    let values = vec![Value::Null; store.step_columns.len()];
+    store.begin(TraceId::FIRST, &[]);
+    store.queue_step(&empty_step(TraceId::FIRST, &Arc::default(), &values));
+    store.enter(|_, _, _| {});
+    store
+}
+
+fn empty_step<'a>(trace: TraceId, source: &'a Arc<str>, values: &'a [Value]) -> Step<'a> {
+    Step { trace, source, line: 0, interval: Some(0), time: 0.0, values, prints: &[] }
 }
 
 /// Whether a comparison that no key guards accepts an empty step beside an ordinary event, as `!=` does.

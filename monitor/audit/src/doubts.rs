@@ -1,0 +1,60 @@
+//! Words the records that were skipped, or taken with a doubt.
+
+use hypermon_outcome::words::counted;
+use hypermon_outcome::{Concern, DoubtedRecord};
+use hypermon_specs::{ConcernKind, Scope};
+use hypermon_stored::{Doubted, Doubts};
+
+use crate::Subject;
+
+pub(crate) fn concerns(scope: &Scope, subject: &Subject, doubts: &Doubts) -> Vec<Concern> {
+    let reads = |field: &str| subject.slots.iter().any(|&slot| scope.slots[slot].name == field);
+    let mut concerns = Vec::new();
+    for doubted in doubts.list().iter().filter(|doubted| doubted.field.as_deref().is_none_or(reads)) {
+        let (seen, advice) = words(doubted);
+        let mut concern = Concern::new(doubted.kind, seen, advice);
+        for example in &doubted.examples {
+            let record =
+                DoubtedRecord { file: example.file.clone(), line: example.line, reason: example.reason.clone() };
+            concern.examples.push(record);
+        }
+        concerns.push(concern);
+    }
+    concerns
+}
+
+/// What was seen, and what to change.
+fn words(doubted: &Doubted) -> (String, String) {
+    let events = counted(doubted.count, "event");
+    let field = doubted.field.as_ref().map_or("a field".into(), |field| format!("`{field}`"));
+    let (seen, advice): (String, &str) = match doubted.kind {
+        ConcernKind::Unparsed => (
+            format!("{} did not parse", counted(doubted.count, "line")),
+            "mend them, or name the format in an `input` line",
+        ),
+        ConcernKind::NoKey => (
+            format!("{events} had no trace key, and joined no trace"),
+            "if they do not matter, leave them out with a `where` line",
+        ),
+        ConcernKind::NoTime => (
+            format!("{events} had no readable time, and joined no trace"),
+            "a `time` line names the field and its format",
+        ),
+        ConcernKind::BadRepeat => (
+            format!("{events} had no usable `repeat` count, and joined no trace"),
+            "give a default with `??`, or leave them out with a `where` line",
+        ),
+        ConcernKind::Late => {
+            (format!("{events} came too late to be compared"), "`order by time within` can wait for them")
+        }
+        ConcernKind::OutOfOrder => {
+            (format!("{events} came out of time order, and stayed so"), "let `order by time within` wait longer")
+        }
+        ConcernKind::NotANumber => (
+            format!("{events} had text where the spec needs a number, so that comparisons with it fail"),
+            "`capture` can cut a number from a text",
+        ),
+        other => (format!("{events} raised the doubt `{}` about {field}", other.name()), "look at the lines named"),
+    };
+    (seen, advice.into())
+}

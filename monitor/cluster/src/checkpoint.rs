@@ -1,0 +1,36 @@
+//! A partition's stored state, in whichever format it was written.
+
+use anyhow::{Result, bail};
+use hypermon_stored::{self as stored, v1};
+
+/// Of all that a cluster stores: its settings, messages and checkpoints.
+pub(super) const FORMAT: u32 = 2;
+
+pub(super) struct Checkpoint {
+    pub format: u32,
+    pub bytes: Vec<u8>,
+}
+
+impl Checkpoint {
+    pub fn dispatcher(&self) -> Result<stored::Dispatcher> {
+        match self.format {
+            1 => Ok(postcard::from_bytes::<v1::cluster::Dispatcher>(&self.bytes)?.into()),
+            FORMAT => Ok(postcard::from_bytes(&self.bytes)?),
+            _ => bail!("a later release of hypermon wrote its checkpoint"),
+        }
+    }
+
+    /// The bytes that are left hold its traces.
+    pub fn shard(&self) -> Result<(stored::Inbox, stored::Monitor, &[u8])> {
+        let (inbox, rest) = postcard::take_from_bytes(&self.bytes)?;
+        let (monitor, rest) = match self.format {
+            1 => {
+                let (old, rest): (v1::monitor::Monitor, _) = postcard::take_from_bytes(rest)?;
+                (old.try_into()?, rest)
+            }
+            FORMAT => postcard::take_from_bytes(rest)?,
+            _ => bail!("a later release of hypermon wrote its checkpoint"),
+        };
+        Ok((inbox, monitor, rest))
+    }
+}

@@ -1,0 +1,22 @@
+//! What the daemon and a cluster store and send, as plain data in postcard. The engines have types of their own, and
+//! convert, so that no change to an engine can change a format.
+//!
+//! The types at the top are those of version 2. Those that have not changed since version 1 are taken from [`v1`].
+//! Once a version is released its types are frozen: a change moves them to a module of their own, with a migration.
+
+mod batch;
+mod counters;
+mod migration;
+mod monitor;
+mod trace_id;
+pub mod v1;
+
+pub use batch::{Batch, Frames, Share};
+pub use counters::{BatchCounts, Counters, Doubted, Doubts, Example, InputCounts, Presence};
+pub use migration::migrate_models;
+pub use monitor::{Dispatcher, Examiner, ExaminerState, Model, ModelProperty, Monitor, Property, Scope, Shaper};
+pub use trace_id::TraceId;
+pub use v1::cluster::{Inbox, Item, Parcel, Route, Routes};
+pub use v1::models::{ModelCounts, ModelState, OpenFinding, SentModel};
+pub use v1::shaper::{Clock, HeldRecord, HeldStep, Run, RunState, Stepper};
+pub use v1::trace::{Step, Trace};

@@ -1,0 +1,109 @@
+//! A monitor: shaping's memory and the counts, but no engine table. Its traces are stored after it, one by one.
+
+use std::sync::Arc;
+
+use hypermon_specs::Value;
+use serde::{Deserialize, Serialize};
+
+use crate::counters::Counters;
+use crate::trace_id::TraceId;
+use crate::v1::cluster::Routes;
+use crate::v1::models::{ModelCounts, OpenFinding, SentModel};
+use crate::v1::shaper::{Clock, HeldRecord, Run, Stepper};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Monitor {
+    pub counters: Counters,
+    pub scopes: Vec<Scope>,
+    pub examiners: Vec<Examiner>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Scope {
+    pub identity: Arc<str>,
+    pub columns: Arc<[String]>,
+    /// How many of the columns the traces hold.
+    pub kept: usize,
+    /// For each of those, the first trace that holds it.
+    pub held_since: Vec<TraceId>,
+    pub shaper: Shaper,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Shaper {
+    pub clock: Clock,
+    pub held: Vec<HeldRecord>,
+    /// The identities of what each run remembers.
+    pub cells: Vec<String>,
+    pub runs: Vec<Run>,
+    pub next_trace: TraceId,
+    pub stepper: Option<Stepper>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Examiner {
+    /// The place of its scope.
+    pub scope: Option<u32>,
+    pub name: Arc<str>,
+    pub state: ExaminerState,
+}
+
+/// One variant for each kind of examiner.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum ExaminerState {
+    Property(Property),
+    Model(Model),
+}
+
+/// A property of tuples of traces, or of counts of them.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Property {
+    pub identity: String,
+    pub traces: u64,
+    pub events: u64,
+    pub involved: u64,
+    pub findings: u64,
+    pub evicted: u64,
+    pub comparable: bool,
+    pub gave_up: Option<String>,
+    pub groups: Vec<(Vec<Value>, u64)>,
+    pub partner_counts: Vec<u64>,
+    pub open_window: Option<i64>,
+}
+
+/// What the retained traces do not tell of a model.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Model {
+    /// The identity of the scope whose traces were counted.
+    pub scope: String,
+    pub counts: ModelCounts,
+    pub sent: Option<SentModel>,
+    /// The traces that the model cannot make.
+    pub deviant: Vec<TraceId>,
+    pub properties: Vec<ModelProperty>,
+}
+
+impl Model {
+    /// The name of its examiner. No property can have it.
+    pub fn examiner_name(model: &str) -> Arc<str> {
+        format!("model {model}").into()
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ModelProperty {
+    /// Its name and formula.
+    pub identity: String,
+    pub open: Vec<OpenFinding>,
+    pub cleared: u64,
+}
+
+/// The part of a cluster that shapes a share of a scope's records.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Dispatcher {
+    pub shaper: Shaper,
+    pub routes: Routes,
+    pub counters: Counters,
+    /// When it last looked for traces that have outstayed `retain`.
+    pub swept: Option<f64>,
+}

@@ -1,0 +1,78 @@
+//! How a monitor is to run.
+
+#[derive(Clone, Debug)]
+pub struct Options {
+    /// Whether the end of the input ends every trace.
+    pub end_traces: bool,
+    /// Keys the hash that stands for redacted values.
+    pub secret: [u8; 32],
+    pub closing: Closing,
+    pub judging: Judging,
+    pub snapshots: Snapshots,
+    /// Whether traces hold the values that only models read. Without them, nothing can be saved or evicted.
+    pub keeps_model_values: bool,
+    /// Whether a given model is read again when its file changes.
+    pub follows_model_files: bool,
+}
+
+/// When the intervals of `step every` and the windows of `window` are complete.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Closing {
+    /// Once event time has passed them. An event that comes after that is late.
+    ByClock,
+    /// At the end of the input, so that no event is late.
+    AtEnd,
+}
+
+/// When examiners judge what has come.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Judging {
+    /// After each batch.
+    Promptly,
+    /// In batches of the monitor's own, which is faster, and gives witnesses that do not depend on how the input was cut.
+    InBulk,
+}
+
+/// When a model that has changed is checked again.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Snapshots {
+    /// When the checker has time. A newer snapshot overtakes one that waits.
+    WhenIdle,
+    /// After a number of events, and the monitor waits for the checker. So every run checks the same snapshots.
+    ByEvents,
+}
+
+impl Options {
+    /// For an input that goes on.
+    pub fn live(secret: [u8; 32]) -> Self {
+        Self {
+            end_traces: false,
+            secret,
+            closing: Closing::ByClock,
+            judging: Judging::Promptly,
+            snapshots: Snapshots::WhenIdle,
+            keeps_model_values: true,
+            follows_model_files: true,
+        }
+    }
+
+    /// For an input that is known to end.
+    pub fn replay(secret: [u8; 32]) -> Self {
+        Self {
+            end_traces: false,
+            secret,
+            closing: Closing::AtEnd,
+            judging: Judging::InBulk,
+            snapshots: Snapshots::ByEvents,
+            keeps_model_values: false,
+            follows_model_files: false,
+        }
+    }
+}
+
+/// For a monitor that is only asked for its plans.
+impl Default for Options {
+    fn default() -> Self {
+        Self::live([0; 32])
+    }
+}

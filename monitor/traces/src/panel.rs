@@ -1,0 +1,232 @@
+//! The examiners of one scope. It stores the scope's shaped stream, and tells them what is new.
+
+use std::sync::Arc;
+
+use hashbrown::HashSet;
+use hypermon_specs::{Formula, Scope, Spec, Value};
+use hypermon_stored::{self as stored, TraceId};
+
+use crate::examiner::{Appoint, Appointment, Examiner, Occasion};
+use crate::news::{News, Row, Traces};
+use crate::options::Options;
+use crate::outbox::Outbox;
+use crate::shaping::identity::Identities;
+use crate::shaping::{compared_slots, kept_slots};
+use crate::store::{Cell, Change, Layout, Store, Trace, TraceIndex};
+use crate::stream::{Step, Stream};
+use crate::warm::BATCH;
+
+pub(crate) struct Panel {
+    pub traces: Traces,
+    pub examiners: Vec<Box<dyn Examiner>>,
+    pub outbox: Outbox,
+    /// The lengths of the traces whose import is not finished.
+    imported: Vec<u64>,
+    /// The rest is about what the examiners have not taken yet.
+    changes: Vec<Change>,
+    events: u64,
+    steps_and_ends: usize,
+    /// If an examiner wants them: each step's trace, and its cells.
+    rows: Option<(Vec<TraceIndex>, Vec<Cell>)>,
+}
+
+fn next_depth(formula: &Formula) -> u32 {
+    let own = u32::from(matches!(formula, Formula::Next(_) | Formula::WeakNext(_)));
+    own + formula.operands().iter().map(next_depth).max().unwrap_or(0)
+}
+
+/// Before any plan has added a column to it.
+pub(crate) fn layout_of(scope: &Scope, options: &Options) -> Layout {
+    let deepest = scope.properties.iter().map(|property| next_depth(&property.body)).max().unwrap_or(0);
+    let kept = kept_slots(scope);
+    let slots = compared_slots(scope);
+    let (compared, observed) = (0..kept.len()).partition(|&place| slots.contains(&kept[place]));
+    Layout {
+        slots,
+        compared,
+        observed,
+        keeps_observed: options.keeps_model_values,
+        derived: Vec::new(),
+        longest_gap: scope.clock.step_every.map(|_| deepest + 2),
+    }
+}
+
+#[inline(always)]
+fn note_change(changes: &mut Vec<Change>, index: TraceIndex, trace: &mut Trace, from: u32, recent: Option<u32>) {
+    if !std::mem::replace(&mut trace.unread, true) {
+        let recent = recent.unwrap_or(Change::NOT_RECENT);
+        changes.push(Change { trace: index, from, to: from, ended: false, recent });
+    }
+}
+
+impl Panel {
+    /// `place` is that of the scope, or `None` for the examiners that read no traces.
+    pub fn new(spec: &Arc<Spec>, place: Option<usize>, options: &Options, kinds: &[Appoint]) -> Self {
+        let scope = place.map(|place| &spec.scopes[place]);
+        let mut layout = scope.map(|scope| layout_of(scope, options)).unwrap_or_default();
+        let mut examiners = Vec::new();
+        for appoint in kinds {
+            examiners.extend(appoint(&mut Appointment { spec, place, options, layout: &mut layout }));
+        }
+        let store = Store::new(Arc::new(layout));
+        let identity = scope.map(|scope| Identities::new(scope).scope.into()).unwrap_or_default();
+        Self {
+            traces: Traces { held_since: vec![TraceId::FIRST; store.step_columns.len()], store, identity },
+            rows: examiners.iter().any(|examiner| examiner.wants_rows()).then(Default::default),
+            examiners,
+            outbox: Outbox::default(),
+            imported: Vec::new(),
+            changes: Vec::new(),
+            events: 0,
+            steps_and_ends: 0,
+        }
+    }
+
+    #[inline(always)]
+    fn judge_a_full_batch(&mut self) {
+        self.steps_and_ends += 1;
+        if self.steps_and_ends >= BATCH {
+            self.judge(Occasion::Batch);
+        }
+    }
+
+    /// Moves what is queued into the store.
+    fn enter(&mut self) {
+        let Self { traces, changes, rows, .. } = self;
+        let mut events = 0;
+        traces.store.enter(|index, trace, row| {
+            if let Some(((indexes, cells), (_, row))) = rows.as_mut().zip(row) {
+                indexes.push(index);
+                row.iter().for_each(|&cell| cells.push(cell));
+            }
+            note_change(changes, index, trace, trace.steps, row.map(|(place, _)| place));
+            events += u64::from(row.is_some());
+        });
+        self.events += events;
+    }
+
+    /// Lets the examiners take all that has changed.
+    pub fn tell_news(&mut self) {
+        self.enter();
+        let mut beginnings = 0;
+        for change in &mut self.changes {
+            let trace = &mut self.traces.store.traces[change.trace];
+            change.to = trace.steps;
+            change.ended = trace.ended;
+            trace.unread = false;
+            beginnings += u64::from(change.from == 0);
+        }
+        if !self.changes.is_empty() {
+            let traces = &self.traces;
+            let mut rows = Vec::new();
+            if let Some((indexes, cells)) = &self.rows {
+                let steps = indexes.iter().zip(cells.chunks_exact(traces.store.layout.full_width()));
+                rows.extend(steps.map(|(&index, cells)| Row { trace: traces.view(index), cells }));
+            }
+            let news = News { traces, rows: &rows, changes: &self.changes, beginnings, events: self.events };
+            for examiner in &mut self.examiners {
+                examiner.take(&news, &mut self.outbox);
+            }
+        }
+        if let Some((indexes, cells)) = &mut self.rows {
+            indexes.clear();
+            cells.clear();
+        }
+        self.changes.clear();
+        self.traces.store.forget_recent_rows();
+        self.events = 0;
+        self.steps_and_ends = 0;
+    }
+
+    pub fn judge(&mut self, occasion: Occasion) {
+        self.tell_news();
+        for examiner in &mut self.examiners {
+            examiner.judge(occasion, &mut self.traces, &mut self.outbox);
+        }
+    }
+
+    pub fn export(&self, index: TraceIndex) -> stored::Trace {
+        let involving = (0..).zip(&self.examiners).filter(|(_, examiner)| examiner.involves(self.traces.view(index)));
+        self.traces.store.export(index, involving.map(|(place, _)| place).collect())
+    }
+
+    /// Adds a whole trace. Nothing may read the traces until [`Panel::finish_import`].
+    pub fn import(&mut self, saved: &stored::Trace) {
+        self.traces.store.import(saved);
+        self.imported.push(saved.length);
+    }
+
+    pub fn finish_import(&mut self) {
+        self.traces.store.finish_import(&std::mem::take(&mut self.imported));
+    }
+
+    /// Forgets the chosen traces and returns their ids. Values that only they held go too.
+    pub fn evict(&mut self, is_chosen: impl Fn(&Trace) -> bool) -> HashSet<TraceId> {
+        let chosen = self.traces.store.traces.iter().filter(|trace| is_chosen(trace));
+        let evicted: HashSet<TraceId> = chosen.map(|trace| trace.id).collect();
+        if evicted.is_empty() {
+            return evicted;
+        }
+        self.judge(Occasion::Lull);
+        let mut involved = Vec::new();
+        for examiner in &mut self.examiners {
+            let views = self.traces.store.indexes().map(|index| self.traces.view(index));
+            let ids = views.filter(|&trace| examiner.involves(trace)).map(|trace| trace.id());
+            involved.push(ids.filter(|id| !evicted.contains(id)).collect::<Vec<_>>());
+            examiner.free_tables();
+        }
+        let fresh = Store::new(self.traces.store.layout.clone());
+        let mut old = std::mem::replace(&mut self.traces.store, fresh);
+        for index in old.indexes() {
+            if !evicted.contains(&old.trace(index).id) {
+                self.import(&old.export(index, Vec::new()));
+            }
+            old.traces[index].rows = Vec::new();
+        }
+        drop(old);
+        self.finish_import();
+        let ids: Vec<TraceId> = evicted.iter().copied().collect();
+        for (examiner, involved) in self.examiners.iter_mut().zip(&involved) {
+            examiner.forget(&ids, involved, &self.traces, &mut self.outbox);
+        }
+        evicted
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.traces.store.bytes() + self.examiners.iter().map(|examiner| examiner.bytes()).sum::<usize>()
+    }
+}
+
+impl Stream for Panel {
+    fn begin(&mut self, id: TraceId, key: &[Value]) {
+        self.traces.store.begin(id, key);
+    }
+
+    #[inline(always)]
+    fn step(&mut self, step: &Step<'_>) {
+        self.traces.store.queue_step(step);
+        self.judge_a_full_batch();
+    }
+
+    fn end(&mut self, id: TraceId) {
+        self.traces.store.queue_end(id);
+        self.judge_a_full_batch();
+    }
+
+    fn pad(&mut self, interval: u64) {
+        self.enter();
+        let steps = self.traces.store.step_of(interval) + 1;
+        for index in self.traces.store.indexes() {
+            let trace = &mut self.traces.store.traces[index];
+            if !trace.ended && trace.steps < steps {
+                let from = std::mem::replace(&mut trace.steps, steps);
+                note_change(&mut self.changes, index, trace, from, None);
+                self.judge_a_full_batch();
+            }
+        }
+    }
+
+    fn close_windows(&mut self, time: f64) {
+        self.judge(Occasion::WindowsClosed(time));
+    }
+}

@@ -1,0 +1,126 @@
+//! A batch after the stateless stage: filtered, redacted and cut down to what is still needed.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use hypermon_specs::{Rejected, Value};
+use hypermon_stored::{self as stored, BatchCounts, Doubts};
+
+use crate::cell::Print;
+
+/// It names its columns, so a monitor for a later version of the spec can take it too.
+#[derive(Clone, Debug, Default)]
+pub struct Prepared {
+    pub(crate) source: Arc<str>,
+    /// Per record, its line.
+    pub(crate) lines: Vec<u64>,
+    /// `None` once the monitor has counted them.
+    pub(crate) counts: Option<BatchCounts>,
+    /// For the answer to their sender. They are among the counts too.
+    pub(crate) unparsed: Vec<Rejected>,
+    pub(crate) scopes: Vec<Frames>,
+    /// The `$row` of the first record, if it is not to follow those pushed before.
+    pub(crate) first_row: Option<u64>,
+}
+
+/// The records that go on in one scope.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Frames {
+    pub identity: Arc<str>,
+    pub columns: Arc<[String]>,
+    /// Per frame, its record.
+    pub records: Vec<u32>,
+    pub values: Vec<Value>,
+    pub doubts: Doubts,
+    /// How many frames have been taken.
+    pub taken: usize,
+    /// One for each value. They mean nothing to another process, which works them out again.
+    pub prints: Vec<Print>,
+    /// For the first frames, where the run of each most likely is.
+    pub guesses: Vec<u32>,
+}
+
+impl Frames {
+    pub fn work_out_prints(&mut self) {
+        if self.prints.len() != self.values.len() {
+            self.prints = vec![Print::NULL; self.values.len()];
+            for (print, value) in self.prints.iter_mut().zip(&self.values) {
+                *print = Print::of(value);
+            }
+        }
+    }
+}
+
+impl Prepared {
+    pub fn source(&self) -> &Arc<str> {
+        &self.source
+    }
+
+    /// The records that parsed, whether or not a scope kept them.
+    pub fn records(&self) -> usize {
+        self.lines.len()
+    }
+
+    /// The lines that did not parse.
+    pub fn unparsed(&self) -> &[Rejected] {
+        &self.unparsed
+    }
+
+    /// For a source that is no input of its own, and so need not have every field: a file of code that logs, say.
+    pub fn count_as_part_of(&mut self, input: &Arc<str>) {
+        self.counts.iter_mut().for_each(|counts| counts.input = input.clone());
+    }
+
+    pub fn save(&self) -> stored::Batch<'_> {
+        let mut scopes = Vec::new();
+        for frames in &self.scopes {
+            scopes.push(stored::Frames {
+                identity: frames.identity.clone(),
+                columns: frames.columns.clone(),
+                records: Cow::Borrowed(&frames.records),
+                values: Cow::Borrowed(&frames.values),
+                doubts: Cow::Borrowed(&frames.doubts),
+                taken: frames.taken,
+            });
+        }
+        let counts = Cow::Borrowed(&self.counts);
+        let lines = Cow::Borrowed(&self.lines[..]);
+        stored::Batch { source: self.source.clone(), lines, counts, scopes, first_row: self.first_row }
+    }
+
+    pub fn restore(saved: stored::Batch<'_>) -> Self {
+        let mut scopes = Vec::new();
+        for frames in saved.scopes {
+            scopes.push(Frames {
+                identity: frames.identity,
+                columns: frames.columns,
+                records: frames.records.into_owned(),
+                values: frames.values.into_owned(),
+                doubts: frames.doubts.into_owned(),
+                taken: frames.taken,
+                ..Frames::default()
+            });
+        }
+        Self {
+            source: saved.source,
+            lines: saved.lines.into_owned(),
+            counts: saved.counts.into_owned(),
+            unparsed: Vec::new(),
+            scopes,
+            first_row: saved.first_row,
+        }
+    }
+}
+
+/// As [`stored::Batch`].
+impl serde::Serialize for Prepared {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.save().serialize(serializer)
+    }
+}
+
+impl<'de> serde::Deserialize<'de> for Prepared {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        stored::Batch::deserialize(deserializer).map(Self::restore)
+    }
+}

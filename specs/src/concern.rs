@@ -1,0 +1,99 @@
+//! The kinds of reason to doubt a pass. Specs, outputs and stores hold their names, so a name never changes.
+
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+
+macro_rules! concern_kinds {
+    ($($(#[$comment:meta])* $kind:ident = $name:literal,)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+        pub enum ConcernKind {
+            $($(#[$comment])* $kind,)*
+        }
+
+        impl ConcernKind {
+            pub const ALL: &[Self] = &[$(Self::$kind,)*];
+
+            /// As `allow` and the JSON output spell it.
+            pub fn name(self) -> &'static str {
+                match self {
+                    $(Self::$kind => $name,)*
+                }
+            }
+        }
+    };
+}
+
+concern_kinds! {
+    // What the input lacks.
+    NoEvents = "no_events",
+    /// No record has a value for a field that the spec reads.
+    UnseenField = "unseen_field",
+    /// One input never has a field that others have.
+    MissingInInput = "missing_in_input",
+
+    // What reading saw.
+    Unparsed = "unparsed",
+
+    // What shaping saw.
+    NoKey = "no_key",
+    NoTime = "no_time",
+    BadRepeat = "bad_repeat",
+    /// The event's time had already been closed.
+    Late = "late",
+    /// The event came later than `order by time` waits, or after its trace had ended as idle. It is kept.
+    OutOfOrder = "out_of_order",
+    /// The event has text in a field that is used as a number. It is kept.
+    NotANumber = "not_a_number",
+
+    // How far a property of traces was put to the test.
+    /// No traces met its premise.
+    Vacuous = "vacuous",
+    /// No input could violate it.
+    Undecidable = "undecidable",
+
+    // Mistakes in a model, or in what is asked of it.
+    /// A value or a location that the model does not have.
+    ImpossibleValue = "impossible_value",
+    /// A comparison of values that are never of one type.
+    TypeMismatch = "type_mismatch",
+    /// A name that is nearly another.
+    NearMiss = "near_miss",
+    /// A variable that has no value where it is read.
+    UnsetValue = "unset_value",
+    /// A shared event with too few owners.
+    LonelyEvent = "lonely_event",
+    /// A transition that never fires.
+    DeadTransition = "dead_transition",
+    /// A location or a state that no run reaches.
+    Unreachable = "unreachable",
+    /// A premise that never holds.
+    FalsePremise = "false_premise",
+    /// A question whose answer is settled before the model has a say.
+    TrivialQuestion = "trivial_question",
+    /// A part of the file's query that is not checked.
+    UncheckedFormula = "unchecked_formula",
+    /// A question about steps, where none was taken.
+    NoStep = "no_step",
+    /// An agent whose strategies are asked about, and that has no move.
+    IdleAgent = "idle_agent",
+
+    // How far a statistical property was put to the test.
+}
+
+impl ConcernKind {
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.iter().copied().find(|kind| kind.name() == name)
+    }
+}
+
+impl Serialize for ConcernKind {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.name())
+    }
+}
+
+impl<'de> Deserialize<'de> for ConcernKind {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let name = String::deserialize(deserializer)?;
+        Self::named(&name).ok_or_else(|| de::Error::custom(format!("`{name}` is no kind of concern")))
+    }
+}
