@@ -2,7 +2,7 @@
 
 use hypermon_specs::Format;
 
-use crate::formats::{self, container, csv};
+use crate::formats::{self, container, csv, json};
 use crate::names::{Fields, Names};
 
 /// How many lines a guess looks at.
@@ -41,9 +41,9 @@ pub(crate) fn format(name: &str, head: &str) -> Format {
 }
 
 fn kind_of_json(head: &str) -> Format {
-    let first_key = head.trim_start_matches(|c: char| c.is_whitespace() || "[{".contains(c));
-    let signals = ["Spans", "Logs", "Metrics", "_spans", "_logs", "_metrics"];
-    if first_key.strip_prefix("\"resource").is_some_and(|rest| signals.iter().any(|signal| rest.starts_with(signal))) {
+    let object = head.trim_start_matches(|c: char| c.is_whitespace() || c == '[');
+    let resources = |key: &str, _: &str| (json::is_otlp_list(key) && key != "batches").then_some(());
+    if json::find_in_members(object, resources).is_some() {
         Format::Otlp
     } else if head.lines().next().is_some_and(container::is_docker) {
         Format::Docker
@@ -56,7 +56,7 @@ fn by_content(head: &str) -> Format {
     let start = head.trim_start();
     let lines: Vec<&str> = start.lines().filter(|line| !line.trim().is_empty()).take(SAMPLE_LINES).collect();
     let Some(first) = lines.first() else { return Format::Jsonl };
-    if start.starts_with('{') || formats::json::opens_array(start) {
+    if start.starts_with('{') || json::opens_array(start) {
         return Format::Jsonl;
     }
     if (start.starts_with("<?xml") || start.starts_with("<gpx")) && start.contains("<gpx") {

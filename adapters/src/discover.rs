@@ -7,6 +7,7 @@ use hypermon_specs::Format;
 use walkdir::WalkDir;
 
 use crate::detect::{by_extension, extension};
+use crate::rotation::Rotation;
 use crate::{Error, Request, Source};
 
 const NEVER_DATA: [&str; 16] =
@@ -39,7 +40,23 @@ pub fn discover(paths: &[PathBuf], request: &Request) -> Result<Vec<Source>, Err
     for (place, source) in sources.iter_mut().enumerate() {
         source.place = place;
     }
+    link_rotations(&mut sources);
     Ok(sources)
+}
+
+/// Tells each file which other one went before it in its family.
+fn link_rotations(sources: &mut [Source]) {
+    let files = sources.iter().filter(|source| source.size().is_some());
+    let mut files: Vec<(Rotation, usize)> = files.map(|file| (Rotation::of(file.name()), file.place)).collect();
+    files.sort_by(|(a, _), (b, _)| (&a.family, a.age()).cmp(&(&b.family, b.age())));
+    for [(older, older_place), (newer, newer_place)] in files.array_windows() {
+        let has_gap = older.counter.is_some_and(|counter| counter > newer.counter.unwrap_or(0) + 1);
+        if older.family == newer.family && !has_gap {
+            let (predecessor, successor) = (sources[*older_place].unlinked(), sources[*newer_place].unlinked());
+            sources[*newer_place].predecessor = Some(predecessor);
+            sources[*older_place].successor = Some(successor);
+        }
+    }
 }
 
 fn folder(root: &Path, format: Option<&Format>) -> Result<Vec<Source>, Error> {

@@ -29,11 +29,21 @@ impl Noted {
     }
 }
 
+/// What becomes of the way in which a field's numbers are written.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) enum Spelling {
+    #[default]
+    Ignored,
+    /// The field is read as text.
+    Kept,
+}
+
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Wanted {
     pub column: Option<usize>,
     /// Whether some wanted name continues this one after a dot.
     pub children: bool,
+    pub spelling: Spelling,
 }
 
 #[derive(Debug, Default)]
@@ -45,10 +55,16 @@ pub(crate) struct Names {
 }
 
 impl Names {
-    pub fn new<'a>(columns: impl IntoIterator<Item = (usize, &'a str)>, noted: Option<Noted>) -> Self {
+    pub fn new<'a>(
+        columns: impl IntoIterator<Item = (usize, &'a str)>,
+        spellings: &[Spelling],
+        noted: Option<Noted>,
+    ) -> Self {
         let mut table = HashMap::<Box<str>, Wanted>::new();
         for (column, name) in columns {
-            table.entry(name.into()).or_default().column.get_or_insert(column);
+            let wanted = table.entry(name.into()).or_default();
+            wanted.column.get_or_insert(column);
+            wanted.spelling = spellings[column];
             for (dot, _) in name.match_indices('.') {
                 table.entry(name[..dot].into()).or_default().children = true;
             }
@@ -100,14 +116,51 @@ impl Fields<'_> {
         }
     }
 
+    /// Sets a field to what `read` makes of its text, unless the field is read as text.
+    #[inline]
+    pub fn written(&mut self, name: &str, text: &str, read: impl FnOnce(&str) -> Value) {
+        self.names.note(name);
+        let wanted = self.names.wanted(name);
+        if let Some(column) = wanted.column {
+            self.row[column] = Some(self.spelled(wanted, text, read(text)));
+        }
+    }
+
+    /// As [`Self::written`], but leaves a field that is already set as it is.
+    #[inline]
+    pub fn offer_text(&mut self, name: &str, text: &str, read: impl FnOnce(&str) -> Value) {
+        self.names.note(name);
+        let wanted = self.names.wanted(name);
+        if let Some(column) = wanted.column.filter(|&column| self.row[column].is_none()) {
+            self.row[column] = Some(self.spelled(wanted, text, read(text)));
+        }
+    }
+
+    /// What a field holds, given its text and the value that this is as a rule.
+    #[inline]
+    pub fn spelled(&mut self, wanted: Wanted, text: &str, value: Value) -> Value {
+        match wanted.spelling {
+            Spelling::Kept if !matches!(value, Value::Null | Value::Text(_)) => Value::as_written(text),
+            _ => value,
+        }
+    }
+
     #[inline]
     pub fn text(&mut self, name: &str, text: &str) {
-        self.put(name, || Value::parse(text));
+        self.written(name, text, Value::parse);
+    }
+
+    #[inline]
+    pub fn text_or_null(&mut self, name: &str, text: Option<&str>) {
+        match text {
+            Some(text) => self.text(name, text),
+            None => self.put(name, || Value::Null),
+        }
     }
 
     /// For formats that write a missing value as `-`.
     #[inline]
     pub fn text_or_dash(&mut self, name: &str, text: &str) {
-        self.put(name, || if text == "-" { Value::Null } else { Value::parse(text) });
+        self.text_or_null(name, Some(text).filter(|&text| text != "-"));
     }
 }

@@ -2,13 +2,15 @@
 
 use std::mem;
 use std::sync::Arc;
+use std::time::SystemTime;
 
-use hypermon_specs::{Batch, Format, TimeReader};
+use encoding_rs::Encoding;
+use hypermon_specs::{Batch, Format};
 
 use crate::decoder::Decoder;
 use crate::error::too_long;
 use crate::formats::container::Joiner;
-use crate::formats::{csv, json, otlp};
+use crate::formats::{Context, csv, json, otlp, syslog};
 use crate::records::Records;
 use crate::window::count_line_ends;
 use crate::{Error, MAX_RECORD_BYTES, Request, detect};
@@ -19,7 +21,10 @@ use crate::{Error, MAX_RECORD_BYTES, Request, detect};
 pub struct LineDecoder {
     decoder: Decoder,
     format_is_settled: bool,
+    /// `None` for UTF-8.
+    encoding: Option<&'static Encoding>,
     joiner: Joiner,
+    syslog: syslog::History,
     /// CSV that waits for its header or for a closing quote, and its first line.
     held: Vec<u8>,
     held_line: u64,
@@ -30,11 +35,18 @@ impl LineDecoder {
     pub fn new(request: &Request, source: &str) -> Result<Self, Error> {
         let named = request.0.format.clone();
         if let Some(format) = named.clone().or_else(|| detect::by_extension(source)).filter(is_whole_file) {
-            return Err(Error::unusable(source, not_in_lines(&format)));
+            return Err(Error::unusable(source, only_whole(format.name())));
         }
+        let encoding = request.0.encoding.filter(|&encoding| encoding != encoding_rs::UTF_8);
+        if let Some(encoding) = encoding.filter(|encoding| !encoding.is_ascii_compatible()) {
+            return Err(Error::unusable(source, only_whole(encoding.name())));
+        }
+        let context = Context::new(request, &source.into(), None);
         Ok(Self {
             format_is_settled: named.is_some(),
-            decoder: Decoder::new(request, &source.into(), named.unwrap_or(Format::Jsonl)),
+            decoder: Decoder { context, format: named.unwrap_or(Format::Jsonl), table: None },
+            encoding,
+            syslog: syslog::History::default(),
             joiner: Joiner::default(),
             held: Vec::new(),
             held_line: 1,
@@ -42,13 +54,18 @@ impl LineDecoder {
     }
 
     /// Decodes whole lines, of which the first has this number. The last needs no line end.
-    pub fn push(&mut self, lines: &[u8], first_line: u64) -> Batch {
-        let lines = lines.strip_prefix("\u{feff}".as_bytes()).unwrap_or(lines);
+    pub fn push(&mut self, mut lines: &[u8], first_line: u64) -> Batch {
+        if let Some(unmarked) = lines.strip_prefix("\u{feff}".as_bytes()) {
+            lines = unmarked;
+            self.encoding.take_if(|_| first_line == 1);
+        }
+        let transcoded = self.encoding.map(|encoding| encoding.decode_without_bom_handling(lines).0);
+        let lines = transcoded.as_ref().map_or(lines, |text| text.as_bytes());
         if !self.format_is_settled && !lines.trim_ascii().is_empty() {
-            self.decoder.format = detect::format(&self.decoder.name, &String::from_utf8_lossy(lines));
+            self.decoder.format = detect::format(&self.decoder.context.name, &String::from_utf8_lossy(lines));
             self.format_is_settled = true;
         }
-        let mut records = self.decoder.records();
+        let mut records = self.decoder.context.records();
         match &self.decoder.format {
             Format::Csv => {
                 if self.held.is_empty() {
@@ -61,10 +78,13 @@ impl LineDecoder {
                 self.rows(false, &mut records);
             }
             format @ (Format::Docker | Format::Cri) => {
-                self.joiner.push(format, &self.decoder.text(lines, first_line), first_line, &mut records);
+                self.joiner.push(format, lines, first_line, &self.decoder.context, &mut records);
             }
-            format if is_whole_file(format) => records.reject(first_line, not_in_lines(format)),
-            _ => self.decoder.lines(&self.decoder.text(lines, first_line), first_line, &mut records),
+            Format::Syslog => {
+                self.syslog.decode(&self.decoder.context.text(lines, first_line), first_line, &mut records);
+            }
+            format if is_whole_file(format) => records.reject(first_line, only_whole(format.name())),
+            _ => self.decoder.lines(lines, first_line, &mut records),
         }
         records.take()
     }
@@ -74,17 +94,36 @@ impl LineDecoder {
         self.joiner.is_waiting() || !self.held.is_empty()
     }
 
+    /// Times without a year lie before the file's last change.
+    pub(crate) fn set_modified(&mut self, modified: Option<SystemTime>) {
+        self.decoder.context.modified = modified;
+    }
+
+    /// Gives up the first parts of container messages, for the file that follows a rotation.
+    pub(crate) fn hand_on(&mut self) -> Option<Joiner> {
+        self.has_split_message().then(|| self.joiner.hand_on())
+    }
+
+    pub(crate) fn has_split_message(&self) -> bool {
+        self.joiner.is_waiting()
+    }
+
+    pub(crate) fn inherit(&mut self, joiner: Joiner) {
+        self.joiner = joiner;
+    }
+
     /// Gives what still waits, at the end of the source.
     pub fn finish(&mut self) -> Batch {
-        let mut records = self.decoder.records();
-        self.joiner.finish(&mut records);
+        let mut records = self.decoder.context.records();
+        self.joiner.finish(&self.decoder.context, &mut records);
+        self.syslog = syslog::History::default();
         self.rows(true, &mut records);
         records.take()
     }
 
     fn rows(&mut self, ended: bool, records: &mut Records) {
         if self.decoder.table.is_none() {
-            match csv::Table::find(&String::from_utf8_lossy(&self.held), ended, &self.decoder) {
+            match csv::Table::find(&String::from_utf8_lossy(&self.held), ended, &self.decoder.context) {
                 Ok(Some(table)) => {
                     self.release(table.body_start(&self.held));
                     self.decoder.table = Some(table);
@@ -102,7 +141,7 @@ impl LineDecoder {
             let rows = csv::whole_rows(&self.held, table.delimiter, gives_up);
             let (length, line) = (rows.unwrap_or_else(|fault| fault.row_start), self.held_line);
             let whole = self.release(length);
-            self.decoder.lines(&self.decoder.text(&whole, line), line, records);
+            self.decoder.lines(&whole, line, records);
             if rows.is_ok() {
                 break;
             }
@@ -123,20 +162,20 @@ fn is_whole_file(format: &Format) -> bool {
     matches!(format, Format::Gpx | Format::Blt | Format::Preflib)
 }
 
-fn not_in_lines(format: &Format) -> String {
-    format!("{} can be read only as a whole file; use `hypermon check`", format.name())
+fn only_whole(kind: &str) -> String {
+    format!("{kind} can be read only as a whole file; use `hypermon check`")
 }
 
 /// Decodes one record that is already parsed, whatever format the request names.
 pub fn decode_json(request: &Request, source: &Arc<str>, line: u64, record: &serde_json::Value) -> Batch {
-    let mut records = Records::new(request, source, TimeReader::default());
+    let mut records = Context::new(request, source, None).records();
     json::decode_lines(&record.to_string(), line, &mut records);
     records.take()
 }
 
 /// Decodes an OTLP export request in its JSON form: one record per span or log record, all on the given line.
 pub fn decode_otlp(request: &Request, source: &Arc<str>, line: u64, export: &serde_json::Value) -> Batch {
-    let mut records = Records::new(request, source, TimeReader::default());
+    let mut records = Context::new(request, source, None).records();
     otlp::decode(export, line, &mut records);
     records.take()
 }

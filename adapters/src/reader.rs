@@ -8,14 +8,12 @@ use hypermon_specs::{Batch, Format};
 use crate::decoder::Decoder;
 use crate::formats::container::Joiner;
 use crate::formats::json::{Element, Splitter};
-use crate::formats::{ballots, csv, gpx, json};
+use crate::formats::{Context, ballots, csv, json, syslog, tracks};
 use crate::window::{Piece, Window, count_line_ends};
 use crate::{Error, Request, Source, detect};
 
 /// How far to look for the end of the first line before settling the format without it.
 const LONGEST_HEAD: usize = 4 << 20;
-/// How many records a format that decodes as it reads puts in one chunk.
-pub(crate) const RECORDS_PER_CHUNK: usize = 2_048;
 
 /// The chunks of one source, in order. It ends after an error.
 pub struct Reader {
@@ -35,6 +33,7 @@ pub struct Chunk {
 enum Content {
     Lines(Arc<Decoder>, Piece),
     Elements(Arc<Decoder>, Piece, Vec<Element>),
+    Syslog(Arc<Context>, Piece, syslog::History),
     Decoded(Batch),
 }
 
@@ -48,15 +47,21 @@ impl Chunk {
         match self.content {
             Content::Decoded(batch) => batch,
             Content::Lines(decoder, piece) => {
-                let mut records = decoder.records();
+                let mut records = decoder.context.records();
                 records.reserve(piece.line_ends + 1);
-                decoder.lines(&decoder.text(&piece, piece.first_line), piece.first_line, &mut records);
+                decoder.lines(&piece, piece.first_line, &mut records);
+                records.take()
+            }
+            Content::Syslog(context, piece, mut history) => {
+                let mut records = context.records();
+                records.reserve(piece.line_ends + 1);
+                history.decode(&context.text(&piece, piece.first_line), piece.first_line, &mut records);
                 records.take()
             }
             Content::Elements(decoder, piece, elements) => {
-                let mut records = decoder.records();
+                let mut records = decoder.context.records();
                 for Element { range, line } in elements {
-                    decoder.record(&decoder.text(&piece[range], line), line, &mut records);
+                    decoder.element(&piece[range], line, &mut records);
                 }
                 records.take()
             }
@@ -64,10 +69,16 @@ impl Chunk {
     }
 }
 
-impl Reader {
-    pub(crate) fn new(source: &Source, request: &Request) -> Result<Self, Error> {
-        let stream = source.stream()?;
-        let read_from_disk = Arc::clone(&stream.read_from_disk);
+/// A source that has been read far enough to settle its format.
+struct Opening {
+    window: Window,
+    head: String,
+    format: Format,
+}
+
+impl Opening {
+    fn of(source: &Source, request: &Request) -> Result<Self, Error> {
+        let stream = source.stream(request.0.encoding)?;
         let mut window = Window::new(Arc::clone(source.name()), stream);
         while !window.ended && window.whole_lines().trim_ascii().is_empty() && window.bytes().len() < LONGEST_HEAD {
             window.fill()?;
@@ -76,21 +87,37 @@ impl Reader {
         if head.bytes().take(16).skip(1).step_by(2).filter(|&byte| byte == 0).count() == 8 && !head.starts_with('\0') {
             return Err(Error::unusable(
                 source.name(),
-                "this looks like UTF-16 with no byte-order mark; save it as UTF-8",
+                "this looks like UTF-16 with no byte-order mark; add `encoding \"utf-16le\"` to the spec",
             ));
         }
         let format = request.0.format.clone().unwrap_or_else(|| detect::format(source.name(), &head));
+        Ok(Self { window, head, format })
+    }
+}
+
+impl Source {
+    /// Reads far enough to settle the format, so on a pipe it waits for the first line.
+    pub fn open(&self, request: &Request) -> Result<Reader, Error> {
+        Reader::new(self, request)
+    }
+}
+
+impl Reader {
+    fn new(source: &Source, request: &Request) -> Result<Self, Error> {
+        let Opening { window, head, format } = Opening::of(source, request)?;
+        let read_from_disk = window.read_from_disk();
         tracing::debug!("{}: read as {}", source.name(), format.name());
-        let mut decoder = Decoder::new(request, source.name(), format.clone());
-        decoder.anchor_years(&head, source.modified);
+        let context = Context::new(request, source.name(), source.modified);
+        let decoder = Decoder { context, format: format.clone(), table: None };
         let cutter = match format {
             Format::Csv => table(window, decoder)?,
             Format::Jsonl | Format::Otlp if json::is_document(&head, format == Format::Otlp) => {
                 document(window, decoder)
             }
-            Format::Docker | Format::Cri => container(window, decoder),
-            Format::Gpx => decoded(gpx::read(window, &decoder)),
-            Format::Blt | Format::Preflib => decoded(ballots::read(source, window, decoder)?),
+            Format::Docker | Format::Cri => container(source, window, decoder)?,
+            Format::Syslog => syslog(window, decoder.context, &head),
+            Format::Gpx => decoded(tracks::read_gpx(window, &decoder.context)),
+            Format::Blt | Format::Preflib => decoded(ballots::read(source, window, decoder.context, decoder.format)?),
             _ => lines(window, decoder),
         };
         Ok(Self { format, cutter: Some(cutter), read_from_disk })
@@ -122,7 +149,9 @@ fn lines(mut window: Window, decoder: Decoder) -> Cutter {
 fn table(mut window: Window, mut decoder: Decoder) -> Result<Cutter, Error> {
     let table = loop {
         let head = String::from_utf8_lossy(window.whole_lines());
-        match csv::Table::find(&head, window.ended, &decoder).map_err(|reason| Error::unusable(&window.name, reason))? {
+        match csv::Table::find(&head, window.ended, &decoder.context)
+            .map_err(|reason| Error::unusable(&window.name, reason))?
+        {
             Some(table) => break table,
             None if window.ended => return Ok(Box::new(|| Ok(None))),
             None => window.fill()?,
@@ -149,19 +178,48 @@ fn document(mut window: Window, decoder: Decoder) -> Cutter {
     })
 }
 
-fn container(mut window: Window, decoder: Decoder) -> Cutter {
+fn syslog(mut window: Window, context: Context, head: &str) -> Cutter {
+    let mut history = match context.request.0.time.is_some() {
+        true => syslog::History::at_start_of(head, context.latest_time()),
+        false => syslog::History::default(),
+    };
+    let context = Arc::new(context);
+    Box::new(move || {
+        let Some(piece) = window.cut_lines()? else { return Ok(None) };
+        let before = history.clone();
+        history.pass_over(&piece);
+        Ok(Some(Content::Syslog(Arc::clone(&context), piece, before)))
+    })
+}
+
+/// A message that a rotation has split is read with the later file.
+fn container(source: &Source, mut window: Window, decoder: Decoder) -> Result<Cutter, Error> {
+    let Decoder { context, format, .. } = decoder;
     let mut joiner = Joiner::default();
-    decoded(move || {
-        let mut records = decoder.records();
-        match window.cut_lines()? {
-            Some(piece) => {
-                joiner.push(&decoder.format, &decoder.text(&piece, piece.first_line), piece.first_line, &mut records);
+    if let Some(predecessor) = &source.predecessor {
+        let mut earlier = Window::new(Arc::clone(predecessor.name()), predecessor.stream(context.request.0.encoding)?);
+        while let Some(piece) = earlier.cut_lines()? {
+            joiner.pass_over(&format, &piece);
+        }
+        joiner = joiner.hand_on();
+    }
+    let successor = source.successor.clone();
+    Ok(decoded(move || {
+        let mut records = context.records();
+        if let Some(piece) = window.cut_lines()? {
+            joiner.push(&format, &piece, piece.first_line, &context, &mut records);
+        } else if joiner.is_waiting() {
+            if let Some(successor) = &successor
+                && Opening::of(successor, &context.request)?.format == format
+            {
+                joiner.keep_only_inherited();
             }
-            None if joiner.is_waiting() => joiner.finish(&mut records),
-            None => return Ok(None),
+            joiner.finish(&context, &mut records);
+        } else {
+            return Ok(None);
         }
         Ok(Some(records.take()))
-    })
+    }))
 }
 
 fn decoded(mut next: impl FnMut() -> Result<Option<Batch>, Error> + Send + 'static) -> Cutter {

@@ -4,15 +4,18 @@ use std::borrow::Cow;
 use std::mem;
 use std::sync::Arc;
 
-use hypermon_specs::{Batch, Rejected, TimeReader, Value};
+use hypermon_specs::{Batch, Format, Rejected, TimeReader, Value};
 
-use crate::formats;
 use crate::names::Fields;
 use crate::request::{Plan, Request};
 
+/// Reads what a field's text holds, for a `parse` line.
+pub(crate) type NestedParser = fn(&Format, &str, &mut Fields) -> Result<(), String>;
+
 pub(crate) struct Records {
     plan: Arc<Plan>,
-    times: TimeReader,
+    pub times: TimeReader,
+    nested_parser: NestedParser,
     file: Value,
     /// Whether a record needs more than its parser gives.
     derives: bool,
@@ -22,10 +25,11 @@ pub(crate) struct Records {
 }
 
 impl Records {
-    pub fn new(request: &Request, source: &Arc<str>, times: TimeReader) -> Self {
+    pub fn new(request: &Request, source: &Arc<str>, times: TimeReader, nested_parser: NestedParser) -> Self {
         let plan = Arc::clone(&request.0);
         Self {
             times,
+            nested_parser,
             file: plan.file.map_or(Value::Null, |_| Value::parse(source)),
             derives: plan.text.or(plan.file).or(plan.time).is_some() || plan.nested.len() + plan.copies.len() > 0,
             row: vec![None; plan.columns.len()],
@@ -43,6 +47,11 @@ impl Records {
     /// How many records and rejections the batch holds.
     pub fn len(&self) -> usize {
         self.batch.lines.len() + self.batch.rejected.len()
+    }
+
+    /// Whether the spec reads `$text`.
+    pub fn keeps_text(&self) -> bool {
+        self.plan.text.is_some()
     }
 
     #[inline]
@@ -137,7 +146,7 @@ impl Records {
             let Some(Value::Text(text)) = self.row[nested.column].clone() else { continue };
             for names in [Some(&self.plan.names), nested.qualified.as_ref()].into_iter().flatten() {
                 let parsed =
-                    formats::parse_line(&nested.format, &text, &mut Fields { names, row: &mut self.inner_row });
+                    (self.nested_parser)(&nested.format, &text, &mut Fields { names, row: &mut self.inner_row });
                 for (outer, inner) in self.row.iter_mut().zip(&mut self.inner_row) {
                     let inner = inner.take().filter(|_| parsed.is_ok());
                     *outer = outer.take().or(inner);

@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
-use hypermon_specs::{FILE, FieldPath, Format, Input, ROW, TEXT, TIME};
+use encoding_rs::Encoding;
+use hypermon_specs::{DecimalMark, FILE, FieldPath, Format, Input, ROW, TEXT, TIME};
 
-use crate::names::{Names, Noted};
+use crate::names::{Names, Noted, Spelling};
 
 /// The fields that give `$time` in formats without a time of their own, best first.
 const TIME_FIELDS: [&str; 10] =
@@ -17,6 +18,8 @@ pub struct Request(pub(crate) Arc<Plan>);
 #[derive(Debug)]
 pub(crate) struct Plan {
     pub format: Option<Format>,
+    pub encoding: Option<&'static Encoding>,
+    pub decimal: Option<DecimalMark>,
     /// The requested fields, then those that are read only for their sake.
     pub columns: Vec<String>,
     pub requested: usize,
@@ -64,6 +67,8 @@ impl Request {
         }
         let parsed_again: Vec<usize> = input.nested.iter().map(|(path, _)| column(path)).collect();
 
+        let spelling = |name| if input.as_text.contains(name) { Spelling::Kept } else { Spelling::Ignored };
+        let spellings: Vec<Spelling> = columns.iter().map(spelling).collect();
         let named = || {
             let names = columns.iter().map(String::as_str).enumerate();
             names.filter(|(_, name)| ![ROW, TEXT, FILE].contains(name))
@@ -72,14 +77,20 @@ impl Request {
             let below: Vec<_> = named()
                 .filter_map(|(column, name)| Some((column, name.strip_prefix(path.as_str())?.strip_prefix('.')?)))
                 .collect();
-            Nested { column, format: format.clone(), qualified: (!below.is_empty()).then(|| Names::new(below, None)) }
+            Nested {
+                column,
+                format: format.clone(),
+                qualified: (!below.is_empty()).then(|| Names::new(below, &spellings, None)),
+            }
         });
         let find = |name: &str| columns.iter().position(|column| column == name);
         let copies = fields.iter().enumerate().filter_map(|(later, name)| Some((position(name)?, later)));
         Self(Arc::new(Plan {
             format: input.format.clone(),
+            encoding: input.encoding,
+            decimal: input.decimal,
             requested: fields.len(),
-            names: Names::new(named(), noted),
+            names: Names::new(named(), &spellings, noted),
             nested: nested.collect(),
             text: find(TEXT),
             file: find(FILE),

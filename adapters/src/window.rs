@@ -3,10 +3,11 @@
 use std::io::{self, Read};
 use std::mem;
 use std::ops::Deref;
+use std::sync::atomic::AtomicU64;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use crate::error::too_long;
-use crate::source::Stream;
+use crate::stream::Stream;
 use crate::{Error, MAX_RECORD_BYTES};
 
 const CHUNK_BYTES: usize = 256 << 10;
@@ -59,6 +60,11 @@ impl Window {
         let short = stream.size.is_some_and(|size| size < FIRST_BYTES as u64);
         let buffer = vec![0; if short { FIRST_BYTES } else { CHUNK_BYTES }];
         Self { name, line: 1, ended: false, stream, buffer, held: 0, pool: Pool::default(), bare_returns: None }
+    }
+
+    /// Counts the bytes that are read from the disk.
+    pub fn read_from_disk(&self) -> Arc<AtomicU64> {
+        Arc::clone(&self.stream.read_from_disk)
     }
 
     pub fn bytes(&self) -> &[u8] {
@@ -150,4 +156,9 @@ impl Window {
 
 pub(crate) fn count_line_ends(bytes: &[u8]) -> usize {
     memchr::memchr_iter(b'\n', bytes).count()
+}
+
+/// The lines that are not blank, with their numbers.
+pub(crate) fn numbered(text: &str, first_line: u64) -> impl Iterator<Item = (u64, &str)> {
+    (first_line..).zip(text.lines()).filter(|(_, line)| !line.trim_ascii_end().is_empty())
 }

@@ -109,6 +109,18 @@ impl<L> Expr<L> {
         }
     }
 
+    /// The leaves whose value can be the result, or a part of it, as it is spelled.
+    pub(crate) fn handed_on(&self) -> Vec<&L> {
+        match self {
+            Self::Leaf(leaf) => vec![leaf],
+            Self::If(parts) => parts[1..].iter().flat_map(Self::handed_on).collect(),
+            Self::Coalesce(_) | Self::Call(Function::Lower | Function::Tuple, _) => {
+                self.operands().flat_map(Self::handed_on).collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+
     /// A copy in which `rewrite` replaces the outermost subexpressions that it accepts.
     ///
     /// # Panics

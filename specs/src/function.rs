@@ -126,6 +126,8 @@ impl Function {
             },
             Self::Min => extreme(first, arguments, Ordering::Less)?,
             Self::Max => extreme(first, arguments, Ordering::Greater)?,
+            // Such text may be a number that is read as text, which must keep its spelling.
+            Self::Lower if matches!(&first, Value::Text(text) if text.bytes().all(|byte| byte < b'A')) => first,
             Self::Lower => Value::parse(&first.as_text()?.to_lowercase()),
             Self::Matches(pattern) => pattern.0.is_match(&first.as_text()?).into(),
             Self::Capture(pattern) => pattern.0.captures(&first.as_text()?)?.get(1)?.as_str().into(),

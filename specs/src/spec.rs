@@ -29,6 +29,20 @@ pub struct Input {
     pub format: Option<Format>,
     /// `parse message as json`: what the field's text holds becomes fields too.
     pub nested: Vec<(FieldPath, Format)>,
+    /// `read area as text`: these keep their spelling.
+    pub as_text: Vec<FieldPath>,
+    /// The fields in which two spellings of one number may be meant as two values.
+    pub identifiers: Vec<FieldPath>,
+    /// Without one, text is UTF-8. A byte-order mark outranks it.
+    pub encoding: Option<&'static encoding_rs::Encoding>,
+    /// Without one, each table's numbers decide.
+    pub decimal: Option<DecimalMark>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DecimalMark {
+    Point,
+    Comma,
 }
 
 #[derive(Clone, Debug, PartialEq)]

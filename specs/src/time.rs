@@ -10,6 +10,9 @@ use jiff::tz::TimeZone;
 use crate::Value;
 use crate::time_text::{self, DAY, Moment};
 
+const NO_LEAP_DAY: &str = "this time has no year, and the year that is assumed has no 29 February; for a syslog file, \
+                           set its time of last change, as `touch -d 2024-03-31 FILE` does";
+
 /// Turns values into seconds since the Unix epoch. A time without a zone is UTC.
 #[derive(Clone, Debug, Default)]
 pub struct TimeReader {
@@ -53,7 +56,7 @@ impl TimeReader {
     /// Reads a time that is written as text.
     pub fn read_text(&self, text: &str) -> Result<f64, String> {
         let Some(pattern) = &self.pattern else {
-            return time_text::parse(text).map(|moment| self.seconds(moment));
+            return time_text::parse(text).and_then(|moment| self.seconds(moment).ok_or_else(|| NO_LEAP_DAY.into()));
         };
         let parsed = strtime::parse(&**pattern, text.trim()).ok();
         parsed
@@ -75,21 +78,22 @@ impl TimeReader {
         let clock = i64::from(time.hour()) * 3600 + i64::from(time.minute()) * 60 + i64::from(time.second());
         let second = clock - parsed.offset().map_or(0, |offset| i64::from(offset.seconds()));
         let nanos = time.subsec_nanosecond().into();
-        Some(self.seconds(Moment { year, month: month.into(), day: day.into(), second, nanos }))
+        self.seconds(Moment { year, month: month.into(), day: day.into(), second, nanos })
     }
 
-    fn seconds(&self, moment: Moment) -> f64 {
+    /// `None` for 29 February, if the year that is assumed has none.
+    fn seconds(&self, moment: Moment) -> Option<f64> {
         let whole = match moment.year {
             Some(year) => moment.in_year(year),
             None => {
                 // Two days allow for time zones and for clocks that run ahead.
                 let horizon = self.horizon.unwrap_or_else(|| Timestamp::now().as_second() + 2 * DAY);
                 let latest = 1971 + horizon / (365 * DAY);
-                let years = (latest - 4..=latest).rev();
-                years.map(|year| moment.in_year(year)).find(|&second| second <= horizon).unwrap_or(horizon)
+                let year = (latest - 4..=latest).rev().find(|&year| moment.in_year(year) <= horizon)?;
+                Some(Moment { year: Some(year), ..moment }).filter(Moment::is_on_the_calendar)?.in_year(year)
             }
         };
-        whole as f64 + moment.nanos as f64 / 1e9
+        Some(whole as f64 + moment.nanos as f64 / 1e9)
     }
 }
 

@@ -38,7 +38,7 @@ impl Moment {
         (year * 365 + leap_days + day_of_year - DAYS_BEFORE_EPOCH) * DAY + self.second
     }
 
-    fn is_on_the_calendar(&self) -> bool {
+    pub fn is_on_the_calendar(&self) -> bool {
         let (Ok(month), Ok(day)) = (self.month.try_into(), self.day.try_into()) else { return false };
         jiff::civil::Date::new(self.year.unwrap_or(2000) as i16, month, day).is_ok()
     }

@@ -23,7 +23,7 @@ pub enum Value {
     Big(Arc<str>),
     /// Finite and not whole.
     Float(f64),
-    /// Spells neither a plain decimal number nor a Boolean.
+    /// Never the very spelling in which a number or a Boolean is printed.
     Text(SmolStr),
 }
 
@@ -38,6 +38,14 @@ impl Value {
             _ => None,
         }
         .unwrap_or_else(|| Self::Text(SmolStr::new(text)))
+    }
+
+    /// Reads text so that it prints as it was written: `1.1` is a number, but `1.10` stays text.
+    pub fn as_written(text: &str) -> Self {
+        match Self::parse(text) {
+            value if value.as_text().is_some_and(|printed| printed == text) => value,
+            _ => Self::Text(SmolStr::new(text)),
+        }
     }
 
     #[inline]

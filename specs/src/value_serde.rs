@@ -51,7 +51,7 @@ impl<'de> Deserialize<'de> for Value {
             Tagged::Bool(truth) => truth.into(),
             Tagged::Int(int) => int.into(),
             Tagged::Float(float) => float.into(),
-            Tagged::Text(text) => Self::parse(&text),
+            Tagged::Text(text) => Self::as_written(&text),
         })
     }
 }
@@ -86,6 +86,6 @@ impl Visitor<'_> for Plain {
     }
 
     fn visit_str<E: de::Error>(self, text: &str) -> Result<Value, E> {
-        Ok(text.into())
+        Ok(Value::as_written(text))
     }
 }

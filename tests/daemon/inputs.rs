@@ -44,6 +44,34 @@ fn what_is_rotated_after_a_crash_at_the_first_start_is_not_history() {
 }
 
 #[test]
+fn a_last_line_without_a_line_end_is_read_or_said_at_a_stop() {
+    let scratch = Scratch::new("trace by $row\nproperty positive: forall p: p.id > 0");
+    scratch.write("a.logfmt", "id=1\nid=-1");
+    assert_eq!(scratch.watch(&["a.logfmt"]).stop(), 1);
+    let mut daemon = scratch.watch(&["a.logfmt", "--state", "state"]);
+    assert_eq!(daemon.stop(), 0);
+    daemon.says("a.logfmt:2: the last record has no end yet");
+}
+
+#[test]
+fn what_the_spec_says_of_its_input_holds_for_posts_and_files_through_a_restart() {
+    let scratch = Scratch::new(
+        "input csv\nread area as text\nencoding \"windows-1252\"\ndecimal \",\"\ntrace by $row
+         where town == \"Köln\" & share < 2\nproperty same: forall p, q: p.area == q.area -> p.share == q.share",
+    );
+    let table =
+        |area: &str, share: &str| [b"town;area;share\nK\xf6ln;", format!("{area};{share}\n").as_bytes()].concat();
+    scratch.write("a.csv", table("32.10", "1,001"));
+    let start = || scratch.watch(&["a.csv", "--state", "state"]);
+    start().has_read(1);
+    let daemon = start();
+    for (area, involved) in [("32.1", 0), ("32.10", 2)] {
+        assert_eq!(daemon.send("POST /v1/events", &[], table(area, "1,002")).status, 200);
+        assert_eq!(daemon.verdict()["involved"], involved);
+    }
+}
+
+#[test]
 fn files_are_merged_by_time_as_check_does() {
     let scratch = Scratch::new("trace by who\nstep every 10s\nproperty apart: forall p, q: p != q -> G (p.at != q.at)");
     for (who, places) in [("a", [1, 2, 3]), ("b", [4, 2, 5])] {

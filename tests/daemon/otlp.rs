@@ -73,3 +73,26 @@ fn answers_follow_the_specification() {
         assert_eq!(reply.headers["content-type"], PROTOBUF.1);
     }
 }
+
+#[test]
+fn unset_fields_and_nan_are_null_in_both_encodings() {
+    use opentelemetry_proto::tonic::common::v1::{AnyValue, InstrumentationScope, any_value};
+
+    let unset = "p.severity_number ?? p.severity ?? p.scope.name ?? p.scope.version ?? p.trace_id ?? p.body";
+    let daemon = Scratch::new(&format!("trace by $row\nproperty set: forall p: ({unset}) != null")).watch(&[]);
+    let export = |record| json!({"resourceLogs": [{"scopeLogs": [{"logRecords": [record]}]}]});
+    let in_json = export(json!({"body": {"doubleValue": "NaN"}, "traceId": "0".repeat(32)}));
+    let mut message: ExportLogsServiceRequest = serde_json::from_value(export(json!({}))).unwrap();
+    let scope = &mut message.resource_logs[0].scope_logs[0];
+    scope.scope = Some(InstrumentationScope::default());
+    scope.log_records[0].trace_id = vec![0; 16];
+    scope.log_records[0].body = Some(AnyValue { value: Some(any_value::Value::DoubleValue(f64::NAN)) });
+    assert_eq!(daemon.send("POST /v1/logs", &[JSON], in_json.to_string()).status, 200);
+    assert_eq!(daemon.send("POST /v1/logs", &[PROTOBUF], message.encode_to_vec()).status, 200);
+    assert_eq!(daemon.verdict()["involved"], 2);
+
+    let wrong = json!({"resourceLogs": [{"scopeLogs": [{"logRecords": [{}]}]}, {"scopeLogs": {"logRecords": [{}]}}]});
+    let reply = daemon.send("POST /v1/logs", &[JSON], wrong.to_string());
+    assert_eq!((reply.status, reply.text().contains("an array in `scopeLogs`")), (400, true));
+    assert_eq!(daemon.verdict()["events"], 2);
+}

@@ -2,6 +2,7 @@
 
 #![cfg(unix)]
 
+mod readers;
 #[path = "../daemon/support.rs"]
 mod support;
 
@@ -33,6 +34,7 @@ fn start_nginx(scratch: &Scratch, log: &str, format: &str) -> (Process, Client) 
          http {{
            {temporary}
            log_format visits '$arg_user - - [$time_local] \"GET $uri HTTP/1.1\" $status $body_bytes_sent \"-\" \"-\"';
+           log_format with_uri '$remote_addr - $remote_user [$time_local] \"$request\" $status 0 uri=$uri';
            log_format as_json escape=json '{{\"client\":\"$arg_user\",\"url\":\"$uri\",\"status\":$status}}';
            server {{ listen {address}; access_log {log} {format}; if ($arg_user ~ 7$) {{ return 403; }} return 404; }}
          }}"

@@ -1,6 +1,8 @@
 //! The common and combined log formats of Apache and nginx.
 
-use hypermon_specs::TIME;
+use hypermon_specs::{TIME, Value};
+use memchr::memchr_iter;
+use percent_encoding::percent_decode_str;
 
 use super::{logfmt, quoted, word};
 use crate::names::Fields;
@@ -11,7 +13,10 @@ pub(super) fn parse(line: &str, fields: &mut Fields) -> Result<(), String> {
     let (second, after_second) = word(rest);
     if client.ends_with(',') {
         // A forwarded-for list begins with the client.
-        rest = word(who.rsplit(", ").next().unwrap_or(who)).1;
+        let mut proxy = client;
+        while proxy.ends_with(',') {
+            (proxy, rest) = word(rest);
+        }
         client = client.trim_end_matches(',');
     } else if second != "-" && after_second.starts_with("- ") {
         fields.text("host", client);
@@ -28,12 +33,24 @@ pub(super) fn parse(line: &str, fields: &mut Fields) -> Result<(), String> {
     Ok(())
 }
 
+/// The client chooses its user name, which may hold brackets and even a time. But servers escape its quotes, so the
+/// real time is the one that the request's quote follows.
 fn split(line: &str) -> Option<(&str, &str, &str)> {
-    let (who, rest) = line.split_once('[')?;
-    let (time, tail) = rest.split_once(']')?;
-    let (who, tail) = (who.strip_suffix(' ')?, tail.trim_ascii_start());
-    let is_time = time.starts_with(|c: char| c.is_ascii_digit()) && time.len() >= 19 && time.contains(':');
-    (is_time && !who.is_empty() && (tail.is_empty() || tail.starts_with('"'))).then_some((who, time, tail))
+    let mut start = 0;
+    for end in memchr_iter(b']', line.as_bytes()) {
+        let open = memchr::memrchr(b'[', &line.as_bytes()[start..end]).map(|at| start + at);
+        start = end;
+        let Some(open) = open else { continue };
+        let (time, tail) = (&line[open + 1..end], line[end + 1..].trim_ascii_start());
+        let is_time = time.starts_with(|c: char| c.is_ascii_digit()) && time.len() >= 19 && time.contains(':');
+        if is_time && (tail.is_empty() || tail.starts_with('"')) {
+            let who = line[..open].strip_suffix(' ')?;
+            // Apache writes an empty name as `""`. Any other quote shows that this is a later field.
+            let is_first = !who.trim_end_matches("\"\"").contains(" \"");
+            return (is_first && !who.is_empty()).then_some((who, time, tail));
+        }
+    }
+    None
 }
 
 fn parse_tail(tail: &str, fields: &mut Fields) -> Option<()> {
@@ -58,7 +75,7 @@ fn parse_tail(tail: &str, fields: &mut Fields) -> Option<()> {
     if !rest.is_empty() {
         fields.text("extra", rest);
         for (key, value) in logfmt::pairs(rest).map_while(Result::ok).filter(|(_, value)| value.is_written()) {
-            fields.offer(key, || value.read());
+            fields.offer_text(key, value.text(), |_| value.read());
         }
     }
     Some(())
@@ -72,10 +89,46 @@ fn parse_request(request: &str, fields: &mut Fields) {
     }
     let versioned = target.rsplit_once(' ').filter(|(_, protocol)| protocol.starts_with("HTTP/"));
     let (url, protocol) = versioned.unwrap_or((target, "-"));
-    let (path, query) = url.split_once('?').unzip();
+    let url = url.trim_ascii_end();
+    let (path, query) = split_target(url);
     fields.text("method", method);
     fields.text("url", url);
-    fields.text("path", path.unwrap_or(url));
-    fields.put("query", || query.into());
+    fields.text("path", path);
+    fields.put("resolved_path", || Value::parse(&resolve(path)));
+    fields.text_or_null("query", query);
     fields.text_or_dash("protocol", protocol);
+}
+
+/// The path and the query. A client may put a scheme and a host before them, and a fragment after.
+fn split_target(target: &str) -> (&str, Option<&str>) {
+    let mut rest = target.split_once('#').map_or(target, |(before, _)| before);
+    let mut empty_path = "";
+    if !rest.starts_with('/')
+        && let Some((scheme, from_host)) = rest.split_once("://")
+        && scheme.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"+-.".contains(&byte))
+    {
+        rest = &from_host[from_host.find(['/', '?']).unwrap_or(from_host.len())..];
+        empty_path = "/";
+    }
+    let (path, query) = rest.split_once('?').map_or((rest, None), |(path, query)| (path, Some(query)));
+    (if path.is_empty() { empty_path } else { path }, query)
+}
+
+/// The path that a server looks up, as nginx's `$uri`: unescaped, and without empty, `.` or `..` segments.
+fn resolve(path: &str) -> String {
+    // Escapes of bytes that are no text stay, so that they differ.
+    let unescaped = percent_decode_str(path).decode_utf8().unwrap_or(path.into());
+    let Some(relative) = unescaped.strip_prefix('/') else { return unescaped.into() };
+    let mut segments = Vec::new();
+    for segment in relative.split('/') {
+        match segment {
+            "" | "." => {}
+            ".." => _ = segments.pop(),
+            name => segments.push(name),
+        }
+    }
+    if matches!(relative.rsplit('/').next(), Some("" | "." | "..")) {
+        segments.push("");
+    }
+    format!("/{}", segments.join("/"))
 }

@@ -16,9 +16,18 @@ pub(super) enum Written<'a> {
     Quoted(&'a str),
 }
 
-impl Written<'_> {
+impl<'a> Written<'a> {
     pub fn is_written(self) -> bool {
         !matches!(self, Self::Nothing)
+    }
+
+    /// Without its quotes.
+    pub fn text(self) -> &'a str {
+        match self {
+            Self::Nothing => "true",
+            Self::Bare(text) => text,
+            Self::Quoted(text) => &text[1..text.len() - 1],
+        }
     }
 
     pub fn read(self) -> Value {
@@ -27,7 +36,7 @@ impl Written<'_> {
             Self::Bare("" | "null") => Value::Null,
             Self::Bare(text) => number::scientific(text).unwrap_or_else(|| Value::parse(text)),
             Self::Quoted(text) => {
-                let inside = &text[1..text.len() - 1];
+                let inside = self.text();
                 if !inside.contains('\\') {
                     return Value::parse(inside);
                 }
@@ -46,7 +55,7 @@ pub(super) fn parse(line: &str, fields: &mut Fields) -> Result<(), String> {
         match pair? {
             // A stray word of a message must not replace a value.
             (key, Written::Nothing) => fields.offer(key, || true.into()),
-            (key, value) => fields.put(key, || value.read()),
+            (key, value) => fields.written(key, value.text(), |_| value.read()),
         }
     }
     Ok(())

@@ -4,17 +4,66 @@ mod access_log;
 pub(crate) mod ballots;
 pub(crate) mod container;
 pub(crate) mod csv;
-pub(crate) mod gpx;
 pub(crate) mod json;
 mod logfmt;
 mod number;
 pub(crate) mod otlp;
 pub(crate) mod plt;
 pub(crate) mod syslog;
+pub(crate) mod tracks;
 
-use hypermon_specs::{Format, Pattern};
+use std::borrow::Cow;
+use std::sync::{Arc, Once};
+use std::time::SystemTime;
 
+use hypermon_specs::{Format, Pattern, TimeReader};
+
+use crate::Request;
 use crate::names::Fields;
+use crate::records::Records;
+use crate::window::count_line_ends;
+
+/// How many records a format that decodes as it reads puts in one chunk.
+const RECORDS_PER_CHUNK: usize = 2_048;
+
+/// What a parser of any format needs to know of its source.
+pub(crate) struct Context {
+    pub request: Request,
+    pub name: Arc<str>,
+    /// When the source last changed, if it is a file.
+    pub modified: Option<SystemTime>,
+    warned_of_encoding: Once,
+}
+
+impl Context {
+    pub fn new(request: &Request, name: &Arc<str>, modified: Option<SystemTime>) -> Self {
+        Self { request: request.clone(), name: Arc::clone(name), modified, warned_of_encoding: Once::new() }
+    }
+
+    /// No time in the source lies after this. Two days allow for time zones, and for clocks that run ahead.
+    pub fn latest_time(&self) -> f64 {
+        let age = self.modified.unwrap_or_else(SystemTime::now).duration_since(SystemTime::UNIX_EPOCH);
+        age.unwrap_or_default().as_secs_f64() + 2.0 * 86_400.0
+    }
+
+    pub fn records(&self) -> Records {
+        Records::new(&self.request, &self.name, TimeReader::default().with_horizon(self.latest_time()), parse_line)
+    }
+
+    pub fn text<'a>(&self, bytes: &'a [u8], first_line: u64) -> Cow<'a, str> {
+        simdutf8::compat::from_utf8(bytes).map(Cow::Borrowed).unwrap_or_else(|error| {
+            self.warned_of_encoding.call_once(|| {
+                let line = first_line + count_line_ends(&bytes[..error.valid_up_to()]) as u64;
+                tracing::warn!(
+                    "{}:{line}: bytes that are not UTF-8 are read as \u{fffd}, here and further on; name the file's \
+                     encoding in the spec, as in `encoding \"windows-1252\"`",
+                    self.name
+                );
+            });
+            String::from_utf8_lossy(bytes)
+        })
+    }
+}
 
 /// Parses a record of a format in which one line stands by itself.
 pub(crate) fn parse_line(format: &Format, line: &str, fields: &mut Fields) -> Result<(), String> {
@@ -39,7 +88,7 @@ fn captures(Pattern(regex): &Pattern, line: &str, fields: &mut Fields) -> Result
     let found = found.ok_or("the line does not match the pattern")?;
     for (name, group) in regex.capture_names().zip(found.iter()) {
         if let Some(name) = name {
-            fields.put(name, || group.map(|group| group.as_str()).into());
+            fields.text_or_null(name, group.map(|group| group.as_str()));
         }
     }
     Ok(())

@@ -17,3 +17,16 @@ pub(super) fn coordinate(name: &str, text: &str, limit: f64) -> Result<Value, St
     let degrees = text.trim().parse::<f64>().ok().filter(|degrees| degrees.abs() <= limit);
     degrees.map(Value::from).ok_or_else(|| format!("`{name}` is not a number of degrees from -{limit} to {limit}"))
 }
+
+/// Also `+12.5`, `.5`, `12.` and `1.5E3`, as XML Schema allows. Digits alone, such as `007`, may be a code.
+pub(super) fn xml_value(text: &str) -> Value {
+    match Value::parse(text) {
+        Value::Text(_)
+            if text.contains('.')
+                && let Ok(number) = text.parse::<f64>() =>
+        {
+            number.into()
+        }
+        value => value,
+    }
+}

@@ -21,10 +21,10 @@ fn cells(line: &str) -> Option<[&str; 7]> {
 
 pub(super) fn parse(line: &str, fields: &mut Fields) -> Result<(), String> {
     let [lat, lon, _, feet, _, date, time] = cells(line).ok_or("expected lat,lon,0,feet,days,date,time")?;
-    let (lat, lon) = (coordinate("lat", lat, 90.0)?, coordinate("lon", lon, 180.0)?);
-    fields.put("lat", || lat);
-    fields.put("lon", || lon);
-    fields.put("altitude", || if feet == NO_ALTITUDE { Value::Null } else { Value::parse(feet) });
+    let (north, east) = (coordinate("lat", lat, 90.0)?, coordinate("lon", lon, 180.0)?);
+    fields.written("lat", lat, |_| north);
+    fields.written("lon", lon, |_| east);
+    fields.text_or_null("altitude", Some(feet).filter(|&feet| feet != NO_ALTITUDE));
     fields.text("date", date);
     fields.text("time", time);
     fields.put(TIME, || Value::parse(&[date, time].join(" ")));

@@ -2,7 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::identity::{FileId, Mark};
+use super::identity::FileId;
+use super::mark::Mark;
 use crate::Error;
 
 const VERSION: u32 = 1;

@@ -5,7 +5,7 @@ use std::io::{self, Read, Seek, SeekFrom};
 use std::path::Path;
 
 use super::identity::{FileId, SPAN};
-use crate::source::decompress;
+use crate::stream::decompress;
 
 pub(super) struct Content {
     file: File,
@@ -50,7 +50,7 @@ impl Content {
         }
         self.unpacked = None;
         self.file.rewind()?;
-        io::copy(&mut decompress(self.file.try_clone()?)?, &mut io::sink())
+        io::copy(&mut decompress(Box::new(self.file.try_clone()?))?, &mut io::sink())
     }
 
     /// Gives fewer bytes only at the end of the file.
@@ -70,7 +70,7 @@ impl Content {
             Some(unpacked) => unpacked,
             None => {
                 self.file.rewind()?;
-                let (mut stream, mut head) = (decompress(self.file.try_clone()?)?, Vec::new());
+                let (mut stream, mut head) = (decompress(Box::new(self.file.try_clone()?))?, Vec::new());
                 stream.by_ref().take(SPAN as u64).read_to_end(&mut head)?;
                 Unpacked { stream, start: 0, kept: head.clone(), head }
             }

@@ -1,23 +1,16 @@
 //! Lists the files that the patterns name, and their rotated forms.
 
-use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
 
 use glob::{MatchOptions, Pattern};
 use hashbrown::HashSet;
 use hypermon_specs::Format;
-use regex::Regex;
 
 use super::content::is_compressed;
 use super::identity::{FileId, SECOND, Stamp, now};
 use crate::Error;
 use crate::discover::may_hold;
-
-/// A counter or a date after the name, and then perhaps the extension of a compressor.
-static ROTATION: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?:\.([0-9]{1,4})|[-._][0-9]{4}[-0-9_T]{4,})?(?:\.gz|\.zst)?$").expect("the pattern is valid")
-});
+use crate::rotation::Rotation;
 
 pub(super) struct Found {
     pub path: PathBuf,
@@ -28,8 +21,7 @@ pub(super) struct Found {
     pub rotated: bool,
     /// Whether a pattern names it, and not only its family.
     pub named: bool,
-    /// 2 for `app.log.2`.
-    counter: u32,
+    rotation: Rotation,
 }
 
 pub(super) struct Discovery {
@@ -73,8 +65,7 @@ impl Discovery {
     pub fn list(&mut self) -> Vec<Found> {
         let mut all: Vec<Found> = (0..self.patterns.len()).flat_map(|index| self.matches(index)).collect();
         all.sort_by(|a, b| {
-            let key = |found: &Found| (!found.rotated, Reverse(found.counter));
-            (&a.family, key(a), &a.path, !a.named).cmp(&(&b.family, key(b), &b.path, !b.named))
+            (&a.family, a.rotation.age(), &a.path, !a.named).cmp(&(&b.family, b.rotation.age(), &b.path, !b.named))
         });
         // A compressor removes its input once its output is whole.
         let paths: HashSet<PathBuf> = all.iter().map(|found| found.path.clone()).collect();
@@ -83,6 +74,15 @@ impl Discovery {
         };
         let mut ids = HashSet::new();
         all.retain(|found| is_whole(&found.path) && ids.insert(found.id));
+        for family in all.chunk_by_mut(|a, b| a.family == b.family) {
+            // A log with a date in its name may be the one that is being written.
+            if let [.., newest] = family
+                && newest.named
+                && newest.rotation.is_dated_within
+            {
+                newest.rotated = is_compressed(&newest.path);
+            }
+        }
         all
     }
 
@@ -99,16 +99,45 @@ impl Discovery {
                 all.extend(found(&path, true));
             }
         }
+        let links: Vec<(PathBuf, String)> = all
+            .iter()
+            .filter(|found| found.path.is_symlink())
+            .map(|link| (link.path.clone(), link.family.clone()))
+            .collect();
+        for (link, family) in links {
+            all.extend(self.beside_target(&link).into_iter().map(|found| Found { family: family.clone(), ..found }));
+        }
         if let Some(last) = last.filter(|_| !pattern.ends_with('*')) {
-            let is_rotated = |path: &&PathBuf| {
-                let name = file_name(path);
-                !last.matches(&name) && last.matches(&ROTATION.replace(&name, ""))
-            };
-            all.extend(
-                self.expand(&format!("{pattern}*")).iter().filter(is_rotated).filter_map(|path| found(path, false)),
-            );
+            all.extend(self.rotated_forms(&pattern, &last));
         }
         all
+    }
+
+    /// The rotated forms of the files that `pattern` names, whose last part is `last`.
+    fn rotated_forms(&mut self, pattern: &str, last: &Pattern) -> Vec<Found> {
+        let stem = match pattern.rsplit_once('.') {
+            Some((stem, extension)) if extension.bytes().all(|byte| byte.is_ascii_alphabetic()) => stem,
+            _ => pattern,
+        };
+        let is_rotated = |path: &&PathBuf| {
+            let name = file_name(path);
+            !last.matches(&name) && last.matches(&Rotation::of(&name).family)
+        };
+        let candidates = self.expand(&format!("{}*", stem.strip_suffix('*').unwrap_or(stem)));
+        candidates.iter().filter(is_rotated).filter_map(|path| found(path, false)).collect()
+    }
+
+    /// A log that is followed through a symbolic link is rotated where the link leads.
+    fn beside_target(&mut self, link: &Path) -> Vec<Found> {
+        let Ok(target) = link.canonicalize() else { return Vec::new() };
+        let Rotation { family, counter, .. } = Rotation::of(&target.to_string_lossy());
+        // Beside `worker.1`, `worker.2` is another log.
+        let (Ok(last), None) = (Pattern::new(&Pattern::escape(&file_name(Path::new(&family)))), counter) else {
+            return Vec::new();
+        };
+        let mut forms = self.rotated_forms(&Pattern::escape(&family), &last);
+        forms.retain(|found| found.path != target);
+        forms
     }
 
     fn expand(&mut self, pattern: &str) -> Vec<PathBuf> {
@@ -133,22 +162,23 @@ fn file_name(path: &Path) -> String {
 
 fn found(path: &Path, named: bool) -> Option<Found> {
     let metadata = path.metadata().ok().filter(|metadata| metadata.is_file())?;
-    let text = path.to_string_lossy();
-    let suffix = ROTATION.captures(&text)?;
+    let rotation = Rotation::of(&path.to_string_lossy());
     Some(Found {
         path: path.into(),
         id: FileId::of(&metadata),
         stamp: Stamp::of(&metadata),
-        family: text[..suffix.get(0)?.start()].into(),
-        rotated: !suffix[0].is_empty(),
+        family: rotation.family.clone(),
+        rotated: rotation.is_rotated(),
         named,
-        counter: suffix.get(1).and_then(|counter| counter.as_str().parse().ok()).unwrap_or(0),
+        rotation,
     })
 }
 
-/// Looks through a folder for a file that was renamed there.
-pub(super) fn find_by_id(folder: &Path, id: FileId) -> Option<PathBuf> {
-    let folder = if folder.as_os_str().is_empty() { Path::new(".") } else { folder };
-    let mut paths = folder.read_dir().ok()?.flatten().map(|entry| entry.path());
-    paths.find(|path| path.metadata().is_ok_and(|metadata| FileId::of(&metadata) == id))
+/// Looks for a file that was renamed from `name`, within its folder or, if it is a link, within its target's.
+pub(super) fn find_by_id(name: &Path, id: FileId) -> Option<PathBuf> {
+    let folder = name.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let target = name.canonicalize().or_else(|_| name.read_link().map(|target| folder.join(target))).ok();
+    let folders = [Some(folder), target.as_deref().and_then(Path::parent)];
+    let entries = folders.into_iter().flatten().filter_map(|folder| folder.read_dir().ok()).flatten().flatten();
+    entries.map(|entry| entry.path()).find(|path| path.metadata().is_ok_and(|metadata| FileId::of(&metadata) == id))
 }

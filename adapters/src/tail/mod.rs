@@ -9,6 +9,7 @@ mod content;
 mod discovery;
 mod follower;
 mod identity;
+mod mark;
 mod succession;
 
 use std::path::PathBuf;
@@ -105,6 +106,17 @@ impl Tailer {
         Some(Update { batches: std::mem::take(&mut self.batches), checkpoint })
     }
 
+    /// Deals with the last lines that have no line end, and the messages that lack their last part, at a stop.
+    ///
+    /// If reading `resumes` from the checkpoint, they wait for their writer, with a warning. Otherwise they are read.
+    pub fn stop(&mut self, resumes: bool) -> Option<Update> {
+        for follower in &mut self.followers {
+            follower.stop(resumes, &self.request, &mut self.batches);
+        }
+        (!self.batches.is_empty())
+            .then(|| Update { batches: std::mem::take(&mut self.batches), checkpoint: self.checkpoint() })
+    }
+
     /// How many files are open.
     pub fn open_files(&self) -> usize {
         self.followers.iter().filter(|follower| follower.is_open()).count()
@@ -128,7 +140,7 @@ impl Tailer {
 
     fn read_round(&mut self) -> bool {
         let mut advanced = false;
-        while let Some(follower) = self.followers.get_mut(self.turn) {
+        while let Some((older, [follower, ..])) = self.followers.split_at_mut_checked(self.turn) {
             if self.batches.len() >= BATCHES_PER_POLL {
                 return advanced;
             }
@@ -136,7 +148,18 @@ impl Tailer {
             if self.behind.contains(&follower.position.family) {
                 continue;
             }
+            let mut lender = None;
+            if follower.is_at_opening() {
+                let is_lender = |other: &&mut Follower| other.position.family == follower.position.family;
+                lender = older.iter_mut().rfind(is_lender).filter(|lender| lender.position.unfinished.is_some());
+            }
+            if let Some(lender) = &mut lender {
+                lender.lend_to(follower, &self.request);
+            }
             let progress = follower.read(&self.request, &mut self.batches);
+            if let Some(lender) = lender.filter(|_| !follower.is_at_opening()) {
+                lender.end_loan();
+            }
             advanced |= progress != Progress::Idle;
             if progress == Progress::Displaced {
                 self.next_scan = Instant::now();

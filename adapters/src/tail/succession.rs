@@ -4,8 +4,9 @@ use hashbrown::{HashMap, HashSet};
 
 use super::content::Content;
 use super::discovery::Found;
-use super::follower::Follower;
-use super::identity::{FileId, Mark, SECOND};
+use super::follower::{Follower, Successor};
+use super::identity::{FileId, SECOND};
+use super::mark::Mark;
 
 /// A new file under the old name counts as the same one only if it agrees this far; less may be a mere banner.
 const CONVINCING_OFFSET: u64 = 4096;
@@ -44,6 +45,13 @@ pub(super) fn update(followers: &mut Vec<Follower>, listing: Vec<Found>, since: 
     }
     let places: HashMap<FileId, usize> = listing.iter().enumerate().map(|(place, found)| (found.id, place)).collect();
     followers.sort_by_key(|follower| places.get(&follower.position.id));
+    let mut successors = HashMap::<String, Successor>::new();
+    for follower in followers.iter_mut().rev() {
+        let has_text = by_id.get(&follower.position.id).is_some_and(|found| found.stamp.length > 0);
+        let next = successors.entry_ref(follower.position.family.as_str()).or_default();
+        follower.set_successor(*next);
+        *next = Successor { has_text: has_text || next.has_text, is_at_opening: follower.is_at_opening() };
+    }
 }
 
 /// Between the two steps of copytruncate, the copy holds nothing that the original lacks.

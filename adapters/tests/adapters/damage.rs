@@ -41,7 +41,7 @@ fn damaged(sample: &str, random: &mut fastrand::Rng) -> Vec<u8> {
 #[test]
 fn damaged_input_never_panics_and_every_record_names_a_line_that_exists() {
     for (format, sample) in SAMPLES {
-        let input = Input { format: Some(format.clone()), nested: Vec::new() };
+        let input = Input { format: Some(format.clone()), ..Input::default() };
         let fields = Survey::of(&Source::from_bytes("a", sample.as_bytes()), &input, 100).unwrap().fields;
         assert!(!fields.is_empty(), "{format:?}");
         let fields = fields.join(",") + ",$time,$text";

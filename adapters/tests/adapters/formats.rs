@@ -79,7 +79,8 @@ fn syslog() {
             "2: null|su|null|2|null|no host",
             "3: gate|kernel|null|null|null|[1.5] up",
             "4: gate|app|7|5|a \"b\" ]|hello",
-            "5: gate|null|null|null|null|last message repeated 2 times",
+            "5: gate|app|7|5|a \"b\" ]|hello",
+            "5: gate|app|7|5|a \"b\" ]|hello",
             "6! expected a syslog line: time host program[pid]: message",
         ]
     );
@@ -133,6 +134,22 @@ fn gpx() {
 }
 
 #[test]
+fn a_gpx_point_has_its_own_elements_and_any_decimal() {
+    let point = |inside: &str, fields| {
+        let file =
+            format!("<gpx><trk><trkseg><trkpt lat='1' lon='2'>{inside}</trkpt></trkseg><name>A</name></trk></gpx>");
+        read("a.gpx", file, fields)
+    };
+    let link = "<link href='a'><type>image/png</type></link><extensions><type>x</type><lat>9</lat></extensions>";
+    assert_eq!(point(&format!("{link}<type>home</type>"), "type,link.type,lat"), ["1: home|image/png|1"]);
+    assert_eq!(point("<link href='a'><type>image/png</type></link>", "type"), ["1: null"]);
+    for (written, number) in [("+12.5", 12.5), (".5", 0.5), (" 012. ", 12.0), ("-1.5E1", -15.0)] {
+        let inside = format!("<ele>{written}</ele><name>007</name><extensions><depth>{written}</depth></extensions>");
+        assert_eq!(point(&inside, "ele,depth,name"), [format!("1: {number}|{number}|007")]);
+    }
+}
+
+#[test]
 fn plt() {
     assert_eq!(
         read("a.plt", PLT, "lat,lon,altitude,$time"),
@@ -157,6 +174,27 @@ fn blt() {
     );
     assert!(read("a.blt", "2 1\n999999999999 1 0\n0\n", "ballot")[0].contains("limit"));
     assert_eq!(read("a.blt", "2 1\n5000 1 0\n1 2 0\n0\n", "ballot,choice").last().unwrap(), "3: 5001|2");
+}
+
+#[test]
+fn blt_names_are_counted_and_never_slip() {
+    let names = |end: &str| try_read("a.blt", format!("2 1\n1 1 2 0\n0\n{end}"), "candidate");
+    for end in [
+        "\"Ash\" \"Blue\"\n\"Birch\" \"Red\"\n\"Title\"\n",
+        "# names\n\"Ash\" # one\nBirch # two\nTitle\n",
+        "\"Ash\" \"Birch\" \"Title\"",
+        "\"Ash\", \"Birch\"\n\"Title\"\n",
+        "0\n\"Ash\" Blue\n\"Birch\"\n\"\"\n",
+    ] {
+        assert_eq!(names(end).unwrap(), ["2: Ash", "2: Birch"], "{end}");
+    }
+    assert_eq!(names("\"A \"\"B\"\" #1\"\n\"C \"D\" E\"\nTitle").unwrap(), ["2: A \"B\" #1", "2: C \"D\" E"]);
+    assert_eq!(names("1 2 0\n0\nAsh\nBirch\nTitle").unwrap(), ["2: Ash", "2: Birch", "4: Birch"]);
+    assert!(names("Title").unwrap_err().starts_with("a.blt:4: the header declares 2 candidates"));
+    for end in ["Birch\nTitle", "Names\nAsh\nBirch\nTitle"] {
+        assert!(names(end).unwrap()[2].ends_with("the names may have slipped"), "{end}");
+    }
+    assert!(names("Ash\nBirch\nTitle\n1 2 0").unwrap()[2].starts_with("7! a ballot stands among the names"));
 }
 
 #[test]
@@ -188,8 +226,34 @@ fn otlp_as_a_line_a_document_and_a_value() {
 }
 
 #[test]
+fn otlp_ignores_what_it_does_not_know_and_refuses_another_shape() {
+    let export = |record: &str| {
+        format!(r#"{{"later":{{"a":[1]}},"resourceLogs":[{{}},{{"scopeLogs":[{{"logRecords":[{record}]}}]}}]}}"#)
+    };
+    let record = r#"{"traceId":"0000","spanId":"aB+c","severityNumber":"SEVERITY_NUMBER_INFO2","timeUnixNano":"5e9",
+                     "body":{"added":1,"stringValue":"pay"}}"#
+        .replace('\n', "");
+    for end in ["", "\n"] {
+        let fields = "trace_id,span_id,severity_number,$time,body";
+        assert_eq!(read("a.json", export(&record) + end, fields), ["1: null|aB+c|10|5|pay"]);
+        for wrong in [
+            export(r#"{"attributes":{"user":"ann"}}"#),
+            export(r#"{"timeUnixNano":"2024-01-31"}"#),
+            export("7"),
+            r#"{"resourceLogs":[{"scopeLogs":{"logRecords":[{}]}}]}"#.into(),
+            r#"{"resourceLogs":["x"]}"#.into(),
+            r#"{"resourceLogs":7}"#.into(),
+            r#"{"user":1}"#.into(),
+        ] {
+            let said = try_read("a.otlp", wrong.clone() + end, "body").map_or_else(|error| error, |all| all.concat());
+            assert!(said.contains("OTLP"), "{wrong}: {said}");
+        }
+    }
+}
+
+#[test]
 fn container_lines_are_joined_and_can_be_parsed_again() {
-    let input = Input { format: None, nested: vec![("message".into(), Format::Jsonl)] };
+    let input = Input { nested: vec![("message".into(), Format::Jsonl)], ..Input::default() };
     let fields = ["stream", "message.stream", "user", "$time"].map(String::from);
     let source = Source::from_bytes("id-json.log", DOCKER.as_bytes());
     assert_eq!(

@@ -4,6 +4,8 @@ mod damage;
 mod files;
 mod formats;
 mod json;
+mod logs;
+mod stated;
 mod tables;
 mod tail;
 
@@ -17,7 +19,7 @@ fn rounds(usual: u64) -> u64 {
 
 fn request(format: Option<Format>, fields: &str) -> Request {
     let fields: Vec<String> = fields.split(',').map(String::from).collect();
-    Request::new(&Input { format, nested: Vec::new() }, &fields)
+    Request::new(&Input { format, ..Input::default() }, &fields)
 }
 
 /// `line: value|value` for each record, then `line! reason` for each rejection.

@@ -262,3 +262,92 @@ fn a_stored_checkpoint_opens_and_a_newer_one_is_refused() {
     assert!(open(stored).is_ok());
     assert!(open(&stored.replace("\"version\":1", "\"version\":2")).err().unwrap().to_string().contains("version 2"));
 }
+
+#[test]
+fn a_last_line_without_a_line_end_is_read_once_it_is_known_to_be_whole() {
+    let mut daemon = Daemon::new("a.jsonl", request(None, "id"));
+    daemon.append("a.jsonl", "{\"id\":1}\n{\"id\":-1}");
+    assert_eq!(daemon.news(), ["1: 1", "2: -1"]);
+    daemon.append("a.jsonl", "\n{\"id\":3,\"a\":{}");
+    assert!(daemon.news().is_empty());
+    daemon.append("a.jsonl", "}\n");
+    assert_eq!(daemon.news(), ["3: 3"]);
+
+    // The second file has been closed as idle.
+    for (new_name, seconds) in [("app.log.1", 10), ("app.log.1", 600), ("kept.txt", 600)] {
+        let mut daemon = Daemon::new("app.log", lines());
+        daemon.append("app.log", "a\nb");
+        age(&daemon.path("app.log"), seconds);
+        assert_eq!(daemon.news(), ["1: a"]);
+        assert!(daemon.news().is_empty());
+        fs::rename(daemon.path("app.log"), daemon.path(new_name)).unwrap();
+        daemon.append("app.log", "c\nd");
+        assert_eq!(daemon.news(), ["2: b", "1: c"], "{new_name}, {seconds}");
+        assert!(daemon.tailer.stop(true).is_none());
+        assert_eq!(show(daemon.tailer.stop(false).unwrap().batches), ["2: d"]);
+        assert!(daemon.tailer.stop(false).is_none());
+    }
+}
+
+#[test]
+fn a_message_is_joined_across_a_rotation_and_any_restart() {
+    let part = |text: &str| format!("2024-01-01T00:00:00Z stdout {text}\n");
+    for choices in 0..64 {
+        let mut daemon = Daemon::new("0.log", request(Some(Format::Cri), "message"));
+        let pause = |daemon: &mut Daemon, step: u32| {
+            while choices >> step & 1 == 1 && daemon.poll() {}
+            if choices & 16 != 0 {
+                daemon.restart();
+            }
+        };
+        daemon.append("0.log", part("F one") + &part("P se"));
+        pause(&mut daemon, 0);
+        fs::rename(daemon.path("0.log"), daemon.path("0.log.1")).unwrap();
+        daemon.append("0.log", "");
+        if choices & 32 != 0 {
+            daemon.append("0.log.1.gz", gzip(&fs::read(daemon.path("0.log.1")).unwrap()));
+            fs::remove_file(daemon.path("0.log.1")).unwrap();
+        }
+        pause(&mut daemon, 1);
+        daemon.append("0.log", part("P cr"));
+        pause(&mut daemon, 2);
+        daemon.append("0.log", part("F et"));
+        pause(&mut daemon, 3);
+        daemon.append("0.log", part("F two"));
+        assert_eq!(without_lines(daemon.news()), ["one", "secret", "two"], "{choices:06b}");
+        assert!(daemon.tailer.stop(false).is_none(), "{choices:06b}");
+    }
+}
+
+#[test]
+#[cfg(unix)]
+fn rotations_while_down_are_found_by_any_usual_name_and_through_a_link() {
+    for [first, second] in [
+        ["app.log.2.gz", "app.log.1"],
+        ["app-2026-12-27.log", "app-2026-12-28.log"],
+        ["app.2026-12-27.9.log.gz", "app.2026-12-27.10.log"],
+        ["app-2026-12-27T10-00-00.000.log.gz", "app-2026-12-27T11-00-00.000.log.gz"],
+        ["app.2.log", "app.1.log"],
+    ] {
+        for pattern in ["pod/app.log", "pod/*.log", "pod", "links/web.log", "links/*.log"] {
+            let folder = TempDir::new().unwrap();
+            ["pod", "links"].iter().for_each(|name| fs::create_dir(folder.path().join(name)).unwrap());
+            fs::write(folder.path().join("pod/app.log"), "a\n").unwrap();
+            std::os::unix::fs::symlink("../pod/app.log", folder.path().join("links/web.log")).unwrap();
+            let mut daemon = Daemon::in_folder(folder, pattern, lines());
+            for (name, text) in [(first, "b\n"), (second, "c\n")] {
+                daemon.append("pod/app.log", text);
+                let (current, rotated) = (daemon.path("pod/app.log"), daemon.path("pod").join(name));
+                if name.ends_with(".gz") {
+                    fs::write(rotated, gzip(&fs::read(&current).unwrap())).unwrap();
+                    fs::remove_file(current).unwrap();
+                } else {
+                    fs::rename(current, rotated).unwrap();
+                }
+            }
+            daemon.append("pod/app.log", "d\n");
+            daemon.restart();
+            assert_eq!(without_lines(daemon.news()), ["a", "b", "c", "d"], "{pattern}, {first}");
+        }
+    }
+}

@@ -56,7 +56,7 @@ impl Inspect {
     }
 
     fn profile(&self) -> Result<Profile> {
-        let mut input = Input { format: self.input.clone(), nested: Vec::new() };
+        let mut input = Input { format: self.input.clone(), ..Input::default() };
         let source = self.source(&input)?;
         let survey = Survey::of(&source, &input, self.records as usize)?;
         if survey.records.lines.is_empty() {

@@ -9,17 +9,22 @@ use crate::{Comparison, Diagnostic, Expr, Span};
 impl ModelFormula {
     /// Parses a formula that stands alone. Errors cite `path` as its file.
     pub fn parse(path: &str, text: &str) -> Result<Self, Diagnostic> {
-        model_formula(&parse_model_formula(&Span::whole(path, text))?, &mut Patterns::default())
+        model_formula(&parse_model_formula(&Span::whole(path, text))?, &mut Patterns::default(), &[])
     }
 }
 
-/// `node` is the tree of a `model_formula`.
-pub(super) fn model_formula(node: &Node, patterns: &mut Patterns) -> Result<ModelFormula, Diagnostic> {
-    Resolver { patterns, bound: Vec::new() }.formula(node)
+/// `node` is the tree of a `model_formula`. The variables in `as_text` hold fields that are read as text.
+pub(super) fn model_formula(
+    node: &Node,
+    patterns: &mut Patterns,
+    as_text: &[String],
+) -> Result<ModelFormula, Diagnostic> {
+    Resolver { patterns, as_text, bound: Vec::new() }.formula(node)
 }
 
 struct Resolver<'a> {
     patterns: &'a mut Patterns,
+    as_text: &'a [String],
     /// The variables of the enclosing fixpoints.
     bound: Vec<String>,
 }
@@ -169,6 +174,10 @@ impl Names for Resolver<'_> {
             Kind::Path(segments) => Ok(Some(Expr::Leaf(Name { text: Segment::join(segments), span: node.span.clone() }))),
             _ => Ok(None),
         }
+    }
+
+    fn keeps_spelling(&self, name: &Name) -> bool {
+        self.as_text.contains(&name.text)
     }
 
     fn patterns(&mut self) -> &mut Patterns {

@@ -7,6 +7,7 @@ mod model;
 mod property;
 mod record;
 mod redact;
+mod spelling;
 mod value;
 
 use std::collections::{HashMap, HashSet};
@@ -50,7 +51,19 @@ struct Resolver {
 impl Resolver {
     fn run(statements: &[Statement], first_local: SlotId, patterns: Patterns) -> Result<Self, Diagnostic> {
         let mut resolver = Self { first_local, patterns, ..Self::default() };
+        // The lines above a `read` line need to know of it too.
+        let mut as_text = Vec::new();
+        for statement in statements {
+            if let StatementKind::ReadAsText(names) = &statement.kind {
+                as_text.extend(names);
+            }
+        }
+        resolver.input.as_text = as_text.iter().map(|name| name.text.to_string()).collect();
         resolver.block(statements)?;
+        // Each is asked for, so that a misspelt one shows.
+        for name in as_text {
+            resolver.field(&name.text, &name.span);
+        }
         // A secret that the spec does not otherwise read is asked for all the same, so that a misspelt one shows.
         let locals: HashSet<_> = resolver.finished.iter().flat_map(|draft| draft.locals.clone()).collect();
         for (name, span) in resolver.secrets.clone() {
@@ -77,6 +90,9 @@ impl Resolver {
                     return Err(error.with_help("move it out of the scope"));
                 }
                 StatementKind::Allow(kinds) => self.allowed.extend(kinds),
+                StatementKind::ReadAsText(_) => {}
+                StatementKind::Encoding(encoding) => self.input.encoding = Some(*encoding),
+                StatementKind::Decimal(mark) => self.input.decimal = Some(*mark),
                 StatementKind::Define(definition) => self.definitions.add(definition),
                 StatementKind::Scope(name, inner) => {
                     self.scope(name, inner)?;
@@ -128,6 +144,9 @@ impl Resolver {
         let keyword = match &statement.kind {
             StatementKind::Input(_) => "input",
             StatementKind::Parse(..) => "parse",
+            StatementKind::ReadAsText(_) => "read",
+            StatementKind::Encoding(_) => "encoding",
+            StatementKind::Decimal(_) => "decimal",
             StatementKind::TraceBy => "trace by",
             StatementKind::ReportBy => "report by",
             StatementKind::DropRepeats if statement.operands.is_empty() => "drop repeats",
@@ -139,7 +158,7 @@ impl Resolver {
             _ => return Ok(()),
         };
         let refuse = |message, help| Err(Diagnostic::new(message, statement.span.clone()).with_help(help));
-        let spec_wide = matches!(keyword, "input" | "parse" | "retain");
+        let spec_wide = matches!(keyword, "input" | "parse" | "read" | "encoding" | "decimal" | "retain");
         if spec_wide && self.draft.name.is_some() {
             return refuse(format!("`{keyword}` holds for the whole spec"), "move it out of the scope");
         }
@@ -151,7 +170,7 @@ impl Resolver {
             };
             return refuse(format!("there is already a line with `{keyword}`"), help);
         }
-        seen.extend((keyword != "parse").then_some(keyword));
+        seen.extend((!matches!(keyword, "parse" | "read")).then_some(keyword));
         Ok(())
     }
 
@@ -241,6 +260,7 @@ impl Resolver {
             let lines = lines.into_iter().map(|(line, _)| line).collect();
             scopes.push(Scope { name, slots, lines, clock, report_by, properties, observed });
         }
+        self.input.identifiers = spelling::identifiers(&self.fields, &scopes);
         Ok(Spec {
             input: self.input,
             fields: self.fields,

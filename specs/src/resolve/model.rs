@@ -139,7 +139,10 @@ impl Resolver {
     }
 
     pub(super) fn model_property(&mut self, name: &Name, on: &Name, written: &Node) -> Result<(), Diagnostic> {
-        let formula = model_formula(&self.definitions.expand(written)?, &mut self.patterns)?;
+        let mut as_text = self.input.as_text.clone();
+        let bindings = self.draft.bindings.iter().filter(|(_, slot)| self.is_read_as_text(**slot));
+        as_text.extend(bindings.map(|(name, _)| name.clone()));
+        let formula = model_formula(&self.definitions.expand(written)?, &mut self.patterns, &as_text)?;
         let Some(place) = self.draft.models.iter().position(|model| *model.name == *on.text) else {
             return Err(Diagnostic::new(format!("there is no model `{}` here", on.text), on.span.clone())
                 .with_help(

@@ -257,6 +257,10 @@ impl Names for Body<'_> {
         }
     }
 
+    fn keeps_spelling(&self, term: &TraceTerm) -> bool {
+        term.slot().is_some_and(|slot| self.resolver.is_read_as_text(slot))
+    }
+
     fn patterns(&mut self) -> &mut Patterns {
         self.resolver.patterns()
     }

@@ -138,6 +138,10 @@ impl Names for Resolver {
         Ok(Some(Expr::Leaf(slot)))
     }
 
+    fn keeps_spelling(&self, slot: &SlotId) -> bool {
+        self.is_read_as_text(*slot)
+    }
+
     fn patterns(&mut self) -> &mut Patterns {
         &mut self.patterns
     }

@@ -11,6 +11,9 @@ use crate::{Diagnostic, Span, nearest};
 const FORMS: &[(&str, &str)] = &[
     ("input", "`input FORMAT` or ``input regex `PATTERN` ``"),
     ("parse", "`parse FIELD as json` or `parse FIELD as logfmt`"),
+    ("read", "`read FIELD as text`"),
+    ("encoding", "`encoding \"windows-1252\"`"),
+    ("decimal", "`decimal \",\"` or `decimal \".\"`"),
     ("let", "`let NAME = VALUE`"),
     ("where", "`where CONDITION`"),
     ("repeat", "`repeat COUNT`"),

@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
+use encoding_rs::Encoding;
 use pest::iterators::Pairs;
 
 use super::{Name, Node, Pair, Rule, Segment, Source, WrittenModel, expression, literal, model, next};
 use crate::patterns::Patterns;
-use crate::{ConcernKind, Diagnostic, FieldPath, Format, Span};
+use crate::{ConcernKind, DecimalMark, Diagnostic, FieldPath, Format, Span};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Statement {
@@ -20,6 +21,9 @@ pub(crate) struct Statement {
 pub(crate) enum StatementKind {
     Input(Format),
     Parse(FieldPath, Format),
+    ReadAsText(Vec<Name>),
+    Encoding(&'static Encoding),
+    Decimal(DecimalMark),
     Let(Name),
     Where,
     Repeat,
@@ -97,6 +101,11 @@ fn line(source: Source<'_>, pair: Pair<'_>) -> Result<Statement, Diagnostic> {
         Rule::parse_as => {
             StatementKind::Parse(field(source, &others[0])?.text.to_string(), nested(source, &others[1])?)
         }
+        Rule::read_as => {
+            StatementKind::ReadAsText(others.iter().map(|path| field(source, path)).collect::<Result<_, _>>()?)
+        }
+        Rule::encoding => StatementKind::Encoding(encoding(source.span(&others[0]))?),
+        Rule::decimal => StatementKind::Decimal(decimal_mark(source.span(&others[0]))?),
         Rule::binding => StatementKind::Let(field(source, &others[0])?),
         Rule::filter => StatementKind::Where,
         Rule::repeat => StatementKind::Repeat,
@@ -176,6 +185,21 @@ fn format(source: Source<'_>, pair: &Pair<'_>) -> Result<Format, Diagnostic> {
             .with_help(format!("the formats are {}", names.join(", ")))
             .suggesting(&written, names)
     })
+}
+
+fn encoding(label: Span) -> Result<&'static Encoding, Diagnostic> {
+    Encoding::for_label_no_replacement(literal::text(&label)?.as_bytes()).ok_or_else(|| {
+        Diagnostic::new("unknown encoding", label)
+            .with_help("use a WHATWG label, such as \"windows-1252\", \"iso-8859-2\", \"shift_jis\" or \"utf-16le\"")
+    })
+}
+
+fn decimal_mark(mark: Span) -> Result<DecimalMark, Diagnostic> {
+    match literal::text(&mark)?.as_str() {
+        "." => Ok(DecimalMark::Point),
+        "," => Ok(DecimalMark::Comma),
+        _ => Err(Diagnostic::new("the decimal mark is \",\" or \".\"", mark)),
+    }
 }
 
 fn nested(source: Source<'_>, pair: &Pair<'_>) -> Result<Format, Diagnostic> {

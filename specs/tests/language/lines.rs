@@ -130,3 +130,25 @@ fn use_brings_in_a_file_once_and_refuses_a_cycle() {
     assert!(error.message.ends_with("web.hyper uses itself") && error.span.path().ends_with("base.hyper"), "{error}");
     assert!(parse("use \"absent.hyper\"").unwrap_err().message.starts_with("cannot read"));
 }
+
+#[test]
+fn a_literal_keeps_its_spelling_beside_a_field_that_is_read_as_text() {
+    let spec = compile(
+        "let code = lower(area)\nwhere code == \"1.10\" | area in [1.50, 2] | [other, area] == [\"1.10\", 1.10]\n\
+         read area, zip as text\ntrace by $row\nproperty x: forall p: p.other",
+    );
+    assert_eq!(fields(&spec), ["area", "other", "zip"]);
+    assert_eq!(
+        spell_lines(&spec.scopes[0])[1],
+        r#"where (code#3 == "1.10") | (area#0 in ["1.50", 2]) | ((other#1 == 1.1) & (area#0 == "1.10"))"#
+    );
+}
+
+#[test]
+fn identifiers_are_compared_for_equality_and_never_used_as_numbers() {
+    let spec = compile(
+        "let place = area\ntrace by who\n\
+         property x: forall p, q: p.place == q.place & p.kind == 1 & p.lat == q.lat -> p.lat < 50",
+    );
+    assert_eq!(spec.input.identifiers, ["area", "who"]);
+}

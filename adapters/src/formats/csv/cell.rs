@@ -16,6 +16,8 @@ pub(super) enum Marks {
     Comma,
     /// Semicolons suggest decimal commas, but no number has shown them. What can be read with a point is read so.
     Unknown,
+    /// As [`Self::Comma`], because the spec says so.
+    DeclaredComma,
 }
 
 impl Marks {
@@ -31,6 +33,11 @@ impl Marks {
             b';' => table.find_map(|cell| Self::shown_by(cell.trim())).unwrap_or(Self::Unknown),
             _ => Self::Point,
         }
+    }
+
+    /// Whether this cell is a number only with the decimal mark that the spec rules out.
+    pub fn is_contradicted_by(self, cell: &str) -> bool {
+        self == Self::DeclaredComma && Self::shown_by(cell.trim()) == Some(Self::Point)
     }
 
     /// Whether this cell is read by a guess.
@@ -55,7 +62,7 @@ impl Marks {
     fn number(self, text: &str) -> Option<Value> {
         let (decimal, thousands) = match self {
             Self::Point => ('.', ','),
-            Self::Comma => (',', '.'),
+            Self::Comma | Self::DeclaredComma => (',', '.'),
             Self::Unknown => return Self::Point.number(text).or_else(|| Self::Comma.number(text)),
         };
         let (sign, unsigned) = split_sign(text);
@@ -105,7 +112,9 @@ pub(super) fn read(cell: &str, marks: Marks) -> Value {
     let is_numeral = |byte: u8| byte.is_ascii_digit() || b",.-+()'eE".contains(&byte);
     match Value::parse(&text) {
         value @ Value::Text(_) if text.bytes().all(is_numeral) => marks.number(&text).unwrap_or(value),
-        value if marks == Marks::Comma && text.contains('.') => marks.number(&text).unwrap_or(value),
+        value if matches!(marks, Marks::Comma | Marks::DeclaredComma) && text.contains('.') => {
+            marks.number(&text).unwrap_or(value)
+        }
         value => value,
     }
 }

@@ -4,11 +4,11 @@ use std::cmp::Reverse;
 use std::sync::{Arc, Once};
 
 use csv::StringRecord;
-use hypermon_specs::Value;
+use hypermon_specs::{DecimalMark, Value};
 
 use super::cell::{self, Marks};
 use super::{Column, Table, filled_width, for_each_row};
-use crate::decoder::Decoder;
+use crate::formats::Context;
 use crate::window::count_line_ends;
 
 /// The least likely first, since the last wins a tie.
@@ -64,19 +64,30 @@ pub(crate) fn looks_like_table(head: &str) -> bool {
     })
 }
 
-fn delimiter(head: &str) -> u8 {
+fn delimiter(head: &str, decimal: Option<DecimalMark>) -> u8 {
     if let Some([delimiter]) = head.lines().next().and_then(|line| line.strip_prefix("sep=")).map(str::as_bytes) {
         return *delimiter;
     }
+    // Under a header of one column, the commas are those of numbers.
+    let is_one_column =
+        decimal == Some(DecimalMark::Comma) && regularity(head, b',').1 == 2 && !has_comma_in_header(head);
     let score = |&delimiter: &u8| {
         let rows = rows(head, delimiter, HEADER_ROWS);
         let split = rows.iter().filter(|row| row.cells.len() > 1).count();
         // A mark in a few cells of a single column is no separator.
         let is_plausible = split * 2 >= rows.len() || rows.first().is_some_and(|row| row.cells.len() > 1);
         let (count, width, _) = regularity(head, delimiter);
-        if is_plausible && split > 0 { (split + count, width) } else { (0, usize::from(delimiter == b',')) }
+        match delimiter {
+            b',' if is_one_column => (0, 0),
+            _ if is_plausible && split > 0 => (split + count, width),
+            _ => (0, usize::from(delimiter == b',')),
+        }
     };
     DELIMITERS.into_iter().max_by_key(score).unwrap_or(b',')
+}
+
+fn has_comma_in_header(head: &str) -> bool {
+    rows(head, b',', HEADER_ROWS).iter().any(|row| row.cells.len() > 1 && !row.has_data())
 }
 
 fn folded(name: &str) -> String {
@@ -103,16 +114,16 @@ fn header_row(rows: &[Row], wanted: &[String], may_wait: bool) -> Option<usize> 
 
 impl Table {
     /// Looks for the header in the first whole lines of a source. `None` asks for more of them.
-    pub fn find(head: &str, ended: bool, decoder: &Decoder) -> Result<Option<Self>, String> {
-        let plan = &decoder.request.0;
-        let delimiter = delimiter(head);
+    pub fn find(head: &str, ended: bool, context: &Context) -> Result<Option<Self>, String> {
+        let plan = &context.request.0;
+        let delimiter = delimiter(head, plan.decimal);
         let mut rows = rows(head, delimiter, SAMPLE_ROWS);
         rows.retain(|row| row.last_line > 1 || !head.starts_with("sep="));
         let wanted: Vec<String> = plan.columns.iter().map(|name| folded(name)).collect();
         let Some(index) = header_row(&rows, &wanted, !ended) else { return Ok(None) };
         let (Row { cells, last_line }, body) = (&rows[index], &rows[index + 1..]);
         if index > 0 {
-            tracing::info!("{}: line {last_line} is the header; the lines above it are not read", decoder.name);
+            tracing::info!("{}: line {last_line} is the header; the lines above it are not read", context.name);
         }
         let width =
             body.iter().take(HEADER_ROWS).map(|row| filled_width(&row.cells)).fold(filled_width(cells), usize::max);
@@ -138,19 +149,30 @@ impl Table {
             if header.iter().filter(|other| **other == names[cell]).count() > 1 {
                 tracing::warn!(
                     "{}: several columns are named `{name}`; this is the first, and `{name}_2` the next",
-                    decoder.name
+                    context.name
                 );
             }
             let sample: Vec<&str> =
                 body.iter().filter(|row| row.cells != *cells).filter_map(|row| row.cells.get(cell)).collect();
             let all = body.iter().flat_map(|row| &row.cells);
-            let marks = Marks::infer(&sample, all, delimiter);
+            let marks = match plan.decimal {
+                Some(DecimalMark::Point) => Marks::Point,
+                Some(DecimalMark::Comma) => Marks::DeclaredComma,
+                None => Marks::infer(&sample, all, delimiter),
+            };
             let values = sample.iter().map(|cell| cell::read(cell, marks)).filter(|value| !value.is_null());
             let (numbers, others): (Vec<Value>, Vec<Value>) = values.partition(|value| value.as_f64().is_some());
             let is_numeric = numbers.len() > others.len();
-            columns.push(Column { cell, target, marks, is_numeric, warned: [const { Once::new() }; 3] });
+            columns.push(Column {
+                cell,
+                target,
+                wanted: plan.names.wanted(name),
+                marks,
+                is_numeric,
+                warned: [const { Once::new() }; 4],
+            });
         }
-        Ok(Some(Self { delimiter, source: Arc::clone(&decoder.name), header, header_lines: *last_line, columns }))
+        Ok(Some(Self { delimiter, source: Arc::clone(&context.name), header, header_lines: *last_line, columns }))
     }
 }
 

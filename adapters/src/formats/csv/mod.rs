@@ -11,6 +11,7 @@ use hypermon_specs::Value;
 use cell::Marks;
 pub(crate) use header::looks_like_table;
 
+use crate::names::{Spelling, Wanted};
 use crate::records::Records;
 use crate::window::count_line_ends;
 
@@ -29,27 +30,32 @@ struct Column {
     cell: usize,
     /// The place in the record.
     target: usize,
+    wanted: Wanted,
     marks: Marks,
     /// Whether the first rows have mostly numbers here.
     is_numeric: bool,
-    warned: [Once; 3],
+    warned: [Once; 4],
 }
 
 /// Why a cell may not mean what it is read as. Each column warns of each once.
 #[derive(Clone, Copy)]
-enum Doubt {
+enum Oddity {
     Absent,
     Guessed,
+    DecimalPoint,
     NoNumber,
 }
 
-impl Doubt {
+impl Oddity {
     fn advice(self) -> &'static str {
         match self {
             Self::Absent => "is null here and in any other row that ends before this column",
             Self::Guessed => {
                 "may have a decimal comma or a decimal point; 1,234 is read as 1234 and 1.234 as a fraction. If that is \
-                 wrong, save the numbers with a decimal point and no thousands marks"
+                 wrong, add `decimal \",\"` to the spec; if it is right, add `decimal \".\"`"
+            }
+            Self::DecimalPoint => {
+                "has a decimal point here, though the spec says `decimal \",\"`; 1.5 is read as a fraction, and 1.500 as 1500"
             }
             Self::NoNumber => "holds text here, not a plain number; ordering it against a number is false",
         }
@@ -57,11 +63,13 @@ impl Doubt {
 }
 
 impl Column {
-    fn doubt(&self, cell: Option<&str>, value: &Value) -> Option<Doubt> {
+    fn oddity(&self, cell: Option<&str>, value: &Value) -> Option<Oddity> {
         match (cell, value) {
-            (None, _) => Some(Doubt::Absent),
-            (_, Value::Text(text)) => (self.is_numeric || cell::resembles_number(text)).then_some(Doubt::NoNumber),
-            (Some(cell), _) => self.marks.is_guess(cell).then_some(Doubt::Guessed),
+            (None, _) => Some(Oddity::Absent),
+            _ if self.wanted.spelling == Spelling::Kept => None,
+            (_, Value::Text(text)) => (self.is_numeric || cell::resembles_number(text)).then_some(Oddity::NoNumber),
+            (Some(cell), _) if self.marks.is_contradicted_by(cell) => Some(Oddity::DecimalPoint),
+            (Some(cell), _) => self.marks.is_guess(cell).then_some(Oddity::Guessed),
         }
     }
 }
@@ -85,16 +93,19 @@ impl Table {
                 records.reject(line, format!("the header has {width} columns, but this row has {filled}"));
                 return true;
             }
-            let row = records.fields().row;
+            let mut fields = records.fields();
             for column in &self.columns {
                 let cell = cells.get(column.cell);
-                let value = cell::read(cell.unwrap_or_default(), column.marks);
-                if let Some(doubt) = column.doubt(cell, &value) {
+                let mut value = cell::read(cell.unwrap_or_default(), column.marks);
+                if let Some(oddity) = column.oddity(cell, &value) {
                     let name = &self.header[column.cell];
-                    column.warned[doubt as usize]
-                        .call_once(|| tracing::warn!("{}:{line}: `{name}` {}", self.source, doubt.advice()));
+                    column.warned[oddity as usize]
+                        .call_once(|| tracing::warn!("{}:{line}: `{name}` {}", self.source, oddity.advice()));
                 }
-                row[column.target] = Some(value);
+                if column.wanted.spelling != Spelling::Ignored {
+                    value = fields.spelled(column.wanted, &cell::tidy(cell.unwrap_or_default()), value);
+                }
+                fields.row[column.target] = Some(value);
             }
             records.accept(line, || written.into());
             true

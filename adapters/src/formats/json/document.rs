@@ -7,6 +7,14 @@ use crate::error::too_deep;
 use crate::window::Window;
 use crate::{Error, MAX_NESTING};
 
+pub(crate) const EXPECTED_OTLP: &str = "expected OTLP: an object with resourceSpans or resourceLogs";
+
+/// Whether this key of an OTLP export holds its resources. Tempo calls them batches.
+pub(crate) fn is_otlp_list(key: &str) -> bool {
+    let signal = key.strip_prefix("resource").unwrap_or_default();
+    key == "batches" || ["Spans", "Logs", "Metrics", "_spans", "_logs", "_metrics"].contains(&signal)
+}
+
 pub(crate) fn opens_array(text: &str) -> bool {
     text.trim_start()
         .strip_prefix('[')
@@ -64,13 +72,53 @@ pub(crate) struct Splitter {
     /// Whether the outermost objects only wrap lists of records, as in OTLP.
     wrapped: bool,
     nesting: Nesting,
-    /// The depth of the wrapping object while within one.
-    wrapper: Option<usize>,
+    wrapper: Option<Wrapper>,
     scanned: usize,
     line: u64,
     /// The element being scanned, and the depth around it.
     open: Option<(Element, usize)>,
     elements: Vec<Element>,
+}
+
+/// An OTLP export, while the scan is within it.
+#[derive(Default)]
+struct Wrapper {
+    /// The depth around it.
+    depth: usize,
+    /// The last string that stood right in it.
+    key: Vec<u8>,
+    /// Whether the member being scanned holds resources, and whether any has.
+    in_list: bool,
+    has_list: bool,
+}
+
+impl Wrapper {
+    const LONGEST_KEY: usize = 32;
+
+    /// Takes a byte outside the resources. Says whether it begins one.
+    fn step(&mut self, byte: u8, nesting: &Nesting) -> Result<bool, String> {
+        let is_direct = nesting.depth == self.depth + 1;
+        match byte {
+            b'"' if nesting.in_string => {}
+            _ if nesting.in_string && is_direct && self.key.len() < Self::LONGEST_KEY => self.key.push(byte),
+            _ if nesting.in_string => {}
+            b':' if is_direct => {
+                let key = String::from_utf8_lossy(&self.key);
+                // Tempo and Jaeger wrap an export once more.
+                self.in_list = is_otlp_list(&key) || key == "trace" || key == "result";
+                self.has_list |= self.in_list;
+            }
+            b',' if is_direct => self.in_list = false,
+            b'}' if is_direct && !self.has_list && !self.key.is_empty() => return Err(EXPECTED_OTLP.into()),
+            b'"' if is_direct && !self.in_list => self.key.clear(),
+            b'{' => return Ok(self.in_list),
+            b'[' | b']' | b'}' | b',' | b' ' | b'\t' | b'\r' | b'\n' => {}
+            b'n' | b'u' | b'l' if is_direct => {}
+            _ if self.in_list => return Err("this is not OTLP: expected an array of objects here".into()),
+            _ => {}
+        }
+        Ok(false)
+    }
 }
 
 impl Splitter {
@@ -110,16 +158,8 @@ impl Splitter {
     #[inline]
     fn step(&mut self, at: usize, byte: u8) -> Result<(), String> {
         let depth = self.nesting.depth;
-        if self.open.is_none() && !self.nesting.in_string {
-            match byte {
-                b'{' if self.wrapped && self.wrapper.is_none() => self.wrapper = Some(depth),
-                b'{' => self.open = Some((Element { range: at..at, line: self.line }, depth)),
-                b'}' if self.wrapper.is_some_and(|around| around + 1 == depth) => self.wrapper = None,
-                b'[' | b',' | b' ' | b'\t' | b'\r' | b'\n' => {}
-                b']' if depth > 0 => {}
-                _ if self.wrapper.is_some() => {}
-                _ => return Err("expected a JSON object".into()),
-            }
+        if self.open.is_none() && self.begins_element(byte)? {
+            self.open = Some((Element { range: at..at, line: self.line }, depth));
         }
         self.nesting.step(byte);
         self.line += u64::from(byte == b'\n');
@@ -130,5 +170,25 @@ impl Splitter {
             self.elements.push(Element { range: element.range.start..at + 1, ..element });
         }
         Ok(())
+    }
+
+    /// Takes a byte between elements.
+    fn begins_element(&mut self, byte: u8) -> Result<bool, String> {
+        let depth = self.nesting.depth;
+        if let Some(wrapper) = &mut self.wrapper {
+            let begins = wrapper.step(byte, &self.nesting)?;
+            if byte == b'}' && !self.nesting.in_string && depth == wrapper.depth + 1 {
+                self.wrapper = None;
+            }
+            return Ok(begins);
+        }
+        match byte {
+            b'{' if self.wrapped => self.wrapper = Some(Wrapper { depth, ..Wrapper::default() }),
+            b'{' => return Ok(true),
+            b'[' | b',' | b' ' | b'\t' | b'\r' | b'\n' => {}
+            b']' if depth > 0 => {}
+            _ => return Err("expected a JSON object".into()),
+        }
+        Ok(false)
     }
 }

@@ -1,15 +1,15 @@
 //! JSON Lines and JSON documents.
 
 mod document;
-mod lesson;
+mod members;
 mod plain;
 mod shape;
 mod simple;
 
 use hypermon_specs::Value;
 
-pub(crate) use document::{Element, Splitter, is_document, opens_array};
-pub(super) use plain::parse;
+pub(crate) use document::{EXPECTED_OTLP, Element, Splitter, is_document, is_otlp_list, opens_array};
+pub(crate) use plain::{find_in_members, parse};
 use shape::Shape;
 
 use crate::records::Records;
@@ -17,11 +17,11 @@ use crate::records::Records;
 /// How many kinds of line are remembered.
 const MAX_SHAPES: usize = 8;
 /// Learning a shape costs about as much as it saves on this many lines.
-const LINES_PER_LESSON: usize = 16;
+const LINES_TO_REPAY_LEARNING: usize = 16;
 
 pub(crate) fn decode_lines(text: &str, first_line: u64, records: &mut Records) {
     let mut shapes: Vec<Shape> = Vec::new();
-    let mut credit = MAX_SHAPES * LINES_PER_LESSON;
+    let mut credit = MAX_SHAPES * LINES_TO_REPAY_LEARNING;
     let (mut start, mut line) = (0, first_line);
     while start < text.len() {
         let fitting = read(&mut shapes, text, start, line, records);
@@ -37,8 +37,8 @@ pub(crate) fn decode_lines(text: &str, first_line: u64, records: &mut Records) {
             if !whole.trim_ascii().is_empty() {
                 let mut fields = records.fields();
                 let parsed = parse(whole.trim_ascii(), &mut fields);
-                if parsed.is_ok() && end < text.len() && credit >= LINES_PER_LESSON {
-                    credit -= LINES_PER_LESSON;
+                if parsed.is_ok() && end < text.len() && credit >= LINES_TO_REPAY_LEARNING {
+                    credit -= LINES_TO_REPAY_LEARNING;
                     shapes.truncate(MAX_SHAPES - 1);
                     shapes.extend(Shape::learn(whole, fields.names, fields.row.len()));
                 }

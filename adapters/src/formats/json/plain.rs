@@ -7,7 +7,7 @@ use jiter::{Jiter, JiterError, JiterErrorType, JsonErrorType, Peek};
 
 use crate::MAX_NESTING;
 use crate::error::too_deep;
-use crate::names::Fields;
+use crate::names::{Fields, Spelling};
 
 const NO_OBJECT: &str = "expected a JSON object";
 
@@ -69,6 +69,30 @@ pub(super) fn value(text: &str, json: &mut Jiter, peek: Peek) -> Result<Value, J
     })
 }
 
+/// Reads a valid value for a field that is read as text.
+pub(super) fn as_written(written: &str) -> Option<Value> {
+    let mut json = parser(written);
+    Some(match json.peek().ok()? {
+        Peek::String => Value::as_written(json.known_str().ok()?),
+        Peek::Null => Value::Null,
+        _ => Value::as_written(written),
+    })
+}
+
+/// The first thing that `find` finds in the members of an object, each given as its key and the text from its value on.
+/// The object may be cut off.
+pub(crate) fn find_in_members<T>(object: &str, find: impl Fn(&str, &str) -> Option<T>) -> Option<T> {
+    let mut json = parser(object);
+    let mut key = json.next_object().ok()??.to_owned();
+    loop {
+        if let Some(found) = find(&key, object[json.current_index()..].trim_start()) {
+            return Some(found);
+        }
+        json.next_skip().ok()?;
+        key = json.next_key().ok()??.to_owned();
+    }
+}
+
 pub(super) fn number(written: &str) -> Value {
     match Value::parse(written) {
         Value::Text(_) => written.parse::<f64>().ok().into(),
@@ -123,6 +147,9 @@ impl Walk<'_, '_> {
                 self.array(depth + 1)?
             }
             wanted.column.map(|_| Value::parse(&self.text[start..self.json.current_index()]))
+        } else if wanted.spelling == Spelling::Kept {
+            self.json.known_skip(peek)?;
+            as_written(&self.text[start..self.json.current_index()])
         } else if wanted.column.is_some() {
             Some(value(self.text, &mut self.json, peek)?)
         } else {

@@ -10,10 +10,10 @@ use fearless_simd::{Level, dispatch, u8x32};
 use hypermon_specs::Value;
 use jiter::Peek;
 
-use super::lesson::{self, MAX_DEPTH, Member};
+use super::members::{self, MAX_DEPTH, Member};
 use super::{plain, simple};
 use crate::MAX_NESTING;
-use crate::names::Names;
+use crate::names::{Names, Spelling};
 
 const BLOCK: usize = 32;
 /// A backslash is in no range, so a place that allows only that stops every check.
@@ -60,7 +60,7 @@ struct Departure {
 impl Shape {
     /// Takes a valid line with its line end.
     pub fn learn(line: &str, names: &Names, columns: usize) -> Option<Self> {
-        Some(Self::new(line.into(), lesson::members(line, names)?, columns))
+        Some(Self::new(line.into(), members::find(line, names)?, columns))
     }
 
     fn new(line: Vec<u8>, members: Vec<Member>, columns: usize) -> Self {
@@ -100,6 +100,7 @@ impl Shape {
                 kind = if departure.end == member.end { departure.kind } else { kind };
             }
             match kind {
+                _ if member.wanted.spelling == Spelling::Kept => *slot = plain::as_written(text.get(from..to)?)?,
                 Kind::String => simple::string(text.get(from + 1..to - 1)?, slot),
                 Kind::Number => simple::number(text, from, to, slot)?,
                 Kind::Other => *slot = parse(text.get(from..to)?)?,

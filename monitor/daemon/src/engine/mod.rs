@@ -129,6 +129,11 @@ impl Engine {
         self.state.offsets.clone()
     }
 
+    /// Whether the next start goes on from where this run stops.
+    pub fn is_stored(&self) -> bool {
+        self.store.is_some()
+    }
+
     /// Without this, a file that is rotated after a very early crash would pass for history.
     pub fn start_files_at(&mut self, offsets: Checkpoint) -> Result<()> {
         if self.state.offsets.is_none() {

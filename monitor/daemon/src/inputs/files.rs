@@ -31,6 +31,7 @@ pub(crate) fn follow(
     let mut tailer = Tailer::new(&patterns, &reading.request, engine.offsets())?;
     let mut offsets = Some(tailer.checkpoint());
     engine.start_files_at(tailer.checkpoint())?;
+    let resumes = engine.is_stored();
     Ok(on_thread(move || {
         let (hint, hints) = crossbeam_channel::bounded(1);
         let _watcher = notifications(&patterns, hint.clone());
@@ -48,7 +49,7 @@ pub(crate) fn follow(
                 reading = handle.reading();
                 tailer = Tailer::new(&patterns, &reading.request, offsets.clone())?;
             }
-            let update = tailer.poll();
+            let update = tailer.poll().or_else(|| stopped_at.and_then(|_| tailer.stop(resumes)));
             handle.meters.open_files.set(tailer.open_files() as u64);
             match update {
                 Some(Update { batches, checkpoint }) => {

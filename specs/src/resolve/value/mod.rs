@@ -14,6 +14,9 @@ pub(crate) trait Names {
     /// The meaning of a path, or of another node that is particular to this place. `None` for the rest.
     fn special(&mut self, node: &Node) -> Result<Option<Expr<Self::Leaf>>, Diagnostic>;
 
+    /// Whether the leaf holds a field that is read as text.
+    fn keeps_spelling(&self, leaf: &Self::Leaf) -> bool;
+
     fn patterns(&mut self) -> &mut Patterns;
 
     /// What can be called here besides the built-in functions, for suggestions.
@@ -39,6 +42,11 @@ pub(crate) fn value<N: Names>(node: &Node, names: &mut N) -> Resolved<N> {
         {
             compare_lists(*comparison, node, names)
         }
+        Kind::Infix(Infix::Compare(comparison)) if !node.is_temporal() => {
+            let mut sides = boxed(values(&node.operands, names)?);
+            match_spellings(&mut sides, [&node.operands[0], &node.operands[1]], names);
+            Ok(Expr::Compare(*comparison, sides))
+        }
         Kind::Prefix(_) | Kind::Infix(_) | Kind::If if !node.is_temporal() => {
             check_conditions(node)?;
             Ok(operation(&node.kind, values(&node.operands, names)?))
@@ -53,6 +61,30 @@ pub(crate) fn values<N: Names>(nodes: &[Node], names: &mut N) -> Result<Vec<Expr
         exprs.push(value(node, names)?);
     }
     Ok(exprs)
+}
+
+/// A literal keeps its spelling where it is compared with a field that does.
+fn match_spellings<N: Names>(sides: &mut [Expr<N::Leaf>; 2], written: [&Node; 2], names: &N) {
+    for (side, other) in [(0, 1), (1, 0)] {
+        if let Some(literal) = spelled_literal(written[side])
+            && keeps_spelling(&sides[other], names)
+        {
+            sides[side] = literal;
+        }
+    }
+}
+
+fn keeps_spelling<N: Names>(expr: &Expr<N::Leaf>, names: &N) -> bool {
+    expr.handed_on().into_iter().any(|leaf| names.keeps_spelling(leaf))
+}
+
+fn spelled_literal<L>(node: &Node) -> Option<Expr<L>> {
+    let spelling = match &node.kind {
+        Kind::Text(text) => text,
+        Kind::Constant(number) if Value::parse(node.span.as_str()) == *number => node.span.as_str(),
+        _ => return None,
+    };
+    Some(Expr::Constant(Value::as_written(spelling)))
 }
 
 fn not_a_value(node: &Node) -> Diagnostic {
@@ -98,7 +130,6 @@ fn operation<L>(kind: &Kind, mut operands: Vec<Expr<L>>) -> Expr<L> {
         Kind::Infix(Infix::Or) => Expr::Or(operands),
         Kind::Infix(Infix::Implies) => Expr::Or(vec![not(operands.remove(0)), operands.remove(0)]),
         Kind::Infix(Infix::Iff) => Expr::Compare(Comparison::Equal, boxed(operands.into_iter().map(not).collect())),
-        Kind::Infix(Infix::Compare(comparison)) => Expr::Compare(*comparison, boxed(operands)),
         Kind::Infix(Infix::Arithmetic(operator)) => arithmetic(*operator, operands),
         Kind::Infix(Infix::Coalesce) => Expr::Coalesce(boxed(operands)),
         _ => Expr::If(boxed(operands)),
@@ -117,10 +148,18 @@ fn arithmetic<L>(operator: Arithmetic, operands: Vec<Expr<L>>) -> Expr<L> {
 
 fn membership<N: Names>(operator: Infix, sides: &[Node], names: &mut N) -> Resolved<N> {
     let needle = value(&sides[0], names)?;
+    let is_spelled = keeps_spelling(&needle, names);
     let list = match &sides[1].kind {
+        Kind::List if is_spelled => {
+            let item = |node| spelled_literal(node).map_or_else(|| value(node, names), Ok);
+            sides[1].operands.iter().map(item).collect::<Result<_, _>>()?
+        }
         Kind::List => values(&sides[1].operands, names)?,
         // Anywhere else, `["a"]` is a field.
-        Kind::Path(path) if path.len() == 1 && path[0].quoted => vec![Expr::Constant(Value::parse(&path[0].text))],
+        Kind::Path(path) if path.len() == 1 && path[0].quoted => {
+            let read = if is_spelled { Value::as_written } else { Value::parse };
+            vec![Expr::Constant(read(&path[0].text))]
+        }
         _ => {
             return Err(sides[1]
                 .error("`in` needs a list")
@@ -150,8 +189,13 @@ fn compare_lists<N: Names>(comparison: Comparison, node: &Node, names: &mut N) -
         }
     }
     let [left, right] = sides;
-    let mut tests: Vec<_> =
-        left.into_iter().zip(right).map(|(a, b)| Expr::Compare(comparison, Box::new([a, b]))).collect();
+    let mut tests = Vec::new();
+    for (place, pair) in left.into_iter().zip(right).enumerate() {
+        let mut pair = Box::new(pair.into());
+        let written = [0, 1].map(|side| node.operands[side].items().get(place).unwrap_or(&node.operands[side]));
+        match_spellings(&mut pair, written, names);
+        tests.push(Expr::Compare(comparison, pair));
+    }
     Ok(match comparison {
         _ if length == 1 => tests.remove(0),
         Comparison::Equal => Expr::And(tests),

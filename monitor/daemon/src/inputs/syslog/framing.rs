@@ -1,4 +1,4 @@
-//! Cuts a TCP stream into messages, in both ways of RFC 6587.
+//! Cuts a TCP stream into messages, in the ways of RFC 6587: by their length, or at a line feed or a NUL.
 
 use std::io;
 
@@ -17,6 +17,8 @@ pub(super) enum Frame {
 pub(super) struct Framing {
     /// Whether messages follow their length, and do not end at a line feed. The first byte tells.
     counted: Option<bool>,
+    /// Whether messages end in a NUL alone, and so may hold line feeds. The first message tells.
+    ends_in_nul: Option<bool>,
     /// What is left of a message that is too long: so many bytes, or the rest of the line.
     skip_bytes: usize,
     skip_line: bool,
@@ -43,8 +45,26 @@ impl Framing {
         }
     }
 
+    /// Where the first message ends.
+    fn end(&mut self, input: &[u8]) -> Option<usize> {
+        let first = memchr::memchr2(b'\n', 0, input)?;
+        let ends_in_nul = *self.ends_in_nul.get_or_insert_with(|| {
+            let next_message = memchr::memmem::find(input, b"\n<").unwrap_or(input.len());
+            memchr::memchr(0, &input[..next_message]).is_some_and(|nul| matches!(input.get(nul + 1), None | Some(b'<')))
+        });
+        match input[first] {
+            _ if ends_in_nul => memchr::memchr(0, input),
+            b'\n' => Some(first),
+            // Here a NUL ends a message only if another begins after it.
+            _ => {
+                let line_feed = memchr::memchr(b'\n', input);
+                memchr::memmem::find(&input[..line_feed.unwrap_or(input.len())], b"\0<").or(line_feed)
+            }
+        }
+    }
+
     fn delimited(&mut self, input: &mut BytesMut) -> Option<Frame> {
-        match memchr::memchr(b'\n', input) {
+        match self.end(input) {
             Some(end) if end <= MAX_MESSAGE_BYTES => Some(Frame::Message(input.split_to(end))),
             None if input.len() <= MAX_MESSAGE_BYTES => None,
             _ => {
@@ -64,11 +84,11 @@ impl Decoder for Framing {
         self.skip_bytes -= skipped;
         input.advance(skipped);
         if self.skip_line {
-            let end = memchr::memchr(b'\n', input);
+            let end = self.end(input);
             self.skip_line = end.is_none();
             input.advance(end.unwrap_or(input.len()));
         }
-        input.advance(input.len() - input.trim_ascii_start().len());
+        input.advance(input.iter().take_while(|&&byte| byte == 0 || byte.is_ascii_whitespace()).count());
         let counted = match (self.counted, input.first()) {
             (_, None) => return Ok(None),
             (Some(counted), _) => counted,
@@ -96,12 +116,25 @@ mod tests {
     use super::*;
 
     #[test]
+    fn the_first_message_tells_whether_a_line_feed_ends_one() {
+        for (stream, expected) in [
+            ("<1>a\nb\0<1>c\n<d\0", &["<1>a\nb", "<1>c\n<d"][..]),
+            ("<1>a\0b\n<1>c\0<1>d\n", &["<1>a\0b", "<1>c", "<1>d"]),
+        ] {
+            let (mut framing, mut input) = (Framing::default(), BytesMut::from(stream));
+            let frames: Vec<_> = std::iter::from_fn(|| framing.decode(&mut input).unwrap()).collect();
+            assert_eq!(frames, expected.iter().map(|&text| Frame::Message(text.into())).collect::<Vec<_>>());
+        }
+    }
+
+    #[test]
     fn messages_come_out_whole_however_the_stream_is_cut() {
         let mut random = fastrand::Rng::with_seed(1);
-        for counted in [true, false].repeat(10) {
+        for end in ["", "\n", "\0"].repeat(7) {
             let lengths = [1, 9, 300, MAX_MESSAGE_BYTES - 3, MAX_MESSAGE_BYTES - 2];
             let messages: Vec<_> = (0..8).map(|_| format!("<1>{}", "7".repeat(lengths[random.usize(..5)]))).collect();
-            let frame = |text: &String| if counted { format!("{} {text}", text.len()) } else { format!("{text}\n") };
+            let frame =
+                |text: &String| if end.is_empty() { format!("{} {text}", text.len()) } else { format!("{text}{end}") };
             let stream: String = messages.iter().map(frame).collect();
             let (mut framing, mut input, mut frames) = (Framing::default(), BytesMut::new(), Vec::new());
             let mut rest = stream.as_bytes();

@@ -148,14 +148,19 @@ impl Intake {
 
 async fn submit(mut queued: mpsc::UnboundedReceiver<Queued>, handle: Handle) -> Result<()> {
     let (mut messages, mut line) = (Vec::new(), 1);
+    // It knows the last message, which the next one may say was repeated.
+    let mut reading = handle.reading();
+    let mut decoder = LineDecoder::new(&reading.syslog_request, NAME)?;
     while let count @ 1.. = queued.recv_many(&mut messages, MESSAGES_PER_BATCH).await {
         let (lines, _room): (Vec<_>, Vec<_>) = messages.drain(..).unzip();
-        let reading = handle.reading();
-        let decode = move || {
-            let batch = LineDecoder::new(&reading.syslog_request, NAME)?.push(&lines.concat(), line);
-            anyhow::Ok(vec![reading.preparer.prepare(batch)])
-        };
-        let batches = tokio::task::spawn_blocking(decode).await??;
+        if !Arc::ptr_eq(&reading, &handle.reading()) {
+            reading = handle.reading();
+            decoder = LineDecoder::new(&reading.syslog_request, NAME)?;
+        }
+        let preparer = reading.preparer.clone();
+        let decode = move || (vec![preparer.prepare(decoder.push(&lines.concat(), line))], decoder);
+        let batches;
+        (batches, decoder) = tokio::task::spawn_blocking(decode).await?;
         if handle.submit(Submission { batches, ..Submission::default() }).await.is_err() {
             break;
         }

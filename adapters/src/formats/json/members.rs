@@ -17,17 +17,17 @@ pub(super) struct Member {
 }
 
 /// Takes a valid line. `None` if lines like it need the general parser.
-pub(super) fn members(line: &str, names: &Names) -> Option<Vec<Member>> {
+pub(super) fn find(line: &str, names: &Names) -> Option<Vec<Member>> {
     let (prefix, object) = line.split_at(line.find('{')?);
     if names.is_survey() || (plain::prefix_field(prefix).is_some() && names.wanted("prefix").column.is_some()) {
         return None;
     }
-    let mut lesson = Lesson { offset: prefix.len(), json: plain::parser(object), names, members: Vec::new() };
-    lesson.object(&mut String::new(), 0)?;
-    Some(lesson.members)
+    let mut finder = Finder { offset: prefix.len(), json: plain::parser(object), names, members: Vec::new() };
+    finder.object(&mut String::new(), 0)?;
+    Some(finder.members)
 }
 
-struct Lesson<'a> {
+struct Finder<'a> {
     /// Where in the line the parser began.
     offset: usize,
     json: Jiter<'a>,
@@ -35,7 +35,7 @@ struct Lesson<'a> {
     members: Vec<Member>,
 }
 
-impl Lesson<'_> {
+impl Finder<'_> {
     fn object(&mut self, path: &mut String, depth: usize) -> Option<()> {
         let parent = path.len();
         let mut next = self.json.next_object().ok()?;

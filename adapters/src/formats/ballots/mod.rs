@@ -1,11 +1,13 @@
 //! Ranked ballots in the BLT and PrefLib formats: one record per rank of each ballot.
 
+mod roster;
+
 use hashbrown::HashMap;
 use hypermon_specs::{Batch, Format, Value};
 
-use crate::decoder::{Decoder, numbered};
-use crate::reader::RECORDS_PER_CHUNK;
-use crate::window::Window;
+use self::roster::{Candidates, Roster};
+use super::{Context, RECORDS_PER_CHUNK};
+use crate::window::{Window, numbered};
 use crate::{Error, Source};
 
 const MAX_WEIGHT: u64 = 100_000_000;
@@ -33,6 +35,9 @@ struct Election {
     section: Section,
     candidates: Option<u32>,
     names: HashMap<u32, String>,
+    roster: Roster,
+    /// Whether ballots followed a line `0`.
+    has_stray_end: bool,
     declared_voters: Option<u64>,
     voters: u64,
     blank: u64,
@@ -42,19 +47,24 @@ type Ranks = (u64, Vec<Vec<u32>>);
 
 impl Election {
     fn blt_line(&mut self, line: &str) -> Result<Option<Ranks>, String> {
-        if self.section == Section::Names {
-            let quoted = line.split('"').skip(1).step_by(2);
-            let several = line.starts_with('"') && line.ends_with('"') && line.contains("\" \"");
-            let single = line.strip_prefix('"').and_then(|line| line.strip_suffix('"')).unwrap_or(line);
-            for name in if several { quoted.collect() } else { vec![single] } {
-                self.names.insert(self.names.len() as u32 + 1, name.into());
-            }
-            return Ok(None);
-        }
-        let line = line.split('#').next().unwrap_or_default().trim();
         // A ballot may begin with its id in brackets.
-        let line = line.strip_prefix('(').and_then(|rest| rest.split_once(')')).map_or(line, |(_, rest)| rest);
-        let words: Vec<&str> = line.split([' ', '\t', ',']).filter(|word| !word.is_empty()).collect();
+        let ballot = line.strip_prefix('(').and_then(|rest| rest.split_once(')')).map_or(line, |(_, rest)| rest);
+        let ballot = ballot.split('#').next().unwrap_or_default().trim();
+        let words: Vec<&str> = ballot.split([' ', '\t', ',']).filter(|word| !word.is_empty()).collect();
+        if self.section == Section::Names {
+            let is_numeral = |word: &&str| word.bytes().all(|byte| byte.is_ascii_digit() || b"=-.".contains(&byte));
+            if words.len() < 2 || !words.iter().all(is_numeral) {
+                if words != ["0"] || !self.roster.is_empty() {
+                    self.roster.add(line);
+                }
+                return Ok(None);
+            }
+            if !self.roster.is_empty() {
+                return Err("a ballot stands among the names; give each election a file of its own".into());
+            }
+            self.section = Section::Ballots;
+            self.has_stray_end = true;
+        }
         match (self.section, &words[..]) {
             (_, []) => {}
             (Section::Header, [candidates, seats]) if seats.parse::<u32>().is_ok() => {
@@ -137,6 +147,9 @@ impl Election {
         if let Some(declared) = self.declared_voters.filter(|&declared| declared != self.voters) {
             tracing::warn!("{name}: declares {declared} voters but holds {} ballots", self.voters);
         }
+        if self.has_stray_end {
+            tracing::warn!("{name}: has a line `0` among its ballots; those after it are read too");
+        }
         if *format == Format::Blt && self.section == Section::Ballots {
             tracing::warn!("{name}: lacks the line `0` that ends the ballots, so it may be cut off");
         }
@@ -155,40 +168,53 @@ fn weight(text: &str) -> Result<u64, String> {
 }
 
 /// BLT names its candidates after the ballots, so their names take a pass of their own.
-fn blt_names(source: &Source) -> Result<HashMap<u32, String>, Error> {
-    let mut window = Window::new(source.name().clone(), source.stream()?);
+fn blt_names(source: &Source, context: &Context) -> Result<(Candidates, u64), Error> {
+    let mut window = Window::new(source.name().clone(), source.stream(context.request.0.encoding)?);
     let mut election = Election::default();
+    let mut first_name = 0;
     while let Some(piece) = window.cut_lines()? {
-        for (_, line) in numbered(&String::from_utf8_lossy(&piece), 1) {
+        for (number, line) in numbered(&String::from_utf8_lossy(&piece), piece.first_line) {
+            if election.roster.is_empty() {
+                first_name = number;
+            }
             // The main pass reports faults.
             election.blt_line(line.trim()).ok();
         }
     }
-    Ok(election.names)
+    let candidates = election.roster.candidates(election.candidates.unwrap_or_default());
+    Ok((candidates.map_err(|reason| Error::at(source.name(), first_name, reason))?, first_name))
 }
 
 pub(crate) fn read(
     source: &Source,
     mut window: Window,
-    decoder: Decoder,
+    context: Context,
+    format: Format,
 ) -> Result<impl FnMut() -> Result<Option<Batch>, Error> + Send + use<>, Error> {
-    let names = &decoder.request.0.names;
-    let is_blt = decoder.format == Format::Blt;
-    let wants_names = names.wanted("candidate").column.is_some() || names.is_survey();
-    let blt_names = if is_blt && wants_names && source.size().is_some() { blt_names(source)? } else { HashMap::new() };
+    let names = &context.request.0.names;
+    let is_blt = format == Format::Blt;
+    let reads_names = is_blt && source.size().is_some();
+    let (Candidates { names: blt_names, mut misfit }, first_name) = match names.wanted("candidate").column {
+        Some(_) if reads_names => blt_names(source, &context)?,
+        None if reads_names && names.is_survey() => blt_names(source, &context).unwrap_or_default(),
+        _ => Default::default(),
+    };
     let (place, mut ballot) = (source.place, 0_u64);
     let mut election = Election::default();
     // The next ranking is last.
     let mut rankings: Vec<Ranking> = Vec::new();
 
     Ok(move || {
-        let mut records = decoder.records();
+        let mut records = context.records();
+        if let Some(reason) = misfit.take() {
+            records.reject(first_name, reason + ", so the names may have slipped");
+        }
         if rankings.is_empty() {
             let Some(piece) = window.cut_lines()? else {
-                election.warn_at_end(&decoder.name, &decoder.format);
+                election.warn_at_end(&context.name, &format);
                 return Ok(None);
             };
-            for (line, text) in numbered(&decoder.text(&piece, piece.first_line), piece.first_line) {
+            for (line, text) in numbered(&context.text(&piece, piece.first_line), piece.first_line) {
                 match if is_blt { election.blt_line(text.trim()) } else { election.preflib_line(text.trim()) } {
                     Ok(Some((weight, ranks))) => {
                         election.voters += weight;

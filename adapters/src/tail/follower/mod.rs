@@ -1,25 +1,25 @@
-//! Reads the new lines of one file.
+//! Keeps track of one file: where it is, and whether it may still grow.
+
+mod lines;
 
 use std::io;
 use std::path::{Path, PathBuf};
 
-use hypermon_specs::{Batch, Rejected};
+use hypermon_specs::Batch;
 
 use super::checkpoint::Position;
 use super::content::Content;
 use super::discovery::{Found, find_by_id};
-use super::identity::{Mark, SECOND, SPAN, Stamp, is_deleted, now};
-use crate::error::too_long;
-use crate::window::count_line_ends;
-use crate::{LineDecoder, MAX_RECORD_BYTES, Request};
+use super::identity::{SECOND, Stamp, is_deleted, now};
+use super::mark::Mark;
+use crate::formats::container::Joiner;
+use crate::rotation::Rotation;
+use crate::{LineDecoder, Request};
 
-const READ_BYTES: usize = 256 << 10;
-/// How much of a file's start shows its format and header.
-const HEAD_BYTES: u64 = 64 << 10;
 /// A file that has not changed for this long is closed, and opened again when it changes.
 const IDLE: i64 = 300 * SECOND;
-/// A program may still write to a file that was deleted.
-const IDLE_WHEN_DELETED: i64 = 2 * SECOND;
+/// A program may still write for a while to a file that was deleted or rotated.
+const GRACE: i64 = 2 * SECOND;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Progress {
@@ -28,6 +28,15 @@ pub(super) enum Progress {
     Behind,
     /// The file is not where it was, or no longer holds what was read.
     Displaced,
+}
+
+/// What has come after a file in its family.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(super) struct Successor {
+    /// If so, the writer has moved on.
+    pub has_text: bool,
+    /// If so, the next file may still finish a message that this one began.
+    pub is_at_opening: bool,
 }
 
 pub(super) struct Follower {
@@ -43,6 +52,13 @@ pub(super) struct Follower {
     /// How many listings in a row have not found what was read.
     misses: u8,
     last_fault: Option<io::ErrorKind>,
+    successor: Successor,
+    /// Whether the last read left a line that has no line end yet.
+    has_open_line: bool,
+    /// The first parts of messages from the file before, until the decoder takes them.
+    borrowed: Option<Joiner>,
+    /// Whether the next file has this one's unfinished messages. They stay in the position until they are records.
+    has_lent: bool,
 }
 
 impl Follower {
@@ -64,7 +80,9 @@ impl Follower {
         Self { path: Some(found.path.clone()), content, ..Self::restore(position) }
     }
 
-    pub fn restore(position: Position) -> Self {
+    pub fn restore(mut position: Position) -> Self {
+        // Fewer names counted as rotated when the first checkpoints were stored.
+        position.family = Rotation::of(&position.family).family;
         Self {
             position,
             path: None,
@@ -74,6 +92,10 @@ impl Follower {
             settled: false,
             misses: 0,
             last_fault: None,
+            successor: Successor::default(),
+            has_open_line: false,
+            borrowed: None,
+            has_lent: false,
         }
     }
 
@@ -105,7 +127,11 @@ impl Follower {
 
     /// Notes where a listing has the file, and checks that it still holds what was read.
     pub fn locate(&mut self, found: Option<&Found>) {
-        self.path = found.map(|found| found.path.clone());
+        let path = found.map(|found| found.path.clone());
+        if path != self.path {
+            self.reconsider_open_line();
+        }
+        self.path = path;
         self.position.rotated = found.map_or(self.position.rotated, |found| found.rotated);
         let unchanged = found.is_some_and(|found| self.settled && self.drained == Some(found.stamp));
         if unchanged
@@ -116,10 +142,7 @@ impl Follower {
         }
         let was_open = self.is_open();
         if !was_open {
-            let folder = Path::new(&self.position.name).parent();
-            let moved =
-                || folder.filter(|_| self.drained.is_none()).and_then(|folder| find_by_id(folder, self.position.id));
-            match self.path.clone().or_else(moved).map(|path| Content::open(&path, self.position.id)) {
+            match self.path.clone().or_else(|| self.find_renamed()).map(|path| Content::open(&path, self.position.id)) {
                 Some(Ok(content)) => self.content = Some(content),
                 Some(Err(error)) if error.kind() != io::ErrorKind::NotFound => return self.fault(&error),
                 _ => {}
@@ -147,6 +170,73 @@ impl Follower {
         }
     }
 
+    /// Looks for a file that has more to give, under a name that no listing has.
+    fn find_renamed(&self) -> Option<PathBuf> {
+        let name = &self.position.name;
+        let path = self.drained.is_none().then(|| find_by_id(Path::new(name), self.position.id))??;
+        if !self.position.rotated && path != Path::new(name) {
+            tracing::warn!(
+                "{name}: is now {}, which is read on; if it was rotated again since, name those files too",
+                path.display()
+            );
+        }
+        Some(path)
+    }
+
+    pub fn set_successor(&mut self, successor: Successor) {
+        if successor != self.successor {
+            self.reconsider_open_line();
+        }
+        self.successor = successor;
+    }
+
+    /// A last line without a line end is read once the file is known to be finished, so it needs another look.
+    fn reconsider_open_line(&mut self) {
+        if self.has_open_line {
+            self.drained = None;
+            self.settled = false;
+        }
+    }
+
+    /// Whether it may need the messages that the file before it left unfinished.
+    pub fn is_at_opening(&self) -> bool {
+        self.position.read.offset == 0 || matches!(self.position.unfinished, Some((0, _)))
+    }
+
+    /// Hands the unfinished messages to the next file, once the writer has begun that.
+    pub fn lend_to(&mut self, next: &mut Self, request: &Request) {
+        let is_begun = |content: &mut Content| content.metadata().is_ok_and(|metadata| metadata.len() > 0);
+        if !self.has_lent && next.decoder.is_none() && next.content().is_ok_and(is_begun) {
+            next.borrowed = self.decoder(request).ok().and_then(LineDecoder::hand_on);
+            self.has_lent = next.borrowed.is_some();
+        }
+    }
+
+    pub fn end_loan(&mut self) {
+        if std::mem::take(&mut self.has_lent) {
+            self.position.unfinished = None;
+        }
+    }
+
+    pub fn stop(&mut self, resumes: bool, request: &Request, batches: &mut Vec<Batch>) {
+        let is_waiting = self.position.unfinished.is_some() && !self.has_lent;
+        if !self.has_open_line && !is_waiting {
+            return;
+        }
+        if resumes {
+            let Position { name, line, unfinished, .. } = &self.position;
+            let line = unfinished.map_or(*line, |(_, line)| line);
+            tracing::warn!(
+                "{name}:{line}: the last record has no end yet, so it is not read; the next start reads on from it"
+            );
+            return;
+        }
+        self.successor = Successor::default();
+        if let Err(error) = self.advance(request, true, batches) {
+            self.fault(&error);
+        }
+    }
+
     pub fn move_to(&mut self, heir: &Found, content: Content, read: Mark) {
         (self.position.id, self.position.rotated, self.position.read) = (heir.id, heir.rotated, read);
         self.position.unfinished = self.position.unfinished.filter(|&(offset, _)| offset <= read.offset);
@@ -160,7 +250,7 @@ impl Follower {
             if self.is_newly_lost() {
                 return true;
             }
-            if self.drained.is_none() && !self.position.rotated {
+            if self.has_open_line || (self.drained.is_none() && !self.position.rotated) {
                 let Position { name, line, .. } = &self.position;
                 tracing::warn!(
                     "{name}: was truncated or removed, and no copy was found; any lines from {line} on were not read"
@@ -172,7 +262,7 @@ impl Follower {
         let stamp =
             self.content.as_ref().and_then(|content| content.metadata().ok()).map(|metadata| Stamp::of(&metadata));
         let Some(stamp) = stamp.filter(|&stamp| self.drained == Some(stamp)) else { return true };
-        let patience = if self.is_deleted() { IDLE_WHEN_DELETED } else { IDLE };
+        let patience = if self.is_deleted() { GRACE } else { IDLE };
         if now() - stamp.modified < patience {
             return true;
         }
@@ -223,95 +313,25 @@ impl Follower {
         // A damaged archive is not unpacked again until it changes.
         (self.drained, self.settled) = (Some(stamp).filter(|_| is_compressed), is_compressed);
         let before = self.position.read.offset;
-        let progress = self.advance(request, is_compressed, batches)?;
+        let is_rotated = self.position.rotated || self.path.is_none();
+        let quiet = started - stamp.modified;
+        let is_final = is_rotated && quiet > if self.successor.has_text { GRACE } else { IDLE };
+        let progress = self.advance(request, is_compressed || is_final, batches)?;
+        if self.has_open_line && is_rotated && quiet > GRACE {
+            let Position { name, line, .. } = &self.position;
+            tracing::warn!("{name}:{line}: has no line end; it is read once the next file begins, or after 5 minutes");
+        }
         self.drained = matches!(progress, Progress::Idle | Progress::CaughtUp).then_some(stamp);
-        self.settled = started - stamp.modified > 2 * SECOND;
+        self.settled = quiet > GRACE;
         if self.position.read.offset != before || is_compressed {
             self.position.modified = stamp.modified;
         }
         self.position.complete = is_compressed && self.drained.is_some();
-        let is_old = self.settled && started - stamp.modified > IDLE && self.position.read.offset == stamp.length;
+        let is_old = quiet > IDLE && self.position.read.offset == stamp.length;
         if self.position.complete || (is_old && self.drained.is_some() && self.path.is_some()) {
             self.content = None;
         }
         Ok(progress)
-    }
-
-    /// Decodes the next whole lines. If the file `is_final`, its last line needs no line end.
-    fn advance(&mut self, request: &Request, is_final: bool, batches: &mut Vec<Batch>) -> io::Result<Progress> {
-        let Position { read, line, skipping, .. } = self.position;
-        // One read takes the new bytes and those before them, so that no truncation can come between the two.
-        let overlap = read.offset.min(SPAN as u64) as usize;
-        let content = self.content()?;
-        let head = content.read(0, SPAN)?;
-        let mut wanted = READ_BYTES;
-        let bytes = loop {
-            let bytes = content.read(read.offset - overlap as u64, overlap + wanted)?;
-            if bytes.len() < overlap + wanted
-                || skipping
-                || wanted > MAX_RECORD_BYTES
-                || bytes[overlap] == 0
-                || bytes[overlap..].contains(&b'\n')
-            {
-                break bytes;
-            }
-            wanted = (wanted * 4).min(MAX_RECORD_BYTES + 1);
-        };
-        let head = if read.offset <= SPAN as u64 { &bytes } else { &head };
-        if bytes.len() < overlap || Mark::new(read.offset, head, &bytes[..overlap]) != read {
-            return Ok(Progress::Displaced);
-        }
-        let new = &bytes[overlap..];
-        let at_end = new.len() < wanted;
-        let ends = is_final && at_end;
-
-        let mut to_decode = 0;
-        let length = match memchr::memchr(b'\n', new) {
-            // A writer that does not append leaves a hole where the truncated text was.
-            _ if new.first() == Some(&0) => new.iter().take_while(|&&byte| byte == 0).count(),
-            Some(end) if skipping => end + 1,
-            None if skipping || !at_end => new.len(),
-            _ => {
-                to_decode = if ends { new.len() } else { memchr::memrchr(b'\n', new).map_or(0, |end| end + 1) };
-                to_decode
-            }
-        };
-        if to_decode > 0 || (ends && self.position.unfinished.is_some()) {
-            let decoder = self.decoder(request)?;
-            batches.extend(Some(decoder.push(&new[..to_decode], line)).filter(has_news));
-            batches.extend(ends.then(|| decoder.finish()).filter(has_news));
-            let is_waiting = decoder.is_waiting();
-            self.position.unfinished = self.position.unfinished.or(Some((read.offset, line))).filter(|_| is_waiting);
-        } else if length > 0 && new[0] != 0 {
-            if !skipping {
-                let mut batch = self.decoder(request)?.finish();
-                batch.rejected.push(Rejected { line, reason: too_long() });
-                batches.push(batch);
-            }
-            (self.position.skipping, self.position.unfinished) = (new[length - 1] != b'\n', None);
-        }
-        self.position.read = Mark::new(read.offset + length as u64, head, &bytes[..overlap + length]);
-        self.position.line += count_line_ends(&new[..length]) as u64;
-        Ok(match length {
-            0 => Progress::Idle,
-            _ if at_end && (to_decode > 0 || length == new.len()) => Progress::CaughtUp,
-            _ => Progress::Behind,
-        })
-    }
-
-    /// After a restart, the decoder reads the header and the unfinished lines again, and its records are dropped.
-    fn decoder(&mut self, request: &Request) -> io::Result<&mut LineDecoder> {
-        if let Some(decoder) = self.decoder.take() {
-            return Ok(self.decoder.insert(decoder));
-        }
-        let mut decoder = LineDecoder::new(request, &self.position.name).map_err(io::Error::other)?;
-        let Position { read, line, unfinished, .. } = self.position;
-        let (start, first_line) = unfinished.unwrap_or((read.offset, line));
-        let head = self.content()?.read(0, start.min(HEAD_BYTES) as usize)?;
-        decoder.push(&head[..memchr::memrchr(b'\n', &head).map_or(0, |end| end + 1)], 1);
-        decoder.finish();
-        decoder.push(&self.content()?.read(start, (read.offset - start) as usize)?, first_line);
-        Ok(self.decoder.insert(decoder))
     }
 }
 

@@ -1,0 +1,94 @@
+//! Where the spelling of a field matters: in one that is read as text, and in one that tells things apart.
+
+use std::collections::BTreeSet;
+
+use super::Resolver;
+use crate::{Comparison, Expr, Field, FieldPath, Formula, Function, Line, Quantifier, Scope, SlotId, TraceTerm};
+
+impl Resolver {
+    /// Whether the slot holds a field that is read as text.
+    pub(super) fn is_read_as_text(&self, slot: SlotId) -> bool {
+        if self.input.as_text.is_empty() {
+            return false;
+        }
+        let fields = origins(self.draft.lines.iter().map(|(line, _)| line), BTreeSet::from([slot]));
+        fields.iter().filter_map(|&slot| self.fields.get(slot)).any(|field| self.input.as_text.contains(&field.path))
+    }
+}
+
+/// The fields that are compared for equality or name a trace, and that are nowhere used as numbers.
+pub(super) fn identifiers(fields: &[Field], scopes: &[Scope]) -> Vec<FieldPath> {
+    let (mut identifying, mut numeric) = (BTreeSet::new(), BTreeSet::new());
+    for scope in scopes {
+        let uses = Uses::of(scope);
+        identifying.extend(origins(scope.lines.iter(), uses.identifying));
+        numeric.extend(origins(scope.lines.iter(), uses.numeric));
+    }
+    let fields = identifying.difference(&numeric).filter_map(|&slot| fields.get(slot));
+    fields.map(|field| field.path.clone()).collect()
+}
+
+/// These slots, and all whose values are handed on to them.
+fn origins<'a>(lines: impl DoubleEndedIterator<Item = &'a Line>, mut slots: BTreeSet<SlotId>) -> BTreeSet<SlotId> {
+    for line in lines.rev() {
+        if let Line::Let(slot, expr) | Line::Remember(slot, _, expr) = line
+            && slots.contains(slot)
+        {
+            slots.extend(expr.handed_on());
+        }
+    }
+    slots
+}
+
+#[derive(Default)]
+struct Uses {
+    identifying: BTreeSet<SlotId>,
+    numeric: BTreeSet<SlotId>,
+}
+
+impl Uses {
+    fn of(scope: &Scope) -> Self {
+        let mut uses = Self::default();
+        uses.identifying.extend(&scope.observed);
+        for line in &scope.lines {
+            match line {
+                Line::Let(_, expr) | Line::Where(expr) => uses.add(expr, &|&slot| Some(slot)),
+                Line::TraceBy(keys) => uses.identifying.extend(keys.iter().flat_map(Expr::handed_on)),
+                Line::Time { parts, .. } => uses.numeric.extend(parts.iter().flat_map(Expr::handed_on)),
+                _ => {}
+            }
+        }
+        for property in &scope.properties {
+            if let Quantifier::Counting { by, .. } = property.quantifier {
+                uses.identifying.extend(by);
+            }
+            uses.add_formula(&property.body);
+        }
+        uses
+    }
+
+    fn add_formula(&mut self, formula: &Formula) {
+        if let Formula::Atom(expr) = formula {
+            self.add(expr, &|term: &TraceTerm| term.slot());
+        }
+        formula.operands().iter().for_each(|operand| self.add_formula(operand));
+    }
+
+    fn add<L>(&mut self, expr: &Expr<L>, slot: &impl Fn(&L) -> Option<SlotId>) {
+        let used = match expr {
+            Expr::Compare(Comparison::Equal | Comparison::NotEqual, sides) => {
+                sides.iter().all(|side| !matches!(side, Expr::Constant(_))).then_some(&mut self.identifying)
+            }
+            Expr::Compare(..)
+            | Expr::Arithmetic(..)
+            | Expr::Call(Function::Abs | Function::Floor | Function::Distance | Function::Geohash, _) => {
+                Some(&mut self.numeric)
+            }
+            _ => None,
+        };
+        if let Some(used) = used {
+            used.extend(expr.operands().flat_map(Expr::handed_on).filter_map(slot));
+        }
+        expr.operands().for_each(|operand| self.add(operand, slot));
+    }
+}

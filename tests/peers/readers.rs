@@ -1,0 +1,56 @@
+//! What real senders write is read as they meant it.
+
+use std::io::{Read, Write};
+use std::net::TcpStream;
+
+use crate::support::{Scratch, eventually};
+use crate::{start_nginx, succeed};
+
+#[test]
+#[ignore = "needs nginx"]
+fn the_path_and_the_user_are_those_that_nginx_saw() {
+    let scratch = Scratch::new(
+        "input access_log
+         trace by $row
+         property same: forall p: p.resolved_path == p.uri & p.user == \"helper[bot]\"",
+    );
+    let (_nginx, site) = start_nginx(&scratch, &scratch.path("access.log").display().to_string(), "with_uri");
+    let targets = ["http://shop.example/cart?a=1", "http://shop.example", "/cart#x", "//a/../%63art/.", "/cart "];
+    for target in targets {
+        let mut stream = TcpStream::connect(&site.address).unwrap();
+        // The user is `helper[bot]`.
+        write!(stream, "GET {target} HTTP/1.0\r\nAuthorization: Basic aGVscGVyW2JvdF06eA==\r\n\r\n").unwrap();
+        stream.read_to_end(&mut Vec::new()).unwrap();
+    }
+    eventually("the log", || (scratch.read("access.log").lines().count() == targets.len()).then_some(()));
+    let verdict = &scratch.check(&["access.log"])[0];
+    assert_eq!([&verdict["traces"], &verdict["involved"]], [targets.len(), 0], "{}", scratch.read("access.log"));
+}
+
+#[test]
+#[ignore = "needs Python"]
+fn the_syslog_handler_of_python_sends_over_udp_and_tcp() {
+    let scratch = Scratch::new(
+        r#"trace by $row
+           property other: forall p: p.message not in ["{\"url\":\"/cart\"}", "two#012lines", "1 apple"]"#,
+    );
+    let daemon = scratch.watch(&["--syslog", "127.0.0.1:0"]);
+    let address = daemon.address_after("syslog on ").unwrap();
+    let script = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/peers/send_syslog.py");
+    succeed(scratch.command("python3").args([script, address.rsplit(':').next().unwrap()]));
+    daemon.has_read(6);
+    assert_eq!(daemon.verdict()["involved"], 6);
+}
+
+#[test]
+#[ignore = "needs the logger of util-linux"]
+fn logger_repeats_a_parameter() {
+    let scratch = Scratch::new("trace by $row\nproperty other: forall p: [p.who.ip.0, p.who.ip.1] != [\"a\", \"b\"]");
+    let daemon = scratch.watch(&["--syslog", "127.0.0.1:0"]);
+    let address = daemon.address_after("syslog on ").unwrap();
+    let to = ["--server", "127.0.0.1", "--port", address.rsplit(':').next().unwrap(), "--tcp", "--octet-count"];
+    let data = ["--rfc5424", "--sd-id", "who@32473", "--sd-param", "ip=\"a\"", "--sd-param", "ip=\"b\"", "up"];
+    succeed(scratch.command("logger").args(to).args(data));
+    daemon.has_read(1);
+    assert_eq!(daemon.verdict()["involved"], 1);
+}
