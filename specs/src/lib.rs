@@ -28,7 +28,7 @@ mod value_serde;
 pub use arithmetic::Arithmetic;
 pub use batch::{Batch, Doubt, Rejected};
 pub use concern::ConcernKind;
-pub use diagnostic::{Diagnostic, Span, nearest, printable};
+pub use diagnostic::{Diagnostic, Span, nearest, printable, steers};
 pub use expr::{Comparison, Expr};
 pub use formula::{Formula, TraceTerm, Var};
 pub use function::{CalendarPart, EARTH_RADIUS, Function, Pattern, Zone, haversine};

@@ -116,6 +116,18 @@ fn sarif_points_at_the_deciding_lines() {
 }
 
 #[test]
+fn no_json_holds_what_could_steer_a_terminal() {
+    let scratch =
+        Scratch::with(&[("s", &format!("report by page\n{SPEC}")), ("a.csv", &LOG.replace("/x", "/\u{9b}\u{202e}"))]);
+    scratch.run("check s a.csv --write-baseline known.json");
+    let written = ["json", "sarif"].map(|format| scratch.run(&format!("check s a.csv --output {format}")).stdout);
+    for text in written.into_iter().chain(fs::read_to_string(scratch.path().join("known.json"))) {
+        assert!(text.is_ascii() && text.contains(r"/\u009b\u202e"), "{text}");
+    }
+    assert_eq!(scratch.run("check s a.csv --baseline known.json").status, 0);
+}
+
+#[test]
 fn a_baseline_accepts_the_same_leak_in_other_traces_but_no_other_leak() {
     let again = "user,page,status\nz,/y,200\nm,/x,403\nn,/x,200\no,/x,200\n";
     let worse = format!("{again}p,/y,404\n");
@@ -135,8 +147,13 @@ fn a_baseline_accepts_the_same_leak_in_other_traces_but_no_other_leak() {
 
     let output = scratch.run("check s again.csv --baseline known.json");
     assert!(output.status == 0 && output.stdout.starts_with("known same:"), "{output:?}");
-    let sarif = scratch.run("check s again.csv --baseline known.json --output sarif").last_json();
-    assert_eq!(sarif["runs"][0]["results"][0]["suppressions"][0]["kind"], "external");
+    let sarif = scratch.run("check s worse.csv --baseline known.json --output sarif").last_json();
+    let [first, second, new] = &sarif["runs"][0]["results"].as_array().unwrap()[..] else { panic!("{sarif}") };
+    assert_eq!((&first["suppressions"][0]["kind"], &first["level"]), (&json!("external"), &json!("note")));
+    assert_eq!((&new["suppressions"], &new["level"]), (&json!([]), &json!("error")));
+    let fingerprint = first["partialFingerprints"]["hypermon/v1"].as_str().unwrap();
+    assert_eq!(first["partialFingerprints"]["primaryLocationLineHash"], format!("{fingerprint}:1"));
+    assert_eq!(second["partialFingerprints"]["primaryLocationLineHash"], format!("{fingerprint}:2"));
 
     let output = scratch.run("check s worse.csv --baseline known.json");
     assert_eq!(output.status, 1);

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use futures_util::future::try_join_all;
 use hypermon_outcome::{Finding, Kind};
-use hypermon_output::json::Entry;
+use hypermon_output::json::{self, Entry};
 use hypermon_server::feed::{Announced, Feed};
 
 use super::broker::{message, persist};
@@ -73,7 +73,7 @@ impl Announcer {
         for findings in findings.chunks_mut(at_once) {
             let mut publishing = Vec::new();
             for finding in findings {
-                let json = fitted(finding, broker.client.max_payload() - HEADER_BYTES)?;
+                let json = fitted(finding, broker.client.max_payload() - HEADER_BYTES);
                 let id = blake3::hash(format!("{} {:?}", identity(finding), news(finding)).as_bytes());
                 publishing.push(broker.findings.publish(self.partition, message(json).message_id(&id.to_hex()[..32])));
             }
@@ -84,10 +84,10 @@ impl Announcer {
 }
 
 /// A finding in JSON, without its evidence if it is too long for a message.
-fn fitted(finding: &mut Finding, limit: usize) -> Result<Vec<u8>> {
-    let json = serde_json::to_vec(&Entry::Finding { finding, accepted: false })?;
+fn fitted(finding: &mut Finding, limit: usize) -> Vec<u8> {
+    let json = json::to_string(&Entry::Finding { finding, accepted: false }).into_bytes();
     if json.len() <= limit {
-        return Ok(json);
+        return json;
     }
     tracing::warn!("the finding {} is too long for a NATS message, so it goes out without its values", finding.id);
     for trace in &mut finding.witness {
@@ -95,7 +95,7 @@ fn fitted(finding: &mut Finding, limit: usize) -> Result<Vec<u8>> {
         trace.steps.iter_mut().for_each(|step| step.values.fill(Default::default()));
     }
     finding.model = None;
-    Ok(serde_json::to_vec(&Entry::Finding { finding, accepted: false })?)
+    json::to_string(&Entry::Finding { finding, accepted: false }).into_bytes()
 }
 
 /// Cursors are sequence numbers, so they mean the same at every node.

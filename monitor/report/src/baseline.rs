@@ -8,6 +8,7 @@ use std::path::Path;
 use anyhow::{Context, bail};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use hypermon_outcome::{Finding, Origin, WitnessTrace};
+use hypermon_output::json::escape;
 use hypermon_specs::{FILE, ROW, Spec, TIME, Value};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
@@ -130,7 +131,7 @@ impl Baseline {
     pub fn write(&self, path: &Path) -> anyhow::Result<()> {
         let entries: Vec<_> = self.accepted.keys().map(|entry| format!("\n  {entry}")).collect();
         let text = format!("{{\"version\": {VERSION}, \"accepted\": [{}\n]}}\n", entries.join(","));
-        fs::write(path, text).with_context(|| format!("cannot write the baseline {}", path.display()))
+        fs::write(path, &*escape(&text)).with_context(|| format!("cannot write the baseline {}", path.display()))
     }
 
     pub fn add(&mut self, finding: &Finding) {

@@ -80,6 +80,6 @@ pub(super) fn tail() -> String {
 
 /// With no `<` left in it, the JSON cannot close its element.
 fn data(id: &str, value: &impl Serialize) -> String {
-    let text = serde_json::to_string(value).expect("the page's data has only text keys").replace('<', "\\u003c");
+    let text = hypermon_output::json::to_string(value).replace('<', "\\u003c");
     format!("<script type=\"application/json\" id=\"{id}\">{text}</script>\n")
 }

@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use hypermon_outcome::{Citation, Finding, Kind, WitnessStep, WitnessTrace};
 use hypermon_output::grid::cut;
+use hypermon_output::json::write_line;
 use hypermon_output::{Printer, Run, words};
 use hypermon_specs::{Span, Spec, printable};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
@@ -29,6 +30,8 @@ pub struct Sarif<W> {
     most_findings: u64,
     /// New and accepted findings are counted apart, so that a baseline never crowds out what is new.
     counts: HashMap<(Arc<str>, bool), u64>,
+    /// How many results have had each fingerprint.
+    occurrences: HashMap<String, u64>,
     results: Vec<Value>,
 }
 
@@ -46,10 +49,19 @@ impl<W: Write> Sarif<W> {
             declarations.insert(declared.name.to_owned(), declared.span.clone());
         }
         let signatures = Signatures::new(spec);
-        Self { out, rules, declarations, signatures, most_findings, counts: HashMap::new(), results: Vec::new() }
+        Self {
+            out,
+            rules,
+            declarations,
+            signatures,
+            most_findings,
+            counts: HashMap::new(),
+            occurrences: HashMap::new(),
+            results: Vec::new(),
+        }
     }
 
-    fn result(&self, finding: &Finding, accepted: bool) -> Value {
+    fn result(&mut self, finding: &Finding, accepted: bool) -> Value {
         let deciding =
             |trace: &WitnessTrace| location(finding, trace, trace.steps.iter().find(|event| event.step == trace.step)?);
         let mut places: Vec<_> = finding.witness.iter().filter_map(deciding).collect();
@@ -64,13 +76,21 @@ impl<W: Write> Sarif<W> {
             words::differing(finding, finding.step).iter().map(|&field| &*finding.fields[field]).collect();
         let detail =
             if differing.is_empty() { String::new() } else { format!(", differing in {}", differing.join(", ")) };
+        let fingerprint = self.signatures.fingerprint(finding);
+        let occurrence = self.occurrences.entry(fingerprint.clone()).or_default();
+        *occurrence += 1;
+        // The only fingerprint that GitHub reads. It merges the results that share one.
+        let line_hash = format!("{fingerprint}:{occurrence}");
         let mut result = json!({
             "ruleId": finding.property,
-            "level": if finding.kind == Kind::Exists { "note" } else { "error" },
+            // GitHub ignores suppressions, so only the level keeps an accepted finding from failing its check.
+            "level": if accepted || finding.kind == Kind::Exists { "note" } else { "error" },
             "message": message(&format!("{}: {}{detail}.", finding.property, words::headline(finding))),
             "locations": places,
             "relatedLocations": related,
-            "partialFingerprints": {"hypermon/v1": self.signatures.fingerprint(finding)},
+            "partialFingerprints": {"hypermon/v1": fingerprint, "primaryLocationLineHash": line_hash},
+            // SARIF wants this on all of a run's results or on none.
+            "suppressions": [],
         });
         if let flows @ [_, ..] =
             &finding.witness.iter().filter_map(|trace| flow(finding, trace)).collect::<Vec<_>>()[..]
@@ -89,7 +109,8 @@ impl<W: Write> Printer for Sarif<W> {
         let count = self.counts.entry((finding.property.clone(), accepted)).or_default();
         if *count < self.most_findings && !finding.cleared {
             *count += 1;
-            self.results.push(self.result(finding, accepted));
+            let result = self.result(finding, accepted);
+            self.results.push(result);
         }
         Ok(())
     }
@@ -116,8 +137,7 @@ impl<W: Write> Printer for Sarif<W> {
                 "properties": {"verdicts": run.tallies},
             }],
         });
-        serde_json::to_writer(&mut self.out, &log)?;
-        writeln!(self.out)?;
+        write_line(&mut self.out, &log)?;
         self.out.flush()
     }
 }

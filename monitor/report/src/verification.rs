@@ -87,8 +87,7 @@ impl Verification {
             concerns: self.concerns(),
         };
         for entry in self.evidence().map(Entry::Evidence).into_iter().chain([verdict]) {
-            serde_json::to_writer(&mut *out, &entry)?;
-            writeln!(out)?;
+            hypermon_output::json::write_line(out, &entry)?;
         }
         Ok(())
     }
