@@ -1,7 +1,7 @@
 FROM rust:1.95-slim-bookworm AS build
 WORKDIR /source
 COPY . .
-RUN cargo install --locked --path . --root /out && mkdir /out/state
+RUN cargo install --locked --features nats --path . --root /out && mkdir /out/state
 
 FROM gcr.io/distroless/cc-debian12:nonroot
 COPY --from=build /out/bin/hypermon /usr/local/bin/hypermon

@@ -52,8 +52,9 @@ spec:
             httpGet: { path: /healthz, port: hypermon }
             periodSeconds: 2
             failureThreshold: 150
+          # A restart cures none of the troubles that /healthz names, so alert on those and do not probe them here.
           livenessProbe:
-            httpGet: { path: /healthz, port: hypermon }
+            tcpSocket: { port: hypermon }
           resources:
             requests: { cpu: 100m, memory: 512Mi }
             limits: { memory: 512Mi }

@@ -5,6 +5,7 @@
 mod access;
 mod alerts;
 mod bounds;
+mod health;
 mod ingest;
 mod inputs;
 mod kills;

@@ -161,6 +161,13 @@ fn prometheus_scrapes_and_promtool_accepts_the_metrics() {
         scratch.command("promtool").args(["check", "metrics"]).stdin(fs::File::open(scratch.path("metrics")).unwrap()),
     );
 
+    let rule_tests = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/peers/alerts.yml");
+    succeed(scratch.command("promtool").args(["test", "rules", rule_tests]));
+    let words = include_str!("../../deploy/alerts.yml").split(|c: char| !c.is_ascii_lowercase() && c != '_');
+    for metric in words.filter(|word| word.starts_with("hypermon_")) {
+        assert!(scratch.read("metrics").contains(&format!("# TYPE {metric} ")), "{metric}");
+    }
+
     let job =
         format!("{{job_name: hypermon, scrape_interval: 1s, static_configs: [{{targets: ['{}']}}]}}", daemon.address);
     scratch.write("prometheus.yml", format!("scrape_configs: [{job}]"));

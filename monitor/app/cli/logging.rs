@@ -17,6 +17,8 @@ pub(super) fn start(verbosity: u8) {
         .with_max_level(level)
         .with_writer(io::stderr)
         .with_ansi(colour)
+        // It would tell of a closed standard error on standard error, and panic.
+        .log_internal_errors(false)
         .event_format(Plain)
         .init();
 }

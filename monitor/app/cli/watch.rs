@@ -47,7 +47,7 @@ pub(super) struct Watch {
     #[arg(long, value_name = "SIZE", default_value = "1GiB", value_parser = size)]
     max_memory: usize,
     /// The largest request body, after decompression.
-    #[arg(long, value_name = "SIZE", default_value = "16MiB", value_parser = size)]
+    #[arg(long, value_name = "SIZE", default_value = "20MiB", value_parser = size)]
     max_body: usize,
     /// The file with the token that clients must present [default: the variable HYPERMON_TOKEN].
     #[arg(long, value_name = "FILE")]

@@ -83,6 +83,6 @@ pub fn run(config: Config, printer: Box<dyn Printer + Send>) -> Result<Vec<Verdi
     outcome?;
     let verdicts = engine.close()?;
     let tallies = verdicts.iter().map(|verdict| Tally { verdict: verdict.clone(), accepted: 0 }).collect();
-    printer?.finish(&Run { inputs: Vec::new(), tallies, warnings: Vec::new() })?;
+    printer?.finish(&Run { inputs: Vec::new(), tallies, warnings: Vec::new() }).map_err(alerts::cannot_print)?;
     input_outcome.map(|()| verdicts)
 }

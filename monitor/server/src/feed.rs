@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use hypermon_outcome::Finding;
-use hypermon_output::json::Entry;
+use hypermon_output::json::{self, Entry};
 use serde::{Deserialize, Serialize};
 use tokio::sync::watch;
 
@@ -39,7 +39,11 @@ impl Announced {
     }
 
     pub fn array(findings: &[Self]) -> String {
-        format!("[{}]", findings.iter().map(|finding| &*finding.json).collect::<Vec<_>>().join(","))
+        format!("[{}]", findings.iter().map(|finding| json::escape(&finding.json)).collect::<Vec<_>>().join(","))
+    }
+
+    pub fn lines(findings: &[Self]) -> String {
+        findings.iter().map(|finding| format!("{}\n", json::escape(&finding.json))).collect()
     }
 }
 

@@ -12,6 +12,7 @@ use tokio::sync::{OwnedSemaphorePermit, oneshot, watch};
 
 use super::feed::Feed;
 use super::reading::Reading;
+use crate::health::Health;
 use crate::meters::Meters;
 
 /// The queue behind it has no limit of its own: each input bounds what it has in flight.
@@ -21,6 +22,7 @@ pub struct Handle {
     reading: watch::Receiver<Arc<Reading>>,
     pub feed: Arc<Feed>,
     pub meters: Arc<Meters>,
+    pub health: Health,
 }
 
 pub enum Command {
@@ -75,7 +77,7 @@ pub type Reply<T> = oneshot::Receiver<T>;
 impl Handle {
     pub fn new(reading: watch::Receiver<Arc<Reading>>, feed: Arc<Feed>) -> (Self, Receiver<Command>) {
         let (commands, receiver) = crossbeam_channel::unbounded();
-        (Self { commands, reading, feed, meters: Arc::default() }, receiver)
+        (Self { commands, reading, feed, meters: Arc::default(), health: Health::default() }, receiver)
     }
 
     /// A reload replaces it.

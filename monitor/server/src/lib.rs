@@ -3,6 +3,7 @@
 
 pub mod feed;
 pub mod handle;
+pub mod health;
 pub mod http;
 pub mod meters;
 pub mod reading;

@@ -9,6 +9,7 @@ use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 
 use crate::handle::Handle;
+use crate::health::watch_descriptors;
 use crate::signals::{Signal, Signals};
 
 /// How long the inputs get to hand over what they have when the daemon stops.
@@ -31,6 +32,7 @@ pub async fn supervise(
     stopping: CancellationToken,
 ) -> Result<()> {
     let flatten = |ended: Result<Result<()>, _>| ended.context("an input failed")?;
+    tokio::spawn(watch_descriptors(handle.health.sensor()));
     let mut outcome = Ok(());
     while outcome.is_ok() {
         tokio::select! {

@@ -57,14 +57,19 @@ impl Alerts {
     }
 }
 
+/// A closed pipe ends `check` quietly, as `| head` wants. A daemon that ends for it must say so.
+pub fn cannot_print(error: std::io::Error) -> anyhow::Error {
+    anyhow!("stopping, since it cannot write to standard output: {error}")
+}
+
 async fn print(feed: &Feed, mut printer: Output) -> Result<Output> {
     loop {
         let findings = feed.next_after(feed.printed.get(), FINDINGS_PER_FLUSH).await;
         let Some(last) = findings.last() else { return Ok(printer) };
         for announced in &findings {
-            printer.finding(&announced.finding()?, false)?;
+            printer.finding(&announced.finding()?, false).map_err(cannot_print)?;
         }
-        printer.flush()?;
+        printer.flush().map_err(cannot_print)?;
         feed.printed.set(last.cursor);
     }
 }

@@ -20,6 +20,7 @@ use hypermon_outcome::words::counted;
 use hypermon_outcome::{Finding, Kind, Verdict};
 use hypermon_server::Warner;
 use hypermon_server::handle::{Command, Handle, Outcome, Report, Submission};
+use hypermon_server::health::Health;
 use hypermon_server::reading::{self, Reading};
 use hypermon_specs::{ConcernKind, Diagnostic, Spec};
 use tokio::sync::{oneshot, watch};
@@ -45,6 +46,7 @@ pub(super) struct Engine {
     store: Option<Store>,
     spec_path: PathBuf,
     reading: watch::Sender<Arc<Reading>>,
+    health: Health,
     has_webhook: bool,
     bounds: Bounds,
     warner: Warner,
@@ -110,6 +112,7 @@ impl Engine {
             store,
             spec_path: config.spec.clone(),
             reading,
+            health: handle.health.clone(),
             has_webhook: config.webhook.is_some(),
             bounds: Bounds::new(config.max_memory),
             warner: warner_for(&state),
@@ -277,7 +280,11 @@ impl Engine {
 
     /// No finding is dropped before it is printed, so a stuck standard output holds the inputs back.
     fn wait_for_printer(&mut self) {
+        let (started, mut sensor) = (Instant::now(), self.health.sensor());
         while !self.state.feed.trim() && !self.state.feed.is_closed() {
+            if started.elapsed() > PATIENCE {
+                sensor.report("standard output is not read, so no events are taken");
+            }
             std::thread::sleep(Duration::from_millis(1));
         }
         // The inputs may have been waiting all this time.

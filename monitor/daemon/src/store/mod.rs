@@ -9,7 +9,7 @@ use std::fs::{self, File, OpenOptions, TryLockError};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 
 pub(super) use entry::{Entry, Head};
 pub(super) use reader::Reader;
@@ -103,17 +103,33 @@ impl Store {
     /// Makes all that was logged durable, as one frame.
     pub fn commit(&mut self) -> Result<()> {
         if !self.uncommitted.is_empty() {
+            // A write to a file that was cut would bring its length back, and leave a hole.
+            self.ensure_in_place()?;
             let written = frames::write(&mut self.file, &self.uncommitted);
             let synced = written.and_then(|bytes| self.file.sync_data().map(|()| bytes));
             self.length += synced.with_context(|| self.folder.write_failure())?;
             self.uncommitted.clear();
             self.uncommitted.shrink_to(4 * SNAPSHOT_FRAME_BYTES);
         }
+        self.ensure_in_place()
+    }
+
+    /// Writes to a file that has lost its name still succeed, and the next start would not find them.
+    fn ensure_in_place(&self) -> Result<()> {
+        let (path, written) = (self.folder.file(), self.file.metadata()?);
+        let is_in_place = fs::metadata(&path).is_ok_and(|named| is_same_file(&named, &written));
+        ensure!(
+            is_in_place && written.len() == self.length,
+            "stopping, since nothing more can be kept: {} was deleted, moved or changed by something else\n\
+             Put it back, or restore it from a backup. Without it, the next start begins afresh.",
+            path.display()
+        );
         Ok(())
     }
 
     /// The snapshot must cover whatever was logged, committed or not.
     pub fn compact<'a>(&mut self, snapshot: impl Iterator<Item = Entry<'a>>) -> Result<()> {
+        self.ensure_in_place()?;
         let (file, length) = replace(&self.folder, snapshot)?;
         let replaced = std::mem::replace(&mut self.file, file);
         // Closing it frees its blocks, which is slow for a large file.
@@ -130,6 +146,17 @@ impl Store {
     pub fn snapshot_bytes(&self) -> u64 {
         self.snapshot_bytes
     }
+}
+
+#[cfg(unix)]
+fn is_same_file(a: &fs::Metadata, b: &fs::Metadata) -> bool {
+    use std::os::unix::fs::MetadataExt;
+    (a.dev(), a.ino()) == (b.dev(), b.ino())
+}
+
+#[cfg(not(unix))]
+fn is_same_file(a: &fs::Metadata, b: &fs::Metadata) -> bool {
+    a.len() == b.len()
 }
 
 fn replace<'a>(folder: &Folder, snapshot: impl Iterator<Item = Entry<'a>>) -> Result<(File, u64)> {

@@ -4,7 +4,7 @@ use std::net::IpAddr;
 
 use axum::extract::Request;
 use axum::http::uri::Authority;
-use axum::http::{Method, StatusCode};
+use axum::http::{HeaderMap, Method, StatusCode};
 use base64::prelude::{BASE64_STANDARD, Engine};
 
 use super::Refusal;
@@ -27,9 +27,14 @@ pub(super) fn check(request: &Request, token: Option<&Token>) -> Result<(), Refu
         None if !host.is_none_or(names_loopback) => forbid("without a token, the host must be localhost or 127.0.0.1"),
         None => Ok(()),
         Some(_) if path == "/healthz" => Ok(()),
-        Some(token) if header("authorization").and_then(presented).is_some_and(|text| token.admits(&text)) => Ok(()),
+        Some(token) if bears(request.headers(), token) => Ok(()),
         Some(_) => Err(Refusal::new(StatusCode::UNAUTHORIZED, "send the token as `Authorization: Bearer TOKEN`")),
     }
+}
+
+pub(super) fn bears(headers: &HeaderMap, token: &Token) -> bool {
+    let authorization = headers.get("authorization").and_then(|value| value.to_str().ok());
+    authorization.and_then(presented).is_some_and(|text| token.admits(&text))
 }
 
 fn names_loopback(host: &str) -> bool {

@@ -1,12 +1,11 @@
 //! The way of every posted batch, and `POST /v1/events`.
 
-use axum::Json;
 use axum::extract::{Request, State};
 use axum::http::StatusCode;
 use hypermon_traces::Prepared;
 use serde::Serialize;
 
-use super::{Context, Refusal, Shared, body};
+use super::{Context, Json, Refusal, Shared, body};
 use crate::handle::{Outcome, Submission};
 use crate::reading::Reading;
 

@@ -58,6 +58,8 @@ fn render(report: &Report, handle: &Handle) -> prometheus::Result<String> {
     for (name, help, value) in [
         ("records_total", "Records that parsed.", report.counters.records),
         ("dropped_messages_total", "Messages that were dropped before parsing.", meters.dropped_messages.get()),
+        ("input_gaps_total", "Times that messages were lost and could not be counted.", meters.input_gaps.get()),
+        ("healthy", "0 while /healthz names a trouble.", handle.health.trouble().is_none().into()),
         ("open_files", "Followed files that are open.", meters.open_files.get()),
         ("memory_bytes", "An estimate of the memory that retained traces take.", report.memory as u64),
         ("memory_budget_bytes", "The estimate at which traces are evicted.", report.memory_budget as u64),

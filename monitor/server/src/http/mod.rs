@@ -3,6 +3,7 @@
 mod access;
 mod body;
 mod ingest;
+mod json;
 mod metrics;
 mod models;
 mod otlp;
@@ -26,6 +27,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::Token;
 use super::handle::Handle;
+use json::Json;
 use refusal::Refusal;
 
 /// On every response: no other origin may embed, frame or sniff it.
@@ -75,7 +77,7 @@ pub async fn serve(
     let context = Arc::new(Context { handle, settings, stopping: stopping.clone() });
     let routes = Router::new()
         .route("/", get(queries::dashboard))
-        .route("/healthz", get(async || "ok\n"))
+        .route("/healthz", get(queries::health))
         .route("/metrics", get(metrics::scrape))
         .route("/v1/verdicts", get(queries::verdicts))
         .route("/v1/findings", get(queries::findings))

@@ -1,6 +1,5 @@
 //! OTLP/HTTP. Protobuf is turned into the JSON form, so that both give the same fields.
 
-use axum::Json;
 use axum::extract::{Request, State};
 use axum::http::{HeaderMap, StatusCode, header};
 use axum::response::{IntoResponse, Response};
@@ -13,7 +12,7 @@ use prost::{DecodeError, Message};
 use serde_json::{Value, json};
 
 use super::ingest::{self, Receipt};
-use super::{Context, Refusal, Shared};
+use super::{Context, Json, Refusal, Shared};
 use crate::reading::Reading;
 
 pub(super) const PROTOBUF: &str = "application/x-protobuf";
@@ -79,7 +78,7 @@ async fn export(context: &Context, request: Request, count_key: &str, convert: C
         }
         Ok(batches)
     };
-    let refused = partial_success(&ingest::take(context, request, decode).await?);
+    let refused = partial_success(&ingest::take(context, request, decode).await.map_err(retriable)?);
     if in_protobuf {
         // The response for spans has the same field numbers.
         let partial_success = refused.map(|(count, error_message)| ExportLogsPartialSuccess {
@@ -94,10 +93,29 @@ async fn export(context: &Context, request: Request, count_key: &str, convert: C
     Ok(Json(refused.map_or(json!({}), partial)).into_response())
 }
 
+/// OTLP clients retry after 429, 502, 503 and 504, and drop the records after any other status.
+fn retriable(refusal: Refusal) -> Refusal {
+    match refusal.status {
+        StatusCode::REQUEST_TIMEOUT => Refusal { status: StatusCode::SERVICE_UNAVAILABLE, ..refusal },
+        _ => refusal,
+    }
+}
+
 fn partial_success(receipt: &Receipt) -> Option<(u64, String)> {
     let message = match receipt.errors.first() {
         Some(error) => error.reason.clone(),
         None => "they lack the trace key, time or `repeat` count that the spec needs".into(),
     };
     Some((receipt.rejected + receipt.skipped, message)).filter(|(count, _)| *count > 0)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_slow_body_gets_a_status_that_exporters_retry() {
+        assert_eq!(retriable(Refusal::new(StatusCode::REQUEST_TIMEOUT, "slow")).status, 503);
+        assert_eq!(retriable(Refusal::bad_request("broken")).status, 400);
+    }
 }

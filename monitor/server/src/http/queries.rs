@@ -2,17 +2,17 @@
 
 use std::convert::Infallible;
 
-use axum::Json;
 use axum::body::Body;
 use axum::extract::rejection::QueryRejection;
 use axum::extract::{Query, State};
-use axum::http::header;
+use axum::http::{HeaderMap, StatusCode, header};
 use axum::response::{Html, IntoResponse, Response};
 use hypermon_output::Tally;
 use hypermon_output::json::Entry;
+use hypermon_specs::printable;
 use serde::Deserialize;
 
-use super::{Refusal, Shared};
+use super::{Json, Refusal, Shared, access};
 use crate::feed::Announced;
 
 const FINDINGS_PER_PAGE: usize = 1_000;
@@ -20,6 +20,14 @@ const FINDINGS_PER_PAGE: usize = 1_000;
 pub(super) async fn dashboard(State(context): Shared) -> Html<String> {
     let reading = context.handle.reading();
     Html(hypermon_report::html::live_page(&reading.title, &reading.spec))
+}
+
+/// Anyone may ask, but a cause can name files and servers, so it is only for those with the token.
+pub(super) async fn health(State(context): Shared, headers: HeaderMap) -> (StatusCode, String) {
+    let Some(trouble) = context.handle.health.trouble() else { return (StatusCode::OK, "ok\n".into()) };
+    let is_known = context.settings.token.as_ref().is_none_or(|token| access::bears(&headers, token));
+    let cause = if is_known { &trouble } else { "send the token to see why" };
+    (StatusCode::SERVICE_UNAVAILABLE, format!("unwell: {}\n", printable(cause)))
 }
 
 pub(super) async fn verdicts(State(context): Shared) -> Result<Response, Refusal> {
@@ -51,7 +59,7 @@ pub(super) async fn findings(
         async move {
             let most = Some(left.min(FINDINGS_PER_PAGE)).filter(|&most| most > 0)?;
             let findings = context.stopping.run_until_cancelled(context.handle.feed.next_after(after, most)).await?;
-            let lines: String = findings.iter().flat_map(|finding| [&*finding.json, "\n"]).collect();
+            let lines = Announced::lines(&findings);
             Some((Ok::<_, Infallible>(lines), (findings.last()?.cursor, left - findings.len())))
         }
     });

@@ -1,12 +1,14 @@
 //! Refusals. Their body is a `google.rpc.Status`, as OTLP asks, which in JSON is `{"message": ...}`.
 
+use axum::Extension;
 use axum::http::{HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
-use axum::{Extension, Json};
 use prost::Message;
 use serde_json::json;
 use tokio::sync::oneshot::error::RecvError;
 use tokio::task::JoinError;
+
+use super::Json;
 
 #[derive(Clone)]
 pub(super) struct Refusal {
