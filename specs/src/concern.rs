@@ -41,6 +41,8 @@ concern_kinds! {
     Late = "late",
     /// The event came later than `order by time` waits, or after its trace had ended as idle. It is kept.
     OutOfOrder = "out_of_order",
+    /// The event is dated past the wall clock, or far past those around it. It is kept, but does not move the clock.
+    Future = "future",
     /// The event has text in a field that is used as a number. It is kept.
     NotANumber = "not_a_number",
 

@@ -4,6 +4,7 @@
 
 mod access;
 mod alerts;
+mod backlog;
 mod bounds;
 mod health;
 mod ingest;

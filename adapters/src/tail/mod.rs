@@ -13,6 +13,7 @@ mod mark;
 mod succession;
 
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use hashbrown::HashSet;
@@ -40,7 +41,7 @@ pub struct Tailer {
     next_scan: Instant,
     /// Whose turn it is, and the families in which an older file has more to give in this round.
     turn: usize,
-    behind: HashSet<String>,
+    blocked: HashSet<String>,
     batches: Vec<Batch>,
     reported: Option<Checkpoint>,
 }
@@ -70,7 +71,7 @@ impl Tailer {
             since,
             next_scan: Instant::now(),
             turn: 0,
-            behind: HashSet::new(),
+            blocked: HashSet::new(),
             batches: Vec::new(),
             reported: checkpoint,
         })
@@ -85,6 +86,11 @@ impl Tailer {
     ///
     /// A file that cannot be read gets one warning, and is tried again at later polls.
     pub fn poll(&mut self) -> Option<Update> {
+        self.poll_except(&|_| false)
+    }
+
+    /// Polls, but leaves the files with these names unread for now.
+    pub fn poll_except(&mut self, is_paused: &dyn Fn(&str) -> bool) -> Option<Update> {
         let mut changed = false;
         // The second round serves what the end of the first one, or a truncation that it met, left undone.
         for _ in 0..2 {
@@ -93,7 +99,7 @@ impl Tailer {
                 changed = true;
             }
             let from_the_start = self.turn == 0;
-            changed |= self.read_round();
+            changed |= self.read_round(is_paused);
             if !self.batches.is_empty() || (from_the_start && Instant::now() < self.next_scan) {
                 break;
             }
@@ -117,6 +123,13 @@ impl Tailer {
             .then(|| Update { batches: std::mem::take(&mut self.batches), checkpoint: self.checkpoint() })
     }
 
+    /// The names of the files that may have more to read right now. Of a family, only the one that is read next.
+    pub fn behind(&self) -> Vec<Arc<str>> {
+        let mut families = HashSet::new();
+        let behind = self.followers.iter().filter(|follower| follower.is_behind).map(|follower| &follower.position);
+        behind.filter(|position| families.insert(&position.family)).map(|position| position.name[..].into()).collect()
+    }
+
     /// How many files are open.
     pub fn open_files(&self) -> usize {
         self.followers.iter().filter(|follower| follower.is_open()).count()
@@ -138,14 +151,21 @@ impl Tailer {
         self.next_scan = Instant::now() + SCAN_INTERVAL.max(started.elapsed() * SCAN_SHARE);
     }
 
-    fn read_round(&mut self) -> bool {
+    fn read_round(&mut self, is_paused: &dyn Fn(&str) -> bool) -> bool {
         let mut advanced = false;
         while let Some((older, [follower, ..])) = self.followers.split_at_mut_checked(self.turn) {
             if self.batches.len() >= BATCHES_PER_POLL {
                 return advanced;
             }
             self.turn += 1;
-            if self.behind.contains(&follower.position.family) {
+            if self.blocked.contains(&follower.position.family) {
+                continue;
+            }
+            if is_paused(&follower.position.name) {
+                follower.is_behind |= follower.has_changed();
+                if follower.is_behind {
+                    self.blocked.insert(follower.position.family.clone());
+                }
                 continue;
             }
             let mut lender = None;
@@ -160,16 +180,19 @@ impl Tailer {
             if let Some(lender) = lender.filter(|_| !follower.is_at_opening()) {
                 lender.end_loan();
             }
+    }
+
+            follower.is_behind = progress == Progress::Behind;
             advanced |= progress != Progress::Idle;
             if progress == Progress::Displaced {
                 self.next_scan = Instant::now();
             }
             if matches!(progress, Progress::Behind | Progress::Displaced) {
-                self.behind.insert(follower.position.family.clone());
+                self.blocked.insert(follower.position.family.clone());
             }
         }
         self.turn = 0;
-        self.behind.clear();
+        self.blocked.clear();
         advanced
     }
 }

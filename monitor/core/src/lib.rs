@@ -1,5 +1,6 @@
 //! What `check`, `watch`, the library and a cluster share: the list of the kinds of property, and how a spec is set up.
 
+mod merge;
 mod turns;
 
 use std::path::Path;
@@ -11,7 +12,7 @@ use hypermon_specs::Spec;
 use hypermon_traces::Appoint;
 pub use hypermon_traces::Monitor;
 
-pub use turns::Turns;
+pub use merge::{Merge, Queue};
 
 /// Every kind of property. Stored traces name their examiners by place, so a new kind goes last.
 pub const KINDS: &[Appoint] = &[hypermon_traces::trace_properties, hypermon_models::model_properties];

@@ -6,11 +6,12 @@ mod pool;
 mod run;
 
 use std::sync::Arc;
+use std::time::SystemTime;
 
 use anyhow::{Result, ensure};
 use crossbeam_channel::bounded;
 use hypermon_adapters::Source;
-use hypermon_core::Monitor;
+use hypermon_core::{Merge, Monitor};
 use hypermon_outcome::Finding;
 use run::{Listener, Run};
 
@@ -57,7 +58,9 @@ impl Drop for Connected<'_> {
 }
 
 fn read(mut run: Run<'_>) -> Result<Vec<Source>> {
-    let by_time = run.sources.len() > 1 && run.monitor.spec().scopes.iter().any(|scope| scope.clock.is_running());
+    // It tells which dates are in the future.
+    run.monitor.advance(SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs_f64(), 0.0);
+    let by_time = run.sources.len() > 1 && Merge::is_needed(run.monitor);
     if by_time { merge::read(&mut run) } else { run.read_in_order() }?;
     run.monitor.finish();
     run.pass_on_findings()?;

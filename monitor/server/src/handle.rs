@@ -40,6 +40,8 @@ pub struct Submission {
     pub key: Option<Key>,
     /// How far the followed files have been read with these batches.
     pub offsets: Option<Checkpoint>,
+    /// With `offsets`: the files that have more to read, which a merge by time must wait for.
+    pub behind: Vec<Arc<str>>,
     /// Its share of a queue, which is free again once it has been taken.
     pub room: Option<OwnedSemaphorePermit>,
 }

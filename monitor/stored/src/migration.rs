@@ -67,7 +67,7 @@ pub fn migrate_models(json: &str) -> serde_json::Result<Vec<Examiner>> {
 impl From<v1::shaper::Shaper> for Shaper {
     fn from(old: v1::shaper::Shaper) -> Self {
         let v1::shaper::Shaper { clock, held, cells, runs, next_trace, stepper } = old;
-        Self { clock, held, cells, runs, next_trace, stepper }
+        Self { clock, leaps: Default::default(), held, cells, runs, next_trace, stepper }
     }
 }
 

@@ -32,12 +32,30 @@ pub struct Scope {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Shaper {
     pub clock: Clock,
+    pub leaps: Leaps,
     pub held: Vec<HeldRecord>,
     /// The identities of what each run remembers.
     pub cells: Vec<String>,
     pub runs: Vec<Run>,
     pub next_trace: TraceId,
     pub stepper: Option<Stepper>,
+}
+
+/// Times far ahead of the clock, which it has not followed.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Leaps {
+    pub leap: Option<Leap>,
+    /// The first time and the number of the records in a row that are dated tomorrow.
+    pub streak: Option<(f64, u32)>,
+    pub farthest: Option<f64>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Leap {
+    pub time: f64,
+    pub source: Arc<str>,
+    pub line: u64,
+    pub idle: f64,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

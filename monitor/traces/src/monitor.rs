@@ -68,7 +68,10 @@ impl Monitor {
         if let Some(counts) = prepared.counts.take() {
             self.counters.count(&counts);
         }
-        for (scope, column) in self.preparer.adopt(&mut prepared.scopes) {
+        let lacking = self.preparer.adopt(&mut prepared.scopes);
+        // Only this call knows which columns the batch lacks, so it takes all of it.
+        let until = if lacking.is_empty() { until } else { f64::INFINITY };
+        for (scope, column) in lacking {
             self.panels[scope].traces.held_since[column] = TraceId::NEVER;
         }
         for ((shaper, panel), frames) in self.shapers.iter_mut().zip(&mut self.panels).zip(&mut prepared.scopes) {
@@ -86,8 +89,11 @@ impl Monitor {
         self.first_time(prepared)
     }
 
-    /// The time of a batch's first record that has not been taken. One that has none is due at once.
+    /// When a batch's next record is due. One that has no time, or was prepared for another spec, is due at once.
     pub fn first_time(&self, prepared: &Prepared) -> Option<f64> {
+        if !self.preparer.fits(&prepared.scopes) {
+            return Some(f64::NEG_INFINITY);
+        }
         self.shapers
             .iter()
             .zip(&prepared.scopes)

@@ -28,9 +28,10 @@ impl Follower {
         let Position { read, line, skipping, .. } = self.position;
         // One read takes the new bytes and those before them, so that no truncation can come between the two.
         let overlap = read.offset.min(SPAN as u64) as usize;
+        // A merge by time holds the first lines of every file at once.
+        let mut wanted = if self.decoder.is_none() { HEAD_BYTES as usize } else { READ_BYTES };
         let content = self.content()?;
         let head = content.read(0, SPAN)?;
-        let mut wanted = READ_BYTES;
         let bytes = loop {
             let bytes = content.read(read.offset - overlap as u64, overlap + wanted)?;
             if bytes.len() < overlap + wanted

@@ -41,6 +41,8 @@ pub(super) struct Successor {
 
 pub(super) struct Follower {
     pub position: Position,
+    /// Whether it may have more to read right now.
+    pub is_behind: bool,
     /// Where the last listing had it.
     path: Option<PathBuf>,
     content: Option<Content>,
@@ -85,6 +87,7 @@ impl Follower {
         position.family = Rotation::of(&position.family).family;
         Self {
             position,
+            is_behind: true,
             path: None,
             content: None,
             decoder: None,
@@ -101,6 +104,12 @@ impl Follower {
 
     pub fn is_open(&self) -> bool {
         self.content.is_some()
+    }
+
+    /// Whether it is open, and no longer as it was when it had no whole line left.
+    pub fn has_changed(&self) -> bool {
+        let metadata = self.content.as_ref().and_then(|content| content.metadata().ok());
+        metadata.is_some_and(|metadata| self.drained != Some(Stamp::of(&metadata)))
     }
 
     pub fn is_lost(&self) -> bool {

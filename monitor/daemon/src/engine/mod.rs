@@ -1,6 +1,7 @@
 //! The thread that owns the monitor. It takes what has queued up, stores it together with the findings that came
 //! of it in one write, and only then answers and announces.
 
+mod backlog;
 mod bounds;
 mod keys;
 mod pace;
@@ -27,6 +28,7 @@ use tokio::sync::{oneshot, watch};
 
 use super::Config;
 use super::store::{Entry, Folder, Store};
+pub(crate) use backlog::Ahead;
 use bounds::Bounds;
 use pace::Pace;
 use state::State;
@@ -108,7 +110,7 @@ impl Engine {
         let (state, store) = open(spec, folder)?;
         let reading = watch::Sender::new(reading_of(&config.spec, &state));
         let (handle, commands) = Handle::new(reading.subscribe(), state.feed.clone());
-        let engine = Self {
+        let mut engine = Self {
             store,
             spec_path: config.spec.clone(),
             reading,
@@ -125,6 +127,9 @@ impl Engine {
             reports: Vec::new(),
             state,
         };
+        if config.files.is_empty() {
+            engine.flush_backlog();
+        }
         Ok((engine, handle, commands))
     }
 
@@ -135,6 +140,10 @@ impl Engine {
     /// Whether the next start goes on from where this run stops.
     pub fn is_stored(&self) -> bool {
         self.store.is_some()
+    }
+
+    pub fn files_ahead(&self) -> Ahead {
+        self.state.backlog.ahead.clone()
     }
 
     /// Without this, a file that is rotated after a very early crash would pass for history.
@@ -192,7 +201,7 @@ impl Engine {
         self.state.apply(entry);
     }
 
-    fn take(&mut self, Submission { batches, key, offsets, room: _room }: Submission) -> Outcome {
+    fn take(&mut self, Submission { batches, key, offsets, behind, room: _room }: Submission) -> Outcome {
         if let Some(outcome) = key.and_then(|key| self.state.keys.recall(&key)) {
             return outcome;
         }
@@ -201,10 +210,23 @@ impl Engine {
         }
         let skipped_before = self.skipped();
         self.record(Entry::Clock { wall: wall_time(), idle: 0.0 });
-        self.record(Entry::Batches(Cow::Owned(batches)));
+        match offsets {
+            Some(_) => self.record(Entry::Files { batches, behind }),
+            None => self.record(Entry::Batches(Cow::Owned(batches))),
+        }
+        if self.bounds.is_outgrown_by(&self.state.backlog) {
+            self.flush_backlog();
+        }
         let rest = key.map(Entry::Key).into_iter().chain(offsets.map(|offsets| Entry::Offsets(Cow::Owned(offsets))));
         rest.for_each(|entry| self.record(entry));
         Outcome::Taken { skipped: self.skipped() - skipped_before }
+    }
+
+    /// Takes the records that wait, as if no file were behind.
+    fn flush_backlog(&mut self) {
+        if !self.state.backlog.is_empty() {
+            self.record(Entry::Files { batches: Vec::new(), behind: Vec::new() });
+        }
     }
 
     fn skipped(&self) -> u64 {
@@ -213,6 +235,9 @@ impl Engine {
     }
 
     fn pass_idle_time(&mut self) {
+        if !self.state.backlog.is_empty() {
+            self.quiet_since = Instant::now();
+        }
         let idle = self.quiet_since.elapsed();
         if idle < QUIET {
             return;
@@ -329,6 +354,7 @@ impl Engine {
         if self.store.is_some() {
             self.state.monitor.catch_up(Some(Instant::now() + PATIENCE));
         } else {
+            self.flush_backlog();
             self.state.monitor.finish();
         }
         self.commit()

@@ -1,17 +1,17 @@
 //! All that a restart must bring back.
 
 use std::borrow::Cow;
-use std::collections::VecDeque;
 use std::sync::Arc;
 
 use anyhow::Result;
 use hypermon_adapters::tail::Checkpoint;
-use hypermon_core::{KINDS, Monitor, Turns, fresh_secret};
+use hypermon_core::{KINDS, Monitor, fresh_secret};
 use hypermon_outcome::Finding;
 use hypermon_server::feed::{Announced, Feed};
 use hypermon_specs::Spec;
-use hypermon_traces::{Options, Prepared};
+use hypermon_traces::Options;
 
+use super::backlog::Backlog;
 use super::keys::Keys;
 use crate::revisions::Revisions;
 use crate::store::{Entry, Head};
@@ -22,6 +22,7 @@ pub(super) struct State {
     pub revisions: Revisions,
     pub keys: Keys,
     pub offsets: Option<Checkpoint>,
+    pub backlog: Backlog,
     pub feed: Arc<Feed>,
     pub last_cursor: u64,
     /// Numbered findings, which reach the feed once they are stored.
@@ -43,6 +44,7 @@ impl State {
             secret,
             keys: Keys::default(),
             offsets: None,
+            backlog: Backlog::default(),
             feed: Arc::default(),
             last_cursor: 0,
             unpublished: Vec::new(),
@@ -53,7 +55,8 @@ impl State {
     pub fn apply(&mut self, entry: Entry<'_>) {
         match entry {
             Entry::Clock { wall, idle } => self.monitor.advance(wall, idle),
-            Entry::Batches(batches) => self.push(batches.into_owned()),
+            Entry::Batches(batches) => Backlog::default().take(batches.into_owned(), &[], &mut self.monitor),
+            Entry::Files { batches, behind } => self.backlog.take(batches, &behind, &mut self.monitor),
             Entry::Key(key) => self.keys.remember(key),
             Entry::Offsets(offsets) => self.offsets = Some(offsets.into_owned()),
             Entry::Finding(finding) => {
@@ -61,29 +64,6 @@ impl State {
                 self.unpublished.push(finding);
             }
             Entry::Delivered { .. } | Entry::Examiners(_) | Entry::Head(_) | Entry::Trace(..) | Entry::Complete => {}
-        }
-    }
-
-    /// Merges the sources by time where `check` does.
-    fn push(&mut self, batches: Vec<Prepared>) {
-        if !self.monitor.spec().scopes.iter().any(|scope| scope.clock.is_running()) {
-            return batches.into_iter().for_each(|batch| self.monitor.push(batch));
-        }
-        let mut sources: Vec<VecDeque<Prepared>> = Vec::new();
-        for batch in batches {
-            match sources.iter_mut().find(|source| source[0].source() == batch.source()) {
-                Some(source) => source.push_back(batch),
-                None => sources.push([batch].into()),
-            }
-        }
-        let mut turns = Turns::default();
-        sources.iter().zip(0..).for_each(|(source, place)| turns.add(place, self.monitor.first_time(&source[0])));
-        while let Some((place, until)) = turns.next() {
-            let source = &mut sources[place];
-            if self.monitor.push_until(&mut source[0], until).is_none() {
-                source.pop_front();
-            }
-            source.front().into_iter().for_each(|batch| turns.add(place, self.monitor.first_time(batch)));
         }
     }
 
@@ -110,6 +90,7 @@ impl State {
         [Entry::Head(Box::new(Head { secret, last_cursor, revisions, monitor: self.monitor.save() }))]
             .into_iter()
             .chain(self.monitor.saved_traces().map(|(scope, trace)| Entry::Trace(scope, trace)))
+            .chain(self.backlog.save().map(|(batches, behind)| Entry::Files { batches, behind }))
             .chain(self.keys.iter().map(Entry::Key))
             .chain(self.offsets.iter().map(|offsets| Entry::Offsets(Cow::Borrowed(offsets))))
             .chain(feed.after(0, usize::MAX).into_iter().chain(self.unpublished.iter().cloned()).map(Entry::Finding))

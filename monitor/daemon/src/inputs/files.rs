@@ -32,10 +32,12 @@ pub(crate) fn follow(
     let mut offsets = Some(tailer.checkpoint());
     engine.start_files_at(tailer.checkpoint())?;
     let resumes = engine.is_stored();
+    let ahead = engine.files_ahead();
     Ok(on_thread(move || {
         let (hint, hints) = crossbeam_channel::bounded(1);
         let _watcher = notifications(&patterns, hint.clone());
         let (mut pipeline, mut stopped_at) = (Pipeline::new(handle.clone()), None);
+        let mut told_behind = None;
         loop {
             if stopped_at.is_none() && stopping.is_cancelled() {
                 stopped_at = Some(Instant::now());
@@ -49,17 +51,31 @@ pub(crate) fn follow(
                 reading = handle.reading();
                 tailer = Tailer::new(&patterns, &reading.request, offsets.clone())?;
             }
-            let update = tailer.poll().or_else(|| stopped_at.and_then(|_| tailer.stop(resumes)));
+            let paused = ahead.files();
+            let update = tailer.poll_except(&|name| paused.contains(name));
+            let update = update.or_else(|| stopped_at.filter(|_| paused.is_empty()).and_then(|_| tailer.stop(resumes)));
+            let behind = tailer.behind();
+            let is_news = told_behind.as_ref() != Some(&behind);
+            let update =
+                update.or_else(|| is_news.then(|| Update { batches: Vec::new(), checkpoint: tailer.checkpoint() }));
             handle.meters.open_files.set(tailer.open_files() as u64);
             match update {
                 Some(Update { batches, checkpoint }) => {
                     let batches = batches.into_iter().map(|batch| reading.preparer.prepare(batch)).collect();
                     offsets = Some(checkpoint);
-                    if !pipeline.submit(Submission { batches, offsets: offsets.clone(), ..Submission::default() }) {
+                    told_behind = Some(behind.clone());
+                    if !pipeline.submit(Submission {
+                        batches,
+                        offsets: offsets.clone(),
+                        behind,
+                        ..Submission::default()
+                    }) {
                         return Ok(());
                     }
                 }
-                None if stopped_at.is_some() => return Ok(()),
+                // What the engine has yet to take may let a paused file go on.
+                None if !paused.is_empty() && (pipeline.wait() || ahead.files() != paused) => {}
+                None if stopped_at.is_some() && paused.is_empty() => return Ok(()),
                 None => {
                     std::thread::sleep(LEAST_WAIT);
                     let _ = hints.recv_timeout(POLL_INTERVAL);

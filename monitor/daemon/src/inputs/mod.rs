@@ -27,8 +27,12 @@ impl Pipeline {
     /// Returns whether the engine still runs.
     fn submit(&mut self, submission: Submission) -> bool {
         self.in_flight.push_back(self.handle.submit(submission));
-        self.in_flight.len() < MOST_IN_FLIGHT
-            || self.in_flight.pop_front().is_some_and(|oldest| oldest.blocking_recv().is_ok())
+        self.in_flight.len() < MOST_IN_FLIGHT || self.wait()
+    }
+
+    /// Waits for the oldest submission. Returns whether there was one, and the engine has taken it.
+    fn wait(&mut self) -> bool {
+        self.in_flight.pop_front().is_some_and(|oldest| oldest.blocking_recv().is_ok())
     }
 }
 

@@ -1,6 +1,7 @@
 //! What frames hold in format version 2, in postcard. Once it is released, variants may only be appended.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
 use hypermon_adapters::tail::Checkpoint;
 use hypermon_server::feed::Announced;
@@ -33,6 +34,11 @@ pub(crate) enum Entry<'a> {
     },
     /// What a replay of the log would not bring back, such as which findings about models stand.
     Examiners(Vec<stored::Examiner>),
+    /// What has been read of the followed files, and which of them have more.
+    Files {
+        batches: Vec<Prepared>,
+        behind: Vec<Arc<str>>,
+    },
 }
 
 #[derive(Serialize, Deserialize)]

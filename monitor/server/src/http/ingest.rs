@@ -50,7 +50,7 @@ pub(super) async fn take(
         let receipt = Receipt::of(&batches);
         let name = head.headers.get("idempotency-key").filter(|name| !name.is_empty() && receipt.accepted > 0);
         let key = name.map(|name| reading.key(name.as_bytes(), &received.bytes));
-        Ok((receipt, handle.submit(Submission { batches, key, room: Some(received.room), offsets: None })))
+        Ok((receipt, handle.submit(Submission { batches, key, room: Some(received.room), ..Submission::default() })))
     };
     let submitted: Result<_, Refusal> = tokio::task::spawn_blocking(submit).await?;
     let (mut receipt, outcome) = submitted?;

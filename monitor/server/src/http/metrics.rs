@@ -12,7 +12,7 @@ use super::{Refusal, Shared};
 use crate::handle::{Handle, Report};
 
 /// Each is listed even at zero, since `increase` misses the first step of a series that was absent.
-const SKIP_KINDS: [ConcernKind; 7] = [
+const SKIP_KINDS: [ConcernKind; 8] = [
     ConcernKind::Unparsed,
     ConcernKind::NoKey,
     ConcernKind::NoTime,
@@ -20,6 +20,7 @@ const SKIP_KINDS: [ConcernKind; 7] = [
     ConcernKind::Late,
     ConcernKind::OutOfOrder,
     ConcernKind::NotANumber,
+    ConcernKind::Future,
 ];
 
 pub(super) async fn scrape(State(context): Shared) -> Result<Response, Refusal> {

@@ -1,6 +1,7 @@
 //! From records to the shaped stream. This module is the ordered stage, which keeps the clock.
 
 pub(crate) mod identity;
+mod leaps;
 mod numeric;
 mod prepare;
 mod prepared;
@@ -13,7 +14,7 @@ mod stepper;
 
 use std::sync::Arc;
 
-use hypermon_specs::Value;
+use hypermon_specs::{ConcernKind, Value};
 use hypermon_stored::Doubts;
 use smallvec::SmallVec;
 
@@ -28,7 +29,7 @@ use crate::cell::Print;
 use crate::options::Closing;
 use crate::warm::BATCH;
 use crate::{Options, Step, Stream, TraceId};
-use hypermon_specs::ConcernKind;
+use leaps::Leaps;
 use reorder::{Agenda, Due, HeldRecord};
 use run::Record;
 use runs::Runs;
@@ -38,6 +39,7 @@ pub(crate) struct Shaper {
     pub program: Arc<Program>,
     closing: Closing,
     clock: ClockState,
+    leaps: Leaps,
     held: Agenda<HeldRecord>,
     runs: Runs,
     stepper: Option<Stepper>,
@@ -45,7 +47,7 @@ pub(crate) struct Shaper {
 
 #[derive(Clone, Copy, Debug, Default)]
 struct ClockState {
-    /// The newest time of any record, moved on while idle.
+    /// The newest time of any record but a leap, moved on while idle.
     newest: Option<f64>,
     /// The newest time that has reached the traces.
     now: Option<f64>,
@@ -57,6 +59,7 @@ impl Shaper {
     pub fn new(program: Arc<Program>, options: &Options) -> Self {
         let stepper = program.clock.step_every.map(Stepper::new);
         Self {
+            leaps: Leaps::new(&program.clock, program.retain),
             program,
             closing: options.closing,
             clock: ClockState::default(),
@@ -67,17 +70,27 @@ impl Shaper {
     }
 
     pub fn now(&self) -> f64 {
-        self.clock.now.unwrap_or(self.clock.wall)
+        let first = || self.leaps.waiting().map_or(self.clock.wall, |first| first.min(self.clock.wall));
+        self.clock.now.unwrap_or_else(first)
     }
 
     pub fn next_trace(&self) -> TraceId {
         self.runs.next_trace
     }
 
-    /// The time of the first frame not yet taken; one that has none is due at once.
+    /// When the first frame not yet taken is due in a merge. One that has no time is due at once.
     pub fn next_time(&self, frames: &Frames) -> Option<f64> {
-        let frame = || &frames.values[frames.taken * frames.columns.len()..];
-        (frames.taken < frames.records.len()).then(|| self.time_of(frame()).unwrap_or(f64::NEG_INFINITY))
+        let time_at = |place: usize| {
+            (place < frames.records.len()).then(|| self.time_of(&frames.values[place * frames.columns.len()..]))
+        };
+        let Some(time) = time_at(frames.taken)? else { return Some(f64::NEG_INFINITY) };
+        Some(self.leaps.due(time, time_at(frames.taken + 1).flatten(), self.clock.newest, self.clock.wall))
+    }
+
+    #[inline]
+    fn is_due(&self, frames: &Frames, until: f64) -> bool {
+        frames.taken < frames.records.len()
+            && (until == f64::INFINITY || self.next_time(frames).is_some_and(|time| time <= until))
     }
 
     #[inline]
@@ -97,7 +110,7 @@ impl Shaper {
         let ((source, lines, first_row), program) = (batch, self.program.clone());
         doubts.add(&std::mem::take(&mut frames.doubts));
         frames.work_out_prints();
-        while self.next_time(frames).is_some_and(|time| time <= until) {
+        while self.is_due(frames, until) {
             let (place, width) = (frames.taken, frames.columns.len());
             if place >= frames.guesses.len() {
                 let count = BATCH.min(frames.records.len() - place);
@@ -152,11 +165,11 @@ impl Shaper {
 
     #[inline(never)]
     fn take_timed(&mut self, record: &mut Record<'_>, stream: &mut impl Stream, doubts: &mut Doubts) {
-        let newest = self.clock.newest.map_or(record.time, |newest| newest.max(record.time));
-        self.clock.newest = Some(newest);
+        self.update_newest(stream, |leaps, clock| leaps.admit(&mut clock.newest, clock.wall, record, doubts));
         let Some(lateness) = self.program.clock.lateness else {
             return self.take_ordered(record, stream, doubts);
         };
+        let newest = self.clock.newest.unwrap_or(f64::MIN);
         if record.time < newest - lateness {
             let reason = format!(
                 "it came {:.3} s behind the newest event, which is later than `order by time` waits",
@@ -169,21 +182,31 @@ impl Shaper {
         self.release_held(newest - lateness, stream, doubts);
     }
 
+    /// Lets `update` move the newest time. Unless records are held back, the traces' clock follows at once.
+    #[inline(always)]
+    fn update_newest(&mut self, stream: &mut impl Stream, update: impl FnOnce(&mut Leaps, &mut ClockState)) {
+        let first = self.leaps.waiting();
+        update(&mut self.leaps, &mut self.clock);
+        if let (Some(newest), None) = (self.clock.newest, self.program.clock.lateness) {
+            // The clock starts at the first record, and goes back only if that was in the future.
+            self.clock.now = self.clock.now.or(first).map(|now| now.min(newest));
+            self.move_clock(newest, stream);
+        }
+    }
+
     fn release_held(&mut self, until: f64, stream: &mut impl Stream, doubts: &mut Doubts) {
         while let Some(Due { time, number: row, item: HeldRecord { source, line, mut frame } }) =
             self.held.next_until(until)
         {
             let prints = &mut frame.iter().map(Print::of).collect::<SmallVec<[Print; 8]>>();
             let mut record = Record { values: &mut frame, prints, source: &source, line, row, time, guess: u32::MAX };
+            self.move_clock(self.clock.newest.map_or(time, |newest| newest.min(time)), stream);
             self.take_ordered(&mut record, stream, doubts);
         }
     }
 
     fn take_ordered(&mut self, record: &mut Record<'_>, stream: &mut impl Stream, doubts: &mut Doubts) {
-        self.move_clock(record.time, stream);
-        let closed = |seconds: f64| {
-            self.closing == Closing::ByClock && interval(record.time, seconds) < interval(self.now(), seconds)
-        };
+        let closed = |seconds: f64| self.closing == Closing::ByClock && interval(record.time, seconds) < interval(self.now(), seconds);
         if self.program.clock.step_every.is_some_and(closed) {
             return record.doubt(
                 ConcernKind::Late,
@@ -231,13 +254,16 @@ impl Shaper {
 
     fn close_intervals(&mut self, last: i64, stream: &mut impl Stream) {
         // A trace that may yet turn out to have ended at its last event gets no steps after it.
-        let pad_until = self.program.clock.end_after.is_none().then_some(last);
-        self.stepper.iter_mut().for_each(|stepper| stepper.release(pad_until, stream));
+        let pads = self.program.clock.end_after.is_none();
+        self.stepper.iter_mut().for_each(|stepper| stepper.release(last, pads, stream));
     }
 
     /// Tells the wall clock's time, and moves event time on by `idle` seconds.
     pub fn advance(&mut self, wall: f64, idle: f64, stream: &mut impl Stream, doubts: &mut Doubts) {
         self.clock.wall = wall;
+        if idle > 0.0 {
+            self.update_newest(stream, |leaps, clock| leaps.pass_idle_time(&mut clock.newest, wall, idle));
+        }
         if let Some(newest) = self.clock.newest.filter(|_| idle > 0.0) {
             self.clock.newest = Some(newest + idle);
             let until = newest + idle - self.program.clock.lateness.unwrap_or(0.0);
@@ -249,10 +275,13 @@ impl Shaper {
     }
 
     pub fn finish(&mut self, end_traces: bool, stream: &mut impl Stream, doubts: &mut Doubts) {
+        self.update_newest(stream, |leaps, clock| leaps.finish(&mut clock.newest));
         self.release_held(f64::INFINITY, stream, doubts);
         self.expire(stream);
         if let Some(seconds) = self.program.clock.step_every {
             self.close_intervals(interval(self.now(), seconds), stream);
+            // No other trace gets empty steps up to a record that is wrongly dated.
+            self.stepper.iter_mut().for_each(|stepper| stepper.release(i64::MAX, false, stream));
         }
         if end_traces {
             self.runs.end_all(stream);

@@ -65,14 +65,19 @@ impl Preparer {
         hypermon_audit::audit(spec, &identities, counters, verdicts);
     }
 
-    /// Fits frames that were prepared for another spec to this one. Returns each scope and kept column that they lack.
-    pub(crate) fn adopt(&self, all_frames: &mut Vec<Frames>) -> Vec<(usize, usize)> {
+    /// Whether these frames were prepared for this spec.
+    pub(crate) fn fits(&self, all_frames: &[Frames]) -> bool {
         let fits = |(program, frames): (&Arc<Program>, &Frames)| {
             (Arc::ptr_eq(&program.columns, &frames.columns) || program.columns == frames.columns)
                 && program.identity == frames.identity
         };
+        self.programs.len() == all_frames.len() && self.programs.iter().zip(all_frames).all(fits)
+    }
+
+    /// Fits frames that were prepared for another spec to this one. Returns each scope and kept column that they lack.
+    pub(crate) fn adopt(&self, all_frames: &mut Vec<Frames>) -> Vec<(usize, usize)> {
         let mut lacking = Vec::new();
-        if self.programs.len() == all_frames.len() && self.programs.iter().zip(&*all_frames).all(fits) {
+        if self.fits(all_frames) {
             return lacking;
         }
         let mut adopted = Vec::new();

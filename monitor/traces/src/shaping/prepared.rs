@@ -71,6 +71,26 @@ impl Prepared {
         self.counts.iter_mut().for_each(|counts| counts.input = input.clone());
     }
 
+    /// A copy without the frames that a monitor has taken, which it can go on with after a restart.
+    pub fn rest(&self) -> Self {
+        let mut rest = self.clone();
+        for frames in &mut rest.scopes {
+            let taken = std::mem::take(&mut frames.taken);
+            frames.records.drain(..taken);
+            frames.values.drain(..taken * frames.columns.len());
+            frames.prints.clear();
+            frames.guesses.clear();
+        }
+        rest
+    }
+
+    /// An estimate of the memory that it takes.
+    pub fn bytes(&self) -> usize {
+        let values = self.scopes.iter().flat_map(|frames| &frames.values);
+        let text = |value: &Value| if let Value::Text(text) = value { text.len() } else { 0 };
+        size_of_val(&self.lines[..]) + values.map(|value| size_of::<(Value, Print)>() + text(value)).sum::<usize>()
+    }
+
     pub fn save(&self) -> stored::Batch<'_> {
         let mut scopes = Vec::new();
         for frames in &self.scopes {

@@ -106,6 +106,7 @@ pub(crate) struct Program {
     pub(super) cells: Vec<String>,
     /// With its time as a place in the frame.
     pub(super) clock: Clock,
+    pub(super) retain: Option<f64>,
 }
 
 /// The earliest stage at which a slot is known.
@@ -141,6 +142,7 @@ impl Program {
             stateful: Vec::new(),
             cells: Vec::new(),
             clock: scope.clock.clone(),
+            retain: spec.retain,
         };
         let redacted = scope.slots.iter().map(|slot| slot.redacted).collect();
         let mut compiler =

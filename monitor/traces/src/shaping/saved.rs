@@ -17,6 +17,7 @@ impl Shaper {
         }
         stored::Shaper {
             clock: stored::Clock { newest, now, wall },
+            leaps: self.leaps.save(),
             held,
             cells: self.program.cells.clone(),
             runs: self.runs.iter().map(Run::save).collect(),
@@ -29,6 +30,7 @@ impl Shaper {
     pub fn restore(&mut self, saved: stored::Shaper, columns: &[String], kept: usize) {
         let stored::Clock { newest, now, wall } = saved.clock;
         self.clock = ClockState { newest, now, wall };
+        self.leaps.restore(saved.leaps);
         self.runs.next_trace = saved.next_trace;
         let step_columns = Remap::new(&columns[..kept], &self.program.columns[..self.program.kept]);
         self.stepper = saved.stepper.map(|stepper| Stepper::restore(stepper, &step_columns));

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 use hypermon_specs::Value;
 use hypermon_stored as stored;
 
@@ -44,15 +44,24 @@ impl Stepper {
         Self { seconds, ..Self::default() }
     }
 
-    /// Passes on all that is held. With `pad_until`, running traces get empty steps up to that interval.
-    pub fn release(&mut self, pad_until: Option<i64>, stream: &mut impl Stream) {
+    /// Passes on the intervals up to `last`. If it `pads`, running traces get empty steps up to there.
+    pub fn release(&mut self, last: i64, pads: bool, stream: &mut impl Stream) {
         let (seconds, mut steps) = (self.seconds, std::mem::take(&mut self.steps));
         let place = |step: &HeldStep| (interval(step.time, seconds), step.trace);
         steps.sort_by_cached_key(place);
+        self.steps = steps.split_off(steps.partition_point(|step| place(step).0 <= last));
+        self.newest.clear();
         self.origin = self.origin.or(steps.first().map(|step| place(step).0));
         let Some(origin) = self.origin else { return };
-        self.newest.clear();
-        self.begun.drain(..).for_each(|(trace, key)| stream.begin(trace, &key));
+        // A trace begins with its first step, and ends after its last.
+        let unfinished: HashSet<TraceId> = self.traces().collect();
+        let mut unbegun = unfinished.clone();
+        if !unbegun.is_empty() {
+            steps.iter().for_each(|step| _ = unbegun.remove(&step.trace));
+        }
+        for (trace, key) in self.begun.extract_if(.., |(trace, _)| !unbegun.contains(trace)) {
+            stream.begin(trace, &key);
+        }
         let mut steps = steps.into_iter().peekable();
         while let Some(step) = steps.next() {
             if steps.peek().is_none_or(|next| place(next) != place(&step)) {
@@ -61,9 +70,9 @@ impl Stepper {
                 stream.step(&Step { trace: *trace, source, line: *line, interval, time: *time, values, prints: &[] });
             }
         }
-        self.ended.drain(..).for_each(|trace| stream.end(trace));
-        if let Some(interval) = pad_until {
-            stream.pad(interval.abs_diff(origin));
+        self.ended.extract_if(.., |trace| !unfinished.contains(trace)).for_each(|trace| stream.end(trace));
+        if pads {
+            stream.pad(last.abs_diff(origin));
         }
     }
 

@@ -152,11 +152,11 @@ fn the_hash_never_changes() {
 fn a_key_comes_back_as_a_new_trace_after_retain() {
     let text = "retain 10s\ntime at\ntrace by t\nend after 1h\nproperty case: forall p, q: p.k == q.k -> p.x == q.x";
     let (mut single, mut fleet, mut rng) = (Session::live(text), Fleet::new(text), Rng::with_seed(0));
-    for batch in ["t=1 k=1 x=1 at=0", "t=2 k=1 x=2 at=60", "t=1 k=1 x=3 at=61"] {
+    for batch in ["t=1 k=1 x=1 at=0", "t=2 k=1 x=2 at=60; t=2 k=1 x=2 at=60", "t=1 k=1 x=3 at=61"] {
         fleet.push(single.prepare(&records(batch)), &mut rng);
     }
     let verdict = fleet.verdict();
-    assert_eq!((verdict.traces, verdict.events, verdict.evicted), (3, 3, 1));
+    assert_eq!((verdict.traces, verdict.events, verdict.evicted), (3, 4, 1));
 }
 
 #[test]

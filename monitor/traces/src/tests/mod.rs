@@ -3,6 +3,7 @@
 mod against_reference;
 mod fast_paths;
 pub(crate) mod generate;
+mod leaps;
 mod plans;
 mod reference;
 mod retention;

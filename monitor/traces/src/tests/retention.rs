@@ -9,7 +9,7 @@ const SAME: &str = "property same: forall p, q: G (p.i == q.i -> p.o == q.o)";
 #[test]
 fn retain_evicts_quiet_traces_and_says_so() {
     let mut session = Session::live(&format!("retain 100s\ntime at\ntrace by t\n{SAME}"));
-    session.say("t=a at=0 i=1 o=1; t=b at=1 i=2 o=1; t=c at=2 i=2 o=2; t=b at=200 i=9 o=9");
+    session.say("t=a at=0 i=1 o=1; t=b at=1 i=2 o=1; t=c at=2 i=2 o=2; t=b at=200 i=9 o=9; t=b at=200 i=9 o=9");
     assert_eq!(session.monitor.evict_expired(), 2);
     let verdict = session.say("t=d at=201 i=1 o=2; t=e at=202 i=2 o=3; t=a at=203 i=7 o=7").verdict();
     // d would have met the evicted a; b was involved before, and a's key begins a new trace.
