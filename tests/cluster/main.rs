@@ -1,9 +1,12 @@
 //! `hypermon cluster` and `hypermon watch --subject`, against a real `nats-server`.
 #![cfg(unix)]
 
+#[path = "../corpus/mod.rs"]
+mod corpus;
 #[cfg(target_os = "linux")]
 mod costs;
 mod failures;
+mod modes;
 mod support;
 
 use futures_util::StreamExt;

@@ -6,11 +6,14 @@ mod access;
 mod alerts;
 mod backlog;
 mod bounds;
+#[path = "../corpus/mod.rs"]
+mod corpus;
 mod health;
 mod ingest;
 mod inputs;
 mod kills;
 mod models;
+mod modes;
 mod otlp;
 mod signals;
 mod store;

@@ -50,9 +50,10 @@ fn words(doubted: &Doubted) -> (String, String) {
         ConcernKind::OutOfOrder => {
             (format!("{events} came out of time order, and stayed so"), "let `order by time within` wait longer")
         }
-        ConcernKind::Future => {
-            (format!("{events} had a date far ahead, and did not move the clock"), "mend the date, or its sender's clock")
-        }
+        ConcernKind::Future => (
+            format!("{events} had a date far ahead, and did not move the clock"),
+            "mend the date, or its sender's clock",
+        ),
         ConcernKind::NotANumber => (
             format!("{events} had text where the spec needs a number, so that comparisons with it fail"),
             "`capture` can cut a number from a text",

@@ -206,7 +206,9 @@ impl Shaper {
     }
 
     fn take_ordered(&mut self, record: &mut Record<'_>, stream: &mut impl Stream, doubts: &mut Doubts) {
-        let closed = |seconds: f64| self.closing == Closing::ByClock && interval(record.time, seconds) < interval(self.now(), seconds);
+        let closed = |seconds: f64| {
+            self.closing == Closing::ByClock && interval(record.time, seconds) < interval(self.now(), seconds)
+        };
         if self.program.clock.step_every.is_some_and(closed) {
             return record.doubt(
                 ConcernKind::Late,
