@@ -45,14 +45,28 @@ concern_kinds! {
     Future = "future",
     /// The event has text in a field that is used as a number. It is kept.
     NotANumber = "not_a_number",
+    /// The event has a word such as `no` in a field that is read as a condition, where any text is true.
+    TextAsCondition = "text_as_condition",
+    /// Its latitude or longitude is not in degrees.
+    BadCoordinates = "bad_coordinates",
+    /// Every time looks like a spreadsheet's day number.
+    DayNumbers = "day_numbers",
+    /// Under `step every`, a later event with other values took its place.
+    DroppedInStep = "dropped_in_step",
 
     // How far a property of traces was put to the test.
     /// No traces met its premise.
     Vacuous = "vacuous",
     /// No input could violate it.
     Undecidable = "undecidable",
+    /// A value that it computes is null in every event.
+    AlwaysNull = "always_null",
+    /// Traces hide among others only because their identifiers are null.
+    NullIdentifiers = "null_identifiers",
+    /// It reads each trace's first event alone, and later ones differ.
+    UnreadEvents = "unread_events",
 
-    // Mistakes in a model, or in what is asked of it.
+    // Mistakes in a model, or in what is asked of it. A near miss and a false premise can be those of any property.
     /// A value or a location that the model does not have.
     ImpossibleValue = "impossible_value",
     /// A comparison of values that are never of one type.

@@ -70,6 +70,16 @@ impl Formula {
         !matches!(self, Self::Atom(_) | Self::Not(_) | Self::And(_) | Self::Or(_) | Self::Implies(_) | Self::Iff(_))
     }
 
+    /// Whether anything but each trace's first step can matter to it.
+    pub fn reads_later_steps(&self) -> bool {
+        match self {
+            Self::Atom(expr) => {
+                expr.leaves().iter().any(|term| matches!(term, TraceTerm::Last(..) | TraceTerm::Length(_)))
+            }
+            _ => self.is_temporal() || self.operands().iter().any(Self::reads_later_steps),
+        }
+    }
+
     /// Every term, in written order.
     pub fn terms(&self) -> Vec<TraceTerm> {
         match self {

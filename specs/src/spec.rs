@@ -1,7 +1,7 @@
 //! A spec with every name resolved and every definition expanded: what the engines run.
 
 use crate::concern::ConcernKind;
-use crate::{Expr, Formula, ModelSpec, Pattern, Slot, SlotId, Span};
+use crate::{Expr, Formula, ModelSpec, Pattern, Slot, SlotId, Span, TraceTerm};
 
 /// The most trace variables in one property.
 pub const MAX_VARIABLES: usize = 32;
@@ -187,6 +187,19 @@ pub struct Property {
     pub quantifier: Quantifier,
     pub variables: Vec<String>,
     pub body: Formula,
+}
+
+impl Property {
+    /// As its author would write it.
+    pub fn spell_term(&self, term: &TraceTerm, scope: &Scope) -> String {
+        let variable = &self.variables[term.var()];
+        match *term {
+            TraceTerm::Field(_, slot) => format!("{variable}.{}", scope.slots[slot].name),
+            TraceTerm::Last(_, slot) => format!("last({variable}.{})", scope.slots[slot].name),
+            TraceTerm::Length(_) => format!("length({variable})"),
+            TraceTerm::Identity(_) => variable.clone(),
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -43,7 +43,7 @@ fn an_all_clear_that_would_be_false_is_an_error() {
     let misspelt = SPEC.replace("status", "stauts");
     let cases = [
         (misspelt.as_str(), CLEAN, "did you mean `status`?"),
-        (&format!("where page == \"/z\"\n{SPEC}"), CLEAN, "no event is left of 2 records"),
+        (&format!("where page == \"/z\"\n{SPEC}"), CLEAN, "no event is left after shaping"),
         (&format!("input jsonl\n{SPEC}"), CLEAN, "no line of log.logfmt parses"),
         (&format!("end after 1m\n{SPEC}"), CLEAN, "time created_at"),
         (SPEC, "", "holds no records"),

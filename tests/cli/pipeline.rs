@@ -81,8 +81,8 @@ fn junit_has_a_case_for_each_property_and_keeps_log_text_as_text() {
     let output = Scratch::with(&[("s.hyper", SPEC), ("a.csv", &log)]).run("check s.hyper a.csv --output junit");
     let (elements, text) = read_xml(&output.stdout);
     let expected = [
-        r#"testsuites name="s.hyper" tests="2" failures="1" errors="0""#,
-        r#"testsuite name="s.hyper" tests="2" failures="1" errors="0""#,
+        r#"testsuites name="s.hyper" tests="2" failures="1" errors="0" skipped="0""#,
+        r#"testsuite name="s.hyper" tests="2" failures="1" errors="0" skipped="0""#,
         r#"testcase classname="s.hyper" name="same""#,
         r#"failure message="violated, involving 2 of 2 traces (2 events)""#,
         r#"testcase classname="s.hyper" name="up""#,

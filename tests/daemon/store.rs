@@ -44,7 +44,7 @@ fn a_corrupt_or_newer_store_is_refused_and_left_alone() {
     let places = [0, 21, 60, snapshot + 1, snapshot + 40, first + 1, whole.len() - 9];
     let cut = [Vec::new(), whole[..20].to_vec(), whole[..snapshot - 1].to_vec()];
     let damaged = places.map(flipped).into_iter().chain(cut).map(|bytes| (bytes, "hypermon.state is corrupt"));
-    for (bytes, words) in damaged.chain([(flipped(16), "has format version 67")]) {
+    for (bytes, words) in damaged.chain([(flipped(16), "has format version 64")]) {
         scratch.write(FILE, &bytes);
         let message = scratch.refusal(STATE);
         assert!(message.contains(words), "{message}");

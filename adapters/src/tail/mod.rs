@@ -180,8 +180,6 @@ impl Tailer {
             if let Some(lender) = lender.filter(|_| !follower.is_at_opening()) {
                 lender.end_loan();
             }
-    }
-
             follower.is_behind = progress == Progress::Behind;
             advanced |= progress != Progress::Idle;
             if progress == Progress::Displaced {

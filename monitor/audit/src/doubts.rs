@@ -58,6 +58,18 @@ fn words(doubted: &Doubted) -> (String, String) {
             format!("{events} had text where the spec needs a number, so that comparisons with it fail"),
             "`capture` can cut a number from a text",
         ),
+        ConcernKind::TextAsCondition => (
+            format!("{events} had a word for false in {field}, which is read as a condition, where any text is true"),
+            "compare it with the word for true, as in `FIELD == \"yes\"`",
+        ),
+        ConcernKind::BadCoordinates => (
+            format!("{events} had a latitude past 90 or a longitude past 180, with {field} as the latitude"),
+            "see whether the two are swapped, or need scaling to degrees, as in `let lat = lat / 10000000`",
+        ),
+        ConcernKind::DroppedInStep => (
+            format!("{events} gave way to a later one with other values in the same step, and so went unread"),
+            "shorten `step every`, or for positions use `no_meeting`, which reads every fix",
+        ),
         other => (format!("{events} raised the doubt `{}` about {field}", other.name()), "look at the lines named"),
     };
     (seen, advice.into())

@@ -2,9 +2,11 @@
 //!
 //! It reads nothing but a spec, counters and verdicts, so `check`, `watch`, the library and a cluster agree.
 
+mod coverage;
 mod doubts;
 mod fields;
 mod refusal;
+mod screens;
 mod warnings;
 
 use std::collections::BTreeSet;
@@ -15,6 +17,7 @@ use hypermon_stored::{Counters, Doubts};
 
 pub use fields::unseen_fields;
 pub use refusal::{Strictness, refusal};
+pub use screens::{Screen, screens};
 pub use warnings::{Warning, warnings};
 
 /// What one property depends on.
@@ -24,9 +27,20 @@ struct Subject {
     slots: BTreeSet<SlotId>,
 }
 
+/// How the counters know one of the spec's scopes.
+pub struct Counted<'a> {
+    pub identity: &'a str,
+    pub screens: &'a [Screen],
+}
+
 /// Adds to the concerns that the verdicts have of their own, and drops those that the spec allows.
-/// `scope_identities` has one for each of the spec's scopes.
-pub fn audit(spec: &Spec, scope_identities: &[&str], counters: &Counters, verdicts: &mut [Verdict]) {
+pub fn audit(spec: &Spec, scopes: &[Counted<'_>], counters: &Counters, verdicts: &mut [Verdict]) {
+    let mut scope_doubts = Vec::new();
+    for scope in scopes {
+        let mut all = counters.doubts.clone();
+        all.add(counters.scope_doubts.get(scope.identity).unwrap_or(&Doubts::default()));
+        scope_doubts.push(all);
+    }
     let subjects: Vec<Option<Subject>> = verdicts.iter().map(|verdict| subject(spec, &verdict.property)).collect();
     // A field that only `redact` or `report by` names may be misspelt too, and no property would say so.
     let is_unclaimed = |slot: &SlotId| !subjects.iter().flatten().any(|subject| subject.slots.contains(slot));
@@ -34,19 +48,18 @@ pub fn audit(spec: &Spec, scope_identities: &[&str], counters: &Counters, verdic
     for (verdict, subject) in verdicts.iter_mut().zip(subjects) {
         if let Some(mut subject) = subject {
             subject.slots.extend(&unclaimed);
+            let scope = &spec.scopes[subject.scope];
+            let doubts = &scope_doubts[subject.scope];
             if verdict.events == 0 {
                 // All else follows from that.
                 verdict.concerns = vec![no_events(spec, &subject, counters)];
-            } else if verdict.vacuous {
-                verdict.concerns.push(vacuous(verdict));
+            } else {
+                verdict.concerns.extend(coverage::concerns(scope, verdict, counters));
             }
             verdict.concerns.extend(fields::concerns(spec, &subject, counters, &verdict.property));
-            let mut all = Doubts::default();
-            all.add(&counters.doubts);
-            if let Some(own) = counters.scope_doubts.get(scope_identities[subject.scope]) {
-                all.add(own);
-            }
-            verdict.concerns.extend(doubts::concerns(&spec.scopes[subject.scope], &subject, &all));
+            verdict.concerns.extend(doubts::concerns(scope, &subject, doubts));
+            let screens = scopes[subject.scope].screens;
+            verdict.concerns.extend(screens::concerns(screens, &subject, &verdict.property, doubts));
         }
         verdict.concerns.retain(|concern| !spec.allowed.contains(&concern.kind));
         verdict.concerns.sort_by_key(|concern| concern.kind);
@@ -57,11 +70,6 @@ fn subject(spec: &Spec, property: &str) -> Option<Subject> {
     let (place, slots) = spec.slots_read_by(property)?;
     let scope = &spec.scopes[place];
     Some(Subject { scope: place, slots: scope.sources_of(slots.into_iter().chain(scope.shaping_slots())) })
-}
-
-fn vacuous(verdict: &Verdict) -> Concern {
-    let seen = format!("no two traces were ever comparable for `{}`, so its pass is vacuous", verdict.property);
-    Concern::new(ConcernKind::Vacuous, seen, "ask less of a partner, or give it more runs with the same inputs")
 }
 
 fn no_events(spec: &Spec, subject: &Subject, counters: &Counters) -> Concern {

@@ -59,7 +59,9 @@ pub fn refusal(
     }
     if warnings.iter().any(|warning| warning.concern.kind == ConcernKind::NoEvents) {
         // What was skipped tells why no event is left.
-        let of_input = warnings.iter().filter(|warning| warning.property.is_none());
+        let of_input = warnings
+            .iter()
+            .filter(|warning| warning.property.is_none() || warning.concern.kind == ConcernKind::NearMiss);
         bail!("{}", of_input.map(ToString::to_string).collect::<Vec<_>>().join("\n"));
     }
     Ok(())

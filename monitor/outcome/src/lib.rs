@@ -1,6 +1,7 @@
 //! What hypermon reports, as plain data: verdicts, findings and evidence.
 
 mod concern;
+mod coverage;
 mod explanation;
 mod finding;
 mod model;
@@ -8,6 +9,7 @@ mod verdict;
 pub mod words;
 
 pub use concern::{Concern, DoubtedRecord};
+pub use coverage::{ConditionCoverage, Coverage, ValueCoverage};
 pub use explanation::Explanation;
 pub use finding::*;
 pub use model::*;

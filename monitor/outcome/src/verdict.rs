@@ -6,6 +6,7 @@ use hypermon_specs::Value;
 use serde::{Deserialize, Serialize};
 
 use crate::concern::Concern;
+use crate::coverage::Coverage;
 use crate::model::ModelVerdict;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -48,6 +49,9 @@ pub struct Verdict {
     pub vacuous: bool,
     /// The reasons to doubt a pass.
     pub concerns: Vec<Concern>,
+    /// For a property of traces that no finding has decided.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub coverage: Option<Coverage>,
     /// Why the property could not be checked in full.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub gave_up: Option<String>,

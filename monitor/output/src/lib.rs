@@ -77,14 +77,24 @@ impl Serialize for Tally {
             grade: Grade,
             label: &'static str,
             summary: String,
+            #[serde(skip_serializing_if = "Option::is_none")]
+            tested: Option<String>,
             remarks: Vec<String>,
         }
         let verdict = &self.verdict;
         let grade = self.grade();
         let label = words::label(grade, verdict);
         let summary = words::summary(verdict);
-        Worded { verdict, accepted: self.accepted, grade, label, summary, remarks: words::caveats(verdict) }
-            .serialize(serializer)
+        Worded {
+            verdict,
+            accepted: self.accepted,
+            grade,
+            label,
+            summary,
+            tested: words::coverage(verdict),
+            remarks: words::caveats(verdict),
+        }
+        .serialize(serializer)
     }
 }
 

@@ -56,6 +56,9 @@ fn graded(
         Grade::Passed => paint(Tone::Good, "ok   "),
     };
     writeln!(out, "{label} {}: {}", paint(Tone::Strong, &verdict.property), words::summary(verdict))?;
+    if let Some(coverage) = words::coverage(verdict) {
+        writeln!(out, "{INDENT}{}", paint(Tone::Faint, &coverage))?;
+    }
     let concerns = if matches!(grade, Grade::Violated | Grade::Found) { Vec::new() } else { words::concerns(verdict) };
     for remark in concerns.into_iter().chain(words::caveats(verdict)) {
         writeln!(out, "{INDENT}{}", paint(Tone::Notable, &remark))?;

@@ -47,6 +47,11 @@ pub fn concerns(verdict: &Verdict) -> Vec<String> {
     verdict.concerns.iter().map(|concern| format!("{} [{}]", concern.message, concern.kind.name())).collect()
 }
 
+/// How far a pass was put to the test, in one line.
+pub fn coverage(verdict: &Verdict) -> Option<String> {
+    verdict.coverage.as_ref()?.sentence(verdict.traces)
+}
+
 /// What narrows the verdict, besides its concerns.
 pub fn caveats(verdict: &Verdict) -> Vec<String> {
     let gave_up = verdict.gave_up.as_ref().map(|reason| format!("the check gave up: {reason}"));

@@ -48,9 +48,22 @@ pub struct BatchCounts {
     pub doubts: Doubts,
 }
 
-/// The records that were skipped, or taken with a doubt, in order of kind and field.
+/// The records that were skipped, or taken with a doubt.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Doubts(Vec<Doubted>);
+pub struct Doubts {
+    /// In order of kind and field.
+    doubted: Vec<Doubted>,
+    /// By topic.
+    suspicions: BTreeMap<Arc<str>, Suspicion>,
+}
+
+/// A doubt that stands only until one record shows that there is nothing to it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Suspicion {
+    /// Of the records that raise it, the first with the least reason, so that their order makes no difference to that.
+    Raised(Example),
+    Cleared,
+}
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Doubted {
@@ -153,8 +166,27 @@ impl Doubts {
     }
 
     pub fn add(&mut self, other: &Self) {
-        for doubted in &other.0 {
+        for doubted in &other.doubted {
             self.add_one(doubted);
+        }
+        for (topic, suspicion) in &other.suspicions {
+            self.suspect(topic, suspicion.clone());
+        }
+    }
+
+    pub fn suspect(&mut self, topic: &Arc<str>, new: Suspicion) {
+        match (self.suspicions.get(topic), &new) {
+            (Some(Suspicion::Cleared), _) => {}
+            (Some(Suspicion::Raised(old)), Suspicion::Raised(new)) if old.reason <= new.reason => {}
+            _ => _ = self.suspicions.insert(topic.clone(), new),
+        }
+    }
+
+    /// The record that raised a suspicion which none has cleared.
+    pub fn suspected(&self, topic: &str) -> Option<&Example> {
+        match self.suspicions.get(topic)? {
+            Suspicion::Raised(example) => Some(example),
+            Suspicion::Cleared => None,
         }
     }
 
@@ -166,26 +198,26 @@ impl Doubts {
     }
 
     pub fn list(&self) -> &[Doubted] {
-        &self.0
+        &self.doubted
     }
 
     pub fn count(&self, kind: ConcernKind) -> u64 {
-        self.0.iter().filter(|doubted| doubted.kind == kind).map(|doubted| doubted.count).sum()
+        self.doubted.iter().filter(|doubted| doubted.kind == kind).map(|doubted| doubted.count).sum()
     }
 
     fn first(&self, kind: ConcernKind) -> Option<&Example> {
-        self.0.iter().find(|doubted| doubted.kind == kind)?.examples.first()
+        self.doubted.iter().find(|doubted| doubted.kind == kind)?.examples.first()
     }
 
     fn entry(&mut self, kind: ConcernKind, field: Option<&Arc<str>>) -> &mut Doubted {
-        let place = match self.0.iter().position(|known| known.kind == kind && known.field.as_ref() == field) {
+        let place = match self.doubted.iter().position(|known| known.kind == kind && known.field.as_ref() == field) {
             Some(place) => place,
             None => {
-                let place = self.0.partition_point(|known| (known.kind, known.field.as_ref()) < (kind, field));
-                self.0.insert(place, Doubted { kind, field: field.cloned(), count: 0, examples: Vec::new() });
+                let place = self.doubted.partition_point(|known| (known.kind, known.field.as_ref()) < (kind, field));
+                self.doubted.insert(place, Doubted { kind, field: field.cloned(), count: 0, examples: Vec::new() });
                 place
             }
         };
-        &mut self.0[place]
+        &mut self.doubted[place]
     }
 }

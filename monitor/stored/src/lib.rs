@@ -12,10 +12,10 @@ mod trace_id;
 pub mod v1;
 
 pub use batch::{Batch, Frames, Share};
-pub use counters::{BatchCounts, Counters, Doubted, Doubts, Example, InputCounts, Presence};
+pub use counters::{BatchCounts, Counters, Doubted, Doubts, Example, InputCounts, Presence, Suspicion};
 pub use migration::migrate_models;
 pub use monitor::{
-    Dispatcher, Examiner, ExaminerState, Leap, Leaps, Model, ModelProperty, Monitor, Property, Scope, Shaper,
+    Coverage, Dispatcher, Examiner, ExaminerState, Leap, Leaps, Model, ModelProperty, Monitor, Property, Scope, Shaper,
 };
 pub use trace_id::TraceId;
 pub use v1::cluster::{Inbox, Item, Parcel, Route, Routes};

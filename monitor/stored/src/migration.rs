@@ -45,6 +45,7 @@ impl From<v1::monitor::Property> for Property {
             groups: old.groups,
             partner_counts: old.partner_counts,
             open_window: old.open_window,
+            ..Self::default()
         }
     }
 }
@@ -67,7 +68,7 @@ pub fn migrate_models(json: &str) -> serde_json::Result<Vec<Examiner>> {
 impl From<v1::shaper::Shaper> for Shaper {
     fn from(old: v1::shaper::Shaper) -> Self {
         let v1::shaper::Shaper { clock, held, cells, runs, next_trace, stepper } = old;
-        Self { clock, leaps: Default::default(), held, cells, runs, next_trace, stepper }
+        Self { clock, held, cells, runs, next_trace, stepper, ..Self::default() }
     }
 }
 

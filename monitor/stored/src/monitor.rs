@@ -37,6 +37,8 @@ pub struct Shaper {
     /// The identities of what each run remembers.
     pub cells: Vec<String>,
     pub runs: Vec<Run>,
+    /// The keys of the traces that ended as idle, each with the time until which it would have gone on.
+    pub expired: Vec<(Vec<Value>, f64)>,
     pub next_trace: TraceId,
     pub stepper: Option<Stepper>,
 }
@@ -87,6 +89,21 @@ pub struct Property {
     pub groups: Vec<(Vec<Value>, u64)>,
     pub partner_counts: Vec<u64>,
     pub open_window: Option<i64>,
+    /// Without it, the retained traces are counted.
+    pub coverage: Option<Coverage>,
+    /// The evicted traces that met the premise.
+    pub tested_and_evicted: u64,
+}
+
+/// Its lists are in the order of the property's formula.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Coverage {
+    /// Whether each condition has held, and whether it has failed.
+    pub conditions: Vec<(bool, bool)>,
+    /// Whether each value has been filled, and for an identifier in how many traces it is null.
+    pub values: Vec<(bool, Option<u64>)>,
+    pub unread_events: u64,
+    pub unidentified: u64,
 }
 
 /// What the retained traces do not tell of a model.

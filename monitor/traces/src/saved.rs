@@ -22,6 +22,7 @@ struct Succession {
 
 impl Monitor {
     /// Everything but the retained traces, and the findings that have not been taken.
+    /// A monitor that judges in bulk must [settle](Monitor::settle) first.
     pub fn save(&self) -> stored::Monitor {
         let mut scopes = Vec::new();
         for (shaper, panel) in self.shapers.iter().zip(&self.panels) {

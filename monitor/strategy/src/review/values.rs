@@ -4,14 +4,14 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use hashbrown::HashMap;
-use hypermon_specs::ConcernKind;
 use hypermon_specs::logic::{ModelFormula, Name, Operator};
 use hypermon_specs::{Comparison, Expr, Value, nearest};
+use hypermon_specs::{ConcernKind, is_slip};
 
 use super::{Review, expressions, spelled};
 use crate::StateId;
 use crate::model::{ABSENT, Making, VariableId};
-use crate::spelling::{is_slip, listed};
+use crate::spelling::listed;
 
 /// By variable and code, whether some state has that value. Each takes a pass over the states, so it is made on demand.
 #[derive(Default)]

@@ -131,7 +131,7 @@ impl Examiner for CountingExaminer {
     }
 
     fn save(&self, _: &Traces) -> ExaminerState {
-        self.docket.save()
+        ExaminerState::Property(self.docket.save())
     }
 
     fn restore(&mut self, past: Past<'_>, traces: &Traces, _: &mut Outbox) {

@@ -5,8 +5,9 @@ use std::sync::Arc;
 
 use hypermon_outcome::{Finding, Kind, Verdict, WitnessTrace};
 use hypermon_specs::{Property, Quantifier, Scope, Spec};
-use hypermon_stored::{ExaminerState, TraceId};
+use hypermon_stored::{self as stored, ExaminerState, TraceId};
 
+use super::coverage::Readings;
 use super::score::Score;
 use super::witness::Showing;
 use crate::examiner::{Appointment, Past};
@@ -22,6 +23,7 @@ pub(super) struct Docket {
     pub variables: Vec<Arc<str>>,
     pub showing: Showing,
     pub score: Score,
+    readings: Readings,
     scope: usize,
     place: usize,
     identity: String,
@@ -34,7 +36,7 @@ pub(super) struct Docket {
 
 impl Docket {
     /// `place` is that of the property in the appointment's scope.
-    pub fn new(appointment: &Appointment<'_>, place: usize, identity: String) -> Self {
+    pub fn new(appointment: &mut Appointment<'_>, place: usize, identity: String) -> Self {
         let scope_place = appointment.place.expect("a property of traces has a scope");
         let scope = &appointment.spec.scopes[scope_place];
         let property = &scope.properties[place];
@@ -53,6 +55,7 @@ impl Docket {
             variables: property.variables.iter().map(|variable| variable.as_str().into()).collect(),
             showing: Showing::new(scope, property, appointment.layout),
             score: Score::default(),
+            readings: Readings::new(appointment.spec, scope_place, property, appointment.layout),
             scope: scope_place,
             place,
             identity,
@@ -92,7 +95,11 @@ impl Docket {
     pub fn count(&mut self, news: &News<'_>) {
         let mut beginnings = news.beginnings;
         let mut events = news.events;
-        if let Cow::Owned(changes) = self.readable(news) {
+        let changes = self.readable(news);
+        if self.is_undecided() {
+            self.readings.read(&news.traces.store, &changes);
+        }
+        if let Cow::Owned(changes) = changes {
             let store = &news.traces.store;
             let rows = |change: &Change| store.rows(change.trace).len() - store.rows_before(change.trace, change.from);
             beginnings = changes.iter().filter(|change| change.from == 0).count() as u64;
@@ -110,8 +117,12 @@ impl Docket {
         self.score.evicted += evicted.iter().filter(|&&id| id >= first).count() as u64;
     }
 
-    pub fn save(&self) -> ExaminerState {
-        ExaminerState::Property(self.score.save(&self.identity))
+    pub fn is_undecided(&self) -> bool {
+        self.score.involved == 0 && self.score.gave_up.is_none()
+    }
+
+    pub fn save(&self) -> stored::Property {
+        stored::Property { coverage: Some(self.readings.save()), ..self.score.save(&self.identity) }
     }
 
     /// Says whether it goes on with its old score. If not, it counts the retained traces afresh.
@@ -119,6 +130,13 @@ impl Docket {
         let saved = if let Some(ExaminerState::Property(saved)) = past.saved { Some(saved) } else { None };
         if let Some(saved) = saved.filter(|saved| past.has_same_traces && saved.identity == self.identity) {
             self.score = Score::restore(saved);
+            match &saved.coverage {
+                Some(coverage) => self.readings.restore(coverage),
+                None => traces.retell(false, |news| {
+                    let changes = self.readable(news);
+                    self.readings.read(&traces.store, &changes);
+                }),
+            }
             return true;
         }
         traces.retell(false, |news| self.count(news));
@@ -149,6 +167,7 @@ impl Docket {
     }
 
     pub fn verdict(&self) -> Verdict {
-        self.score.verdict(&self.name, self.kind)
+        let coverage = self.is_undecided().then(|| self.readings.coverage.clone());
+        Verdict { coverage, ..self.score.verdict(&self.name, self.kind) }
     }
 }

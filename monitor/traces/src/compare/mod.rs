@@ -1,6 +1,7 @@
 //! The examiners of properties that compare traces: tuples for `forall` and `exists`, and counts of partners.
 
 mod counting;
+mod coverage;
 mod docket;
 mod explanation;
 mod score;

@@ -37,6 +37,7 @@ impl Score {
             groups: self.groups.iter().map(|(key, &involved)| (key.clone(), involved)).collect(),
             partner_counts: self.partner_counts.clone(),
             open_window: self.open_window,
+            ..stored::Property::default()
         }
     }
 
@@ -89,11 +90,10 @@ impl Score {
             findings: self.findings,
             evicted: self.evicted,
             vacuous: !self.comparable && verdict == Truth::Unknown,
-            concerns: Vec::new(),
             gave_up: self.gave_up.clone(),
             groups,
             partner_counts: self.partner_counts.clone(),
-            model: None,
+            ..Verdict::default()
         }
     }
 }

@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
-use hypermon_outcome::{Explanation, Truth, Verdict};
+use hypermon_outcome::{Explanation, Kind, Truth, Verdict};
 use hypermon_specs::Quantifier;
-use hypermon_stored::{ExaminerState, TraceId};
+use hypermon_stored::{self as stored, ExaminerState, TraceId};
 
+use super::coverage::PremiseSearch;
 use super::docket::Docket;
 use super::{explanation, plan_of, traces_can_end};
 use crate::engine::Engine;
@@ -14,22 +15,25 @@ use crate::ltl::TooLarge;
 use crate::news::{News, TraceView, Traces};
 use crate::options::Judging;
 use crate::outbox::Outbox;
-use crate::plan::{Method, Plan, Purpose, premise};
 use crate::store::TraceSet;
 use crate::store::{Layout, Store};
 
 pub(super) struct TupleExaminer {
     docket: Docket,
     engine: Engine,
-    /// It runs beside the engine until two traces have proved comparable.
-    premise: Option<Engine>,
+    /// It runs beside the engine until the property is decided.
+    premise: Option<PremiseSearch>,
     involved: TraceSet,
 }
 
 impl TupleExaminer {
     pub fn new(mut docket: Docket, layout: &mut Layout) -> Self {
-        let premise = premise_engine(&docket, layout);
-        docket.score.comparable = premise.is_none();
+        let mut premise = None;
+        if docket.property().quantifier == Quantifier::Forall {
+            let can_end = traces_can_end(docket.scope(), &docket.options);
+            premise = PremiseSearch::new(docket.scope(), docket.property(), can_end, layout);
+        }
+        docket.score.comparable = premise.is_none() || docket.variables.len() == 1;
         let engine = Engine::new(&docket.name, plan_of(docket.scope(), docket.property(), &docket.options, layout));
         Self { docket, engine, premise, involved: TraceSet::default() }
     }
@@ -40,27 +44,45 @@ impl TupleExaminer {
         }
         let store = &news.traces.store;
         let changes = self.docket.readable(news);
-        if let Some(premise) = &mut self.premise {
-            let score = &mut self.docket.score;
-            score.comparable = score.comparable
-                || premise.advance(store, &changes).map(|()| premise.sweep_joins(store)).is_err()
-                || !premise.decisions.is_empty();
-            self.premise.take_if(|_| score.comparable);
-        }
         let outcome = self.engine.advance(store, &changes);
         self.report(store, outcome, outbox);
+        self.read_premise(news);
+    }
+
+    fn read_premise(&mut self, news: &News<'_>) {
+        self.premise.take_if(|_| !self.docket.is_undecided());
+        let Some(premise) = &mut self.premise else { return };
+        if !premise.read(&news.traces.store, &self.docket.readable(news)) {
+            self.premise = None;
+            self.docket.score.comparable = true;
+        }
+    }
+
+    /// Unless `in_full`, the count may stay behind.
+    fn count_premise(&mut self, traces: &Traces, in_full: bool) {
+        self.premise.take_if(|_| !self.docket.is_undecided());
+        let Some(premise) = &mut self.premise else { return };
+        premise.collect(&traces.store, in_full);
+        self.docket.score.comparable |= premise.count() > 0;
+        if in_full && premise.widen() {
+            traces.retell(false, |news| self.read_premise(news));
+            self.count_premise(traces, true);
+        }
     }
 
     /// Unless `in_full`, the engine may stay behind.
-    fn search(&mut self, store: &Store, in_full: bool, outbox: &mut Outbox) {
+    fn search(&mut self, traces: &Traces, in_full: bool, outbox: &mut Outbox) {
+        let store = &traces.store;
         if self.docket.score.gave_up.is_some() {
             return;
         }
-        if in_full || self.docket.options.judging == Judging::Promptly {
+        let sweeps = in_full || self.docket.options.judging == Judging::Promptly;
+        if sweeps {
             self.engine.sweep_joins(store);
         }
         let outcome = self.engine.run_fallbacks(store, in_full);
         self.report(store, outcome, outbox);
+        self.count_premise(traces, sweeps);
     }
 
     fn report(&mut self, store: &Store, outcome: Result<(), TooLarge>, outbox: &mut Outbox) {
@@ -90,24 +112,12 @@ impl TupleExaminer {
         }
         traces.retell(false, |news| {
             self.read(news, outbox);
-            self.search(&traces.store, false, outbox);
+            self.engine.sweep_joins(&traces.store);
+            let outcome = self.engine.run_fallbacks(&traces.store, false);
+            self.report(&traces.store, outcome, outbox);
         });
-        self.search(&traces.store, true, outbox);
+        self.search(traces, true, outbox);
     }
-}
-
-/// The search for two comparable traces, unless it would cost more than it tells.
-fn premise_engine(docket: &Docket, layout: &mut Layout) -> Option<Engine> {
-    let property = docket.property();
-    let variables = property.variables.len();
-    if property.quantifier != Quantifier::Forall || variables == 1 {
-        return None;
-    }
-    let traces_can_end = traces_can_end(docket.scope(), &docket.options);
-    let purpose = Purpose { variables, body_holds: true, traces_can_end, undivided: false };
-    let (plan, automata) = Plan::new(&premise::comparable(&property.body), purpose, layout);
-    let is_cheap = plan.components().all(|component| !matches!(component.method, Method::Fallback(_)));
-    is_cheap.then(|| Engine::new(&docket.name, (plan, automata)))
 }
 
 impl Examiner for TupleExaminer {
@@ -127,8 +137,8 @@ impl Examiner for TupleExaminer {
     fn judge(&mut self, occasion: Occasion, traces: &mut Traces, outbox: &mut Outbox) {
         match occasion {
             Occasion::WindowsClosed(_) => {}
-            Occasion::Batch => self.search(&traces.store, false, outbox),
-            Occasion::Lull | Occasion::Question | Occasion::End => self.search(&traces.store, true, outbox),
+            Occasion::Batch => self.search(traces, false, outbox),
+            Occasion::Lull | Occasion::Question | Occasion::End => self.search(traces, true, outbox),
         }
     }
 
@@ -136,6 +146,16 @@ impl Examiner for TupleExaminer {
         let mut verdict = self.docket.verdict();
         if verdict.verdict == Truth::Unknown {
             verdict.concerns.extend(explanation::undecidable(&self.docket, &self.engine.plan));
+        }
+        if let Some(coverage) = verdict.coverage.as_mut().filter(|_| verdict.kind == Kind::Forall) {
+            match &self.premise {
+                Some(premise) => {
+                    coverage.premise = premise.phrase.clone();
+                    coverage.tested = Some(premise.count());
+                }
+                None if !coverage.compares => coverage.tested = Some(verdict.traces),
+                None => {}
+            }
         }
         vec![verdict]
     }
@@ -145,7 +165,8 @@ impl Examiner for TupleExaminer {
     }
 
     fn save(&self, _: &Traces) -> ExaminerState {
-        self.docket.save()
+        let tested_and_evicted = self.premise.as_ref().map_or(0, |premise| premise.met_and_evicted);
+        ExaminerState::Property(stored::Property { tested_and_evicted, ..self.docket.save() })
     }
 
     fn involves(&self, trace: TraceView<'_>) -> bool {
@@ -153,21 +174,27 @@ impl Examiner for TupleExaminer {
     }
 
     fn restore(&mut self, past: Past<'_>, traces: &Traces, outbox: &mut Outbox) {
-        let involved = if self.docket.restore(&past, traces) { past.involved } else { &[] };
-        self.reread(involved, traces, outbox);
+        if !self.docket.restore(&past, traces) {
+            return self.reread(&[], traces, outbox);
+        }
+        if let (Some(premise), Some(ExaminerState::Property(saved))) = (&mut self.premise, past.saved) {
+            premise.met_and_evicted = saved.tested_and_evicted;
+        }
+        self.reread(past.involved, traces, outbox);
     }
 
     fn free_tables(&mut self) {
         self.engine.reset();
-        self.premise.iter_mut().for_each(Engine::reset);
+        self.premise.iter_mut().for_each(PremiseSearch::free_tables);
     }
 
     fn forget(&mut self, evicted: &[TraceId], involved: &[TraceId], traces: &Traces, outbox: &mut Outbox) {
         self.docket.count_evicted(evicted, traces);
+        self.premise.iter_mut().for_each(|premise| premise.forget(evicted, &traces.store));
         self.reread(involved, traces, outbox);
     }
 
     fn bytes(&self) -> usize {
-        self.engine.bytes() + self.premise.as_ref().map_or(0, Engine::bytes)
+        self.engine.bytes() + self.premise.as_ref().map_or(0, PremiseSearch::bytes)
     }
 }

@@ -174,13 +174,7 @@ impl Explainer<'_> {
     }
 
     pub fn term(&self, term: &TraceTerm) -> String {
-        let variable = &self.property.variables[term.var()];
-        match *term {
-            TraceTerm::Field(_, slot) => format!("{variable}.{}", self.scope.slots[slot].name),
-            TraceTerm::Last(_, slot) => format!("last({variable}.{})", self.scope.slots[slot].name),
-            TraceTerm::Length(_) => format!("length({variable})"),
-            TraceTerm::Identity(_) => variable.clone(),
-        }
+        self.property.spell_term(term, self.scope)
     }
 
     fn terms(&self, terms: &[Term]) -> String {

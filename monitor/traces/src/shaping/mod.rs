@@ -57,7 +57,7 @@ struct ClockState {
 
 impl Shaper {
     pub fn new(program: Arc<Program>, options: &Options) -> Self {
-        let stepper = program.clock.step_every.map(Stepper::new);
+        let stepper = program.clock.step_every.map(|seconds| Stepper::new(seconds, program.clock.time));
         Self {
             leaps: Leaps::new(&program.clock, program.retain),
             program,
@@ -138,6 +138,13 @@ impl Shaper {
                 }
                 None => self.runs.take(&program, &mut record, stream, doubts),
             }
+        }
+        self.take_dropped(doubts);
+    }
+
+    fn take_dropped(&mut self, doubts: &mut Doubts) {
+        if let Some(stepper) = &mut self.stepper {
+            doubts.add(&std::mem::take(&mut stepper.dropped));
         }
     }
 
@@ -274,6 +281,7 @@ impl Shaper {
                 self.move_clock(until, stream);
             }
         }
+        self.take_dropped(doubts);
     }
 
     pub fn finish(&mut self, end_traces: bool, stream: &mut impl Stream, doubts: &mut Doubts) {
@@ -285,6 +293,7 @@ impl Shaper {
             // No other trace gets empty steps up to a record that is wrongly dated.
             self.stepper.iter_mut().for_each(|stepper| stepper.release(i64::MAX, false, stream));
         }
+        self.take_dropped(doubts);
         if end_traces {
             self.runs.end_all(stream);
         }

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use hypermon_audit::{Counted, Screen};
 use hypermon_outcome::Verdict;
 use hypermon_specs::{Batch, ConcernKind, Spec, Value};
 use hypermon_stored::{BatchCounts, Counters, Doubts, Presence};
@@ -61,8 +62,11 @@ impl Preparer {
 
     /// Adds the concerns that come of the input to the verdicts of `spec`, for which this preparer was made.
     pub fn audit(&self, spec: &Spec, counters: &Counters, verdicts: &mut [Verdict]) {
-        let identities: Vec<&str> = self.programs.iter().map(|program| &*program.identity).collect();
-        hypermon_audit::audit(spec, &identities, counters, verdicts);
+        let mut scopes = Vec::new();
+        for program in &self.programs {
+            scopes.push(Counted { identity: &program.identity, screens: &program.screens });
+        }
+        hypermon_audit::audit(spec, &scopes, counters, verdicts);
     }
 
     /// Whether these frames were prepared for this spec.
@@ -115,6 +119,12 @@ impl Preparer {
                     doubt_text_for_number(program, slots, 1, (&batch.source, line), &mut frames.doubts);
                 }
             }
+            for screen in &program.screens {
+                let mut records = frames.values.chunks_exact(width).zip(&batch.lines);
+                _ = records.try_for_each(|(slots, &line)| {
+                    screen.judge(slots, true, (&batch.source, line), &mut frames.doubts)
+                });
+            }
             for &(first, second) in swaps {
                 frames.values.chunks_exact_mut(width).for_each(|slots| slots.swap(first, second));
             }
@@ -130,6 +140,7 @@ impl Preparer {
         frames.records.reserve(count);
         frames.values.reserve(count * program.frame.len());
         let mut scratch = vec![Value::Null; program.slots];
+        let mut screens: Vec<&Screen> = program.screens.iter().collect();
         for (record, &line) in batch.lines.iter().enumerate() {
             let fields = &mut batch.values[record * width..][..width];
             let slots = match (consume, program.slots == width) {
@@ -152,6 +163,9 @@ impl Preparer {
                 .find(|outcome| *outcome != Ok(true));
             let reached = passed + usize::from(outcome.is_none());
             doubt_text_for_number(program, slots, reached, (&batch.source, line), &mut frames.doubts);
+            screens.retain(|screen| {
+                screen.judge(slots, outcome.is_none(), (&batch.source, line), &mut frames.doubts).is_continue()
+            });
             if let Some(dropped) = outcome {
                 if let Err(reason) = dropped {
                     frames.doubts.note(ConcernKind::NoTime, &batch.source, line, &reason);

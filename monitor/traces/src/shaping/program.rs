@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use hypermon_audit::{Screen, screens};
 use hypermon_specs::{Clock, Expr, Line, Memory, Quantifier, ROW, Scope, SlotId, Spec, TimeReader, Value};
 
 use super::identity::{Identities, digest};
@@ -92,6 +93,7 @@ pub(crate) struct Program {
     /// On all slots, before the frame is cut from them.
     pub(super) stateless: Vec<RecordOp>,
     pub(super) numeric: Vec<Numeric>,
+    pub(super) screens: Vec<Screen>,
     /// Per place in the frame, its slot and whether it is redacted.
     pub(super) frame: Vec<(SlotId, bool)>,
     /// Set if the frame is just the slots in another order: the swaps that bring them into it.
@@ -134,6 +136,7 @@ impl Program {
             slots: 0,
             stateless: Vec::new(),
             numeric: Vec::new(),
+            screens: screens(scope),
             frame: Vec::new(),
             swaps: None,
             row: None,

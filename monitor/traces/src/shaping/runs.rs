@@ -21,8 +21,8 @@ pub(super) struct Runs {
     vacant: Vec<u32>,
     /// Under `end after`, when to look again whether a key has gone idle.
     deadlines: Agenda<Key>,
-    /// By the print of its key, the time until which a trace that ended as idle would have gone on.
-    expired: HashMap<Print, f64>,
+    /// By the print of its key, each trace that ended as idle: the key, and until when it would have gone on.
+    expired: HashMap<Print, (Key, f64)>,
     pub next_trace: TraceId,
 }
 
@@ -153,7 +153,7 @@ impl Runs {
             return None;
         }
         if let Some(idle) = program.clock.end_after {
-            if self.expired.remove(&print).is_some_and(|until| record.time < until) {
+            if self.expired.remove(&print).is_some_and(|(_, until)| record.time < until) {
                 let reason = "its trace had ended as idle, so it begins another; `order by time` can wait for it";
                 record.doubt(ConcernKind::OutOfOrder, reason, doubts);
             }
@@ -201,7 +201,7 @@ impl Runs {
             match run.touched + idle {
                 time if time > now => self.deadlines.add(Due { time, ..due }),
                 time => {
-                    self.expired.insert(print, time);
+                    self.expired.insert(print, (due.item, time));
                     self.end(place, true, stream);
                 }
             }
@@ -224,11 +224,21 @@ impl Runs {
     pub fn forget(&mut self, is_evicted: impl Fn(TraceId) -> bool, until: f64) {
         let kept = self.take_all().filter(|(_, run)| !run.trace().map_or(run.touched <= until, &is_evicted));
         kept.for_each(|(print, run)| _ = self.list(print, run));
-        self.expired = self.expired.drain().filter(|&(_, time)| time > until).collect();
+        self.expired = self.expired.drain().filter(|(_, (_, time))| *time > until).collect();
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &Run> {
         self.runs.iter().flatten()
+    }
+
+    pub fn save_expired(&self) -> Vec<(Vec<Value>, f64)> {
+        self.expired.values().map(|(key, until)| (key.to_vec(), *until)).collect()
+    }
+
+    pub fn restore_expired(&mut self, saved: Vec<(Vec<Value>, f64)>) {
+        for (key, until) in saved {
+            self.expired.insert(print_of(&key), (key.into_iter().collect(), until));
+        }
     }
 
     pub fn restore(&mut self, run: Run, end_after: Option<f64>) {

@@ -21,6 +21,7 @@ impl Shaper {
             held,
             cells: self.program.cells.clone(),
             runs: self.runs.iter().map(Run::save).collect(),
+            expired: self.runs.save_expired(),
             next_trace: self.runs.next_trace,
             stepper: self.stepper.as_ref().map(Stepper::save),
         }
@@ -33,12 +34,13 @@ impl Shaper {
         self.leaps.restore(saved.leaps);
         self.runs.next_trace = saved.next_trace;
         let step_columns = Remap::new(&columns[..kept], &self.program.columns[..self.program.kept]);
-        self.stepper = saved.stepper.map(|stepper| Stepper::restore(stepper, &step_columns));
+        self.stepper = saved.stepper.map(|stepper| Stepper::restore(stepper, &step_columns, self.program.clock.time));
         let frame_columns = Remap::new(columns, &self.program.columns);
         for stored::HeldRecord { time, row, source, line, frame } in saved.held {
             let item = HeldRecord { source, line, frame: frame_columns.apply(&frame) };
             self.held.add(Due { time, number: row, item });
         }
+        self.runs.restore_expired(saved.expired);
         let cells = Remap::new(&saved.cells, &self.program.cells);
         for run in saved.runs {
             self.runs.restore(Run::restore(run, &cells), self.program.clock.end_after);

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use hashbrown::{HashMap, HashSet};
-use hypermon_specs::Value;
-use hypermon_stored as stored;
+use hypermon_specs::{ConcernKind, Value};
+use hypermon_stored::{self as stored, Doubts};
 
 use super::identity::Remap;
 use crate::{Step, Stream, TraceId};
@@ -20,6 +20,10 @@ pub(super) struct Stepper {
     ended: Vec<TraceId>,
     /// Per trace, its newest place in `steps`, which the next event most likely replaces.
     newest: HashMap<TraceId, usize>,
+    /// The place of the time among a step's values.
+    time_column: Option<usize>,
+    /// The events that have given way since these were last taken.
+    pub dropped: Doubts,
 }
 
 #[derive(Clone, Debug)]
@@ -31,6 +35,16 @@ struct HeldStep {
     values: Vec<Value>,
 }
 
+impl HeldStep {
+    /// Notes that an event with these values takes its place, unless only their times differ.
+    fn give_way(&self, values: &[Value], time_column: Option<usize>, dropped: &mut Doubts) {
+        let differs = |column: usize| Some(column) != time_column && self.values[column] != values[column];
+        if (0..values.len()).any(differs) {
+            dropped.note(ConcernKind::DroppedInStep, &self.source, self.line, "a later event took its step");
+        }
+    }
+}
+
 /// The number of the epoch-aligned interval that holds `time`.
 pub(crate) fn interval(time: f64, seconds: f64) -> i64 {
     let nearest = (time / seconds).round();
@@ -40,8 +54,8 @@ pub(crate) fn interval(time: f64, seconds: f64) -> i64 {
 }
 
 impl Stepper {
-    pub fn new(seconds: f64) -> Self {
-        Self { seconds, ..Self::default() }
+    pub fn new(seconds: f64, time_column: Option<usize>) -> Self {
+        Self { seconds, time_column, ..Self::default() }
     }
 
     /// Passes on the intervals up to `last`. If it `pads`, running traces get empty steps up to there.
@@ -64,11 +78,13 @@ impl Stepper {
         }
         let mut steps = steps.into_iter().peekable();
         while let Some(step) = steps.next() {
-            if steps.peek().is_none_or(|next| place(next) != place(&step)) {
-                let HeldStep { trace, source, line, time, values } = &step;
-                let interval = Some(place(&step).0.abs_diff(origin));
-                stream.step(&Step { trace: *trace, source, line: *line, interval, time: *time, values, prints: &[] });
+            if let Some(next) = steps.peek().filter(|next| place(next) == place(&step)) {
+                step.give_way(&next.values, self.time_column, &mut self.dropped);
+                continue;
             }
+            let HeldStep { trace, source, line, time, values } = &step;
+            let interval = Some(place(&step).0.abs_diff(origin));
+            stream.step(&Step { trace: *trace, source, line: *line, interval, time: *time, values, prints: &[] });
         }
         self.ended.extract_if(.., |trace| !unfinished.contains(trace)).for_each(|trace| stream.end(trace));
         if pads {
@@ -89,9 +105,9 @@ impl Stepper {
         stored::Stepper { seconds, origin, begun: self.begun.clone(), steps, ended: self.ended.clone() }
     }
 
-    pub fn restore(saved: stored::Stepper, columns: &Remap) -> Self {
+    pub fn restore(saved: stored::Stepper, columns: &Remap, time_column: Option<usize>) -> Self {
         let stored::Stepper { seconds, origin, begun, steps, ended } = saved;
-        let mut stepper = Self { seconds, origin, begun, ended, ..Self::default() };
+        let mut stepper = Self { seconds, origin, begun, ended, time_column, ..Self::default() };
         for stored::HeldStep { trace, source, line, time, values } in steps {
             stepper.newest.insert(trace, stepper.steps.len());
             stepper.steps.push(HeldStep { trace, source, line, time, values: columns.apply(&values) });
@@ -113,6 +129,7 @@ impl Stream for Stepper {
             .filter(|held| interval(held.time, self.seconds) == interval(step.time, self.seconds))
         {
             Some(held) => {
+                held.give_way(step.values, self.time_column, &mut self.dropped);
                 held.values.clone_from_slice(step.values);
                 (held.source, held.line, held.time) = (step.source.clone(), step.line, step.time);
             }

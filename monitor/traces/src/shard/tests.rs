@@ -113,7 +113,12 @@ fn shards_add_up_to_the_single_monitor() {
         let (expected, merged) = (single.monitor.unaudited_verdicts().remove(0), fleet.verdict());
         // Which tuples are shown depends on the order of arrival, and traces in different shards are never comparable.
         let vacuous = merged.vacuous || expected.vacuous;
-        assert_eq!(merged, Verdict { findings: merged.findings, vacuous, ..expected }, "{text}");
+        let mut coverage = expected.coverage.clone();
+        for (single, sharded) in coverage.iter_mut().zip(&merged.coverage) {
+            assert!(sharded.tested <= single.tested, "{text}");
+            single.tested = sharded.tested;
+        }
+        assert_eq!(merged, Verdict { findings: merged.findings, vacuous, coverage, ..expected }, "{text}");
         keyed += usize::from(!fleet.sharding.divisions[0].spread.key().is_empty() && merged.involved > 0);
     }
     assert!(keyed > 40, "only {keyed} cases put a key to the test");

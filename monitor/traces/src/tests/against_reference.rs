@@ -10,6 +10,7 @@ use super::generate::{Generator, VARIABLES};
 use super::reference::{Body, Trace, tuples};
 use super::{Record, Session, field};
 use crate::Options;
+use crate::plan::premise::Premise;
 
 fn generators(cases: u64) -> impl Iterator<Item = Generator> {
     let factor = std::env::var("HYPERMON_SEEDS").map_or(1, |factor| factor.parse().unwrap());
@@ -99,6 +100,15 @@ fn compare(generator: &mut Generator, text: &str, options: Options, log: &Log, f
     let newcomers = session.findings.iter().flat_map(|finding| &finding.witness).filter(|trace| trace.new);
     assert_eq!(newcomers.map(|trace| number(trace) - first_key).collect::<BTreeSet<_>>(), expected, "{}", context());
     assert_eq!((verdict.involved, verdict.traces), (expected.len() as u64, traces.len() as u64), "{}", context());
+    // Under `step every` the premise reads the time, which the reference's traces lack.
+    if let (Some(tested), None) =
+        (verdict.coverage.and_then(|coverage| coverage.tested), spec.scopes[0].clock.step_every)
+    {
+        let premise = Body::new(&Premise::of(&spec.scopes[0], property).body());
+        let meets = |tuple: &Vec<usize>| premise.judge(&traces, tuple) == Some(true);
+        let met: HashSet<usize> = tuples(traces.len(), property.variables.len()).filter(meets).flatten().collect();
+        assert_eq!(tested, met.len() as u64, "the traces that met the premise: {}", context());
+    }
     for finding in &session.findings {
         let tuple: Vec<usize> = finding.witness.iter().map(|trace| number(trace) - first_key).collect();
         let is_witness = if counting { tuple[1..].iter().all(|&q| decides(&[tuple[0], q])) } else { decides(&tuple) };

@@ -62,6 +62,7 @@ fn records_find_their_traces_whatever_their_keys() {
                 session.reload(&text);
             }
         }
+        session.monitor.settle();
         let outline = |(_, trace): (u32, hypermon_stored::Trace)| {
             (trace.key, trace.steps.into_iter().flat_map(|step| step.values).collect())
         };

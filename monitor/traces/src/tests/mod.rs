@@ -81,6 +81,9 @@ impl Session {
     }
 
     fn reload(&mut self, text: &str) -> &mut Self {
+        if self.monitor.options.judging == crate::Judging::InBulk {
+            self.verdict();
+        }
         self.monitor = self.monitor.under(spec(text));
         self
     }

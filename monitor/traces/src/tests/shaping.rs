@@ -52,7 +52,7 @@ fn the_clock_is_event_time() {
     let cases = [
         ("end after 10s", "t=a at=0 x=1; t=b at=5 x=2; t=a at=9 x=3; t=a at=19 x=4", "1,3. 2. 4"),
         ("end after 10s", "t=a at=50 x=1; t=b at=0 x=2; t=b at=5 x=3; t=b at=20 x=4", "1 2,3. 4."),
-        ("step every 10s", "t=a at=15 x=1; t=a at=19 x=2; t=b at=30 x=3; t=a at=41 x=4", "2,_,_,4 _,_,3,_"),
+        ("step every 10s", "t=a at=15 x=2; t=a at=19 x=2; t=b at=30 x=3; t=a at=41 x=4", "2,_,_,4 _,_,3,_"),
         ("step every 100ms", "t=a at=0.2 x=1; t=a at=0.3 x=2", "1,2"),
         ("step every 10s\nend after 30s", "t=a at=0 x=1; t=b at=10 x=2; t=b at=30 x=3", "1. _,2,_,3"),
         ("order by time within 5s", "t=a at=4 x=2; t=a at=1 x=1; t=a at=9 x=4; t=a at=4 x=3", "1,2,3,4"),
@@ -89,6 +89,7 @@ fn what_cannot_be_taken_is_counted() {
             ConcernKind::NotANumber,
             1,
         ),
+        ("time at\ntrace by t\nstep every 10s", "t=a at=15 x=1; t=a at=19 x=2", "2", ConcernKind::DroppedInStep, 1),
         ("time at\ntrace by t\nstep every 10s", late, "1,2", ConcernKind::Late, 1),
         ("time at\norder by time within 5s\ntrace by t", late, "1,2 3", ConcernKind::OutOfOrder, 1),
     ];

@@ -1,14 +1,14 @@
 //! Mistakes that show in the text of an STV file.
 
 use hashbrown::HashSet;
-use hypermon_specs::ConcernKind;
 use hypermon_specs::{Comparison, Span, nearest};
+use hypermon_specs::{ConcernKind, is_slip};
 
 use super::automaton::Events;
 use super::syntax::{File, Module, Transition};
 use super::term::{Kind, Symbol, Term, UNDEFINED};
 use crate::model::flaws::{MOST_FLAWS, mistake_at, spread};
-use crate::spelling::{is_slip, listed};
+use crate::spelling::listed;
 use crate::{Mistake, Rows, StateSet};
 
 /// The most dead ends of one agent that are compared with its other locations.

@@ -1,0 +1,8 @@
+//! Measures how far a property has been put to the test, for as long as no finding has decided it.
+
+mod phrase;
+mod premise;
+mod readings;
+
+pub(super) use premise::PremiseSearch;
+pub(super) use readings::Readings;

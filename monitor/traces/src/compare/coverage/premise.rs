@@ -1,0 +1,118 @@
+//! Counts the traces that have met a `forall` property's premise.
+
+use hashbrown::HashSet;
+use hypermon_specs::{Formula, Property, Scope};
+use hypermon_stored::TraceId;
+
+use super::phrase::phrase;
+use crate::engine::Engine;
+use crate::plan::premise::Premise;
+use crate::plan::{Method, Plan, Purpose};
+use crate::store::{Change, Layout, Store, TraceSet};
+
+/// Most traces that ever meet a premise do so at their first step, and a search of first steps costs little.
+/// So later steps are searched only once some trace is left without.
+pub(crate) struct PremiseSearch {
+    /// `None` if any trace will do.
+    pub phrase: Option<String>,
+    at_start: Option<Engine>,
+    at_any_step: Option<Engine>,
+    searches_any_step: bool,
+    /// The retained traces that it has read.
+    read: u64,
+    met: TraceSet,
+    met_ids: Vec<TraceId>,
+    pub met_and_evicted: u64,
+}
+
+impl PremiseSearch {
+    /// There is none if it could tell nothing, or would have to compare all pairs.
+    pub fn new(scope: &Scope, property: &Property, traces_can_end: bool, layout: &mut Layout) -> Option<Self> {
+        let premise = Premise::of(scope, property);
+        let variables = property.variables.len();
+        if variables == 1 && premise.is_trivial() {
+            return None;
+        }
+        let mut engine = |body: &Formula| {
+            let purpose = Purpose { variables, body_holds: true, traces_can_end, undivided: false };
+            let (plan, automata) = Plan::new(body, purpose, layout);
+            let is_cheap = plan.components().all(|component| !matches!(component.method, Method::Fallback(_)));
+            is_cheap.then(|| Engine::new(&property.name, (plan, automata)))
+        };
+        let at_start = premise.body_at_start().and_then(|body| engine(&body));
+        let at_any_step = if premise.formula().reads_later_steps() { Some(engine(&premise.body())?) } else { None };
+        (at_start.is_some() || at_any_step.is_some()).then(|| Self {
+            phrase: (!premise.is_trivial()).then(|| phrase(premise.formula(), scope, property)),
+            searches_any_step: at_start.is_none(),
+            at_start,
+            at_any_step,
+            read: 0,
+            met: TraceSet::default(),
+            met_ids: Vec::new(),
+            met_and_evicted: 0,
+        })
+    }
+
+    pub fn count(&self) -> u64 {
+        self.met_and_evicted + self.met_ids.len() as u64
+    }
+
+    /// Says whether it can go on, which it cannot once an automaton has outgrown its budget.
+    pub fn read(&mut self, store: &Store, changes: &[Change]) -> bool {
+        let beginnings: Vec<Change> = changes.iter().copied().filter(|change| change.from == 0).collect();
+        self.read += beginnings.len() as u64;
+        let changes = if self.searches_any_step { changes } else { &beginnings };
+        self.engine().is_none_or(|engine| engine.advance(store, changes).is_ok())
+    }
+
+    fn engine(&mut self) -> Option<&mut Engine> {
+        if self.searches_any_step { self.at_any_step.as_mut() } else { self.at_start.as_mut() }
+    }
+
+    /// Counts what has been found, and with `sweeps` all that can be.
+    pub fn collect(&mut self, store: &Store, sweeps: bool) {
+        let Some(engine) = self.engine() else { return };
+        if sweeps {
+            engine.sweep_joins(store);
+        }
+        for decision in std::mem::take(&mut engine.decisions) {
+            for trace in decision.traces {
+                if self.met.insert(trace) {
+                    self.met_ids.push(store.trace(trace).id);
+                }
+            }
+        }
+    }
+
+    /// Turns to later steps if they could add to the count. It must then read the retained traces again.
+    pub fn widen(&mut self) -> bool {
+        if self.searches_any_step || self.at_any_step.is_none() || self.met_ids.len() as u64 >= self.read {
+            return false;
+        }
+        self.searches_any_step = true;
+        self.at_start = None;
+        self.read = 0;
+        true
+    }
+
+    pub fn free_tables(&mut self) {
+        self.at_start.iter_mut().chain(&mut self.at_any_step).for_each(Engine::reset);
+        self.read = 0;
+    }
+
+    /// After an eviction, which has given the retained traces other places.
+    pub fn forget(&mut self, evicted: &[TraceId], store: &Store) {
+        let evicted: HashSet<TraceId> = evicted.iter().copied().collect();
+        let count = self.count();
+        self.met_ids.retain(|id| !evicted.contains(id));
+        self.met_and_evicted = count - self.met_ids.len() as u64;
+        self.met = TraceSet::default();
+        for index in self.met_ids.iter().filter_map(|&id| store.find(id)) {
+            self.met.insert(index);
+        }
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.at_start.iter().chain(&self.at_any_step).map(Engine::bytes).sum::<usize>() + size_of_val(&self.met_ids[..])
+    }
+}
