@@ -11,8 +11,8 @@ use anyhow::{Result, anyhow};
 use hypermon_specs::{Diagnostic, ModelSpec};
 use hypermon_stored::SentModel;
 use hypermon_strategy::{Error, Model, read_model};
-use sha2::{Digest, Sha256};
 
+use super::digest::digest;
 use super::formula::{advice, options, validate};
 
 const LOOK_EVERY: Duration = Duration::from_millis(200);
@@ -53,10 +53,6 @@ impl Unread {
 
 fn stamp(path: &Path) -> Option<(SystemTime, u64)> {
     fs::metadata(path).and_then(|file| Ok((file.modified()?, file.len()))).ok()
-}
-
-pub(super) fn digest(bytes: &[u8], length: usize) -> String {
-    Sha256::digest(bytes).iter().take(length).map(|byte| format!("{byte:02x}")).collect()
 }
 
 fn parse(spec: &ModelSpec, name: &str, bytes: &[u8]) -> Result<Arc<Model>, Unread> {

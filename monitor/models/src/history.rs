@@ -7,7 +7,7 @@ use hypermon_outcome::words;
 use hypermon_specs::{Learning, Value};
 use hypermon_strategy::StateId;
 
-use super::file::digest;
+use super::digest::digest;
 
 /// The start of a longer history gives way to its digest, so that a state's size is bounded.
 const LONGEST: usize = 160;

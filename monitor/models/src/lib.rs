@@ -2,6 +2,7 @@
 
 mod checker;
 mod conformance;
+mod digest;
 mod explain;
 mod file;
 mod formula;

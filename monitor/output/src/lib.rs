@@ -3,6 +3,7 @@
 pub mod grid;
 pub mod json;
 mod model;
+mod style;
 pub mod text;
 mod witness;
 pub mod words;

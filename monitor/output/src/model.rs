@@ -2,11 +2,11 @@
 
 use std::io;
 
+use hypermon_outcome::words::{self, counted};
 use hypermon_outcome::{Exposed, Finding, Grade, ModelState, ModelVerdict, ModelWitness, Origin, Verdict};
 
 use super::grid::{Cell, Grid, Tone};
-use super::text::Style;
-use super::words::{self, counted};
+use super::style::Style;
 
 /// The steps of a strategy that are cited besides those of its run.
 const MOST_OTHER_STEPS: usize = 8;

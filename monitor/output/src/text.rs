@@ -7,19 +7,13 @@ use std::sync::Arc;
 use hypermon_outcome::{Finding, Grade, Kind, Verdict};
 
 use super::grid::{Tone, cut};
+pub use super::style::Style;
 use super::{Printer, Run, Tally, model, witness, words};
 
 /// The `report by` groups listed under a verdict.
 const MOST_GROUPS: usize = 10;
 /// Lines under a verdict start below the property's name.
 const INDENT: &str = "      ";
-
-#[derive(Clone, Copy, Debug)]
-pub struct Style {
-    pub colour: bool,
-    /// The columns to stay within.
-    pub width: usize,
-}
 
 /// Writes the finding and an empty line.
 pub fn finding(out: &mut impl io::Write, finding: &Finding, style: Style) -> io::Result<()> {

@@ -6,7 +6,7 @@ use std::io;
 use hypermon_outcome::{Finding, WitnessStep, WitnessTrace};
 
 use super::grid::{Cell, Grid, Tone, cut};
-use super::text::Style;
+use super::style::Style;
 use super::words;
 
 /// Past this many fields, those that are equal at a step are only counted.

@@ -13,18 +13,18 @@ use hypermon_traces::{Prepared, Preparer};
 use super::pool::Pool;
 
 /// A decoded chunk.
-pub(super) struct Piece {
+pub(super) struct Decoded {
     pub bytes_on_disk: u64,
     pub prepared: Prepared,
 }
 
 /// `None` at the end, which a failed thread cannot be taken for.
-type Outcome = Option<Result<Piece, Error>>;
+type Outcome = Option<Result<Decoded, Error>>;
 
 pub(super) struct Feed {
     cutter: Arc<Mutex<Cutter>>,
     preparer: Preparer,
-    /// One for each piece that has been asked for, in order.
+    /// One for each decoded that has been asked for, in order.
     promises: VecDeque<Receiver<Outcome>>,
     to_keep: Sender<Sender<Outcome>>,
     spent: Vec<Prepared>,
@@ -49,7 +49,7 @@ impl Cutter {
 }
 
 impl Feed {
-    /// The source is not opened until a piece is asked for.
+    /// The source is not opened until a decoded is asked for.
     pub fn new(source: Source, request: Request, preparer: Preparer) -> Self {
         let (to_keep, unkept) = unbounded();
         let cutter = Arc::new(Mutex::new(Cutter { source, request, reader: None, unkept }));
@@ -61,13 +61,13 @@ impl Feed {
         self.spent.push(prepared);
     }
 
-    /// Has up to this many pieces on their way, and more than half. Asking for several at once wakes threads less
+    /// Has up to this many chunks on their way, and more than half. Asking for several at once wakes threads less
     /// often.
-    pub fn read_ahead(&mut self, pieces: usize, pool: &Pool) {
-        if self.promises.len() > pieces / 2 {
+    pub fn read_ahead(&mut self, chunks: usize, pool: &Pool) {
+        if self.promises.len() > chunks / 2 {
             return;
         }
-        while self.promises.len() < pieces {
+        while self.promises.len() < chunks {
             let (keep, promise) = bounded(1);
             self.promises.push_back(promise);
             _ = self.to_keep.send(keep);
@@ -80,16 +80,16 @@ impl Feed {
         }
     }
 
-    /// The next piece, if it comes in time.
-    pub fn poll(&mut self, pool: &Pool, patience: Duration) -> Result<Poll<Option<Piece>>> {
+    /// The next decoded, if it comes in time.
+    pub fn poll(&mut self, pool: &Pool, patience: Duration) -> Result<Poll<Option<Decoded>>> {
         self.read_ahead(1, pool);
-        let piece = match pool.wait(&self.promises[0], patience) {
+        let decoded = match pool.wait(&self.promises[0], patience) {
             Ok(outcome) => outcome.transpose()?,
             Err(RecvTimeoutError::Timeout) => return Ok(Poll::Pending),
             Err(RecvTimeoutError::Disconnected) => bail!("a reading thread failed"),
         };
         self.promises.pop_front();
-        Ok(Poll::Ready(piece))
+        Ok(Poll::Ready(decoded))
     }
 }
 
@@ -98,6 +98,6 @@ fn keep_one(cutter: &Mutex<Cutter>, preparer: &Preparer) -> Option<()> {
     let (keep, chunk) =
         cutter.lock().ok().and_then(|mut cutter| Some((cutter.unkept.try_recv().ok()?, cutter.next())))?;
     let decode =
-        |chunk: Chunk| Piece { bytes_on_disk: chunk.bytes_on_disk(), prepared: preparer.prepare(chunk.decode()) };
+        |chunk: Chunk| Decoded { bytes_on_disk: chunk.bytes_on_disk(), prepared: preparer.prepare(chunk.decode()) };
     keep.send(chunk.map(|chunk| chunk.map(decode)).transpose()).ok()
 }

@@ -1,4 +1,4 @@
-//! Takes the pieces of the sources in their order, and gives them to the monitor.
+//! Takes the chunks of the sources in their order, and gives them to the monitor.
 
 use std::task::Poll;
 use std::time::{Duration, Instant};
@@ -9,7 +9,7 @@ use hypermon_core::Monitor;
 use hypermon_outcome::Finding;
 use hypermon_traces::Prepared;
 
-use super::feed::{Feed, Piece};
+use super::feed::{Decoded, Feed};
 use super::pool::Pool;
 
 /// How often the verdicts are brought up to date while a pipe leaves the monitor all but idle.
@@ -86,33 +86,33 @@ impl<'a> Run<'a> {
         }
     }
 
-    /// A source's next records, which the monitor must be given. `ahead` more pieces are read meanwhile.
+    /// A source's next records, which the monitor must be given. `ahead` more chunks are read meanwhile.
     pub fn take(&mut self, place: usize, ahead: usize) -> Result<Option<Prepared>> {
-        let Some(piece) = self.next_piece(place)? else {
+        let Some(decoded) = self.next_piece(place)? else {
             self.feeds[place] = None;
             return Ok(None);
         };
         let (feed, pool) = self.feed(place);
         feed.read_ahead(ahead, pool);
-        self.has_records[place] |= piece.prepared.records() > 0;
-        (self.listener.progress)(piece.bytes_on_disk);
-        Ok(Some(piece.prepared))
+        self.has_records[place] |= decoded.prepared.records() > 0;
+        (self.listener.progress)(decoded.bytes_on_disk);
+        Ok(Some(decoded.prepared))
     }
 
     /// The time of a file's first record. The file is closed again.
     pub fn first_time(&mut self, place: usize) -> Result<Option<f64>> {
-        let piece = self.next_piece(place)?;
+        let decoded = self.next_piece(place)?;
         self.feeds[place] = None;
-        Ok(piece.and_then(|piece| self.monitor.first_time(&piece.prepared)))
+        Ok(decoded.and_then(|decoded| self.monitor.first_time(&decoded.prepared)))
     }
 
-    fn next_piece(&mut self, place: usize) -> Result<Option<Piece>> {
+    fn next_piece(&mut self, place: usize) -> Result<Option<Decoded>> {
         loop {
             let ((feed, pool), asked) = (self.feed(place), Instant::now());
             let polled = feed.poll(pool, PATIENCE)?;
             self.settle_if_idle(asked.elapsed())?;
-            if let Poll::Ready(piece) = polled {
-                return Ok(piece);
+            if let Poll::Ready(decoded) = polled {
+                return Ok(decoded);
             }
         }
     }

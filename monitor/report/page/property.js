@@ -1,6 +1,7 @@
 // All that the page shows of one property.
 
 import { groupChart, partnerHistogram, timeline } from "./charts.js";
+import { coverageCard } from "./coverage.js";
 import { fill, html } from "./dom.js";
 import { entryOf, FindingList } from "./list.js";
 import { caveats, number, standing, visible } from "./words.js";
@@ -79,6 +80,7 @@ export class PropertyView {
         list.narrow();
         this.drawCharts();
       }),
+      verdict && coverageCard(verdict),
       verdict?.partner_counts && partnerHistogram(verdict.partner_counts, property),
       verdict?.groups && groupChart(verdict.groups, property, (text) => list.search(text)),
     );

@@ -50,6 +50,11 @@ interface Verdict {
   label: string;
   summary?: string;
   remarks: string[];
+  tested?: string;
+  coverage?: {
+    conditions: { condition: string; held: boolean; failed: boolean }[];
+    values: { value: string; filled: boolean; null_in?: number }[];
+  };
   concerns?: { kind: string; message: string }[];
   findings?: number;
   accepted?: number;

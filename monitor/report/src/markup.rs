@@ -21,6 +21,7 @@ const MODULES: &[&str] = &[
     include_str!("../page/graph.js"),
     include_str!("../page/evidence.js"),
     include_str!("../page/list.js"),
+    include_str!("../page/coverage.js"),
     include_str!("../page/property.js"),
     include_str!("../page/sources.js"),
     include_str!("../page/main.js"),

@@ -7,10 +7,10 @@ use hypermon_adapters::tail::Checkpoint;
 use hypermon_outcome::Verdict;
 use hypermon_stored::Counters;
 use hypermon_traces::Prepared;
-use serde::{Deserialize, Serialize};
 use tokio::sync::{OwnedSemaphorePermit, oneshot, watch};
 
 use super::feed::Feed;
+pub use super::key::Key;
 use super::reading::Reading;
 use crate::health::Health;
 use crate::meters::Meters;
@@ -44,13 +44,6 @@ pub struct Submission {
     pub behind: Vec<Arc<str>>,
     /// Its share of a queue, which is free again once it has been taken.
     pub room: Option<OwnedSemaphorePermit>,
-}
-
-/// Hashes of an idempotency key and of what was sent with it.
-#[derive(Clone, Copy, Serialize, Deserialize)]
-pub struct Key {
-    pub name: [u8; 16],
-    pub content: [u8; 8],
 }
 
 pub enum Outcome {

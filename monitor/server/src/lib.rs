@@ -5,6 +5,7 @@ pub mod feed;
 pub mod handle;
 pub mod health;
 pub mod http;
+mod key;
 pub mod meters;
 pub mod reading;
 pub mod signals;

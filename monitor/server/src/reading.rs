@@ -8,7 +8,7 @@ use hypermon_adapters::{Request, Source};
 use hypermon_specs::{Diagnostic, Format, Input, Quantifier, Spec};
 use hypermon_traces::{Prepared, Preparer};
 
-use super::handle::Key;
+use super::key::Key;
 
 pub struct Reading {
     pub title: String,

@@ -4,10 +4,11 @@ use std::sync::Arc;
 
 use hashbrown::{HashMap, HashSet};
 use hypermon_outcome::words::counted;
-use hypermon_outcome::{Finding, ModelState, Truth};
-use hypermon_specs::{ModelProperty, ModelSource, ModelSpec, Value};
+use hypermon_outcome::{Finding, Truth};
+use hypermon_specs::{ModelProperty, ModelSource};
 use hypermon_strategy::{Checked, Error, Mistake, Model, Question, StateId, StateSet, check, forgetting, review};
 
+use super::open::{Open, identity};
 use super::scene::Scene;
 use crate::formula::{advice, options};
 
@@ -29,23 +30,6 @@ pub(crate) struct Ruling {
     pub mistakes: Vec<Mistake>,
     /// The violating states of a given model, in order.
     pub violating: Option<(Arc<Model>, Arc<[StateId]>)>,
-}
-
-/// A finding that has been raised and not cleared.
-pub(crate) struct Open {
-    pub state: ModelState,
-    pub snapshot: u64,
-}
-
-impl Open {
-    pub fn identity(&self, spec: &ModelSpec) -> (&str, &[(String, Value)]) {
-        identity(spec, &self.state)
-    }
-}
-
-/// What makes a state the same one in another model. A learned state's name is only its number.
-fn identity<'a>(spec: &ModelSpec, state: &'a ModelState) -> (&'a str, &'a [(String, Value)]) {
-    (if matches!(spec.source, ModelSource::Learned(_)) { "" } else { &state.name }, &state.values)
 }
 
 pub(super) struct Ledger {

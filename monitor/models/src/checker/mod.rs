@@ -2,6 +2,7 @@
 
 mod learned;
 mod ledger;
+mod open;
 mod scene;
 
 use std::sync::Arc;
@@ -14,7 +15,8 @@ use hypermon_strategy::Model;
 use super::snapshot::{Content, Growth, Snapshot};
 pub(super) use learned::Learned;
 use ledger::Ledger;
-pub(super) use ledger::{Open, Ruling};
+pub(super) use ledger::Ruling;
+pub(super) use open::Open;
 use scene::Scene;
 
 pub(super) struct Checker {

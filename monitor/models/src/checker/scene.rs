@@ -8,7 +8,7 @@ use hypermon_specs::ModelSpec;
 use hypermon_strategy::{Checked, Drawing, Model, StateId};
 
 use super::{Learned, Open, origin};
-use crate::file::digest;
+use crate::digest::digest;
 use crate::snapshot::{Sighting, Visit, Whereabouts, witness};
 
 const DRAWN_STATES: usize = 24;

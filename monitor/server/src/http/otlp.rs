@@ -12,10 +12,10 @@ use prost::{DecodeError, Message};
 use serde_json::{Value, json};
 
 use super::ingest::{self, Receipt};
+use super::refusal::PROTOBUF;
 use super::{Context, Json, Refusal, Shared};
 use crate::reading::Reading;
 
-pub(super) const PROTOBUF: &str = "application/x-protobuf";
 /// The JSON form is many times larger, so it is made for this many records at a time.
 const RECORDS_AT_ONCE: usize = 512;
 

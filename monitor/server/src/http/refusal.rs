@@ -10,6 +10,8 @@ use tokio::task::JoinError;
 
 use super::Json;
 
+pub(super) const PROTOBUF: &str = "application/x-protobuf";
+
 #[derive(Clone)]
 pub(super) struct Refusal {
     pub status: StatusCode,
@@ -33,7 +35,7 @@ impl Refusal {
 
     pub fn in_protobuf(self) -> Response {
         let body = RpcStatus { message: self.message.clone() }.encode_to_vec();
-        self.with(([(header::CONTENT_TYPE, super::otlp::PROTOBUF)], body))
+        self.with(([(header::CONTENT_TYPE, PROTOBUF)], body))
     }
 
     fn with(&self, body: impl IntoResponse) -> Response {

@@ -4,8 +4,6 @@ use std::sync::Arc;
 
 use hypermon_specs::{Comparison, Expr, Formula, Function, Scope, SlotId};
 
-use super::program::RecordOp;
-
 pub(super) struct Numeric {
     pub slot: SlotId,
     pub name: Arc<str>,
@@ -13,10 +11,11 @@ pub(super) struct Numeric {
     pub after: usize,
 }
 
-pub(super) fn find(scope: &Scope, stateless: &[RecordOp]) -> Vec<Numeric> {
+/// `stateless` has the expression of each stateless line that has one.
+pub(super) fn find(scope: &Scope, stateless: &[Option<&Expr<SlotId>>]) -> Vec<Numeric> {
     let mut uses: Vec<(SlotId, usize)> = Vec::new();
-    for (after, op) in stateless.iter().enumerate() {
-        if let RecordOp::Let(_, expr) | RecordOp::Where(expr) = op {
+    for (after, expr) in stateless.iter().enumerate() {
+        if let Some(expr) = expr {
             in_expression(expr, &mut |&slot| uses.push((slot, after)));
         }
     }

@@ -66,6 +66,13 @@ impl RecordOp {
         }
     }
 
+    fn expression(&self) -> Option<&Expr<usize>> {
+        match self {
+            Self::Let(_, expr) | Self::Where(expr) => Some(expr),
+            Self::Time(..) => None,
+        }
+    }
+
     /// Whether the record goes on. An error says why its time cannot be read.
     #[inline]
     pub fn apply(&self, values: &mut [Value]) -> Result<bool, String> {
@@ -159,7 +166,8 @@ impl Program {
         scope.lines.iter().for_each(|line| compiler.add(line));
         let Compiler { program, identities, stages, .. } = compiler;
         let columns = program.frame.iter().map(|&(slot, _)| identities.slots[slot].clone()).collect();
-        let (numeric, swaps) = (numeric::find(scope, &program.stateless), program.swaps(stages.len()));
+        let numeric = numeric::find(scope, &program.stateless.iter().map(RecordOp::expression).collect::<Vec<_>>());
+        let swaps = program.swaps(stages.len());
         Self { columns, slots: stages.len(), numeric, swaps, ..program }
     }
 
