@@ -24,7 +24,7 @@ type Outcome = Option<Result<Decoded, Error>>;
 pub(super) struct Feed {
     cutter: Arc<Mutex<Cutter>>,
     preparer: Preparer,
-    /// One for each decoded that has been asked for, in order.
+    /// One for each chunk that has been asked for, in order.
     promises: VecDeque<Receiver<Outcome>>,
     to_keep: Sender<Sender<Outcome>>,
     spent: Vec<Prepared>,
@@ -49,7 +49,7 @@ impl Cutter {
 }
 
 impl Feed {
-    /// The source is not opened until a decoded is asked for.
+    /// The source is not opened until a chunk is asked for.
     pub fn new(source: Source, request: Request, preparer: Preparer) -> Self {
         let (to_keep, unkept) = unbounded();
         let cutter = Arc::new(Mutex::new(Cutter { source, request, reader: None, unkept }));
@@ -80,7 +80,7 @@ impl Feed {
         }
     }
 
-    /// The next decoded, if it comes in time.
+    /// The next chunk, if it comes in time.
     pub fn poll(&mut self, pool: &Pool, patience: Duration) -> Result<Poll<Option<Decoded>>> {
         self.read_ahead(1, pool);
         let decoded = match pool.wait(&self.promises[0], patience) {

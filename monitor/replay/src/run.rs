@@ -88,7 +88,7 @@ impl<'a> Run<'a> {
 
     /// A source's next records, which the monitor must be given. `ahead` more chunks are read meanwhile.
     pub fn take(&mut self, place: usize, ahead: usize) -> Result<Option<Prepared>> {
-        let Some(decoded) = self.next_piece(place)? else {
+        let Some(decoded) = self.next_chunk(place)? else {
             self.feeds[place] = None;
             return Ok(None);
         };
@@ -101,12 +101,12 @@ impl<'a> Run<'a> {
 
     /// The time of a file's first record. The file is closed again.
     pub fn first_time(&mut self, place: usize) -> Result<Option<f64>> {
-        let decoded = self.next_piece(place)?;
+        let decoded = self.next_chunk(place)?;
         self.feeds[place] = None;
         Ok(decoded.and_then(|decoded| self.monitor.first_time(&decoded.prepared)))
     }
 
-    fn next_piece(&mut self, place: usize) -> Result<Option<Decoded>> {
+    fn next_chunk(&mut self, place: usize) -> Result<Option<Decoded>> {
         loop {
             let ((feed, pool), asked) = (self.feed(place), Instant::now());
             let polled = feed.poll(pool, PATIENCE)?;
