@@ -65,6 +65,8 @@ concern_kinds! {
     NullIdentifiers = "null_identifiers",
     /// It reads each trace's first event alone, and later ones differ.
     UnreadEvents = "unread_events",
+    /// It measures between traces step by step, and their steps are not those of the clock.
+    UnalignedSteps = "unaligned_steps",
 
     // Mistakes in a model, or in what is asked of it. A near miss and a false premise can be those of any property.
     /// A value or a location that the model does not have.

@@ -5,6 +5,7 @@
 mod coverage;
 mod doubts;
 mod fields;
+mod questions;
 mod refusal;
 mod screens;
 mod warnings;
@@ -55,6 +56,7 @@ pub fn audit(spec: &Spec, scopes: &[Counted<'_>], counters: &Counters, verdicts:
                 verdict.concerns = vec![no_events(spec, &subject, counters)];
             } else {
                 verdict.concerns.extend(coverage::concerns(scope, verdict, counters));
+                verdict.concerns.extend(questions::concerns(scope, verdict));
             }
             verdict.concerns.extend(fields::concerns(spec, &subject, counters, &verdict.property));
             verdict.concerns.extend(doubts::concerns(scope, &subject, doubts));

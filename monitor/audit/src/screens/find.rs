@@ -75,6 +75,14 @@ impl Finder<'_> {
                 self.add_literal(&sides[0], &sides[1]);
                 self.add_literal(&sides[1], &sides[0]);
             }
+            Expr::Compare(_, sides) => {
+                if let [subject, Expr::Constant(text @ Value::Text(_))]
+                | [Expr::Constant(text @ Value::Text(_)), subject] = &**sides
+                    && let Some(subject) = self.of_one_record(subject)
+                {
+                    self.add(Test::Order { subject, text: text.clone() });
+                }
+            }
             Expr::In(needle, list) => list.iter().for_each(|item| self.add_literal(needle, item)),
             Expr::Call(Function::Distance | Function::Geohash, arguments) => {
                 for place in arguments.chunks_exact(2) {
@@ -128,6 +136,7 @@ impl Finder<'_> {
         let spell = |expr: &Expr<SlotId>| expr.spell(&|&slot| slots[slot].name.clone());
         let (exprs, claim) = match &test {
             Test::Literal { subject, literal, .. } => (vec![subject.clone()], literal.literal()),
+            Test::Order { subject, .. } => (vec![subject.clone()], "text".into()),
             Test::Place(place) => (place.to_vec(), "a place".into()),
             Test::Condition(slot) => (vec![Expr::Leaf(*slot)], "a condition".into()),
             Test::Time(slot) => (vec![Expr::Leaf(*slot)], "in seconds".into()),

@@ -38,6 +38,11 @@ impl Screen {
                     doubts.suspect(&self.topic, raised(&value));
                 }
             }
+            Test::Order { subject, .. } => match evaluate(subject, slots) {
+                Value::Text(_) => return self.clear(doubts),
+                value if value.as_f64().is_some() => doubts.suspect(&self.topic, raised(&value)),
+                _ => {}
+            },
             Test::Time(slot) => match slots[*slot].as_f64() {
                 Some(time) if DAY_NUMBERS.contains(&time) => doubts.suspect(&self.topic, raised(&slots[*slot])),
                 Some(_) => return self.clear(doubts),

@@ -31,6 +31,8 @@ pub struct Screen {
 enum Test {
     /// The subject is compared with a literal, which a value should equal if one nearly does.
     Literal { subject: Expr<SlotId>, literal: Value, other_literals: Vec<Value> },
+    /// The subject is ordered against a text, so it should be text too.
+    Order { subject: Expr<SlotId>, text: Value },
     /// A latitude and a longitude.
     Place([Expr<SlotId>; 2]),
     /// The slot is read as a condition.
@@ -62,6 +64,11 @@ pub(crate) fn concerns(screens: &[Screen], subject: &Subject, property: &str, do
                 ConcernKind::NearMiss,
                 format!("`{}` is never {}, but it is {}", screen.spelled, literal.literal(), example.reason),
                 "spell the value as the input does",
+            ),
+            Test::Order { text, .. } => Concern::new(
+                ConcernKind::TypeMismatch,
+                format!("`{}` is a number, and so neither above nor below the text {}", screen.spelled, text.literal()),
+                "compare it with a number, or for a time compare `date($time, ZONE)` with the text",
             ),
             _ => Concern::new(
                 ConcernKind::DayNumbers,
