@@ -104,7 +104,7 @@ fn three_workers_match_one_process_through_every_failure() {
     paused.process.says("another worker has taken it over");
     twins.agree(&paused);
 
-    // A request made during the outage waits for the broker.
+    // A request made during the outage is refused, and repeated.
     twins.feed(&ingest);
     site.broker.kill();
     std::thread::scope(|threads| {

@@ -7,7 +7,9 @@ mod corpus;
 mod costs;
 mod failures;
 mod modes;
+mod inputs;
 mod support;
+mod troubles;
 
 use futures_util::StreamExt;
 use serde_json::{Value, json};

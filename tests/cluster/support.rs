@@ -65,6 +65,7 @@ impl Drop for Process {
 pub struct Site {
     pub broker: Process,
     port: String,
+    flags: Vec<String>,
     pub folder: TempDir,
 }
 
@@ -76,7 +77,7 @@ fn spawn(folder: &TempDir, command: &mut Command) -> Process {
     Process { child: child.unwrap_or_else(|error| panic!("cannot start {command:?}, see .ci/cluster: {error}")), log }
 }
 
-fn start_broker(folder: &TempDir, port: &str, flags: &[&str]) -> (Process, String) {
+fn start_broker(folder: &TempDir, port: &str, flags: &[String]) -> (Process, String) {
     let mut command = Command::new("nats-server");
     command.env("PATH", format!("{}:/usr/sbin", std::env::var("PATH").unwrap_or_default()));
     let broker = spawn(folder, command.args(["--addr", "127.0.0.1", "--port", port]).args(flags));
@@ -93,10 +94,36 @@ impl Site {
     }
 
     pub fn with_broker(spec: &str, flags: &[&str]) -> Self {
-        let folder = TempDir::new().unwrap();
+        Self::start(spec, flags, "")
+    }
+
+    /// With JetStream, and this text as the broker's configuration.
+    pub fn with_config(spec: &str, config: &str) -> Self {
+        Self::start(spec, &[JETSTREAM, &["--config", "nats.conf"]].concat(), config)
+    }
+
+    fn start(spec: &str, flags: &[&str], config: &str) -> Self {
+        let (folder, flags) = (TempDir::new().unwrap(), flags.iter().map(|&flag| flag.into()).collect::<Vec<_>>());
         fs::write(folder.path().join("spec.hyper"), spec).unwrap();
-        let (broker, port) = start_broker(&folder, "-1", flags);
-        Self { broker, port, folder }
+        fs::write(folder.path().join("nats.conf"), config).unwrap();
+        let (broker, port) = start_broker(&folder, "-1", &flags);
+        Self { broker, port, flags, folder }
+    }
+
+    /// Fills the broker's store through another stream, and then the room that a cluster gives up.
+    pub fn fill_store(&self) {
+        self.with_client(async |client| {
+            let jetstream = async_nats::jetstream::new(client);
+            jetstream.get_or_create_stream("filler").await.unwrap();
+            for _ in 0..2 {
+                while jetstream.publish("filler", vec![0; 100_000].into()).await.unwrap().await.is_ok() {}
+                tokio::time::sleep(Duration::from_millis(300)).await;
+            }
+        });
+    }
+
+    pub fn empty_store(&self) {
+        self.with_client(async |client| async_nats::jetstream::new(client).delete_stream("filler").await.unwrap());
     }
 
     pub fn write(&self, name: &str, text: &str) {
@@ -109,7 +136,7 @@ impl Site {
 
     /// Brings a killed broker back, with its store.
     pub fn restart_broker(&mut self) {
-        self.broker = start_broker(&self.folder, &self.port, JETSTREAM).0;
+        self.broker = start_broker(&self.folder, &self.port, &self.flags).0;
     }
 
     pub fn hypermon(&self, arguments: &str) -> Process {
@@ -144,20 +171,43 @@ pub struct Node {
 
 impl Node {
     pub fn send(&self, method: &str, path: &str, key: Option<&str>, body: &str) -> (u16, String) {
+        self.try_send(method, path, key, body).unwrap()
+    }
+
+    pub fn try_send(
+        &self,
+        method: &str,
+        path: &str,
+        key: Option<&str>,
+        body: &str,
+    ) -> Result<(u16, String), ureq::Error> {
         let request = ureq::http::Request::builder().method(method).uri(format!("{}{path}", self.url));
         let request = key.into_iter().fold(request, |request, key| request.header("idempotency-key", key));
-        let mut response = self.agent.run(request.body(body).unwrap()).unwrap();
-        (response.status().as_u16(), response.body_mut().read_to_string().unwrap())
+        let mut response = self.agent.run(request.body(body)?)?;
+        Ok((response.status().as_u16(), response.body_mut().read_to_string()?))
+    }
+
+    /// Waits until `/healthz` names this trouble.
+    pub fn is_unwell(&self, trouble: &str) {
+        let is_named = |(status, text): &(u16, String)| *status == 503 && text.contains(trouble);
+        wait_for(trouble, || Some(self.send("GET", "/healthz", None, "")).filter(is_named));
+    }
+
+    pub fn is_well(&self) {
+        wait_for("health", || (self.send("GET", "/healthz", None, "") == (200, "ok\n".into())).then_some(()));
     }
 
     pub fn post(&self, body: &str) -> Value {
-        let (status, receipt) = self.send("POST", "/v1/events", None, body);
+        let attempt = || Some(self.send("POST", "/v1/events", None, body)).filter(|(status, _)| *status != 503);
+        let (status, receipt) = wait_for("a post to be taken", attempt);
         assert_eq!(status, 200, "{receipt}");
         serde_json::from_str(&receipt).unwrap()
     }
 
     pub fn get(&self, path: &str) -> String {
-        let mut response = self.agent.get(format!("{}{path}", self.url)).call().unwrap();
+        // A busy machine can starve a worker for longer than its lease, and that is a trouble while it lasts.
+        let ask = || self.agent.get(format!("{}{path}", self.url)).call().unwrap();
+        let mut response = wait_for(path, || Some(ask()).filter(|response| response.status() != 503));
         let body = response.body_mut().with_config().limit(u64::MAX).read_to_string().unwrap();
         assert_eq!(response.status(), 200, "{body}");
         body

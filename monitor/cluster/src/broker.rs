@@ -1,23 +1,24 @@
-//! A cluster's streams, and the few things that are done with them. Each is tried until the broker answers.
+//! A cluster's settings and streams.
 
 use std::fmt::Display;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::{Context as _, Result, anyhow, bail, ensure};
 use async_nats::Client;
-use async_nats::jetstream::context::PublishErrorKind;
-use async_nats::jetstream::message::PublishMessage;
-use async_nats::jetstream::stream::{Config, LastRawMessageErrorKind, Stream};
+use async_nats::jetstream::stream::Config;
 use async_nats::jetstream::{self, Context};
 use hypermon_core::fresh_secret;
+use hypermon_server::health::Health;
 use hypermon_specs::Spec;
 use hypermon_traces::shard::Sharding;
-use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::Servers;
 use super::checkpoint::FORMAT;
+use super::gate::Gate;
+use super::link::Link;
+use super::shelf::Shelf;
 
 const DEFAULT_PARTITIONS: u32 = 16;
 const DEFAULT_LEASE: Duration = Duration::from_secs(10);
@@ -30,8 +31,10 @@ const KEY_LIFETIME: Duration = Duration::from_secs(600);
 const ID_LIFETIME: Duration = Duration::from_secs(900);
 const KEPT_FINDINGS: i64 = 1_000_000;
 const ANSWER_TIME: Duration = Duration::from_secs(3);
-const RETRY_WAIT: Duration = Duration::from_millis(200);
-const WARN_EVERY: Duration = Duration::from_secs(30);
+const JOIN_TIME: Duration = Duration::from_secs(30);
+/// Names in the stream `state`, beside those of the partitions.
+pub(super) const SETTINGS: &str = "settings";
+pub(super) const LEDGER: &str = "ledger";
 
 /// What the command line asks of the cluster. The first node decides, and the others must not disagree.
 pub struct Wishes {
@@ -54,34 +57,50 @@ pub(super) struct Settings {
 
 pub(super) struct Broker {
     pub client: Client,
+    pub gate: Arc<Gate>,
     pub settings: Settings,
     /// A subject per partition, with its input.
     pub log: Shelf,
     pub checkpoints: Shelf,
     pub findings: Shelf,
+    pub reserve: Shelf,
     /// These three keep one message per subject. Those of members and keys expire.
     pub state: Shelf,
     pub members: Shelf,
     pub keys: Shelf,
 }
 
-/// A stream, whose subjects are its prefix and a name.
-#[derive(Clone)]
-pub(super) struct Shelf {
-    pub context: Context,
-    pub stream: Arc<Stream>,
-    prefix: Arc<str>,
-}
-
 impl Broker {
     /// Makes the cluster if this is its first node.
-    pub async fn join(servers: &Servers, wishes: &Wishes, spec: &Arc<Spec>) -> Result<(Self, Sharding)> {
-        let (client, name) = (servers.connect(|| ()).await?, &wishes.name);
+    pub async fn join(
+        servers: &Servers,
+        wishes: &Wishes,
+        spec: &Arc<Spec>,
+        health: &Health,
+    ) -> Result<(Self, Sharding)> {
+        let gate = Arc::new(Gate::new(servers.connect(health).await?, health.clone()));
+        let joined = tokio::time::timeout(JOIN_TIME, Self::open(gate, wishes, spec)).await;
+        let cause = || health.trouble().unwrap_or_else(|| "NATS does not answer".into());
+        joined.map_err(|_| anyhow!("cannot join the cluster `{}`: {}", wishes.name, cause()))?
+    }
+
+    /// Whether these stored settings are those of this node's cluster, and not of a later one with its name.
+    pub fn has_settings(&self, json: &[u8]) -> bool {
+        serde_json::from_slice::<Settings>(json).is_ok_and(|stored| stored.secret == self.settings.secret)
+    }
+
+    /// Waits for ever if the cluster has been replaced, since the node is then about to end.
+    pub async fn confirm(&self) {
+        while !self.state.last(SETTINGS).await.is_some_and(|(json, _)| self.has_settings(&json)) {
+            self.gate.doubt();
+        }
+    }
+
+    async fn open(gate: Arc<Gate>, wishes: &Wishes, spec: &Arc<Spec>) -> Result<(Self, Sharding)> {
+        let (client, name) = (gate.link.client.clone(), &wishes.name);
         ensure!(client.server_info().max_payload >= PAYLOAD_BYTES, "the NATS server's max_payload must be 1MB or more");
-        let mut context = jetstream::new(client.clone());
-        context.set_timeout(ANSWER_TIME);
-        let shelf =
-            |kind, replicas, config| Shelf::open(&context, name, kind, Config { num_replicas: replicas, ..config });
+        let opener = Opener { cluster: name, context: jetstream_of(&gate.link), gate: gate.clone() };
+        let shelf = |kind, replicas, config| opener.open(kind, replicas, config);
         let latest = |max_age| Config { max_messages_per_subject: 1, max_age, ..Config::default() };
         let state = shelf("state", wishes.replicas.unwrap_or(1), latest(Duration::ZERO)).await?;
         let settings = Settings::agree(&state, wishes, spec).await?;
@@ -90,15 +109,22 @@ impl Broker {
             settings.fingerprint == sharding.fingerprint(),
             "the cluster `{name}` runs another spec; give this one its own --name"
         );
+        if state.last(LEDGER).await.is_some() {
+            for kind in ["log", "checkpoints", "findings"] {
+                opener.ensure_exists(kind).await?;
+            }
+        }
         let with_ids = Config { duplicate_window: ID_LIFETIME, ..Config::default() };
         let broker = Self {
             log: shelf("log", replicas, with_ids.clone()).await?,
             checkpoints: shelf("checkpoints", replicas, Config::default()).await?,
             findings: shelf("findings", replicas, Config { max_messages: KEPT_FINDINGS, ..with_ids }).await?,
+            reserve: shelf("reserve", replicas, Config::default()).await?,
             members: shelf("members", replicas, latest(settings.lease)).await?,
             keys: shelf("keys", replicas, latest(KEY_LIFETIME)).await?,
             state,
             client,
+            gate,
             settings,
         };
         Ok((broker, sharding))
@@ -116,9 +142,8 @@ impl Settings {
             lease: wishes.lease.unwrap_or(DEFAULT_LEASE),
             secret: fresh_secret()?,
         };
-        state.swap("settings", &proposal, 0).await?;
-        let (stored, revision): (serde_json::Value, _) =
-            state.get("settings").await?.context("the settings are gone")?;
+        state.swap(SETTINGS, &proposal, 0).await?;
+        let (stored, revision): (serde_json::Value, _) = state.get(SETTINGS).await?.context("the settings are gone")?;
         let is_known = stored["format"].as_u64().is_some_and(|format| format <= FORMAT.into());
         ensure!(is_known, "the cluster `{name}` was made by a later release of hypermon");
         let mut settings: Self = serde_json::from_value(stored)?;
@@ -127,7 +152,7 @@ impl Settings {
         {
             // From now on an earlier release, which could not read what this one writes, refuses to join.
             settings.format = FORMAT;
-            state.swap("settings", &settings, revision).await?;
+            state.swap(SETTINGS, &settings, revision).await?;
         }
         let conflict = match *wishes {
             Wishes { partitions: Some(wish), .. } if wish != settings.partitions => {
@@ -143,99 +168,50 @@ impl Settings {
     }
 }
 
-impl Shelf {
-    async fn open(context: &Context, cluster: &str, kind: &str, config: Config) -> Result<Self> {
-        let (name, prefix) = (format!("hypermon_{kind}_{cluster}"), format!("hypermon.{cluster}.{kind}."));
-        let config = Config { name: name.clone(), subjects: vec![format!("{prefix}*")], ..config };
-        let stream = context.get_or_create_stream(config).await.map_err(|error| {
-            anyhow!("cannot open the stream {name}; is JetStream on (`nats-server --jetstream`)? NATS says: {error}")
-        })?;
-        Ok(Self { context: context.clone(), stream: Arc::new(stream), prefix: prefix.into() })
+/// Opens the streams of one cluster.
+struct Opener<'a> {
+    cluster: &'a str,
+    gate: Arc<Gate>,
+    context: Context,
+}
+
+impl Opener<'_> {
+    async fn open(&self, kind: &str, replicas: usize, config: Config) -> Result<Shelf> {
+        let (name, prefix) = (self.name(kind), format!("hypermon.{}.{kind}.", self.cluster));
+        let subjects = vec![format!("{prefix}*")];
+        let config = Config { name: name.clone(), subjects, num_replicas: replicas, ..config };
+        let stream = self.context.get_or_create_stream(config).await;
+        let stream = stream.map_err(|error| anyhow!(cannot_open(&self.gate.link, &name, &error)))?;
+        let (gate, context) = (self.gate.clone(), self.context.clone());
+        Ok(Shelf { gate, context, stream: Arc::new(stream), prefix: prefix.into() })
     }
 
-    pub fn subject(&self, name: impl Display) -> String {
-        format!("{}{name}", self.prefix)
-    }
-
-    /// Returns the message's sequence number, or `None` if it expected another before it.
-    pub async fn publish(&self, name: impl Display, message: PublishMessage) -> Result<Option<u64>> {
-        let (subject, message) = (&self.subject(name), &message);
-        persist(move || async move {
-            let stored = async { self.context.send_publish(subject.clone(), message.clone()).await?.await }.await;
-            match stored {
-                Ok(receipt) => Ok(Ok(Some(receipt.sequence))),
-                Err(error) if error.kind() == PublishErrorKind::WrongLastSequence => Ok(Ok(None)),
-                Err(error) if error.kind() == PublishErrorKind::MaxPayloadExceeded => {
-                    Ok(Err(anyhow!("a message for {subject} is larger than the NATS server's max_payload")))
-                }
-                Err(error) => Err(error),
-            }
+    /// A new stream in the place of one that is gone would count from 1 again, and its readers would skip its start.
+    async fn ensure_exists(&self, kind: &str) -> Result<()> {
+        let name = self.name(kind);
+        self.context.get_stream(&name).await.map(drop).map_err(|error| {
+            anyhow!(
+                "the cluster `{}` has lost its stream {name}; delete its other streams, or use another --name: {error}",
+                self.cluster
+            )
         })
-        .await
     }
 
-    pub async fn append(&self, name: impl Display, payload: Vec<u8>) -> Result<u64> {
-        Ok(self.publish(name, message(payload)).await?.unwrap_or_default())
-    }
-
-    /// The newest message of a subject, with its sequence number.
-    pub async fn last(&self, name: impl Display) -> Option<(Vec<u8>, u64)> {
-        let subject = &self.subject(name);
-        persist(move || async move {
-            match self.stream.get_last_raw_message_by_subject(subject).await {
-                Ok(message) => Ok(Some((message.payload.into(), message.sequence))),
-                Err(error) if error.kind() == LastRawMessageErrorKind::NoMessageFound => Ok(None),
-                Err(error) => Err(error),
-            }
-        })
-        .await
-    }
-
-    /// A value in JSON, with its revision.
-    pub async fn get<T: DeserializeOwned>(&self, name: &str) -> Result<Option<(T, u64)>> {
-        let Some((json, revision)) = self.last(name).await else { return Ok(None) };
-        let value = serde_json::from_slice(&json).with_context(|| format!("{} is damaged", self.subject(name)))?;
-        Ok(Some((value, revision)))
-    }
-
-    /// Sets a value if it is still at `revision`, which is 0 for none, and returns the new revision.
-    ///
-    /// No other writer may set an equal value: that is how a write whose answer was lost is told from theirs.
-    pub async fn swap(&self, name: &str, value: &impl Serialize, revision: u64) -> Result<Option<u64>> {
-        let json = serde_json::to_vec(value)?;
-        match self.publish(name, message(json.clone()).expected_last_subject_sequence(revision)).await? {
-            Some(revision) => Ok(Some(revision)),
-            None => Ok(self.last(name).await.filter(|(stored, _)| *stored == json).map(|(_, revision)| revision)),
-        }
-    }
-
-    /// Drops a subject's messages before `sequence`. If that fails, the next call drops them.
-    pub async fn drop_before(&self, name: impl Display, sequence: u64) {
-        // To the server, "before 1" means all of them.
-        if sequence > 1
-            && let Err(error) = self.stream.purge().filter(self.subject(name)).sequence(sequence).await
-        {
-            tracing::debug!("cannot drop old messages: {error}");
-        }
+    fn name(&self, kind: &str) -> String {
+        format!("hypermon_{kind}_{}", self.cluster)
     }
 }
 
-pub(super) fn message(payload: Vec<u8>) -> PublishMessage {
-    PublishMessage::build().payload(payload.into())
+pub(super) fn jetstream_of(link: &Link) -> Context {
+    let mut context = jetstream::new(link.client.clone());
+    context.set_timeout(ANSWER_TIME);
+    context
 }
 
-/// Repeats an attempt until it succeeds, and warns now and then while it does not.
-pub(super) async fn persist<T, E: Display, F: Future<Output = Result<T, E>>>(mut attempt: impl FnMut() -> F) -> T {
-    let mut quiet_since = Instant::now();
-    loop {
-        match attempt().await {
-            Ok(outcome) => return outcome,
-            Err(error) if quiet_since.elapsed() > WARN_EVERY => {
-                tracing::warn!("still waiting for NATS: {error}");
-                quiet_since = Instant::now();
-            }
-            Err(error) => tracing::debug!("NATS failed: {error}"),
-        }
-        tokio::time::sleep(RETRY_WAIT).await;
-    }
+pub(super) fn cannot_open(link: &Link, stream: &str, error: &impl Display) -> String {
+    let cause = match link.complaint() {
+        Some(complaint) => format!("; NATS says: {complaint}"),
+        None => format!(": {error}; is JetStream on (`nats-server --jetstream`), and does it have room?"),
+    };
+    format!("cannot open the stream {stream}{cause}")
 }

@@ -9,7 +9,7 @@ use hypermon_outcome::{Finding, Kind};
 use hypermon_output::json::{self, Entry};
 use hypermon_server::feed::{Announced, Feed};
 
-use super::broker::{message, persist};
+use super::shelf::message;
 use super::wire::Partition;
 use super::{Node, reader};
 
@@ -101,7 +101,7 @@ fn fitted(finding: &mut Finding, limit: usize) -> Vec<u8> {
 /// Cursors are sequence numbers, so they mean the same at every node.
 pub(super) async fn mirror(node: Arc<Node>, feed: Arc<Feed>) {
     let shelf = &node.broker.findings;
-    let newest = persist(|| shelf.stream.get_info()).await.state.last_sequence;
+    let newest = shelf.contents().await.last_sequence;
     let mut findings = reader::read(shelf, "*", newest.saturating_sub(MIRRORED_BACKLOG));
     while let Some((json, cursor)) = findings.recv().await {
         match serde_json::from_slice(&json) {

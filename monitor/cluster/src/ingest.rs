@@ -5,20 +5,20 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use futures_util::future::try_join_all;
-use hypermon_server::handle::{Key, Outcome, Submission};
+use hypermon_server::handle::{Key, Outcome};
 use hypermon_stored::Share;
 use hypermon_traces::Prepared;
 use hypermon_traces::shard::{MESSAGE_BYTES, SizedShare};
 use serde::{Deserialize, Serialize};
-use tokio::sync::{mpsc, oneshot};
+use tokio::sync::mpsc;
 
-use super::broker::message;
+use super::broker::LEDGER;
+use super::post::Post;
+use super::shelf::message;
 use super::wire::{Entry, Partition, encode};
 use super::{Node, compute, wall_time};
 
 const MOST_PER_ROUND: usize = 256;
-
-type Queued = (Submission, oneshot::Sender<Outcome>);
 
 /// What the whole cluster has handed out so far.
 #[derive(Default, Serialize, Deserialize)]
@@ -43,51 +43,72 @@ struct Claim {
     published: bool,
 }
 
-/// Submissions go out in order. Those without a key that have queued up share a ticket and their messages.
-pub(super) async fn run(node: Arc<Node>, mut queue: mpsc::UnboundedReceiver<Queued>) {
+/// Posts go out in order. Those without a key that have queued up share a ticket and their messages.
+pub(super) async fn run(node: Arc<Node>, mut queue: mpsc::UnboundedReceiver<Post>) {
     let mut round = Vec::new();
     while queue.recv_many(&mut round, MOST_PER_ROUND).await > 0 {
-        while let Some(key) = round.first().map(|(submission, _)| submission.key) {
-            let count = round.iter().take_while(|(submission, _)| submission.key.is_none()).count().max(1);
-            let mut group: Vec<Queued> = round.drain(..count).collect();
-            let batches = group.iter_mut().map(|(submission, _)| std::mem::take(&mut submission.batches)).collect();
-            match take(&node, key, batches).await {
-                Ok(outcomes) => group.into_iter().zip(outcomes).for_each(|((_, reply), one)| _ = reply.send(one)),
-                Err(error) => tracing::error!("cannot publish events: {error:#}"),
+        while !round.is_empty() {
+            let count = round.iter().take_while(|post| post.key.is_none()).count().max(1);
+            let posts = round.drain(..count).filter(|post| !post.is_withdrawn()).collect();
+            if let Err(error) = take(&node, posts).await {
+                tracing::error!("cannot publish events: {error:#}");
             }
         }
     }
 }
 
-async fn take(node: &Arc<Node>, key: Option<Key>, submissions: Vec<Vec<Prepared>>) -> Result<Vec<Outcome>> {
-    let rows = submissions.iter().flatten().map(|batch| batch.records() as u64).sum();
-    let Some(key) = key else { return publish(node, draw_ticket(node, rows).await?, submissions).await };
-    let (keys, name) = (&node.broker.keys, format!("{:032x}", u128::from_be_bytes(key.name)));
-    let claim: Claim = loop {
+/// All that can fail without harm comes before the posts begin.
+async fn take(node: &Arc<Node>, posts: Vec<Post>) -> Result<()> {
+    let Some(key) = posts.first().map(|post| post.key) else { return Ok(()) };
+    let rows = posts.iter().map(|post| post.rows).sum();
+    node.broker.confirm().await;
+    let claim = match key {
+        Some(key) => claim(node, key, rows).await?,
+        None => Claim { content: Default::default(), ticket: draw_ticket(node, rows).await?, published: false },
+    };
+    let (mut submissions, replies): (Vec<_>, Vec<_>) = posts.into_iter().filter_map(Post::begin).unzip();
+    let outcomes = match key {
+        _ if submissions.is_empty() => return Ok(()),
+        Some(key) if key.content != claim.content => vec![Outcome::KeyReused],
+        _ if claim.published => vec![Outcome::Duplicate],
+        _ => {
+            let batches = submissions.iter_mut().map(|submission| std::mem::take(&mut submission.batches)).collect();
+            let outcomes = publish(node, claim.ticket, batches).await?;
+            if let Some(key) = key {
+                node.broker.keys.append(name_of(key), serde_json::to_vec(&Claim { published: true, ..claim })?).await?;
+            }
+            outcomes
+        }
+    };
+    for (reply, outcome) in replies.into_iter().zip(outcomes) {
+        let _ = reply.send(outcome);
+    }
+    Ok(())
+}
+
+fn name_of(key: Key) -> String {
+    format!("{:032x}", u128::from_be_bytes(key.name))
+}
+
+/// The claim that is stored under a key, which is a new one if there was none.
+async fn claim(node: &Node, key: Key, rows: u64) -> Result<Claim> {
+    let (keys, name) = (&node.broker.keys, name_of(key));
+    loop {
         if let Some((claim, _)) = keys.get(&name).await? {
-            break claim;
+            return Ok(claim);
         }
         let claim = Claim { content: key.content, ticket: draw_ticket(node, rows).await?, published: false };
         if keys.swap(&name, &claim, 0).await?.is_some() {
-            break claim;
+            return Ok(claim);
         }
-    };
-    if claim.content != key.content {
-        return Ok(vec![Outcome::KeyReused]);
     }
-    if claim.published {
-        return Ok(vec![Outcome::Duplicate]);
-    }
-    let outcomes = publish(node, claim.ticket, submissions).await?;
-    keys.append(&name, serde_json::to_vec(&Claim { published: true, ..claim })?).await?;
-    Ok(outcomes)
 }
 
 async fn draw_ticket(node: &Node, rows: u64) -> Result<Ticket> {
     loop {
-        let (ledger, revision): (Ledger, _) = node.broker.state.get("ledger").await?.unwrap_or_default();
+        let (ledger, revision): (Ledger, _) = node.broker.state.get(LEDGER).await?.unwrap_or_default();
         let next = Ledger { tickets: ledger.tickets + 1, rows: ledger.rows + rows, writer: node.id.clone() };
-        if node.broker.state.swap("ledger", &next, revision).await?.is_some() {
+        if node.broker.state.swap(LEDGER, &next, revision).await?.is_some() {
             return Ok(Ticket { number: next.tickets, first_row: ledger.rows + 1 });
         }
     }
@@ -99,7 +120,8 @@ async fn publish(node: &Arc<Node>, ticket: Ticket, submissions: Vec<Vec<Prepared
     let in_order = |(partition, payloads): (Partition, Vec<Vec<u8>>)| async move {
         for (place, payload) in payloads.into_iter().enumerate() {
             let id = format!("{}.{partition}.{place}", ticket.number);
-            node.broker.log.publish(partition, message(payload).message_id(id)).await?;
+            node.note_growth(payload.len());
+            node.broker.log.publish_given_room(partition, message(payload).message_id(id)).await?;
         }
         anyhow::Ok(())
     };

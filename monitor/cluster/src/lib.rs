@@ -4,13 +4,19 @@
 
 mod broker;
 mod checkpoint;
+mod cursor;
 mod findings;
+mod gate;
 mod ingest;
 mod lease;
 mod link;
 mod members;
+mod post;
+mod pulse;
 mod queries;
 mod reader;
+mod reserve;
+mod shelf;
 mod stage;
 pub mod subject;
 mod wire;
@@ -19,18 +25,21 @@ mod worker;
 use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use anyhow::{Result, bail};
+use futures_util::future::OptionFuture;
 use hypermon_core::{KINDS, Monitor, fresh_secret};
 use hypermon_server::handle::{Command, Handle};
+use hypermon_server::health::Health;
 use hypermon_server::reading::{self, Reading};
 use hypermon_server::signals::Signals;
 use hypermon_server::{Token, http, supervise};
 use hypermon_specs::Spec;
 use hypermon_traces::shard::Sharding;
 use hypermon_traces::{Options, Preparer};
-use tokio::sync::{mpsc, watch};
+use tokio::sync::{Mutex, Notify, mpsc, oneshot, watch};
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 
@@ -62,9 +71,20 @@ struct Node {
     sharding: Sharding,
     preparer: Preparer,
     checkpoint_every: Duration,
+    checkpoint_turn: Mutex<()>,
+    published_bytes: AtomicUsize,
+    log_has_grown: Notify,
 }
 
 impl Node {
+    /// Lets the reserve keep up with a burst.
+    fn note_growth(&self, bytes: usize) {
+        const STEP_BYTES: usize = 128 << 10;
+        if self.published_bytes.fetch_add(bytes, Ordering::Relaxed) % STEP_BYTES + bytes >= STEP_BYTES {
+            self.log_has_grown.notify_one();
+        }
+    }
+
     fn options(&self) -> Options {
         Options::live(self.broker.settings.secret)
     }
@@ -98,15 +118,27 @@ pub fn run(config: Config) -> Result<()> {
     trial.spec_warnings().iter().for_each(|warning| tracing::warn!("{warning}"));
     drop(trial);
 
-    let (broker, sharding) = runtime.block_on(Broker::join(&config.servers, &config.wishes, &spec))?;
+    let health = Health::default();
+    let (broker, sharding) = runtime.block_on(Broker::join(&config.servers, &config.wishes, &spec, &health))?;
     let secret = broker.settings.secret;
     let preparer = Preparer::new(&spec, secret);
     let reading = watch::Sender::new(Arc::new(Reading::new(&config.spec, spec.clone(), preparer.clone(), secret)));
     let id = blake3::Hash::from(fresh_secret()?).to_hex()[..12].into();
-    let node = Arc::new(Node { id, broker, spec, sharding, preparer, checkpoint_every: config.checkpoint_every });
+    let node = Arc::new(Node {
+        id,
+        broker,
+        spec,
+        sharding,
+        preparer,
+        checkpoint_every: config.checkpoint_every,
+        checkpoint_turn: Mutex::default(),
+        published_bytes: AtomicUsize::default(),
+        log_has_grown: Notify::new(),
+    });
     tracing::info!("node {} has joined the cluster `{}`", node.id, config.wishes.name);
 
-    let (handle, commands) = Handle::new(reading.subscribe(), Arc::default());
+    let (mut handle, commands) = Handle::new(reading.subscribe(), Arc::default());
+    handle.health = health.clone();
     let (mut tasks, stopping, leaving) = (JoinSet::new(), CancellationToken::new(), CancellationToken::new());
     let (submissions, queue) = mpsc::unbounded_channel();
     let (reports, questions) = mpsc::unbounded_channel();
@@ -127,21 +159,38 @@ pub fn run(config: Config) -> Result<()> {
             })
         }
     };
+    runtime.spawn(reserve::keep(node.clone()));
+    runtime.spawn(pulse::watch_workers(node.clone()));
+    let (tell_of_wipe, wiped) = oneshot::channel();
+    runtime.spawn({
+        let (node, stops_the_node) = (node.clone(), stopping.clone().drop_guard());
+        async move {
+            let wiped = pulse::until_wiped(&node.broker).await;
+            let _ = tell_of_wipe.send(wiped);
+            drop(stops_the_node);
+        }
+    });
     let work = config.works.then(|| runtime.spawn(members::work(node.clone(), leaving.clone(), stopping.clone())));
     let supervisor = runtime.spawn(supervise(tasks, signals, handle, stopping));
     for command in commands {
         match command {
-            Command::Submit(submission, reply) => _ = submissions.send((submission, reply)),
-            Command::Report(reply) => _ = reports.send(reply),
+            Command::Submit(submission, reply) => post::submit(&submissions, &health, submission, reply),
+            Command::Report(reply) => _ = reports.send(post::relay(&health, reply)),
             Command::ReplaceModel { name, text, reply } => {
-                runtime.spawn(queries::replace_model(node.clone(), name, text, reply));
+                runtime.spawn(queries::replace_model(node.clone(), name, text, post::relay(&health, reply)));
             }
             Command::Reload => tracing::warn!("a cluster keeps its spec; start the new one under another --name"),
             Command::Stop => break,
         }
     }
     leaving.cancel();
-    let worked = work.map_or(Ok(()), |work| runtime.block_on(work)?);
+    let worked = runtime.block_on(async {
+        tokio::select! {
+            biased;
+            wiped = wiped => Err(wiped?),
+            worked = OptionFuture::from(work) => worked.unwrap_or(Ok(Ok(())))?,
+        }
+    });
     let served = runtime.block_on(supervisor)?;
     runtime.shutdown_background();
     worked.and(served)

@@ -11,7 +11,7 @@ use tokio::task::JoinSet;
 use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
-use super::broker::{BEATS_PER_LEASE, persist};
+use super::broker::BEATS_PER_LEASE;
 use super::wire::Partition;
 use super::{Node, worker};
 
@@ -25,8 +25,7 @@ pub(super) async fn work(node: Arc<Node>, leaving: CancellationToken, stopping: 
     outcome.unwrap_or(Ok(()))?;
     let handed_over = timeout(HANDOVER_TIME, async {
         while tasks.join_next().await.is_some() {}
-        let members = &node.broker.members;
-        let _expires_anyway = members.stream.purge().filter(members.subject(&node.id)).await;
+        node.broker.members.drop_all(&node.id).await;
     });
     if handed_over.await.is_err() {
         tracing::warn!("stopping without a last checkpoint; the other workers will replay the log");
@@ -41,7 +40,7 @@ async fn keep_share(node: &Arc<Node>, tasks: &mut JoinSet<Partition>, leaving: &
     let (mut share, mut last_beat, mut unbroken_since) = (Vec::new(), Instant::now(), Instant::now());
     loop {
         node.broker.members.append(&node.id, Vec::new()).await?;
-        let members = persist(|| members(node)).await;
+        let members = node.broker.gate.persist(|| members(node)).await;
         if std::mem::replace(&mut last_beat, Instant::now()).elapsed() > lease - 2 * beat {
             unbroken_since = Instant::now();
         }

@@ -1,36 +1,32 @@
 //! Reads a subject from a position on, in order and with nothing left out, across restarts of the broker.
-//!
-//! Positions live in checkpoints, so the consumer is a throwaway that needs no acknowledgements.
 
+use std::convert::Infallible;
 use std::fmt::Display;
-use std::time::Duration;
 
-use anyhow::{Result, anyhow, ensure};
-use async_nats::jetstream::consumer::{AckPolicy, DeliverPolicy, pull};
-use futures_util::StreamExt;
+use anyhow::Result;
+use hypermon_server::health::Sensor;
 use tokio::sync::mpsc;
-use tokio::time::{sleep, timeout};
+use tokio::time::sleep;
 
-use super::broker::Shelf;
+use super::cursor::{Cursor, Delivery};
+use super::gate::RETRY_WAIT;
+use super::shelf::Shelf;
 
 /// The messages that are asked for at once, and that may wait to be taken.
 const BATCH: usize = 16;
-const PULL_TIME: Duration = Duration::from_secs(2);
-const RETRY_WAIT: Duration = Duration::from_millis(200);
 
 /// Gives payloads with their sequence numbers, until it is dropped.
 pub(super) type Reader = mpsc::Receiver<(Vec<u8>, u64)>;
 
 pub(super) fn read(shelf: &Shelf, name: impl Display, after: u64) -> Reader {
     let (out, reader) = mpsc::channel(BATCH);
-    let mut pump = Pump { subject: shelf.subject(name), shelf: shelf.clone(), after, out: out.clone() };
+    let (subject, sensor) = (shelf.subject(name), shelf.gate.health.sensor());
+    let pump = Pump { subject, shelf: shelf.clone(), after, out: out.clone(), sensor, has_failed: false };
     tokio::spawn(async move {
-        loop {
-            tokio::select! {
-                () = out.closed() => return,
-                Err(error) = pump.run() => tracing::debug!("reading afresh: {error}"),
-            }
-            sleep(RETRY_WAIT).await;
+        tokio::select! {
+            biased;
+            () = out.closed() => {}
+            () = pump.run() => {}
         }
     });
     reader
@@ -41,36 +37,36 @@ struct Pump {
     subject: String,
     after: u64,
     out: mpsc::Sender<(Vec<u8>, u64)>,
+    sensor: Sensor,
+    has_failed: bool,
 }
 
 impl Pump {
-    async fn run(&mut self) -> Result<()> {
-        let config = pull::Config {
-            filter_subject: self.subject.clone(),
-            deliver_policy: DeliverPolicy::ByStartSequence { start_sequence: self.after + 1 },
-            ack_policy: AckPolicy::None,
-            inactive_threshold: 5 * PULL_TIME,
-            memory_storage: true,
-            num_replicas: 1,
-            ..pull::Config::default()
-        };
-        let (mut consumer, mut received) = (self.shelf.stream.create_consumer(config).await?, 0);
+    async fn run(mut self) {
+        let gate = self.shelf.gate.clone();
         loop {
-            let mut batch = consumer.batch().max_messages(BATCH).expires(PULL_TIME).messages().await?;
-            let before = received;
-            while let Some(message) = timeout(2 * PULL_TIME, batch.next()).await? {
-                let message = message.map_err(|error| anyhow!(error))?;
-                let info = message.info().map_err(|error| anyhow!(error))?;
-                received += 1;
-                ensure!(info.consumer_sequence == received, "a message was lost on the way");
-                if info.stream_sequence > self.after {
-                    self.after = info.stream_sequence;
-                    self.out.send((message.payload.to_vec(), self.after)).await?;
+            if let Some(Err(error)) = gate.pass(self.read_on()).await {
+                let stream = &self.shelf.stream.cached_info().config.name;
+                let failure = format!("cannot read the stream {stream}: {}", gate.link.explain(error));
+                if std::mem::replace(&mut self.has_failed, true) {
+                    self.sensor.report(failure);
+                } else {
+                    tracing::debug!("{failure}");
                 }
             }
-            if received == before {
-                let sent = consumer.info().await?.delivered.consumer_sequence;
-                ensure!(sent == received, "the last message was lost on the way");
+            sleep(RETRY_WAIT).await;
+        }
+    }
+
+    async fn read_on(&mut self) -> Result<Infallible> {
+        let mut cursor = Cursor::open(&self.shelf.stream, &self.subject, self.after, BATCH).await?;
+        loop {
+            let next = cursor.next().await?;
+            self.has_failed = false;
+            self.sensor.clear();
+            if let Some(Delivery { message, sequence, .. }) = next.filter(|next| next.sequence > self.after) {
+                self.out.send((message.payload.to_vec(), sequence)).await?;
+                self.after = sequence;
             }
         }
     }

@@ -5,12 +5,14 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use futures_util::future::try_join_all;
+use tokio::sync::MutexGuard;
 use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
-use super::broker::{BEATS_PER_LEASE, message};
+use super::broker::BEATS_PER_LEASE;
 use super::findings::Announcer;
 use super::lease::{Lease, Lost};
+use super::shelf::message;
 use super::stage::{Stage, Yield};
 use super::wire::{Answer, Entry, Partition, Slice, encode};
 use super::{Node, compute, reader, wall_time};
@@ -27,7 +29,8 @@ pub(super) async fn hold(node: Arc<Node>, partition: Partition, stop: Cancellati
         Ok(()) => tracing::debug!("handed {partition} over"),
         Err(error) if error.is::<Lost>() => tracing::warn!("dropped {partition}: {error}"),
         Err(error) => {
-            tracing::error!("cannot run {partition}, so there are no verdicts: {error:#}");
+            let mut sensor = node.broker.gate.health.sensor();
+            sensor.report(format!("cannot run {partition}, so there are no verdicts: {error:#}"));
             stop.run_until_cancelled(sleep(node.broker.settings.lease)).await;
         }
     }
@@ -54,6 +57,8 @@ async fn work(node: &Arc<Node>, partition: Partition, lease: &mut Lease, stop: &
     let mut stage = compute(move || Stage::restore(&restoring, partition, state)).await??;
     let mut announcer = Announcer::resume(node.clone(), partition, lease.record.last_finding).await?;
     let (mut position, mut changed) = (lease.record.position, false);
+    // A predecessor may have died between its checkpoint and this.
+    node.broker.log.drop_before(partition, position).await;
     let mut log = reader::read(&node.broker.log, partition, position);
     let (mut quiet_since, mut verified) = (Instant::now(), Instant::now());
     let mut checkpoint_due = Instant::now() + node.checkpoint_every;
@@ -63,7 +68,7 @@ async fn work(node: &Arc<Node>, partition: Partition, lease: &mut Lease, stop: &
         stop.run_until_cancelled(timeout(QUIET, log.recv_many(&mut messages, MOST_PER_ROUND))).await;
         position = messages.last().map_or(position, |&(_, sequence)| sequence);
         let is_last = stop.is_cancelled();
-        let checkpoints = is_last || Instant::now() >= checkpoint_due;
+        let checkpoints = is_last || Instant::now() >= checkpoint_due || !node.broker.gate.has_room();
         let settle = checkpoints || messages.is_empty();
         let out;
         (stage, out) = compute(move || {
@@ -95,6 +100,7 @@ async fn work(node: &Arc<Node>, partition: Partition, lease: &mut Lease, stop: &
                     (stage, state.map(|(hash, state)| (state, hash)))
                 })
                 .await?;
+                let _turn = wait_for_turn(node).await;
                 lease.commit(state, position, announcer.accounted_for()).await?;
             }
             changed = false;
@@ -107,6 +113,15 @@ async fn work(node: &Arc<Node>, partition: Partition, lease: &mut Lease, stop: &
             quiet_since = Instant::now();
         }
     }
+}
+
+/// In a full store, checkpoints that are written together could use up the reserve with none of them whole.
+async fn wait_for_turn(node: &Node) -> Option<MutexGuard<'_, ()>> {
+    if node.broker.gate.has_room() {
+        return None;
+    }
+    // One that does not fit must not hold up those that would make room for it.
+    timeout(node.broker.settings.lease, node.checkpoint_turn.lock()).await.ok()
 }
 
 /// Each shard gets its parcels one after another, so that it never sees a gap.

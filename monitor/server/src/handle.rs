@@ -53,6 +53,10 @@ pub enum Outcome {
     Duplicate,
     /// Something else was taken under this key.
     KeyReused,
+    /// For this cause none of it was taken, and none will be.
+    Refused(String),
+    /// Part of it may be in the broker. The rest follows when this trouble has passed.
+    Begun(String),
 }
 
 /// Where things stand after all that has been acknowledged.

@@ -13,24 +13,45 @@ pub struct Health(Arc<Mutex<Troubles>>);
 #[derive(Default)]
 struct Troubles {
     /// Each with how many sensors report it.
-    present: BTreeMap<String, usize>,
+    present: BTreeMap<Trouble, usize>,
     warned: HashMap<String, Instant>,
+}
+
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+struct Trouble {
+    words: String,
+    is_obstacle: bool,
 }
 
 /// Reports one trouble at a time, until it is cleared or dropped.
 pub struct Sensor {
     health: Health,
-    trouble: Option<String>,
+    for_obstacles: bool,
+    trouble: Option<Trouble>,
 }
 
 impl Health {
     pub fn sensor(&self) -> Sensor {
-        Sensor { health: self.clone(), trouble: None }
+        Sensor { health: self.clone(), for_obstacles: false, trouble: None }
+    }
+
+    /// For obstacles: troubles that keep a broker from taking events.
+    pub fn obstacle_sensor(&self) -> Sensor {
+        Sensor { health: self.clone(), for_obstacles: true, trouble: None }
     }
 
     /// All present troubles in one line, or `None` if all is well.
     pub fn trouble(&self) -> Option<String> {
-        let present: Vec<_> = self.lock().present.keys().cloned().collect();
+        self.describe(|_| true)
+    }
+
+    pub fn obstacle(&self) -> Option<String> {
+        self.describe(|trouble| trouble.is_obstacle)
+    }
+
+    fn describe(&self, is_wanted: impl Fn(&Trouble) -> bool) -> Option<String> {
+        let troubles = self.lock();
+        let present: Vec<_> = troubles.present.keys().filter(|one| is_wanted(one)).map(|one| &*one.words).collect();
         (!present.is_empty()).then(|| present.join("; "))
     }
 
@@ -40,16 +61,16 @@ impl Health {
 }
 
 impl Sensor {
-    pub fn report(&mut self, trouble: impl Into<String>) {
-        let trouble = trouble.into();
+    pub fn report(&mut self, words: impl Into<String>) {
+        let trouble = Trouble { words: words.into(), is_obstacle: self.for_obstacles };
         let mut troubles = self.health.lock();
         *troubles.present.entry(trouble.clone()).or_default() += 1;
         troubles.warned.retain(|_, at| at.elapsed() < WARN_EVERY);
-        let is_news = !troubles.warned.contains_key(&trouble);
-        troubles.warned.entry(trouble.clone()).or_insert_with(Instant::now);
+        let is_news = !troubles.warned.contains_key(&trouble.words);
+        troubles.warned.entry(trouble.words.clone()).or_insert_with(Instant::now);
         drop(troubles);
         if is_news {
-            tracing::warn!("{trouble}");
+            tracing::warn!("{}", trouble.words);
         }
         self.clear();
         self.trouble = Some(trouble);

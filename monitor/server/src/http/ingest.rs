@@ -54,9 +54,16 @@ pub(super) async fn take(
     };
     let submitted: Result<_, Refusal> = tokio::task::spawn_blocking(submit).await?;
     let (mut receipt, outcome) = submitted?;
-    match outcome.await? {
+    match context.answer(outcome).await? {
         Outcome::Taken { skipped } => receipt.skipped = skipped.min(receipt.accepted),
         Outcome::Duplicate => receipt.duplicate = true,
+        Outcome::Refused(cause) => {
+            return Err(Refusal::new(StatusCode::SERVICE_UNAVAILABLE, format!("nothing of this was taken: {cause}")));
+        }
+        Outcome::Begun(cause) => {
+            let advice = "this was under way, and may still be taken; a retry counts once only with an Idempotency-Key";
+            return Err(Refusal::new(StatusCode::GATEWAY_TIMEOUT, format!("{advice}: {cause}")));
+        }
         Outcome::KeyReused => {
             let message = "this idempotency key came with another body before, so nothing was taken";
             return Err(Refusal::new(StatusCode::UNPROCESSABLE_ENTITY, message));

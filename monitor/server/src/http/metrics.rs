@@ -24,7 +24,7 @@ const SKIP_KINDS: [ConcernKind; 8] = [
 ];
 
 pub(super) async fn scrape(State(context): Shared) -> Result<Response, Refusal> {
-    let report = context.handle.report().await?;
+    let report = context.answer(context.handle.report()).await?;
     let text = render(&report, &context.handle);
     let text = text.map_err(|error| Refusal::new(StatusCode::INTERNAL_SERVER_ERROR, error.to_string()))?;
     Ok(([(header::CONTENT_TYPE, prometheus::TEXT_FORMAT)], text).into_response())

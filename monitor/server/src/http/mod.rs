@@ -26,7 +26,7 @@ use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 
 use super::Token;
-use super::handle::Handle;
+use super::handle::{Handle, Reply};
 use json::Json;
 use refusal::Refusal;
 
@@ -57,6 +57,17 @@ struct Context {
     handle: Handle,
     settings: Settings,
     stopping: CancellationToken,
+}
+
+impl Context {
+    /// Waits for the engine's answer, and names the cause if there is none.
+    async fn answer<T>(&self, reply: Reply<T>) -> Result<T, Refusal> {
+        reply.await.map_err(|_| {
+            let trouble = self.handle.health.trouble();
+            let cause = trouble.as_deref().unwrap_or("the daemon is stopping, or its cluster does not answer");
+            Refusal::new(StatusCode::SERVICE_UNAVAILABLE, cause)
+        })
+    }
 }
 
 type Shared = State<Arc<Context>>;

@@ -17,6 +17,6 @@ pub(super) async fn replace(
     }
     let received = tokio::task::spawn_blocking(move || received.unpack().map(|()| received)).await??;
     let text = String::from_utf8(received.bytes).map_err(|_| Refusal::bad_request("the model is not UTF-8"))?;
-    let replaced = context.handle.replace_model(name, text).await?;
+    let replaced = context.answer(context.handle.replace_model(name, text)).await?;
     replaced.map(|()| StatusCode::NO_CONTENT).map_err(|error| Refusal::bad_request(format!("{error:#}")))
 }

@@ -31,7 +31,7 @@ pub(super) async fn health(State(context): Shared, headers: HeaderMap) -> (Statu
 }
 
 pub(super) async fn verdicts(State(context): Shared) -> Result<Response, Refusal> {
-    let verdicts = context.handle.report().await?.verdicts;
+    let verdicts = context.answer(context.handle.report()).await?.verdicts;
     let tallies: Vec<_> = verdicts.into_iter().map(|verdict| Tally { verdict, accepted: 0 }).collect();
     Ok(Json(tallies.iter().map(Entry::Verdict).collect::<Vec<_>>()).into_response())
 }

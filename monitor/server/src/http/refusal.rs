@@ -5,7 +5,6 @@ use axum::http::{HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use prost::Message;
 use serde_json::json;
-use tokio::sync::oneshot::error::RecvError;
 use tokio::task::JoinError;
 
 use super::Json;
@@ -42,7 +41,9 @@ impl Refusal {
         let mut response = (self.status, body).into_response();
         let mut add = |name, value| response.headers_mut().append(name, HeaderValue::from_static(value));
         match self.status {
-            StatusCode::TOO_MANY_REQUESTS | StatusCode::SERVICE_UNAVAILABLE => _ = add(header::RETRY_AFTER, "1"),
+            StatusCode::TOO_MANY_REQUESTS | StatusCode::SERVICE_UNAVAILABLE | StatusCode::GATEWAY_TIMEOUT => {
+                _ = add(header::RETRY_AFTER, "1")
+            }
             StatusCode::UNAUTHORIZED => {
                 add(header::WWW_AUTHENTICATE, "Bearer");
                 add(header::WWW_AUTHENTICATE, "Basic realm=\"hypermon\"");
@@ -62,11 +63,5 @@ impl IntoResponse for Refusal {
 impl From<JoinError> for Refusal {
     fn from(_: JoinError) -> Self {
         Self::new(StatusCode::INTERNAL_SERVER_ERROR, "decoding failed")
-    }
-}
-
-impl From<RecvError> for Refusal {
-    fn from(_: RecvError) -> Self {
-        Self::new(StatusCode::SERVICE_UNAVAILABLE, "the daemon is stopping, or its cluster does not answer")
     }
 }
