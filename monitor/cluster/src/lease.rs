@@ -90,18 +90,18 @@ impl Lease {
     }
 
     /// Commits a position, with the state if that has changed, and then drops what no one will read again.
+    /// Returns `false`, with nothing changed, if the store has no room for the state.
     pub async fn commit(
         &mut self,
         state: Option<(Vec<u8>, blake3::Hash)>,
         position: u64,
         last_finding: u64,
-    ) -> Result<()> {
+    ) -> Result<bool> {
         let (node, mut record) = (self.node.clone(), Record { position, last_finding, ..self.record.clone() });
         if let Some((state, hash)) = &state {
-            let (whole, mut first_sequence) = (hash.to_string(), u64::MAX);
-            for slice in Slice::cut(&whole, state) {
-                first_sequence = first_sequence.min(node.broker.checkpoints.append(self.partition, slice).await?);
-            }
+            let whole = hash.to_string();
+            let stored = node.broker.checkpoints.append_all(self.partition, Slice::cut(&whole, state)).await?;
+            let Some(first_sequence) = stored else { return Ok(false) };
             record.state = Some(Stored { whole, first_sequence, bytes: state.len() as u64, format: Some(FORMAT) });
         }
         self.write(record).await?;
@@ -109,7 +109,7 @@ impl Lease {
         if let Some(stored) = self.record.state.as_ref().filter(|_| state.is_some()) {
             node.broker.checkpoints.drop_before(self.partition, stored.first_sequence).await;
         }
-        Ok(())
+        Ok(true)
     }
 
     pub async fn release(&mut self) -> Result<()> {

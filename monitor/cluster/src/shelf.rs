@@ -67,8 +67,7 @@ impl Shelf {
             PublishErrorKind::StreamNotFound => self.gate.doubt(),
             _ => {}
         }
-        let refusal = error.source().and_then(|source| source.downcast_ref::<jetstream::Error>());
-        if refusal.is_some_and(|refusal| OUT_OF_ROOM.contains(&refusal.error_code())) {
+        if is_out_of_room(&error) {
             self.gate.room.send_replace(Room::Exhausted);
         }
         Err(error)
@@ -76,6 +75,29 @@ impl Shelf {
 
     pub async fn append(&self, name: impl Display, payload: Vec<u8>) -> Result<u64> {
         Ok(self.publish(name, message(payload)).await?.unwrap_or_default())
+    }
+
+    /// Returns the first one's sequence number. If the store has no room for all, it takes back those that fitted:
+    /// to wait with them would keep that room from the writes that could free more.
+    pub async fn append_all(&self, name: impl Display, payloads: impl Iterator<Item = Vec<u8>>) -> Result<Option<u64>> {
+        let (subject, mut sequences) = (self.subject(name), Vec::new());
+        for message in payloads.map(message) {
+            let attempt = || async {
+                match self.publish_once(&subject, message.clone()).await {
+                    Err(error) if is_out_of_room(&error) => Ok(Ok(None)),
+                    other => other,
+                }
+            };
+            let Some(sequence) = self.gate.persist(attempt).await? else {
+                for sequence in sequences {
+                    // One that stays is dropped with the next checkpoint.
+                    self.gate.pass(self.stream.delete_message(sequence)).await;
+                }
+                return Ok(None);
+            };
+            sequences.push(sequence);
+        }
+        Ok(sequences.first().copied())
     }
 
     /// The newest message of a subject, with its sequence number.
@@ -127,6 +149,11 @@ impl Shelf {
         let subject = self.subject(name);
         self.gate.persist(|| self.stream.purge().filter(&subject).into_future()).await;
     }
+}
+
+fn is_out_of_room(error: &PublishError) -> bool {
+    let refusal = error.source().and_then(|source| source.downcast_ref::<jetstream::Error>());
+    refusal.is_some_and(|refusal| OUT_OF_ROOM.contains(&refusal.error_code()))
 }
 
 pub(super) fn message(payload: Vec<u8>) -> PublishMessage {

@@ -20,6 +20,8 @@ use super::{Node, compute, reader, wall_time};
 /// How long no record must have come before event time moves on by itself.
 const QUIET: Duration = Duration::from_secs(1);
 const MOST_PER_ROUND: usize = 64;
+/// What a sorter passes on in one round must fit in the reserve, since it can only cut its own log afterwards.
+const ROUND_BYTES: u64 = 64 << 10;
 /// Checkpoints take at most one part in this many of a partition's time.
 const CHECKPOINT_SHARE: u32 = 50;
 
@@ -62,13 +64,15 @@ async fn work(node: &Arc<Node>, partition: Partition, lease: &mut Lease, stop: &
     let mut log = reader::read(&node.broker.log, partition, position);
     let (mut quiet_since, mut verified) = (Instant::now(), Instant::now());
     let mut checkpoint_due = Instant::now() + node.checkpoint_every;
+    let mut retry_due = Instant::now();
     tracing::debug!("running {partition} from message {position}");
     loop {
-        let mut messages = Vec::new();
-        stop.run_until_cancelled(timeout(QUIET, log.recv_many(&mut messages, MOST_PER_ROUND))).await;
+        let round = next_round(&mut log, ROUND_BYTES.max(lease.checkpoint_bytes()));
+        let messages = stop.run_until_cancelled(round).await.unwrap_or_default();
         position = messages.last().map_or(position, |&(_, sequence)| sequence);
         let is_last = stop.is_cancelled();
-        let checkpoints = is_last || Instant::now() >= checkpoint_due || !node.broker.gate.has_room();
+        let makes_room = !node.broker.gate.has_room() && Instant::now() >= retry_due;
+        let checkpoints = is_last || makes_room || Instant::now() >= checkpoint_due;
         let settle = checkpoints || messages.is_empty();
         let out;
         (stage, out) = compute(move || {
@@ -101,9 +105,13 @@ async fn work(node: &Arc<Node>, partition: Partition, lease: &mut Lease, stop: &
                 })
                 .await?;
                 let _turn = wait_for_turn(node).await;
-                lease.commit(state, position, announcer.accounted_for()).await?;
+                if lease.commit(state, position, announcer.accounted_for()).await? {
+                    changed = false;
+                } else {
+                    // Meanwhile others may make room, and `retain` may shrink this state.
+                    retry_due = Instant::now() + QUIET.max(started.elapsed());
+                }
             }
-            changed = false;
             checkpoint_due = Instant::now() + node.checkpoint_every.max(started.elapsed() * CHECKPOINT_SHARE);
         }
         if is_last {
@@ -113,6 +121,20 @@ async fn work(node: &Arc<Node>, partition: Partition, lease: &mut Lease, stop: &
             quiet_since = Instant::now();
         }
     }
+}
+
+/// Gives no messages if none comes while the partition is quiet.
+async fn next_round(log: &mut reader::Reader, enough_bytes: u64) -> Vec<(Vec<u8>, u64)> {
+    let (mut messages, mut bytes) = (Vec::new(), 0);
+    let mut next = timeout(QUIET, log.recv()).await.ok().flatten();
+    while let Some(message) = next.take() {
+        bytes += message.0.len() as u64;
+        messages.push(message);
+        if bytes < enough_bytes && messages.len() < MOST_PER_ROUND {
+            next = log.try_recv().ok();
+        }
+    }
+    messages
 }
 
 /// In a full store, checkpoints that are written together could use up the reserve with none of them whole.
