@@ -141,3 +141,26 @@ fn a_cluster_that_has_lost_its_log_is_not_joined() {
     assert_eq!(node.exit_code(), Some(2));
     node.says("has lost its stream hypermon_log_default");
 }
+
+#[test]
+fn a_retry_counts_once_though_the_broker_has_forgotten_its_messages() {
+    let mut site = Site::new(LEAK);
+    let mut node = site.node("");
+    assert_eq!(node.send("POST", "/v1/events", Some("key"), TWO_ANSWERS).0, 200);
+    // The question comes after the events in each log, so the last checkpoint cuts them off.
+    node.verdicts();
+    node.process.signal("TERM");
+    assert_eq!(node.process.exit_code(), Some(0));
+    // As if the node had died before it could note that the post was whole.
+    site.with_client(async |client| {
+        let jetstream = async_nats::jetstream::new(client);
+        let claim = jetstream.get_stream("hypermon_keys_default").await.unwrap().get_raw_message(2).await.unwrap();
+        let unfinished = String::from_utf8_lossy(&claim.payload).replace("true", "false");
+        jetstream.publish(claim.subject, unfinished.into()).await.unwrap().await.unwrap();
+    });
+    site.broker.kill();
+    site.restart_broker();
+    let node = site.node("");
+    assert!(node.send("POST", "/v1/events", Some("key"), TWO_ANSWERS).1.contains(r#""duplicate":false"#));
+    assert_eq!(node.verdicts()[0]["events"], 2);
+}

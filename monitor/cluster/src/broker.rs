@@ -15,11 +15,12 @@ use hypermon_traces::shard::Sharding;
 use serde::{Deserialize, Serialize};
 
 use super::Servers;
-use super::checkpoint::FORMAT;
 use super::gate::Gate;
 use super::link::Link;
 use super::shelf::Shelf;
 
+/// Of all that a cluster stores: its settings, messages and checkpoints.
+pub(super) const FORMAT: u32 = 2;
 const DEFAULT_PARTITIONS: u32 = 16;
 const DEFAULT_LEASE: Duration = Duration::from_secs(10);
 /// How often a worker says that it is alive.
@@ -28,7 +29,7 @@ pub(super) const BEATS_PER_LEASE: u32 = 5;
 const PAYLOAD_BYTES: usize = 1 << 20;
 /// How long an idempotency key is known. Message ids must outlast it.
 const KEY_LIFETIME: Duration = Duration::from_secs(600);
-const ID_LIFETIME: Duration = Duration::from_secs(900);
+pub(super) const ID_LIFETIME: Duration = Duration::from_secs(900);
 const KEPT_FINDINGS: i64 = 1_000_000;
 const ANSWER_TIME: Duration = Duration::from_secs(3);
 const JOIN_TIME: Duration = Duration::from_secs(30);
@@ -127,7 +128,32 @@ impl Broker {
             gate,
             settings,
         };
+        broker.upgrade(name).await?;
         Ok((broker, sharding))
+    }
+
+    /// After this an earlier release refuses to join. One of its workers that still ran could not read what this
+    /// release writes, and would drop from the leases the note of their checkpoints' format.
+    async fn upgrade(&self, name: &str) -> Result<()> {
+        loop {
+            // Looked at first, since workers of this release begin to beat once the format has changed.
+            let has_workers = self.members.contents().await.messages > 0;
+            let (stored, revision): (Settings, _) = self.state.get(SETTINGS).await?.context("the settings are gone")?;
+            if stored.format >= FORMAT {
+                return Ok(());
+            }
+            ensure!(
+                !has_workers,
+                "an earlier release of hypermon still works in the cluster `{name}`\n\
+                 Stop all its nodes first. One that was killed counts as running for {:?} more.",
+                stored.lease
+            );
+            if self.state.swap(SETTINGS, &Settings { format: FORMAT, ..stored }, revision).await?.is_some() {
+                tracing::info!(
+                    "the cluster `{name}` now has format version {FORMAT}, which earlier releases cannot join"
+                );
+            }
+        }
     }
 }
 
@@ -143,17 +169,10 @@ impl Settings {
             secret: fresh_secret()?,
         };
         state.swap(SETTINGS, &proposal, 0).await?;
-        let (stored, revision): (serde_json::Value, _) = state.get(SETTINGS).await?.context("the settings are gone")?;
+        let (stored, _): (serde_json::Value, _) = state.get(SETTINGS).await?.context("the settings are gone")?;
         let is_known = stored["format"].as_u64().is_some_and(|format| format <= FORMAT.into());
         ensure!(is_known, "the cluster `{name}` was made by a later release of hypermon");
-        let mut settings: Self = serde_json::from_value(stored)?;
-        if settings.format < FORMAT
-            && settings.fingerprint == Sharding::new(spec.clone(), settings.partitions).fingerprint()
-        {
-            // From now on an earlier release, which could not read what this one writes, refuses to join.
-            settings.format = FORMAT;
-            state.swap(SETTINGS, &settings, revision).await?;
-        }
+        let settings: Self = serde_json::from_value(stored)?;
         let conflict = match *wishes {
             Wishes { partitions: Some(wish), .. } if wish != settings.partitions => {
                 format!("--partitions {}", settings.partitions)

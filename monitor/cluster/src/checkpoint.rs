@@ -3,8 +3,8 @@
 use anyhow::{Result, bail};
 use hypermon_stored::{self as stored, v1};
 
-/// Of all that a cluster stores: its settings, messages and checkpoints.
-pub(super) const FORMAT: u32 = 2;
+use super::broker::FORMAT;
+use super::stamps::Stamps;
 
 pub(super) struct Checkpoint {
     pub format: u32,
@@ -12,9 +12,9 @@ pub(super) struct Checkpoint {
 }
 
 impl Checkpoint {
-    pub fn dispatcher(&self) -> Result<stored::Dispatcher> {
+    pub fn sorter(&self) -> Result<(stored::Dispatcher, Stamps)> {
         match self.format {
-            1 => Ok(postcard::from_bytes::<v1::cluster::Dispatcher>(&self.bytes)?.into()),
+            1 => Ok((postcard::from_bytes::<v1::cluster::Dispatcher>(&self.bytes)?.into(), Stamps::default())),
             FORMAT => Ok(postcard::from_bytes(&self.bytes)?),
             _ => bail!("a later release of hypermon wrote its checkpoint"),
         }

@@ -116,7 +116,7 @@ async fn draw_ticket(node: &Node, rows: u64) -> Result<Ticket> {
 
 async fn publish(node: &Arc<Node>, ticket: Ticket, submissions: Vec<Vec<Prepared>>) -> Result<Vec<Outcome>> {
     let splitting = node.clone();
-    let (messages, outcomes) = compute(move || split(&splitting, ticket.first_row, submissions)).await?;
+    let (messages, outcomes) = compute(move || split(&splitting, ticket, submissions)).await?;
     let in_order = |(partition, payloads): (Partition, Vec<Vec<u8>>)| async move {
         for (place, payload) in payloads.into_iter().enumerate() {
             let id = format!("{}.{partition}.{place}", ticket.number);
@@ -131,7 +131,8 @@ async fn publish(node: &Arc<Node>, ticket: Ticket, submissions: Vec<Vec<Prepared
 
 type Messages = Vec<(Partition, Vec<Vec<u8>>)>;
 
-fn split(node: &Node, mut row: u64, submissions: Vec<Vec<Prepared>>) -> (Messages, Vec<Outcome>) {
+fn split(node: &Node, ticket: Ticket, submissions: Vec<Vec<Prepared>>) -> (Messages, Vec<Outcome>) {
+    let mut row = ticket.first_row;
     let (mut bundles, mut outcomes) = (BTreeMap::<_, Vec<(Vec<Share>, usize)>>::new(), Vec::new());
     for batches in submissions {
         let mut skipped = 0;
@@ -153,7 +154,7 @@ fn split(node: &Node, mut row: u64, submissions: Vec<Vec<Prepared>>) -> (Message
         outcomes.push(Outcome::Taken { skipped });
     }
     let wall = wall_time();
-    let payloads =
-        |bundles: Vec<_>| bundles.into_iter().map(|(shares, _)| encode(&Entry::Shares { wall, shares })).collect();
+    let payload = |((shares, _), place)| encode(&Entry::Shares { wall, shares, stamp: Some((ticket.number, place)) });
+    let payloads = |bundles: Vec<_>| bundles.into_iter().zip(0..).map(payload).collect();
     (bundles.into_iter().map(|(partition, bundles)| (partition, payloads(bundles))).collect(), outcomes)
 }

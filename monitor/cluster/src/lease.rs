@@ -10,7 +10,8 @@ use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 use tokio::time::timeout;
 
-use super::checkpoint::{Checkpoint, FORMAT};
+use super::broker::FORMAT;
+use super::checkpoint::Checkpoint;
 use super::wire::{Partition, Slice};
 use super::{Node, reader};
 

@@ -18,6 +18,7 @@ mod reader;
 mod reserve;
 mod shelf;
 mod stage;
+mod stamps;
 pub mod subject;
 mod wire;
 mod worker;

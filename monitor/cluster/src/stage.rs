@@ -9,13 +9,14 @@ use hypermon_traces::shard::{Dispatcher, Gap, Inbox};
 
 use super::Node;
 use super::checkpoint::Checkpoint;
+use super::stamps::Stamps;
 use super::wire::{Answer, Entry, Partition, encode};
 
 /// How long a question waits for a model's checker, before it gets a verdict that says it is pending.
 const CHECK_TIME: Duration = Duration::from_secs(1);
 
 pub(super) enum Stage {
-    Sorter(Box<Dispatcher>),
+    Sorter(Box<Dispatcher>, Stamps),
     Shard(Box<Monitor>, Inbox),
 }
 
@@ -36,10 +37,12 @@ impl Stage {
         match partition {
             Partition::Sorter(scope, number) => {
                 let mut dispatcher = Dispatcher::new(&node.sharding, scope, number);
-                if let Some(checkpoint) = checkpoint {
-                    dispatcher.restore(checkpoint.dispatcher()?);
-                }
-                Ok(Self::Sorter(Box::new(dispatcher)))
+                let Some(checkpoint) = checkpoint else {
+                    return Ok(Self::Sorter(Box::new(dispatcher), Stamps::default()));
+                };
+                let (saved, stamps) = checkpoint.sorter()?;
+                dispatcher.restore(saved);
+                Ok(Self::Sorter(Box::new(dispatcher), stamps))
             }
             Partition::Shard(division, _) => {
                 let spec = node.sharding.divisions[division].spec.clone();
@@ -65,7 +68,7 @@ impl Stage {
     /// It must have settled, and given up all that came of that.
     pub fn save(&self) -> Vec<u8> {
         match self {
-            Self::Sorter(dispatcher) => encode(&dispatcher.save()),
+            Self::Sorter(dispatcher, stamps) => encode(&(dispatcher.save(), stamps)),
             Self::Shard(monitor, inbox) => {
                 let mut state = encode(&(inbox.save(), monitor.save()));
                 monitor.saved_traces().for_each(|trace| state.extend(encode(&trace)));
@@ -81,12 +84,15 @@ impl Stage {
                 postcard::from_bytes(payload).with_context(|| format!("message {sequence} cannot be read"))?;
             out.changed |= !matches!(entry, Entry::Question { new_model: None, .. });
             match (entry.migrate(), &mut *self) {
-                (Entry::Shares { wall, shares }, Self::Sorter(sorter)) => {
+                (Entry::Shares { wall, shares, stamp }, Self::Sorter(sorter, stamps)) => {
+                    if stamp.is_some_and(|stamp| !stamps.insert(stamp, wall)) {
+                        continue;
+                    }
                     out.had_records = true;
                     sorter.advance(wall, 0.0);
                     shares.into_iter().for_each(|share| sorter.take(share));
                 }
-                (Entry::Idle { wall, seconds }, Self::Sorter(sorter)) => sorter.advance(wall, seconds),
+                (Entry::Idle { wall, seconds }, Self::Sorter(sorter, _)) => sorter.advance(wall, seconds),
                 (Entry::Parcel(parcel), Self::Shard(monitor, inbox)) => monitor
                     .receive(inbox, &parcel)
                     .map(drop)
@@ -101,7 +107,7 @@ impl Stage {
             }
         }
         match self {
-            Self::Sorter(sorter) => {
+            Self::Sorter(sorter, _) => {
                 let address =
                     |((division, shard), parcel)| (Partition::Shard(division, shard), encode(&Entry::Parcel(parcel)));
                 out.parcels = sorter.take_parcels().into_iter().map(address).collect();
@@ -123,7 +129,7 @@ impl Stage {
 
     fn answer(&self) -> Answer {
         match self {
-            Self::Sorter(sorter) => {
+            Self::Sorter(sorter, _) => {
                 Answer { counters: sorter.counters().clone(), memory: sorter.memory(), ..Answer::default() }
             }
             Self::Shard(monitor, _) => {

@@ -6,6 +6,8 @@ use hypermon_outcome::Verdict;
 use hypermon_stored::{Counters, Parcel, Share, v1};
 use serde::{Deserialize, Serialize};
 
+use super::stamps::Stamp;
+
 /// What is leased, checkpointed and moved as one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Partition {
@@ -46,6 +48,8 @@ pub(super) enum Entry {
     Shares {
         wall: f64,
         shares: Vec<Share>,
+        /// Version 1 has none.
+        stamp: Option<Stamp>,
     },
 }
 
@@ -53,7 +57,7 @@ impl Entry {
     pub fn migrate(self) -> Self {
         match self {
             Self::OldShares { wall, shares } => {
-                Self::Shares { wall, shares: shares.into_iter().map(Share::from).collect() }
+                Self::Shares { wall, shares: shares.into_iter().map(Share::from).collect(), stamp: None }
             }
             current => current,
         }
