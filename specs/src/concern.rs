@@ -32,6 +32,8 @@ concern_kinds! {
 
     // What reading saw.
     Unparsed = "unparsed",
+    /// Some input was gone before it could be checked.
+    Lost = "lost",
 
     // What shaping saw.
     NoKey = "no_key",

@@ -8,7 +8,7 @@ use crate::troubles::denying;
 use crate::{LEAK, TWO_ANSWERS};
 
 /// Returns once the broker has read them all.
-fn burst(site: &Site, subject: &str, count: usize, body: &str) {
+pub fn burst(site: &Site, subject: &str, count: usize, body: &str) {
     let mut socket = TcpStream::connect(site.address()).unwrap();
     socket.write_all(b"CONNECT {\"verbose\":false}\r\n").unwrap();
     socket.write_all(format!("PUB {subject} {}\r\n{body}\r\n", body.len()).repeat(count).as_bytes()).unwrap();
@@ -33,6 +33,7 @@ fn every_message_of_a_burst_is_read_or_counted_as_dropped() {
     wait_for("the whole burst", || (accounted_for() == 150_000.0).then_some(()));
     let dropped = daemon.metric("dropped_messages_total");
     assert_eq!(daemon.metric("input_gaps_total"), 0.0);
+    assert!(daemon.get("/v1/verdicts").contains("some were dropped"));
     daemon.process.signal("TERM");
     daemon.process.exit_code();
     daemon.process.says(&format!("never checked: {}", hypermon_outcome::words::counted(dropped as u64, "message")));
@@ -51,6 +52,7 @@ fn an_outage_is_a_loss_that_cannot_be_counted() {
         (daemon.metric("records_total") > 0.0).then_some(())
     });
     wait_for("the gap", || (daemon.metric("input_gaps_total") == 1.0).then_some(()));
+    wait_for("the concern", || daemon.get("/v1/verdicts").contains(r#""kind":"lost""#).then_some(()));
     daemon.process.signal("TERM");
     assert_eq!(daemon.process.exit_code(), Some(1));
     daemon.process.says("never checked: whatever came during 1 outage");

@@ -1,4 +1,4 @@
-//! `hypermon cluster` and `hypermon watch --subject`, against a real `nats-server`.
+//! `hypermon cluster` and `hypermon watch` with NATS as its input, against a real `nats-server`.
 #![cfg(unix)]
 
 #[path = "../corpus/mod.rs"]
@@ -6,8 +6,9 @@ mod corpus;
 #[cfg(target_os = "linux")]
 mod costs;
 mod failures;
-mod modes;
 mod inputs;
+mod modes;
+mod streams;
 mod support;
 mod troubles;
 

@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 use serde_json::Value;
 use tempfile::TempDir;
 
+pub const BINARY: &str = env!("CARGO_BIN_EXE_hypermon");
 const PATIENCE: Duration = Duration::from_secs(120);
 
 pub fn wait_for<T>(what: &str, mut look: impl FnMut() -> Option<T>) -> T {
@@ -126,6 +127,22 @@ impl Site {
         self.with_client(async |client| async_nats::jetstream::new(client).delete_stream("filler").await.unwrap());
     }
 
+    /// Makes the stream if need be, and returns once it has stored the messages. Its name is its subject.
+    pub fn publish(&self, stream: &str, messages: impl IntoIterator<Item = String>) {
+        self.with_client(async |client| {
+            let mut jetstream = async_nats::jetstream::new(client);
+            jetstream.set_timeout(PATIENCE);
+            jetstream.get_or_create_stream(stream).await.unwrap();
+            for message in messages {
+                jetstream.publish(stream.to_owned(), message.into()).await.unwrap().await.unwrap();
+            }
+        });
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.folder.path().join(name)
+    }
+
     pub fn write(&self, name: &str, text: &str) {
         fs::write(self.folder.path().join(name), text).unwrap();
     }
@@ -140,12 +157,20 @@ impl Site {
     }
 
     pub fn hypermon(&self, arguments: &str) -> Process {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_hypermon"));
+        self.run(&mut Command::new(BINARY), arguments)
+    }
+
+    fn run(&self, command: &mut Command, arguments: &str) -> Process {
         spawn(&self.folder, command.env("HYPERMON_NATS", self.address()).args(arguments.split_whitespace()))
     }
 
     pub fn serve(&self, arguments: &str) -> Node {
-        let process = self.hypermon(&format!("{arguments} --listen 127.0.0.1:0"));
+        self.serve_with(&mut Command::new(BINARY), arguments)
+    }
+
+    /// `command` takes hypermon's arguments.
+    pub fn serve_with(&self, command: &mut Command, arguments: &str) -> Node {
+        let process = self.run(command, &format!("{arguments} --listen 127.0.0.1:0"));
         let config = ureq::Agent::config_builder().http_status_as_error(false).proxy(None);
         let agent = config.timeout_global(Some(PATIENCE)).build().into();
         Node { url: process.says("listening on "), process, agent }

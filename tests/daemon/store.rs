@@ -5,32 +5,37 @@ use crate::support::{BINARY, Daemon, SPEC, Scratch, clash, essence, event};
 const STATE: &[&str] = &["--state", "state"];
 const FILE: &str = "state/hypermon.state";
 
-/// A store of two batches, and its length after none and after one.
-fn two_batches() -> (Scratch, Vec<u8>, [usize; 2]) {
+/// A store of two batches, its length after none and after one, and its bytes up to the first frame after one.
+fn two_batches() -> (Scratch, Vec<u8>, [usize; 2], Vec<u8>) {
     let scratch = Scratch::new(SPEC);
     let daemon = scratch.watch(STATE);
+    let mut start = Vec::new();
     let lengths = [1, 2].map(|batch| {
         let length = daemon.metric("stored_bytes") as usize;
+        start = fs::read(scratch.path(FILE)).unwrap()[..32].to_vec();
         daemon.post(&(0..100).map(|number| event(&format!("session {batch} {number}"), 1, 1)).collect::<String>());
         length
     });
     drop(daemon);
     let bytes = fs::read(scratch.path(FILE)).unwrap();
-    (scratch, bytes, lengths)
+    (scratch, bytes, lengths, start)
 }
 
 #[test]
 fn a_torn_write_is_dropped_and_the_rest_goes_on() {
-    let (scratch, whole, [_, first]) = two_batches();
+    let (scratch, whole, [_, first], start) = two_batches();
     let blank =
         |range: std::ops::Range<usize>| [&whole[..range.start], &vec![0; range.len()], &whole[range.end..]].concat();
     let sector = first.next_multiple_of(512) + 512;
     let cuts = [first + 1, first + 16, whole.len() - 1].map(|length| whole[..length].to_vec());
-    for torn in cuts.into_iter().chain([blank(first..whole.len()), blank(sector..sector + 512)]) {
+    for mut torn in cuts.into_iter().chain([blank(first..whole.len()), blank(sector..sector + 512)]) {
+        // The mark at the start of the file moves only once a write has finished.
+        torn[..start.len()].copy_from_slice(&start);
         scratch.write(FILE, torn);
         scratch.write("state/hypermon.state.new", "half a snapshot");
         let daemon = scratch.watch(STATE);
         daemon.has_read(100);
+        assert_eq!(daemon.verdict()["grade"], "passed");
         daemon.post(&clash(7));
         drop(daemon);
         scratch.watch(STATE).has_read(102);
@@ -38,10 +43,27 @@ fn a_torn_write_is_dropped_and_the_rest_goes_on() {
 }
 
 #[test]
+fn a_store_that_was_cut_short_says_what_is_lost_from_then_on() {
+    let (scratch, whole, [_, first], _) = two_batches();
+    for length in [first, first + 1, whole.len() - 1] {
+        scratch.write(FILE, &whole[..length]);
+        let daemon = scratch.watch(STATE);
+        daemon.has_read(100);
+        daemon.says("was cut short, and the acknowledged events in its last");
+        assert!(!daemon.stderr().contains("never acknowledged"));
+        drop(daemon);
+        let daemon = scratch.watch(STATE);
+        let verdict = daemon.verdict();
+        assert_eq!([&verdict["grade"], &verdict["concerns"][0]["kind"]], ["doubtful", "lost"]);
+        assert_eq!(verdict["concerns"][0]["examples"].as_array().unwrap().len(), 1);
+    }
+}
+
+#[test]
 fn a_corrupt_or_newer_store_is_refused_and_left_alone() {
-    let (scratch, whole, [snapshot, first]) = two_batches();
+    let (scratch, whole, [snapshot, first], _) = two_batches();
     let flipped = |at: usize| [&whole[..at], &[whole[at] ^ 0x42], &whole[at + 1..]].concat();
-    let places = [0, 21, 60, snapshot + 1, snapshot + 40, first + 1, whole.len() - 9];
+    let places = [0, 21, 33, 60, snapshot + 1, snapshot + 40, first + 1, whole.len() - 9];
     let cut = [Vec::new(), whole[..20].to_vec(), whole[..snapshot - 1].to_vec()];
     let damaged = places.map(flipped).into_iter().chain(cut).map(|bytes| (bytes, "hypermon.state is corrupt"));
     for (bytes, words) in damaged.chain([(flipped(16), "has format version 64")]) {

@@ -10,7 +10,7 @@ use clap::{Args, ValueEnum};
 
 use super::Status;
 #[cfg(feature = "nats")]
-use hypermon_cluster::{Servers, subject::Subject};
+use hypermon_cluster::{Servers, stream::JetStream, subject::Subject};
 use hypermon_daemon::{self as daemon, Config, Webhook};
 use hypermon_output::json::JsonLines;
 use hypermon_output::text::Terminal;
@@ -36,7 +36,11 @@ pub(super) struct Watch {
     #[cfg(feature = "nats")]
     #[arg(long, requires = "nats")]
     subject: Option<String>,
-    /// The NATS servers for --subject, with commas between them.
+    /// Take the messages of this JetStream stream. With --state, each counts once across restarts.
+    #[cfg(feature = "nats")]
+    #[arg(long, value_name = "NAME", requires = "nats", conflicts_with = "subject")]
+    stream: Option<String>,
+    /// The NATS servers for --subject or --stream, with commas between them.
     #[cfg(feature = "nats")]
     #[arg(long, value_name = "URL", env = "HYPERMON_NATS", hide_env_values = true)]
     nats: Option<String>,
@@ -95,8 +99,9 @@ impl Watch {
             listen: (!self.no_listen).then_some(self.listen),
             syslog: self.syslog,
             #[cfg(feature = "nats")]
-            other_inputs: match (self.subject, self.nats) {
-                (Some(name), Some(urls)) => vec![Box::new(Subject { servers: Servers::parse(&urls)?, name })],
+            other_inputs: match (self.subject, self.stream, self.nats) {
+                (_, Some(name), Some(urls)) => vec![Box::new(JetStream { servers: Servers::parse(&urls)?, name })],
+                (Some(name), _, Some(urls)) => vec![Box::new(Subject { servers: Servers::parse(&urls)?, name })],
                 _ => Vec::new(),
             },
             #[cfg(not(feature = "nats"))]

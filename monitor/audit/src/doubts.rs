@@ -32,6 +32,11 @@ fn words(doubted: &Doubted) -> (String, String) {
             format!("{} did not parse", counted(doubted.count, "line")),
             "mend them, or name the format in an `input` line",
         ),
+        // It gives no count, since most losses cannot be counted.
+        ConcernKind::Lost => (
+            "some input was lost, so the verdict does not cover it".into(),
+            "`hypermon check` on a whole copy of the input covers it",
+        ),
         ConcernKind::NoKey => (
             format!("{events} had no trace key, and joined no trace"),
             "if they do not matter, leave them out with a `where` line",

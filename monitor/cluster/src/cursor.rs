@@ -17,7 +17,7 @@ pub(super) struct Cursor {
     stream: Stream,
     consumer: PullConsumer,
     /// The messages that are asked for at once.
-    batch_size: usize,
+    pub batch_size: usize,
     batch: Option<pull::Batch>,
     received: u64,
     received_before_batch: u64,
@@ -26,6 +26,8 @@ pub(super) struct Cursor {
 pub(super) struct Delivery {
     pub message: async_nats::Message,
     pub sequence: u64,
+    /// In Unix nanoseconds.
+    pub stored_at: i128,
 }
 
 impl Cursor {
@@ -71,7 +73,8 @@ impl Cursor {
         let info = message.info().map_err(|error| anyhow!("{error}"))?;
         self.received += 1;
         ensure!(info.consumer_sequence == self.received, "a message was lost on the way");
-        Ok(Some(Delivery { sequence: info.stream_sequence, message: message.message }))
+        let (sequence, stored_at) = (info.stream_sequence, info.published.unix_timestamp_nanos());
+        Ok(Some(Delivery { sequence, stored_at, message: message.message }))
     }
 }
 

@@ -19,6 +19,7 @@ mod reserve;
 mod shelf;
 mod stage;
 mod stamps;
+pub mod stream;
 pub mod subject;
 mod wire;
 mod worker;

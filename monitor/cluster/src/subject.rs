@@ -7,8 +7,9 @@ use anyhow::{Context, Result, bail, ensure};
 use async_nats::Subscriber;
 use futures_util::StreamExt;
 use hypermon_outcome::words::counted;
-use hypermon_server::handle::{Handle, Submission};
+use hypermon_server::handle::{Bookmark, Handle, Submission};
 use hypermon_server::health::Sensor;
+use hypermon_server::reading::loss;
 use hypermon_server::{Input, Task};
 use hypermon_specs::{Batch, Rejected};
 use hypermon_traces::Prepared;
@@ -19,11 +20,11 @@ use tokio_util::sync::CancellationToken;
 use super::link::Link;
 use super::{Servers, compute};
 
-const NAME: &str = "<nats>";
+pub(super) const NAME: &str = "<nats>";
 pub(super) const MOST_PER_SUBMISSION: usize = 1_024;
 const QUEUE_BYTES: usize = 64 << 20;
 /// What a queued message takes beside its payload.
-const OVERHEAD_BYTES: usize = 64;
+pub(super) const OVERHEAD_BYTES: usize = 64;
 /// How long after the last drop that still counts as a trouble.
 const DROPS_LINGER: Duration = Duration::from_secs(10);
 
@@ -35,7 +36,13 @@ pub struct Subject {
 type Queued = (Vec<u8>, OwnedSemaphorePermit);
 
 impl Input for Subject {
-    fn start(self: Box<Self>, runtime: &Runtime, handle: Handle, stopping: CancellationToken) -> Result<Task> {
+    fn start(
+        self: Box<Self>,
+        runtime: &Runtime,
+        handle: Handle,
+        _: &[Bookmark],
+        stopping: CancellationToken,
+    ) -> Result<Task> {
         validate(&self.name)?;
         let (link, subscriber) = runtime.block_on(async {
             let link = self.servers.connect(&handle.health).await?;
@@ -54,7 +61,7 @@ impl Input for Subject {
     }
 }
 
-pub(super) fn validate(subject: &str) -> Result<()> {
+fn validate(subject: &str) -> Result<()> {
     let is_token = |token: &str| !token.is_empty() && !token.contains(char::is_whitespace);
     let ends_at_wildcard = !subject.split('.').rev().skip(1).any(|token| token == ">");
     ensure!(
@@ -111,6 +118,7 @@ impl Losses {
         self.handle.meters.dropped_messages.add(1);
         if self.last_drop.replace(Instant::now()).is_none() {
             self.sensor.report("messages come from NATS faster than they are checked, and some are dropped");
+            self.doubt_verdicts("messages came faster than they were checked, and some were dropped");
         }
     }
 
@@ -119,11 +127,17 @@ impl Losses {
         if outages > gaps.get() {
             gaps.set(outages);
             tracing::warn!("what is published while the connection to NATS is down is lost, and cannot be counted");
+            self.doubt_verdicts("the connection to NATS was down");
         }
         if self.last_drop.take_if(|at| at.elapsed() > DROPS_LINGER).is_some() {
             self.sensor.clear();
             self.sum_up();
         }
+    }
+
+    fn doubt_verdicts(&self, reason: &str) {
+        let batches = vec![loss(&self.handle.reading().preparer, NAME, 0, reason.into())];
+        drop(self.handle.submit(Submission { batches, ..Submission::default() }));
     }
 
     fn sum_up(&self) {

@@ -66,7 +66,7 @@ pub fn run(config: Config, printer: Box<dyn Printer + Send>) -> Result<Vec<Verdi
         tasks.spawn(sockets.serve(config.token.clone(), handle.clone(), stopping.clone()));
     }
     for input in config.other_inputs {
-        tasks.spawn(input.start(&runtime, handle.clone(), stopping.clone())?);
+        tasks.spawn(input.start(&runtime, handle.clone(), engine.bookmarks(), stopping.clone())?);
     }
     if let Some(listener) = listener {
         tracing::info!("listening on http://{}", listener.local_addr()?);

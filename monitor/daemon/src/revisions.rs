@@ -44,6 +44,10 @@ impl Revisions {
         self.0.get(property).filter(|revision| revision.number > 1).map(|revision| format!("@{}", revision.number))
     }
 
+    pub fn suffixes(&self) -> BTreeMap<Arc<str>, String> {
+        self.0.keys().filter_map(|name| Some((name.clone(), self.suffix(name)?))).collect()
+    }
+
     /// Says what became of each property since `earlier`.
     pub fn describe(&self, earlier: &Self) -> String {
         let is_live = |revisions: &Self, name| revisions.0.get(name).is_some_and(|one| one.identity.is_some());

@@ -24,9 +24,9 @@ const MOST_FINDINGS: u64 = 100_000;
 /// The page unpacks this much to open a finding.
 const BLOCK_BYTES: usize = 512 << 10;
 
-/// The page that shows a daemon's `v1/verdicts` and `v1/findings`. It carries its own content security policy.
-pub fn live_page(title: &str, spec: &Spec) -> String {
-    markup::head(&Outline::of_spec(title, spec).live()) + &markup::tail()
+/// The page that shows a daemon's `v1/status` and `v1/findings`. It carries its own content security policy.
+pub fn live_page(title: &str, spec: &Spec, generation: &str) -> String {
+    markup::head(&Outline::of_spec(title, spec).live(generation)) + &markup::tail()
 }
 
 /// Writes the page as findings arrive, in compressed blocks, so that neither side holds them all.

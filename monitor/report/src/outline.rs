@@ -10,6 +10,8 @@ pub struct Outline {
     title: String,
     version: &'static str,
     pub(super) live: bool,
+    /// That of the daemon when it served the page.
+    generation: Option<String>,
     properties: Vec<Heading>,
 }
 
@@ -30,7 +32,7 @@ struct Heading {
 
 impl Outline {
     fn new(title: &str, properties: Vec<Heading>) -> Self {
-        Self { title: title.to_owned(), version: env!("CARGO_PKG_VERSION"), live: false, properties }
+        Self { title: title.to_owned(), version: env!("CARGO_PKG_VERSION"), live: false, generation: None, properties }
     }
 
     pub fn of_spec(title: &str, spec: &Spec) -> Self {
@@ -48,8 +50,8 @@ impl Outline {
         Self::new(title, vec![Heading { name: name.into(), formula: formula.into(), ..Heading::default() }])
     }
 
-    pub(super) fn live(self) -> Self {
-        Self { live: true, ..self }
+    pub(super) fn live(self, generation: &str) -> Self {
+        Self { live: true, generation: Some(generation.into()), ..self }
     }
 }
 

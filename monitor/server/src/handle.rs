@@ -1,5 +1,6 @@
 //! How inputs and routes reach the engine. Whatever answers the [`Command`]s can stand behind them.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use crossbeam_channel::{Receiver, Sender};
@@ -7,6 +8,7 @@ use hypermon_adapters::tail::Checkpoint;
 use hypermon_outcome::Verdict;
 use hypermon_stored::Counters;
 use hypermon_traces::Prepared;
+use serde::{Deserialize, Serialize};
 use tokio::sync::{OwnedSemaphorePermit, oneshot, watch};
 
 use super::feed::Feed;
@@ -42,8 +44,19 @@ pub struct Submission {
     pub offsets: Option<Checkpoint>,
     /// With `offsets`: the files that have more to read, which a merge by time must wait for.
     pub behind: Vec<Arc<str>>,
+    /// How far a stream has been read with them.
+    pub bookmark: Option<Bookmark>,
     /// Its share of a queue, which is free again once it has been taken.
     pub room: Option<OwnedSemaphorePermit>,
+}
+
+/// How far a broker's stream has been read.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Bookmark {
+    pub stream: Arc<str>,
+    pub sequence: u64,
+    /// When the broker stored the last message that was read, in Unix nanoseconds. It tells a stream from its namesake.
+    pub stored_at: i128,
 }
 
 pub enum Outcome {
@@ -67,7 +80,10 @@ pub struct Report {
     pub memory: usize,
     pub memory_budget: usize,
     pub stored_bytes: u64,
-    pub reload_failed: bool,
+    /// Why the last reload left the old spec running.
+    pub reload_failure: Option<String>,
+    /// What the ids of a property's findings end in since it was changed.
+    pub id_suffixes: BTreeMap<Arc<str>, String>,
 }
 
 /// Fails if the engine has stopped.

@@ -9,7 +9,7 @@ pub struct Meters {
     /// Per status code.
     pub refused_requests: Mutex<BTreeMap<u16, u64>>,
     pub dropped_messages: Meter,
-    /// The times that an input lost messages which it could not count.
+    /// The times that messages were lost before they reached an input.
     pub input_gaps: Meter,
     pub open_files: Meter,
     pub webhook_failures: Meter,

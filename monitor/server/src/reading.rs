@@ -5,13 +5,15 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use hypermon_adapters::{Request, Source};
-use hypermon_specs::{Diagnostic, Format, Input, Quantifier, Spec};
+use hypermon_specs::{Batch, ConcernKind, Diagnostic, Doubt, Format, Input, Quantifier, Spec};
 use hypermon_traces::{Prepared, Preparer};
 
 use super::key::Key;
 
 pub struct Reading {
     pub title: String,
+    /// Changes whenever what a client has learnt may no longer hold. All the nodes of a cluster have the same.
+    pub generation: String,
     pub spec: Arc<Spec>,
     pub preparer: Preparer,
     /// For files and standard input, whose format may be left to detection.
@@ -42,12 +44,19 @@ pub fn load(path: &Path) -> Result<Arc<Spec>> {
     Ok(spec)
 }
 
+/// A batch of no records, which makes every verdict tell of a loss from the input `name`.
+pub fn loss(preparer: &Preparer, name: &str, line: u64, reason: String) -> Prepared {
+    let doubts = vec![Doubt { kind: ConcernKind::Lost, field: None, line, reason }];
+    preparer.prepare(Batch { source: name.into(), doubts, ..Batch::default() })
+}
+
 impl Reading {
     pub fn new(path: &Path, spec: Arc<Spec>, preparer: Preparer, secret: [u8; 32]) -> Self {
         let fields: Vec<_> = spec.fields.iter().map(|field| field.path.clone()).collect();
         let request_in = |format| Request::new(&Input { format: Some(format), ..spec.input.clone() }, &fields);
         Self {
             title: path.file_name().unwrap_or_default().to_string_lossy().into_owned(),
+            generation: blake3::Hash::from(blake3::derive_key("hypermon generation", &secret)).to_hex()[..12].into(),
             preparer,
             request: hypermon_core::request(&spec),
             syslog_request: request_in(Format::Syslog),

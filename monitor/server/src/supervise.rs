@@ -8,7 +8,7 @@ use tokio::runtime::Runtime;
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 
-use crate::handle::Handle;
+use crate::handle::{Bookmark, Handle};
 use crate::health::watch_descriptors;
 use crate::signals::{Signal, Signals};
 
@@ -21,7 +21,13 @@ pub type Task = Pin<Box<dyn Future<Output = Result<()>> + Send>>;
 /// An input from another crate, such as a NATS subject.
 pub trait Input {
     /// Returns once nothing that is sent from now on would be missed.
-    fn start(self: Box<Self>, runtime: &Runtime, handle: Handle, stopping: CancellationToken) -> Result<Task>;
+    fn start(
+        self: Box<Self>,
+        runtime: &Runtime,
+        handle: Handle,
+        bookmarks: &[Bookmark],
+        stopping: CancellationToken,
+    ) -> Result<Task>;
 }
 
 /// Passes signals on until it is time to stop; then drains the inputs, and stops the engine after them.

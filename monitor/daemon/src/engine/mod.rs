@@ -20,7 +20,7 @@ use hypermon_adapters::tail::Checkpoint;
 use hypermon_outcome::words::counted;
 use hypermon_outcome::{Finding, Kind, Verdict};
 use hypermon_server::Warner;
-use hypermon_server::handle::{Command, Handle, Outcome, Report, Submission};
+use hypermon_server::handle::{Bookmark, Command, Handle, Outcome, Report, Submission};
 use hypermon_server::health::Health;
 use hypermon_server::reading::{self, Reading};
 use hypermon_specs::{ConcernKind, Diagnostic, Spec};
@@ -57,7 +57,7 @@ pub(super) struct Engine {
     quiet_since: Instant,
     /// The delivery cursors that the store has.
     delivered: (u64, u64),
-    reload_failed: bool,
+    reload_failure: Option<String>,
     /// Answers that wait for the next commit.
     outcomes: Vec<(oneshot::Sender<Outcome>, Outcome)>,
     reports: Vec<(oneshot::Sender<Report>, Instant)>,
@@ -65,7 +65,9 @@ pub(super) struct Engine {
 
 fn reading_of(path: &std::path::Path, state: &State) -> Arc<Reading> {
     let monitor = &state.monitor;
-    Arc::new(Reading::new(path, monitor.spec().clone(), monitor.preparer().clone(), state.secret))
+    let mut reading = Reading::new(path, monitor.spec().clone(), monitor.preparer().clone(), state.secret);
+    reading.generation += &format!("-{}", wall_time());
+    Arc::new(reading)
 }
 
 /// Says first what is odd about the spec.
@@ -83,7 +85,13 @@ fn open(spec: Arc<Spec>, folder: Option<Folder>) -> Result<(State, Option<Store>
     };
     let recovery::Recovered { mut state, revisions, news } = recovery::recover(spec, &mut reader)?;
     let is_outdated = reader.is_outdated();
-    let mut store = Store::resume(folder, reader)?;
+    let (mut store, loss) = Store::resume(folder, reader)?;
+    if let Some(loss) = loss {
+        tracing::warn!("{loss}; if there is a whole copy, stop the daemon and put that in its place");
+        let entry = Entry::Batches(Cow::Owned(vec![reading::loss(state.monitor.preparer(), "<state>", 0, loss)]));
+        store.log(&entry);
+        state.apply(entry);
+    }
     tracing::info!("resuming after {}", counted(state.monitor.counters().records, "record"));
     for finding in news {
         let entry = state.number(finding);
@@ -122,7 +130,7 @@ impl Engine {
             settling: Pace::every(Duration::ZERO),
             quiet_since: Instant::now(),
             delivered: (state.feed.printed.get(), state.feed.posted.get()),
-            reload_failed: false,
+            reload_failure: None,
             outcomes: Vec::new(),
             reports: Vec::new(),
             state,
@@ -144,6 +152,10 @@ impl Engine {
 
     pub fn files_ahead(&self) -> Ahead {
         self.state.backlog.ahead.clone()
+    }
+
+    pub fn bookmarks(&self) -> &[Bookmark] {
+        &self.state.bookmarks
     }
 
     /// Without this, a file that is rotated after a very early crash would pass for history.
@@ -201,7 +213,7 @@ impl Engine {
         self.state.apply(entry);
     }
 
-    fn take(&mut self, Submission { batches, key, offsets, behind, room: _room }: Submission) -> Outcome {
+    fn take(&mut self, Submission { batches, key, offsets, behind, bookmark, room: _room }: Submission) -> Outcome {
         if let Some(outcome) = key.and_then(|key| self.state.keys.recall(&key)) {
             return outcome;
         }
@@ -218,7 +230,7 @@ impl Engine {
             self.flush_backlog();
         }
         let rest = key.map(Entry::Key).into_iter().chain(offsets.map(|offsets| Entry::Offsets(Cow::Owned(offsets))));
-        rest.for_each(|entry| self.record(entry));
+        rest.chain(bookmark.map(Entry::Bookmark)).for_each(|entry| self.record(entry));
         Outcome::Taken { skipped: self.skipped() - skipped_before }
     }
 
@@ -320,7 +332,7 @@ impl Engine {
         self.state.monitor.settle();
         self.commit()?;
         let changed = reading::load(&self.spec_path).and_then(|spec| self.state.change_spec(spec));
-        self.reload_failed = changed.is_err();
+        self.reload_failure = None;
         match changed {
             Ok(changes) => {
                 self.reading.send_replace(reading_of(&self.spec_path, &self.state));
@@ -330,10 +342,11 @@ impl Engine {
                 tracing::info!("reloaded the spec; {changes}");
             }
             Err(error) => {
-                match error.downcast_ref::<Diagnostic>() {
-                    Some(diagnostic) => tracing::error!("{}", diagnostic.to_string().trim_start_matches("error: ")),
-                    None => tracing::error!("{error:#}"),
-                }
+                let failure = match error.downcast_ref::<Diagnostic>() {
+                    Some(diagnostic) => diagnostic.to_string().trim_start_matches("error: ").to_owned(),
+                    None => format!("{error:#}"),
+                };
+                tracing::error!("{}", self.reload_failure.insert(failure));
                 tracing::warn!("the spec was not reloaded, and the old one goes on");
             }
         }
@@ -368,7 +381,8 @@ impl Engine {
             memory: monitor.memory(),
             memory_budget: self.bounds.budget,
             stored_bytes: self.store.as_ref().map_or(0, Store::bytes),
-            reload_failed: self.reload_failed,
+            reload_failure: self.reload_failure.clone(),
+            id_suffixes: self.state.revisions.suffixes(),
         }
     }
 

@@ -8,6 +8,7 @@ use hypermon_adapters::tail::Checkpoint;
 use hypermon_core::{KINDS, Monitor, fresh_secret};
 use hypermon_outcome::Finding;
 use hypermon_server::feed::{Announced, Feed};
+use hypermon_server::handle::Bookmark;
 use hypermon_specs::Spec;
 use hypermon_traces::Options;
 
@@ -23,6 +24,8 @@ pub(super) struct State {
     pub keys: Keys,
     pub offsets: Option<Checkpoint>,
     pub backlog: Backlog,
+    /// One for each stream.
+    pub bookmarks: Vec<Bookmark>,
     pub feed: Arc<Feed>,
     pub last_cursor: u64,
     /// Numbered findings, which reach the feed once they are stored.
@@ -45,6 +48,7 @@ impl State {
             keys: Keys::default(),
             offsets: None,
             backlog: Backlog::default(),
+            bookmarks: Vec::new(),
             feed: Arc::default(),
             last_cursor: 0,
             unpublished: Vec::new(),
@@ -59,6 +63,10 @@ impl State {
             Entry::Files { batches, behind } => self.backlog.take(batches, &behind, &mut self.monitor),
             Entry::Key(key) => self.keys.remember(key),
             Entry::Offsets(offsets) => self.offsets = Some(offsets.into_owned()),
+            Entry::Bookmark(bookmark) => {
+                self.bookmarks.retain(|other| other.stream != bookmark.stream);
+                self.bookmarks.push(bookmark);
+            }
             Entry::Finding(finding) => {
                 self.last_cursor = self.last_cursor.max(finding.cursor);
                 self.unpublished.push(finding);
@@ -93,6 +101,7 @@ impl State {
             .chain(self.backlog.save().map(|(batches, behind)| Entry::Files { batches, behind }))
             .chain(self.keys.iter().map(Entry::Key))
             .chain(self.offsets.iter().map(|offsets| Entry::Offsets(Cow::Borrowed(offsets))))
+            .chain(self.bookmarks.iter().cloned().map(Entry::Bookmark))
             .chain(feed.after(0, usize::MAX).into_iter().chain(self.unpublished.iter().cloned()).map(Entry::Finding))
             .chain([Entry::Delivered { printed: feed.printed.get(), posted: feed.posted.get() }])
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use hypermon_adapters::tail::Checkpoint;
 use hypermon_server::feed::Announced;
-use hypermon_server::handle::Key;
+use hypermon_server::handle::{Bookmark, Key};
 use hypermon_stored as stored;
 use hypermon_traces::Prepared;
 use serde::{Deserialize, Serialize};
@@ -39,6 +39,7 @@ pub(crate) enum Entry<'a> {
         batches: Vec<Prepared>,
         behind: Vec<Arc<str>>,
     },
+    Bookmark(Bookmark),
 }
 
 #[derive(Serialize, Deserialize)]

@@ -2,16 +2,18 @@
 
 mod entry;
 mod frames;
+mod mark;
 mod reader;
 mod v1;
 
 use std::fs::{self, File, OpenOptions, TryLockError};
-use std::io::{self, Write};
+use std::io::{self, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 
 pub(super) use entry::{Entry, Head};
+use reader::Extent;
 pub(super) use reader::Reader;
 
 const MAGIC: &[u8; 16] = b"hypermon state\n\0";
@@ -79,21 +81,37 @@ impl Store {
         Ok(Self { folder, file, snapshot_bytes: length, length, uncommitted: Vec::new() })
     }
 
-    /// Goes on after the last whole frame of a store that has been read to its end.
-    pub fn resume(folder: Folder, reader: Reader) -> Result<Self> {
-        let (snapshot_bytes, length, torn) = reader.finish()?;
-        if torn > 0 {
-            tracing::info!("dropping {torn} bytes of a write that never finished, and so was never acknowledged");
+    /// Goes on after the last whole frame of a store that has been read to its end. If the file was cut short, this
+    /// also says what is lost. The file goes on showing the cut until the next commit.
+    pub fn resume(folder: Folder, reader: Reader) -> Result<(Self, Option<String>)> {
+        let Extent { snapshot_bytes, length, torn, committed } = reader.finish()?;
+        let (path, mut loss) = (folder.file(), None);
+        match committed {
+            Some(committed) if committed > length => {
+                let missing = committed - length;
+                loss = Some(format!(
+                    "{} was cut short, and the acknowledged events in its last {missing} of {committed} bytes are lost",
+                    path.display()
+                ));
+            }
+            _ if torn == 0 => {}
+            Some(_) => {
+                tracing::info!("dropping {torn} bytes of a write that never finished, and so was never acknowledged")
+            }
+            None => tracing::warn!(
+                "dropping the last {torn} bytes of {}: a write never finished, or the file was cut short",
+                path.display()
+            ),
         }
         let reopen = || {
-            let file = OpenOptions::new().append(true).open(folder.file())?;
+            let file = OpenOptions::new().write(true).open(folder.file())?;
             file.set_len(length)?;
             file.sync_all()?;
             io::Result::Ok(file)
         };
         let file = reopen().with_context(|| folder.write_failure())?;
         let _ = fs::remove_file(folder.draft());
-        Ok(Self { folder, file, snapshot_bytes, length, uncommitted: Vec::new() })
+        Ok((Self { folder, file, snapshot_bytes, length, uncommitted: Vec::new() }, loss))
     }
 
     pub fn log(&mut self, entry: &Entry<'_>) {
@@ -105,13 +123,20 @@ impl Store {
         if !self.uncommitted.is_empty() {
             // A write to a file that was cut would bring its length back, and leave a hole.
             self.ensure_in_place()?;
-            let written = frames::write(&mut self.file, &self.uncommitted);
-            let synced = written.and_then(|bytes| self.file.sync_data().map(|()| bytes));
-            self.length += synced.with_context(|| self.folder.write_failure())?;
+            self.append_frame().with_context(|| self.folder.write_failure())?;
             self.uncommitted.clear();
             self.uncommitted.shrink_to(4 * SNAPSHOT_FRAME_BYTES);
         }
         self.ensure_in_place()
+    }
+
+    fn append_frame(&mut self) -> io::Result<()> {
+        self.file.seek(SeekFrom::Start(self.length))?;
+        let bytes = frames::write(&mut self.file, &self.uncommitted)?;
+        self.file.sync_data()?;
+        self.length += bytes;
+        self.file.seek(SeekFrom::Start(PREAMBLE_BYTES as u64))?;
+        self.file.write_all(&mark::encode(self.length))
     }
 
     /// Writes to a file that has lost its name still succeed, and the next start would not find them.
@@ -162,8 +187,8 @@ fn is_same_file(a: &fs::Metadata, b: &fs::Metadata) -> bool {
 fn replace<'a>(folder: &Folder, snapshot: impl Iterator<Item = Entry<'a>>) -> Result<(File, u64)> {
     let write = || {
         let mut file = private_file().truncate(true).open(folder.draft())?;
-        file.write_all(&[&MAGIC[..], &VERSION.to_le_bytes()].concat())?;
-        let (mut payload, mut length) = (Vec::new(), PREAMBLE_BYTES as u64);
+        file.write_all(&[&MAGIC[..], &VERSION.to_le_bytes(), &mark::encode(0)].concat())?;
+        let (mut payload, mut length) = (Vec::new(), (PREAMBLE_BYTES + mark::BYTES) as u64);
         for entry in snapshot {
             entry.append_to(&mut payload);
             if payload.len() >= SNAPSHOT_FRAME_BYTES {

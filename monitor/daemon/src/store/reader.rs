@@ -7,17 +7,29 @@ use std::path::PathBuf;
 use anyhow::{Context, Error, Result, anyhow, bail};
 
 use super::frames::{Frame, Frames};
-use super::{Entry, MAGIC, PREAMBLE_BYTES, VERSION, v1};
+use super::{Entry, MAGIC, PREAMBLE_BYTES, VERSION, mark, v1};
 
 /// Yields the entries up to the end or the first fault, which [`Reader::finish`] then reports.
 pub(crate) struct Reader {
     path: PathBuf,
     version: u32,
+    committed: Option<u64>,
     frames: Frames<BufReader<File>>,
     payload: Vec<u8>,
     taken: usize,
     snapshot_bytes: Option<u64>,
     end: Option<Result<()>>,
+}
+
+/// In bytes.
+pub(super) struct Extent {
+    pub snapshot_bytes: u64,
+    /// Of all whole frames.
+    pub length: u64,
+    /// What comes after them.
+    pub torn: u64,
+    /// The least length that the file is known to have had. Version 1 does not say.
+    pub committed: Option<u64>,
 }
 
 impl Reader {
@@ -28,7 +40,7 @@ impl Reader {
             opened => opened.with_context(|| format!("cannot read {name}"))?,
         };
         let (file_length, mut input, mut preamble) = (file.metadata()?.len(), BufReader::new(file), Vec::new());
-        let offset = PREAMBLE_BYTES as u64;
+        let mut offset = PREAMBLE_BYTES as u64;
         input.by_ref().take(offset).read_to_end(&mut preamble).with_context(|| format!("cannot read {name}"))?;
         let version = match preamble.strip_prefix(MAGIC).and_then(|rest| rest.try_into().ok()).map(u32::from_le_bytes) {
             Some(version @ 1..=VERSION) => version,
@@ -38,8 +50,28 @@ impl Reader {
             ),
             _ => return Err(damage(&path, 0)),
         };
+        let mut committed = None;
+        if version > 1 {
+            let mut bytes = Vec::new();
+            input
+                .by_ref()
+                .take(mark::BYTES as u64)
+                .read_to_end(&mut bytes)
+                .with_context(|| format!("cannot read {name}"))?;
+            committed = Some(mark::decode(&bytes).ok_or_else(|| damage(&path, offset))?);
+            offset += mark::BYTES as u64;
+        }
         let frames = Frames { input, offset, file_length };
-        Ok(Some(Self { path, version, frames, payload: Vec::new(), taken: 0, snapshot_bytes: None, end: None }))
+        Ok(Some(Self {
+            path,
+            version,
+            committed,
+            frames,
+            payload: Vec::new(),
+            taken: 0,
+            snapshot_bytes: None,
+            end: None,
+        }))
     }
 
     fn read(&mut self) -> Result<Option<Entry<'static>>> {
@@ -68,11 +100,11 @@ impl Reader {
         damage(&self.path, self.frames.offset)
     }
 
-    /// The bytes of the snapshot, of all whole frames, and of a torn write after them.
-    pub(super) fn finish(mut self) -> Result<(u64, u64, u64)> {
+    pub(super) fn finish(mut self) -> Result<Extent> {
         self.end.take().unwrap_or_else(|| Err(self.damage()))?;
         let Frames { offset, file_length, .. } = self.frames;
-        Ok((self.snapshot_bytes.unwrap_or(offset), offset, file_length - offset))
+        let snapshot_bytes = self.snapshot_bytes.unwrap_or(offset);
+        Ok(Extent { snapshot_bytes, length: offset, torn: file_length - offset, committed: self.committed })
     }
 }
 

@@ -12,7 +12,7 @@ use super::{Refusal, Shared};
 use crate::handle::{Handle, Report};
 
 /// Each is listed even at zero, since `increase` misses the first step of a series that was absent.
-const SKIP_KINDS: [ConcernKind; 8] = [
+pub(super) const SKIP_KINDS: [ConcernKind; 8] = [
     ConcernKind::Unparsed,
     ConcernKind::NoKey,
     ConcernKind::NoTime,
@@ -59,13 +59,13 @@ fn render(report: &Report, handle: &Handle) -> prometheus::Result<String> {
     for (name, help, value) in [
         ("records_total", "Records that parsed.", report.counters.records),
         ("dropped_messages_total", "Messages that were dropped before parsing.", meters.dropped_messages.get()),
-        ("input_gaps_total", "Times that messages were lost and could not be counted.", meters.input_gaps.get()),
+        ("input_gaps_total", "Times that messages were lost before they came.", meters.input_gaps.get()),
         ("healthy", "0 while /healthz names a trouble.", handle.health.trouble().is_none().into()),
         ("open_files", "Followed files that are open.", meters.open_files.get()),
         ("memory_bytes", "An estimate of the memory that retained traces take.", report.memory as u64),
         ("memory_budget_bytes", "The estimate at which traces are evicted.", report.memory_budget as u64),
         ("stored_bytes", "The size of the state file.", report.stored_bytes),
-        ("reload_failed", "1 if the last reload left the old spec running.", report.reload_failed.into()),
+        ("reload_failed", "1 if the last reload left the old spec running.", report.reload_failure.is_some().into()),
         ("undelivered_findings", "Findings that wait for an alert.", feed.newest().saturating_sub(feed.posted.get())),
         ("webhook_failures_total", "Posts to the webhook that failed.", meters.webhook_failures.get()),
         ("webhook_dropped_findings_total", "Findings that the webhook never got.", meters.webhook_dropped.get()),

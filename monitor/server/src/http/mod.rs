@@ -9,6 +9,7 @@ mod models;
 mod otlp;
 mod queries;
 mod refusal;
+mod status;
 
 use std::net::SocketAddr;
 use std::sync::Arc;
@@ -90,6 +91,7 @@ pub async fn serve(
         .route("/", get(queries::dashboard))
         .route("/healthz", get(queries::health))
         .route("/metrics", get(metrics::scrape))
+        .route("/v1/status", get(status::status))
         .route("/v1/verdicts", get(queries::verdicts))
         .route("/v1/findings", get(queries::findings))
         .route("/v1/events", post(ingest::events))

@@ -19,7 +19,7 @@ const FINDINGS_PER_PAGE: usize = 1_000;
 
 pub(super) async fn dashboard(State(context): Shared) -> Html<String> {
     let reading = context.handle.reading();
-    Html(hypermon_report::html::live_page(&reading.title, &reading.spec))
+    Html(hypermon_report::html::live_page(&reading.title, &reading.spec, &reading.generation))
 }
 
 /// Anyone may ask, but a cause can name files and servers, so it is only for those with the token.
