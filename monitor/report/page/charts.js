@@ -1,14 +1,17 @@
 // The charts above the findings.
 
 import { button, card, html } from "./dom.js";
+import { excerpt } from "./values.js";
 import { counted, moment, number, spellKey, visible } from "./words.js";
 
 const TIME_BARS = 48;
 const FEWEST_FOR_CHART = 5;
 const MOST_SIZE_BARS = 16;
 const MOST_GROUPS = 100;
+const GROUP_LENGTH = 60;
 
 /** @typedef {{ label: string, holds: (entry: Entry) => boolean }} Stretch */
+/** @typedef {{ label: string, id: string }} ChosenGroup */
 
 /**
  * @param {number} count
@@ -55,7 +58,7 @@ export function timeline(entries, chosen, choose) {
     const title = `${counted(count, "finding")} ${label}`;
     const pressed = chosen?.label === label;
     const holds = (/** @type {Entry} */ entry) => barOf(axis.of(entry) ?? NaN) === bar;
-    const attributes = { class: "bar", title, "aria-label": title, "aria-pressed": pressed };
+    const attributes = { class: "bar", title, "aria-label": title, "aria-pressed": pressed, "data-key": `bar ${bar}` };
     return button(attributes, () => choose(pressed ? null : { label, holds }), column(count, Math.max(...counts), 100));
   });
   const ticks = [first, last].map((at) => html("span", "", axis.label(at)));
@@ -97,16 +100,29 @@ export function partnerHistogram(counts, { least = 0, most = Infinity }) {
 }
 
 /**
+ * Tells apart the groups that are spelt alike, such as those of 1 and "1".
+ * @param {Value[]} key
+ */
+export function groupId(key) {
+  return key.map((value) => (typeof value === "string" ? JSON.stringify(value) : String(value))).join();
+}
+
+/**
  * @param {NonNullable<Verdict["groups"]>} groups Most involved first.
  * @param {Property} property
- * @param {(text: string) => void} search
+ * @param {ChosenGroup | null} chosen
+ * @param {(group: ChosenGroup | null) => void} choose
  */
-export function groupChart(groups, property, search) {
-  const rows = groups.slice(0, MOST_GROUPS).map(({ key, involved }) => {
-    const name = spellKey(key);
+export function groupChart(groups, property, chosen, choose) {
+  const names = groups.slice(0, MOST_GROUPS).map(({ key }) => spellKey(key));
+  const rows = names.map((whole, index) => {
+    const { key, involved } = groups[index];
+    const name = whole.length > GROUP_LENGTH ? excerpt(whole, names, GROUP_LENGTH).join("") : whole;
+    const id = groupId(key);
+    const pressed = chosen?.id === id;
     const row = button(
-      { class: "choice mono", title: name },
-      () => search(name),
+      { class: "choice mono", title: whole, "aria-pressed": pressed, "data-key": `group ${id}` },
+      () => choose(pressed ? null : { label: `in ${name}`, id }),
       html("span", "grow line", name),
       number(involved),
     );
@@ -114,5 +130,8 @@ export function groupChart(groups, property, search) {
     return row;
   });
   const rest = groups.length > MOST_GROUPS && html("p", "faint", counted(groups.length - MOST_GROUPS, "more group"));
-  return card(`Involved traces by ${visible(property.report_by.join(", "))}`, html("div", "groups", ...rows, rest));
+  return card(
+    `Involved traces by ${visible(property.report_by.join(", "))}`,
+    html("div", { class: "groups", "data-key": "groups" }, ...rows, rest),
+  );
 }

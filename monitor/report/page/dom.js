@@ -65,3 +65,21 @@ export function button(attributes, action, ...children) {
 export function card(heading, ...children) {
   return html("section", "card stack", html("h3", "", heading), ...children);
 }
+
+/**
+ * Notes the focus and the scrolling of the elements with a `data-key`. The function that it returns gives them back
+ * to whichever elements have those keys by then.
+ * @param {Element} root
+ */
+export function holdPlace(root) {
+  const keyed = () => [.../** @type {NodeListOf<HTMLElement>} */ (root.querySelectorAll("[data-key]"))];
+  const focused = keyed().find((element) => element === document.activeElement)?.dataset.key;
+  const offsets = new Map(keyed().map(({ dataset, scrollLeft, scrollTop }) => [dataset.key, [scrollLeft, scrollTop]]));
+  return () => {
+    for (const element of keyed()) {
+      const [left, top] = offsets.get(element.dataset.key) ?? [0, 0];
+      if (element.scrollLeft !== left || element.scrollTop !== top) element.scrollTo(left, top);
+      if (element.dataset.key === focused) element.focus({ preventScroll: true });
+    }
+  };
+}

@@ -7,13 +7,14 @@ import { shorten, visible } from "./words.js";
 /** @param {Evidence} evidence */
 export function reasonList(evidence) {
   const items = evidence.reasons.map((reason) => {
-    const badge = html("span", `badge ${reason.holds ? "passed" : "violated"}`, reason.holds ? "holds" : "fails");
+    // A part that holds may be an attack, so neither answer has the colour of a verdict.
+    const badge = html("span", "badge open", reason.holds ? "holds" : "fails");
     const item = html(
       "li",
       "stack reason",
       html(
         "div",
-        "row",
+        "row wrap",
         badge,
         html("b", "mono", visible(reason.formula)),
         html("span", "faint", `in state ${stateName(evidence, reason.state)}`),

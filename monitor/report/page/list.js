@@ -1,13 +1,19 @@
 // The findings of one property: a filtered, paged list and the one that is open.
 
-import { button, fill, html } from "./dom.js";
+import { groupId } from "./charts.js";
+import { button, fill, holdPlace, html } from "./dom.js";
 import { modelNotes, reasonList, stateName } from "./evidence.js";
+import { meetFile } from "./files.js";
 import { assignments, modelGraph } from "./graph.js";
 import { witnessMap } from "./map.js";
+import { excerpt } from "./values.js";
 import { witnessTable } from "./witness.js";
 import { counted, headline, moment, number, place, shorten, shortPlace, spell, spellKey } from "./words.js";
 
 const PAGE = 50;
+/** A longer name is cut to a few characters around its difference. */
+const LONGEST_NAME = 40;
+const CUT_NAME = 12;
 
 /**
  * @param {Finding} finding
@@ -30,18 +36,18 @@ export function entryOf(finding, property, ordinal, load) {
   const groups = traces.map((trace) => spellKey(trace.group ?? []));
   const single = property.by_row;
   const names = single && values.length > 0 ? [...new Set(values)].filter((value) => value !== newest?.file) : keys;
+  const fit = (/** @type {string} */ name) =>
+    name.length > LONGEST_NAME ? excerpt(name, names, CUT_NAME).join("") : name;
+  for (const { file } of events) meetFile(file ?? "");
   return {
     id: finding.id,
     number: ordinal,
-    title: shorten(names.join(" · "), 80) || headline(finding),
-    detail: [
-      finding.cleared && "cleared",
-      !single && !finding.partners && traces.length > 0 && `step ${finding.step}`,
-      seen && shortPlace(seen),
-    ]
+    title: shorten(names.map(fit).join(" · "), 80) || headline(finding),
+    detail: [finding.cleared && "cleared", !single && !finding.partners && traces.length > 0 && `step ${finding.step}`]
       .filter(Boolean)
       .join(" · "),
     haystack: [...keys, ...groups, ...values, ...events.map(place)].join("\n").toLowerCase(),
+    groups: traces.flatMap(({ group }) => (group ? groupId(group) : [])),
     time: finding.time,
     file: seen?.file ?? undefined,
     line: seen?.line ?? undefined,
@@ -59,13 +65,16 @@ export class FindingList {
   open;
   /** @type {import("./charts.js").Stretch | null} */
   stretch = null;
-  page = 0;
+  /** @type {import("./charts.js").ChosenGroup | null} */
+  group = null;
+  /** Where the page begins in `matching`. */
+  start = 0;
   input = html("input", {
     type: "search",
     placeholder: "Filter by key, value or file",
     "aria-label": "Filter the findings",
   });
-  items = html("ul", "");
+  items = html("ul", { "data-key": "findings" });
   pager = html("div", "row");
   detail = html("section", "card stack finding");
   element = html(
@@ -89,13 +98,8 @@ export class FindingList {
       if (!next) return;
       event.preventDefault();
       this.show(next);
+      /** @type {HTMLElement | null} */ (this.items.querySelector('[aria-current="true"]'))?.focus();
     });
-  }
-
-  /** @param {string} text */
-  search(text) {
-    this.input.value = text;
-    this.narrow();
   }
 
   /** @param {string | undefined} id */
@@ -106,21 +110,29 @@ export class FindingList {
 
   /** Applies a changed filter from the top. */
   narrow() {
-    this.page = 0;
+    this.start = 0;
+    this.matching = [];
     this.open = undefined;
+    this.items.scrollTop = 0;
     this.refresh();
   }
 
   /** Takes in new entries without moving the reader. */
   refresh() {
     const text = this.input.value.trim().toLowerCase();
+    const { group, items, stretch } = this;
+    const isBeingRead = this.start > 0 || items.scrollTop > 0 || items.contains(document.activeElement);
+    const first = this.matching[this.start];
     this.matching = this.entries.filter(
-      (entry) => entry.haystack.includes(text) && (this.stretch?.holds(entry) ?? true),
+      (entry) =>
+        entry.haystack.includes(text) && (stretch?.holds(entry) ?? true) && (!group || entry.groups.includes(group.id)),
     );
     if (this.newestFirst) this.matching.reverse();
+    if (isBeingRead && this.matching.includes(first)) this.start = this.matching.indexOf(first);
+    if (this.start >= this.matching.length) this.start = 0;
     this.element.classList.toggle("lone", this.entries.length === 1);
     this.element.hidden = this.entries.length === 0;
-    if (!this.open && this.matching.length > 0) this.show(this.matching[0]);
+    if (!this.open && this.matching.length > 0) this.show(this.matching[this.start]);
     else this.draw();
     if (!this.open) fill(this.detail, html("p", "faint", "No finding matches."));
   }
@@ -128,7 +140,9 @@ export class FindingList {
   /** @param {Entry} entry */
   show(entry) {
     this.open = entry;
-    this.page = Math.floor(this.matching.indexOf(entry) / PAGE);
+    const pages = Math.floor((this.matching.indexOf(entry) - this.start) / PAGE);
+    this.start = Math.max(0, this.start + pages * PAGE);
+    if (pages !== 0) this.items.scrollTop = 0;
     this.draw();
     void entry.load().then((finding) => this.open === entry && fill(this.detail, ...this.describe(entry, finding)));
   }
@@ -160,35 +174,37 @@ export class FindingList {
   }
 
   draw() {
-    const focused = this.items.contains(document.activeElement);
-    const pages = Math.ceil(this.matching.length / PAGE);
-    this.page = Math.max(0, Math.min(this.page, pages - 1));
-    const shown = this.matching.slice(this.page * PAGE, (this.page + 1) * PAGE);
-    fill(this.items, ...shown.map((entry) => html("li", "", this.item(entry))));
-    if (focused) /** @type {HTMLElement | null} */ (this.items.querySelector('[aria-current="true"]'))?.focus();
-    const turn = (/** @type {number} */ by, /** @type {string} */ label, /** @type {string} */ sign) => {
-      const element = button({ "aria-label": label }, () => this.show(this.matching[(this.page + by) * PAGE]), sign);
-      element.disabled = !this.matching[(this.page + by) * PAGE];
-      return element;
-    };
+    const resume = holdPlace(this.element);
     const total = this.matching.length;
-    const range = `${number(this.page * PAGE + 1)}–${number(this.page * PAGE + shown.length)} of ${number(total)}`;
-    const count = [pages > 1 ? range : counted(total, "finding"), this.stretch?.label].filter(Boolean).join(" ");
+    const shown = this.matching.slice(this.start, this.start + PAGE);
+    fill(this.items, ...shown.map((entry) => html("li", "", this.item(entry))));
+    const turn = (/** @type {number} */ to, /** @type {string} */ label, /** @type {string} */ sign) => {
+      const first = to === this.start ? undefined : this.matching[to];
+      // A button that is truly disabled would lose the focus at the last page.
+      const attributes = { "aria-label": label, "aria-disabled": !first, "data-key": label };
+      return button(attributes, () => first && this.show(first), sign);
+    };
+    const isPaged = shown.length < total;
+    const range = `${number(this.start + 1)}–${number(this.start + shown.length)} of ${number(total)}`;
+    const count = [isPaged ? range : counted(total, "finding"), this.group?.label, this.stretch?.label];
     fill(
       this.pager,
-      html("span", "grow faint count", count),
-      pages > 1 && turn(-1, "Previous page", "‹"),
-      pages > 1 && turn(1, "Next page", "›"),
+      html("span", "grow faint count", count.filter(Boolean).join(" ")),
+      isPaged && turn(Math.max(0, this.start - PAGE), "Previous page", "‹"),
+      isPaged && turn(this.start + PAGE, "Next page", "›"),
     );
+    resume();
   }
 
   /** @param {Entry} entry */
   item(entry) {
+    const { accepted, detail, file, line = null } = entry;
+    const notes = [accepted && "accepted", detail, file && shortPlace({ file, line })];
     return button(
-      { class: "choice", "aria-current": entry === this.open },
+      { class: "choice", "aria-current": entry === this.open, "data-key": `finding ${entry.number}` },
       () => this.show(entry),
-      html("div", entry.accepted ? "mono line faint" : "mono line", entry.title),
-      html("small", "line", entry.accepted ? `accepted · ${entry.detail}` : entry.detail),
+      html("div", accepted ? "mono line faint" : "mono line", entry.title),
+      html("small", "line", notes.filter(Boolean).join(" · ")),
     );
   }
 }

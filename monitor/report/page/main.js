@@ -1,9 +1,11 @@
 // The page's frame: the header, the list of properties, and the one that is open.
 
-import { button, card, fill, html, svg } from "./dom.js";
+import { DaemonView } from "./daemon.js";
+import { button, card, fill, holdPlace, html, svg } from "./dom.js";
+import { meetFile, shortFile } from "./files.js";
 import { PropertyView } from "./property.js";
 import { parseExactly, pollDaemon, readEmbedded } from "./sources.js";
-import { counted, extent, number, standing, visible } from "./words.js";
+import { counted, extent, overallStanding, standing, visible } from "./words.js";
 
 /** @param {string} id */
 function embedded(id) {
@@ -19,28 +21,26 @@ const overall = html("span", "");
 const status = html("span", { class: "caveat", role: "status", hidden: true });
 const choices = html("ul", "");
 const stage = html("div", "stack");
+const daemon = outline.live ? new DaemonView() : undefined;
 let drawnChoices = "";
+/**
+ * What an address that names no property shows. It is chosen once, so that Back returns to it.
+ * @type {PropertyView | undefined}
+ */
+let homeView;
 
 function currentView() {
   const all = [...views.values()];
   const named = all.find((view) => `#${encodeURIComponent(view.property.name)}` === location.hash);
-  const shown = all.find((view) => view.element.isConnected);
-  return named ?? shown ?? all.find((view) => standing(view.verdict).tone === "violated") ?? all[0];
+  if (named) return named;
+  homeView ??= all.find((view) => view.verdict?.grade === "violated") ?? all[0];
+  return homeView;
 }
 
 function drawOverall() {
-  const tones = [...views.values()].map((view) => standing(view.verdict).tone);
-  const violated = tones.filter((tone) => tone === "violated").length;
-  const unjudged = [...views.values()].some(
-    ({ verdict }) => standing(verdict).tone === "open" && verdict?.kind !== "exists",
-  );
-  const doubtful = unjudged || tones.includes("gave-up");
-  const clean = tones.includes("accepted") ? "No new violation" : "No violation";
-  const among = `${number(violated)} of ${number(tones.length)} violated`;
-  const found = tones.filter((tone) => tone === "found").length;
-  const remarks = [clean, found && `${number(found)} found`, doubtful && "not all decided"].filter(Boolean);
-  overall.className = `badge overall ${violated ? "violated" : remarks.length > 1 ? "gave-up" : "passed"}`;
-  overall.textContent = violated ? among : remarks.join(" · ");
+  const { tone, label } = overallStanding([...views.values()].flatMap((view) => view.verdict ?? []));
+  overall.className = `badge overall ${tone === "passed" && daemon?.isInTrouble ? "open" : tone}`;
+  overall.textContent = label;
 }
 
 function drawPage() {
@@ -56,14 +56,22 @@ function drawPage() {
       html("small", "grow line", extent(view.verdict)),
       html("span", `badge ${tone}`, label),
     );
-    const attributes = { class: "choice", title: name, "aria-current": view === current };
+    const attributes = { class: "choice", title: name, "aria-current": view === current, "data-key": name };
     return html("li", "", button(attributes, choose, html("div", "line mono name", name), detail));
   });
-  // Redrawing what has not changed would take the focus from a reader on the keyboard.
   const wanted = current.property.name + items.map((item) => item.textContent).join();
-  if (wanted !== drawnChoices) fill(choices, ...items);
+  if (wanted !== drawnChoices) {
+    const resume = holdPlace(choices);
+    fill(choices, ...items);
+    resume();
+  }
   drawnChoices = wanted;
-  if (!current.element.isConnected) fill(stage, current.element);
+  const shown = [...views.values()].find((view) => view.element.isConnected);
+  if (shown !== current) {
+    shown?.leave();
+    fill(stage, current.element);
+    current.enter();
+  }
   current.draw(status.hidden === true);
 }
 
@@ -77,7 +85,7 @@ function toggleTheme() {
 function runCard({ inputs, finished, warnings }) {
   const named = inputs
     .slice(0, 5)
-    .map((input) => html("li", { class: "mono line", title: visible(input) }, visible(input).replace(/^.*\//, "")));
+    .map((input) => html("li", { class: "mono line", title: visible(input) }, visible(shortFile(input))));
   return card(
     "This run",
     html("ul", "", ...named, inputs.length > 5 && html("li", "faint", counted(inputs.length - 5, "more input"))),
@@ -86,6 +94,7 @@ function runCard({ inputs, finished, warnings }) {
   );
 }
 
+run?.inputs.forEach(meetFile);
 document.title = `${visible(outline.title)} · hypermon`;
 document.body.append(
   html(
@@ -100,17 +109,26 @@ document.body.append(
     html("h1", "", "hypermon"),
     html("span", "grow line mono faint", visible(outline.title)),
     status,
-    outline.live && html("span", "faint", "Live"),
+    daemon?.pulse,
     overall,
     button({ class: "theme", "aria-label": "Switch between light and dark" }, toggleTheme, "◐"),
   ),
+  daemon?.alarms ?? "",
   html(
     "div",
     "columns",
-    html("div", "stack", html("nav", "card stack", html("h3", "", "Properties"), choices), run && runCard(run)),
+    html(
+      "div",
+      "stack",
+      html("nav", "card stack", html("h3", "", "Properties"), choices),
+      run && runCard(run),
+      daemon?.element,
+    ),
     stage,
   ),
 );
+// The browser would scroll before the property that it returns to is there.
+history.scrollRestoration = "manual";
 addEventListener("hashchange", drawPage);
 
 /** @type {Sink} */
@@ -125,6 +143,11 @@ const sink = {
     drawPage();
     document.body.dataset.state = text === "" ? "ready" : "busy";
   },
+  daemon: (status) => (status ? daemon?.hear(status) : daemon?.lose()),
+  restart() {
+    history.replaceState(null, "", `#${encodeURIComponent(currentView().property.name)}`);
+    location.reload();
+  },
 };
 if (run) readEmbedded(run, sink).catch((error) => sink.flush(`This report is damaged: ${error}`));
-else void pollDaemon(sink);
+else void pollDaemon(outline.generation, sink);

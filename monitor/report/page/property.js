@@ -1,10 +1,11 @@
 // All that the page shows of one property.
 
 import { groupChart, partnerHistogram, timeline } from "./charts.js";
+import { concernNote } from "./concerns.js";
 import { coverageCard } from "./coverage.js";
-import { fill, html } from "./dom.js";
+import { fill, holdPlace, html } from "./dom.js";
 import { entryOf, FindingList } from "./list.js";
-import { caveats, number, standing, visible } from "./words.js";
+import { number, sentence, standing, visible } from "./words.js";
 
 /** Past this many, a live page lets go of the older half. */
 const MOST_ENTRIES = 40000;
@@ -16,6 +17,8 @@ export class PropertyView {
   stale = true;
   summary = html("section", "card stack");
   charts = html("div", "charts");
+  /** Puts the reader back where they left this property. */
+  enter = () => {};
 
   /**
    * @param {Property} property
@@ -47,6 +50,14 @@ export class PropertyView {
     this.verdict = verdict;
   }
 
+  leave() {
+    const [resume, top] = [holdPlace(this.element), scrollY];
+    this.enter = () => {
+      resume();
+      scrollTo(0, top);
+    };
+  }
+
   /** @param {boolean} complete Whether all the findings that there are have been delivered. */
   draw(complete) {
     if (!this.stale) return;
@@ -55,17 +66,20 @@ export class PropertyView {
     const { tone, label } = standing(verdict);
     const missing = complete && list.entries.length < (verdict?.findings ?? 0);
     const notes = [
-      ...(verdict ? caveats(verdict) : []),
+      ...(verdict?.remarks ?? []).map(sentence),
       ...(missing ? [`The list holds ${number(list.entries.length)} of the findings.`] : []),
     ];
+    const resume = holdPlace(this.summary);
     fill(
       this.summary,
       html("div", "row", html("h2", "", visible(property.name)), html("span", `badge ${tone}`, label)),
       property.description && html("p", "", visible(property.description)),
-      property.formula && html("pre", "formula mono", visible(property.formula)),
+      property.formula && html("pre", { class: "formula mono", "data-key": "formula" }, visible(property.formula)),
       verdict && figures(verdict),
+      ...(verdict?.concerns ?? []).map(concernNote),
       ...notes.map((note) => html("p", "caveat", note)),
     );
+    resume();
     this.charts.className = `charts ${tone}`;
     this.drawCharts();
     list.refresh();
@@ -73,6 +87,7 @@ export class PropertyView {
 
   drawCharts() {
     const { property, verdict, list } = this;
+    const resume = holdPlace(this.charts);
     fill(
       this.charts,
       timeline(list.entries, list.stretch, (stretch) => {
@@ -82,8 +97,14 @@ export class PropertyView {
       }),
       verdict && coverageCard(verdict),
       verdict?.partner_counts && partnerHistogram(verdict.partner_counts, property),
-      verdict?.groups && groupChart(verdict.groups, property, (text) => list.search(text)),
+      verdict?.groups &&
+        groupChart(verdict.groups, property, list.group, (group) => {
+          list.group = group;
+          list.narrow();
+          this.drawCharts();
+        }),
     );
+    resume();
   }
 }
 

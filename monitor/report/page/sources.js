@@ -1,7 +1,12 @@
 // The two places that verdicts and findings come from: the page itself, or the daemon that served it.
 
+import { visible } from "./words.js";
+
 const POLL_MILLISECONDS = 1000;
 const FINDINGS_PER_POLL = 2000;
+/** A daemon that takes longer to answer is called silent. The request is made anew only much later. */
+const SILENT_MILLISECONDS = 4000;
+const GIVE_UP_MILLISECONDS = 60000;
 
 /**
  * Parses JSON, keeping ids that are too long for a double exact.
@@ -56,46 +61,56 @@ export async function readEmbedded(run, sink) {
   sink.flush("");
 }
 
+/** The daemon has answered, with a refusal. */
+class Refusal extends Error {}
+
 /** @param {string} route */
 async function ask(route) {
   // `fetch` refuses an address that still holds the credentials with which the page was opened.
-  const response = await fetch(new URL(route, location.origin + location.pathname));
-  if (!response.ok) throw new Error(`${route} answered ${response.status}`);
+  const address = new URL(route, location.origin + location.pathname);
+  const response = await fetch(address, { signal: AbortSignal.timeout(GIVE_UP_MILLISECONDS) });
+  if (!response.ok) throw new Refusal((await response.json()).message);
   return parseExactly(await response.text());
 }
 
 /**
- * Whether the daemon has since started afresh or loaded other properties.
- * @param {Verdict[]} before
- * @param {Verdict[]} now
+ * Findings under an earlier formula stay in the daemon's list until their alerts have gone out.
+ * @param {Finding} finding
+ * @param {DaemonStatus} status
  */
-function hasRestarted(before, now) {
-  const continues = (/** @type {Verdict} */ verdict, /** @type {number} */ index) =>
-    verdict.property === before[index].property && (verdict.events ?? 0) >= (before[index].events ?? 0);
-  return now.length !== before.length || !now.every(continues);
+function isCurrent({ id, property }, { id_suffixes: suffixes }) {
+  return !Object.hasOwn(suffixes, property) || id?.endsWith(suffixes[property]);
 }
 
-/** @param {Sink} sink */
-export async function pollDaemon(sink) {
-  let cursor = 0;
-  /** @type {Verdict[] | undefined} */
-  let before;
-  for (;;) {
+/**
+ * @param {Outline["generation"]} generation
+ * @param {Sink} sink
+ */
+export async function pollDaemon(generation, sink) {
+  const lose = (/** @type {unknown} */ error) => {
+    const cause = error instanceof Refusal ? `gives no verdicts: ${visible(error.message)}` : "does not answer";
+    sink.daemon(null);
+    sink.flush(`The daemon ${cause}. What you see may be out of date.`);
+  };
+  for (let cursor = 0; ; ) {
     let caughtUp = true;
+    const silence = setTimeout(lose, SILENT_MILLISECONDS);
     try {
-      /** @type {Verdict[]} */
-      const verdicts = await ask("v1/verdicts");
-      if (before && hasRestarted(before, verdicts)) return location.reload();
-      before = verdicts;
-      sink.verdicts(verdicts);
+      /** @type {DaemonStatus} */
+      const status = await ask("v1/status");
+      if (status.generation !== generation) return sink.restart();
       /** @type {(Finding & { cursor: number })[]} */
       const findings = await ask(`v1/findings?after=${cursor}&limit=${FINDINGS_PER_POLL}`);
-      for (const finding of findings) sink.finding(finding, async () => finding);
+      sink.daemon(status);
+      sink.verdicts(status.verdicts);
+      for (const finding of findings) if (isCurrent(finding, status)) sink.finding(finding, async () => finding);
       cursor = findings.at(-1)?.cursor ?? cursor;
       caughtUp = findings.length < FINDINGS_PER_POLL;
       sink.flush(caughtUp ? "" : "Loading the findings…");
-    } catch {
-      sink.flush("The daemon does not answer; what you see may be out of date.");
+    } catch (error) {
+      lose(error);
+    } finally {
+      clearTimeout(silence);
     }
     if (caughtUp) await new Promise((resume) => setTimeout(resume, POLL_MILLISECONDS));
   }

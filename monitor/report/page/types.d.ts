@@ -7,6 +7,7 @@ interface Outline {
   version: string;
   /** The page asks the daemon that served it, in place of holding a run. */
   live: boolean;
+  generation: string | null;
   properties: Property[];
 }
 
@@ -55,7 +56,7 @@ interface Verdict {
     conditions: { condition: string; held: boolean; failed: boolean }[];
     values: { value: string; filled: boolean; null_in?: number }[];
   };
-  concerns?: { kind: string; message: string }[];
+  concerns?: Concern[];
   findings?: number;
   accepted?: number;
   evicted?: number;
@@ -63,6 +64,30 @@ interface Verdict {
   gave_up?: string;
   groups?: { key: Value[]; involved: number }[];
   partner_counts?: number[];
+}
+
+interface Concern {
+  kind: string;
+  message: string;
+  examples?: DoubtedRecord[];
+}
+
+interface DoubtedRecord {
+  file: string;
+  line: number;
+  reason: string;
+}
+
+/** The answer of `v1/status`. */
+interface DaemonStatus {
+  generation: string;
+  verdicts: Verdict[];
+  id_suffixes: Record<string, string>;
+  records: number;
+  skipped: Record<string, number>;
+  dropped_messages: number;
+  reload_failure: string | null;
+  trouble: string | null;
 }
 
 interface Finding {
@@ -117,6 +142,8 @@ interface Entry {
   detail: string;
   /** In lower case: all that the filter looks in. */
   haystack: string;
+  /** Those of its traces under `report by`, each as `groupId` gives it. */
+  groups: string[];
   time?: number;
   file?: string;
   line?: number;
@@ -130,6 +157,10 @@ interface Sink {
   verdicts: (verdicts: Verdict[]) => void;
   /** Draws what has been delivered. `status` says what is under way or wrong. */
   flush: (status: string) => void;
+  /** The daemon's status, or `null` when it does not give one. */
+  daemon: (status: DaemonStatus | null) => void;
+  /** All that has been delivered is out of date. */
+  restart: () => void;
 }
 
 /** Why a model formula holds or fails. Each reason is followed by the deeper ones that it rests on. */

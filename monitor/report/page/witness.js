@@ -1,10 +1,13 @@
 // A finding's traces, side by side.
 
-import { button, html } from "./dom.js";
+import { button, fill, html } from "./dom.js";
+import { valueBlock, wholeWords } from "./values.js";
 import { counted, isSingleStep, moment, place, shortPlace, spell, spellKey, visible } from "./words.js";
 
 /** With more columns than this, a step's fields go under one another. */
 const MOST_COLUMNS = 8;
+const KEY_LENGTH = 40;
+const VALUE_LENGTH = 100;
 
 /** @typedef {{ step: number, elided: number, deciding: boolean, events: (Step | undefined)[] }} WitnessRow */
 
@@ -13,11 +16,25 @@ export function traceTone(index) {
   return `trace-${index % 4}`;
 }
 
-/** @param {Finding} finding */
+/**
+ * Takes the widest layout in which all the traces are in view.
+ * @param {Finding} finding
+ */
 export function witnessTable(finding) {
   const across = !isSingleStep(finding) && (finding.fields.length + 1) * finding.witness.length <= MOST_COLUMNS;
-  const table = across ? tableAcross(finding) : tableDown(finding);
-  return html("div", "scroll", table);
+  const layouts = [...(across ? [tableAcross] : []), tableDown, tableNarrow, tableStacked];
+  const frame = html("div", "scroll witness", layouts[0](finding));
+  // It has no height, so a change of layout does not resize it.
+  const ruler = html("div", "");
+  let width = 0;
+  new ResizeObserver(() => {
+    if (ruler.clientWidth === 0 || ruler.clientWidth === width) return;
+    width = ruler.clientWidth;
+    for (const layout of layouts) {
+      if (fill(frame, layout(finding)).scrollWidth <= frame.clientWidth) break;
+    }
+  }).observe(ruler);
+  return html("div", "", ruler, frame);
 }
 
 /**
@@ -38,7 +55,7 @@ function witnessRows({ witness }) {
 function tableAcross(finding) {
   const { fields, witness } = finding;
   const names = () => [...fields, "source"].map((name, index) => html("th", index ? "" : "edge", visible(name)));
-  const titles = witness.map((trace, index) => traceTitle(trace, index, fields.length + 1));
+  const titles = witness.map((_, index) => traceTitle(finding, index, fields.length + 1));
   const head = html(
     "thead",
     "",
@@ -59,7 +76,7 @@ function tableAcross(finding) {
 function tableDown(finding) {
   const { fields, witness } = finding;
   const numbered = !isSingleStep(finding);
-  const titles = witness.map((trace, index) => traceTitle(trace, index, 1));
+  const titles = witness.map((_, index) => traceTitle(finding, index, 1));
   const head = html("tr", "", numbered && html("th", "step", "step"), html("th", "step"), ...titles);
   const bodies = witnessRows(finding).flatMap((row) => {
     const sources = witness.map((trace, index) => html("td", "edge", sourceLink(trace, row, index)));
@@ -78,20 +95,61 @@ function tableDown(finding) {
 }
 
 /**
- * @param {Trace} trace
+ * A column for each trace, with each field's name above its values.
+ * @param {Finding} finding
+ */
+function tableNarrow(finding) {
+  const titles = finding.witness.map((_, index) => traceTitle(finding, index, 1));
+  const bodies = labelledBodies(finding, titles.length, (cells) => [html("tr", "", ...cells)]);
+  return html("table", "mono narrow", html("thead", "", html("tr", "", ...titles)), ...bodies);
+}
+
+/**
+ * A row for each value, after the name of its trace.
+ * @param {Finding} finding
+ */
+function tableStacked(finding) {
+  const titles = finding.witness.map((_, index) => html("tr", "", traceTitle(finding, index, 2)));
+  const name = (/** @type {number} */ index) =>
+    html("th", `step variable ${traceTone(index)}`, visible(finding.witness[index].variable));
+  const bodies = labelledBodies(finding, 2, (cells) => cells.map((cell, index) => html("tr", "", name(index), cell)));
+  return html("table", "mono narrow", html("thead", "", ...titles), ...bodies);
+}
+
+/**
+ * @param {Finding} finding
+ * @param {number} colspan
+ * @param {(cells: HTMLElement[]) => HTMLElement[]} rowsOf From a cell for each trace.
+ */
+function labelledBodies(finding, colspan, rowsOf) {
+  const { fields, witness } = finding;
+  const numbered = !isSingleStep(finding);
+  return witnessRows(finding).flatMap((row) => {
+    const step = html("th", { class: "step", colspan }, `step ${row.step}${row.deciding ? " ◂" : ""}`);
+    const sources = rowsOf(witness.map((trace, index) => html("td", "", sourceLink(trace, row, index))));
+    const values = fields.flatMap((name, field) => [
+      html("tr", "", html("th", { class: "field", colspan }, ...wholeWords(visible(name)))),
+      ...rowsOf(witness.map((_, index) => valueCell(finding, row, index, field, false))),
+    ]);
+    const elision = elisionRow(row, colspan);
+    const rows = [numbered && html("tr", "", step), ...sources, ...values];
+    return [elision && html("tbody", "", elision), html("tbody", numbered && row.deciding ? "deciding" : "", ...rows)];
+  });
+}
+
+/**
+ * @param {Finding} finding
  * @param {number} index
  * @param {number} colspan
  */
-function traceTitle(trace, index, colspan) {
-  const [key, group] = [spellKey(trace.key), spellKey(trace.group ?? [])];
-  const name = html("b", "", visible(trace.variable));
-  return html(
-    "th",
-    { class: `trace edge ${traceTone(index)}`, colspan },
-    name,
-    ` ${key}`,
-    group && group !== key && ` (${group})`,
-  );
+function traceTitle({ witness }, index, colspan) {
+  const keys = witness.map((trace) => spellKey(trace.key));
+  const groups = witness.map((trace) => `(${spellKey(trace.group ?? [])})`);
+  const how = { length: KEY_LENGTH, marked: false };
+  const name = html("b", "", visible(witness[index].variable));
+  const group = !["()", `(${keys[index]})`].includes(groups[index]) && valueBlock(groups[index], groups, how);
+  const title = html("div", "title", name, valueBlock(keys[index], keys, how), group);
+  return html("th", { class: `trace edge ${traceTone(index)}`, colspan }, title);
 }
 
 /**
@@ -125,8 +183,9 @@ function valueCell(finding, row, trace, field, first) {
   const value = event.values[field];
   const text = spell(value, finding.fields[field]);
   const differs = row.deciding && row.events.some((other) => other && other.values[field] !== value);
-  cell.append(html("span", value === null ? "faint" : "", differs ? html("mark", "", text) : text));
-  return cell;
+  const rivals = row.events.flatMap((other) => (other?.file ? spell(other.values[field], finding.fields[field]) : []));
+  cell.classList.toggle("faint", value === null);
+  return fill(cell, valueBlock(text, rivals, { length: VALUE_LENGTH, marked: differs }));
 }
 
 /**
@@ -147,5 +206,5 @@ export function sourceButton(event) {
     .filter(Boolean)
     .join("\n");
   const copy = () => void navigator.clipboard?.writeText(place(event));
-  return button({ class: "source", title }, copy, shortPlace(event));
+  return button({ class: "source", title }, copy, ...wholeWords(shortPlace(event)));
 }

@@ -1,5 +1,7 @@
 // Values and verdicts in words.
 
+import { shortFile } from "./files.js";
+
 /** @param {number} count */
 export function number(count) {
   return count.toLocaleString("en");
@@ -56,28 +58,47 @@ export function shorten(text, length) {
   return text.length > length ? `${text.slice(0, length - 1)}…` : text;
 }
 
-/** @param {Step} event */
+/** @param {Pick<Step, "file" | "line">} event */
 export function place(event) {
   const file = visible(event.file ?? "");
   return event.line === null ? file : `${file}:${event.line}`;
 }
 
-/** @param {Step} event */
-export function shortPlace(event) {
-  return place(event).replace(/^.*\//, "");
+/** @param {Pick<Step, "file" | "line">} event */
+export function shortPlace({ file, line }) {
+  return place({ file: file && shortFile(file), line });
 }
 
-/** @type {Record<Grade, string>} */
+/**
+ * The gravest comes first.
+ * @type {Record<Grade, string>}
+ */
 const TONES = {
   violated: "violated",
-  accepted: "accepted",
   gave_up: "gave-up",
-  found: "found",
-  no_example: "open",
-  not_judged: "open",
   doubtful: "gave-up",
+  found: "found",
+  not_judged: "open",
+  no_example: "open",
+  accepted: "accepted",
   passed: "passed",
 };
+
+/**
+ * The gravest grade sets the tone, and each label that is no pass is named.
+ * @param {Verdict[]} verdicts
+ */
+export function overallStanding(verdicts) {
+  const grades = Object.keys(TONES);
+  const sorted = verdicts.toSorted((a, b) => grades.indexOf(a.grade) - grades.indexOf(b.grade));
+  const gravest = standing(sorted.at(0));
+  const count = (/** @type {string} */ label) => verdicts.filter((verdict) => verdict.label === label).length;
+  const share = (/** @type {string} */ label) => `${number(count(label))} of ${number(verdicts.length)}`;
+  if (sorted.at(0)?.grade === "violated") return { ...gravest, label: `${share(gravest.label)} violated` };
+  if (count(gravest.label) === verdicts.length) return gravest;
+  const labels = new Set(sorted.filter(({ grade }) => grade !== "passed").map(({ label }) => label));
+  return { ...gravest, label: [...labels].map((label) => `${label}: ${share(label)}`).join(" · ") || "No violation" };
+}
 
 /**
  * @param {Verdict | undefined} verdict
@@ -92,13 +113,13 @@ export function extent(verdict) {
   if (!verdict) return "";
   const whole =
     verdict.kind === "model" ? counted(verdict.states ?? 0, "state") : counted(verdict.traces ?? 0, "trace");
-  return verdict.involved ? `${number(verdict.involved)} of ${whole}` : whole;
+  const share = verdict.involved ? `${number(verdict.involved)} of ${whole}` : whole;
+  return verdict.concerns?.length ? `${counted(verdict.concerns.length, "concern")} · ${share}` : share;
 }
 
-/** @param {Verdict} verdict */
-export function caveats(verdict) {
-  const concerns = (verdict.concerns ?? []).map((concern) => concern.message);
-  return [...concerns, ...verdict.remarks].map((text) => `${visible(text.charAt(0).toUpperCase() + text.slice(1))}.`);
+/** @param {string} text */
+export function sentence(text) {
+  return visible(text.charAt(0).toUpperCase() + text.slice(1)).replace(/[^.?]$/u, "$&.");
 }
 
 /**

@@ -13,7 +13,11 @@ use crate::outline::Outline;
 /// Each comes after those whose constants and classes it needs on loading.
 const MODULES: &[&str] = &[
     include_str!("../page/dom.js"),
+    include_str!("../page/files.js"),
     include_str!("../page/words.js"),
+    include_str!("../page/values.js"),
+    include_str!("../page/concerns.js"),
+    include_str!("../page/daemon.js"),
     include_str!("../page/witness.js"),
     include_str!("../page/map.js"),
     include_str!("../page/charts.js"),

@@ -28,22 +28,21 @@ pub fn write(path: &Path, model_path: &Path, verification: &Verification) -> any
             "model": {"evidence": evidence, "drawing": drawing},
         }))?;
     }
-    let concerns = verification.concerns().iter().map(|concern| &concern.message);
-    verdict["caveats"] = json!(concerns.chain(verification.caveats()).collect::<Vec<_>>());
     verdict["concerns"] = json!(verification.concerns());
     match &verification.decision {
         Ok(decision) => verdict["verdict"] = decision.evidence.holds.to_string().into(),
         Err(reason) => verdict["gave_up"] = reason.to_string().into(),
     }
     let (grade, label) = match verification.evidence().map(|evidence| evidence.holds) {
-        Some(true) => (Grade::Passed, "Holds"),
+        Some(true) if !verification.concerns().is_empty() => (Grade::Doubtful, "Doubtful"),
+        // A bare formula may as well ask for an attack, so that it holds is no pass.
+        Some(true) => (Grade::Found, "Holds"),
         Some(false) => (Grade::Violated, "Violated"),
         None => (Grade::GaveUp, "Undecided"),
     };
     verdict["grade"] = json!(grade);
     verdict["label"] = label.into();
-    verdict["remarks"] = json!(Vec::from_iter(
-        verification.decision.as_ref().err().map(|reason| format!("the check gave up: {reason}"))
-    ));
+    let gave_up = verification.decision.as_ref().err().map(|reason| format!("the check gave up: {reason}"));
+    verdict["remarks"] = json!(gave_up.iter().chain(verification.caveats()).collect::<Vec<_>>());
     Ok(report.close(&[title], &[verdict], &[])?)
 }

@@ -1,6 +1,11 @@
-//! The report and the dashboard in Chromium. Run these with `cargo test --test cli browser -- --ignored`.
+//! The report and the dashboard in a browser. Run these with `cargo test --test cli browser -- --ignored`.
 
+mod chromium;
+mod dashboard;
 mod driver;
+mod engine;
+mod firefox;
+mod reading;
 
 use std::fmt::Write;
 
@@ -22,7 +27,7 @@ fn open_report(files: &[(&str, &str)], command: &str) -> (Browser, Scratch) {
 }
 
 #[test]
-#[ignore = "needs chromedriver"]
+#[ignore = "needs a browser"]
 fn a_witness_shows_side_by_side_and_markup_stays_text() {
     let spec = format!(
         "trace by user\nreport by user\nproperty fine: forall p: G p.id != 0\n# {MARKUP}\nproperty same: noninterference(page, id)"
@@ -34,7 +39,7 @@ fn a_witness_shows_side_by_side_and_markup_stays_text() {
     let (browser, _scratch) = open_report(&[("s", &spec), ("<i>.jsonl", &log)], "check s <i>.jsonl");
 
     browser.wait_for(".finding", "Violated by 2 traces at step 7");
-    assert_eq!(browser.texts("nav .badge"), ["No violation", "Violated"]);
+    assert_eq!(browser.texts("nav .badge"), ["Doubtful", "Violated"]);
     assert_eq!(browser.texts(".overall"), ["1 of 2 violated"]);
     assert_eq!(browser.texts(".deciding .step"), ["7 ◂"]);
     assert_eq!(browser.texts(".elided"), ["3 steps not shown"]);
@@ -62,7 +67,7 @@ fn a_witness_shows_side_by_side_and_markup_stays_text() {
 }
 
 #[test]
-#[ignore = "needs chromedriver"]
+#[ignore = "needs a browser"]
 fn positions_are_plotted_and_anonymity_sets_counted() {
     let spec = "trace by $row\nproperty apart: no_colocation(y, x, 50)\nproperty hidden: k_anonymity(2, kind)";
     let log = "y,x,kind\n0,179.9999,a\n0,-179.9999,a\n5,5,b\n";
@@ -79,7 +84,7 @@ fn positions_are_plotted_and_anonymity_sets_counted() {
 }
 
 #[test]
-#[ignore = "needs chromedriver"]
+#[ignore = "needs a browser"]
 fn a_hundred_thousand_findings_can_be_paged_and_filtered() {
     let mut log = String::from("user,status\n");
     (0..100_001).for_each(|user| writeln!(log, "u{user}x,500").unwrap());
@@ -101,7 +106,7 @@ fn a_hundred_thousand_findings_can_be_paged_and_filtered() {
 }
 
 #[test]
-#[ignore = "needs chromedriver"]
+#[ignore = "needs a browser"]
 fn a_learned_model_is_drawn_with_the_strategy() {
     let scratch = Scratch::with(&[]);
     scratch.run("demo .");
@@ -116,7 +121,7 @@ fn a_learned_model_is_drawn_with_the_strategy() {
 }
 
 #[test]
-#[ignore = "needs chromedriver"]
+#[ignore = "needs a browser"]
 fn verify_draws_the_run_in_a_large_model() {
     let edges: String = (0..500).map(|state| format!("({state}, \"<b>{}\", {})\n", state % 3, state + 1)).collect();
     let files = [("m.aut", &*format!("des (0, 500, 501)\n{edges}"))];
@@ -128,7 +133,7 @@ fn verify_draws_the_run_in_a_large_model() {
 }
 
 #[test]
-#[ignore = "needs chromedriver"]
+#[ignore = "needs a browser"]
 fn the_dashboard_follows_its_daemon() {
     const TOKEN: &str = "0123456789abcdef0123456789abcdef";
     let scratch = daemon::Scratch::new(daemon::SPEC);
@@ -139,7 +144,7 @@ fn the_dashboard_follows_its_daemon() {
     };
     let browser = Browser::start();
     browser.open(&format!("http://anyone:{TOKEN}@{}/", daemon.address));
-    assert_eq!(browser.texts("nav .badge"), ["Waiting"]);
+    assert_eq!(browser.texts("nav .badge"), ["No events yet"]);
 
     post(daemon::event(MARKUP, 0, 1) + &daemon::event("b", 0, 2));
     browser.wait_for(".finding", MARKUP);
