@@ -6,11 +6,13 @@ mod corpus;
 #[cfg(target_os = "linux")]
 mod costs;
 mod failures;
+mod faults;
 mod inputs;
 mod modes;
 mod streams;
 mod support;
 mod troubles;
+mod upgrade;
 
 use futures_util::StreamExt;
 use serde_json::{Value, json};
