@@ -47,6 +47,10 @@ pub(super) struct Lease {
     partition: Partition,
     pub record: Record,
     revision: u64,
+    /// The sequence numbers of the log's messages from the record's position on, as far as they have been read.
+    pub read: Vec<u64>,
+    /// Those of the checkpoint's slices.
+    slices: Vec<u64>,
 }
 
 impl Lease {
@@ -61,7 +65,8 @@ impl Lease {
             tracing::debug!("taking {partition} over from {holder}");
         }
         let revision = broker.state.swap(&name, &record, revision).await?;
-        Ok(revision.map(|revision| Self { node: node.clone(), partition, record, revision }))
+        let (read, slices) = (Vec::from_iter((record.position > 0).then_some(record.position)), Vec::new());
+        Ok(revision.map(|revision| Self { node: node.clone(), partition, record, revision, read, slices }))
     }
 
     /// Success means that no successor had shortened the log when it was last read, so what came of it is right.
@@ -75,13 +80,14 @@ impl Lease {
         self.record.state.as_ref().map_or(0, |stored| stored.bytes)
     }
 
-    pub async fn load(&self) -> Result<Option<Checkpoint>> {
+    pub async fn load(&mut self) -> Result<Option<Checkpoint>> {
         let Some(stored) = &self.record.state else { return Ok(None) };
         let mut slices = reader::read(&self.node.broker.checkpoints, self.partition, stored.first_sequence - 1);
         let mut state = Vec::new();
         loop {
             let next = timeout(SLICE_TIME, slices.recv()).await.ok().flatten();
-            let (payload, _) = next.context("a part of its checkpoint is missing")?;
+            let (payload, sequence) = next.context("a part of its checkpoint is missing")?;
+            self.slices.push(sequence);
             let slice: Slice<'_> = postcard::from_bytes(&payload).context("its checkpoint is damaged")?;
             if slice.whole == stored.whole && slice.add_to(&mut state) {
                 ensure!(*blake3::hash(&state).to_hex() == stored.whole, "its checkpoint is damaged");
@@ -102,13 +108,17 @@ impl Lease {
         if let Some((state, hash)) = &state {
             let whole = hash.to_string();
             let stored = node.broker.checkpoints.append_all(self.partition, Slice::cut(&whole, state)).await?;
-            let Some(first_sequence) = stored else { return Ok(false) };
+            let Some(slices) = stored else { return Ok(false) };
+            let first_sequence = *slices.first().context("its state is empty")?;
+            self.slices.extend(slices);
             record.state = Some(Stored { whole, first_sequence, bytes: state.len() as u64, format: Some(FORMAT) });
         }
         self.write(record).await?;
-        node.broker.log.drop_before(self.partition, position).await;
+        node.broker.log.drop_before(self.partition, position, &self.read).await;
+        self.read.retain(|&sequence| sequence >= position);
         if let Some(stored) = self.record.state.as_ref().filter(|_| state.is_some()) {
-            node.broker.checkpoints.drop_before(self.partition, stored.first_sequence).await;
+            node.broker.checkpoints.drop_before(self.partition, stored.first_sequence, &self.slices).await;
+            self.slices.retain(|&sequence| sequence >= stored.first_sequence);
         }
         Ok(true)
     }

@@ -54,7 +54,7 @@ async fn tend(node: &Node, may_refill: bool) {
     let (broker, room) = (&node.broker, &node.broker.gate.room);
     if *room.borrow() == Room::Exhausted {
         room.send_replace(Room::OnReserve);
-        return broker.reserve.drop_all("*").await;
+        return broker.reserve.empty().await;
     }
     let mut is_sealed = broker.reserve.last(SEAL).await.is_some();
     let (held, log) = (broker.reserve.contents().await, broker.log.contents().await);
@@ -85,11 +85,11 @@ fn was_given_up(reserve: &async_nats::jetstream::stream::State) -> bool {
 
 async fn refill(node: &Node, bytes: u64, newest: u64) -> Option<()> {
     let reserve = &node.broker.reserve;
-    let newest = pad(node, PADDING, bytes, newest).await?;
+    let padded = pad(node, PADDING, bytes, newest).await?;
     // There must be room for events beside it.
-    let newest = pad(node, PROBE, LEAST_BYTES, newest).await?;
-    put(node, SEAL, Vec::new(), newest).await?;
-    reserve.drop_all(PROBE).await;
+    let probed = pad(node, PROBE, LEAST_BYTES, padded).await?;
+    let seal = put(node, SEAL, Vec::new(), probed).await?;
+    reserve.drop_before(PROBE, seal, &Vec::from_iter(padded + 1..=probed)).await;
     Some(())
 }
 

@@ -9,8 +9,10 @@ use async_nats::jetstream::context::{PublishError, PublishErrorKind};
 use async_nats::jetstream::message::PublishMessage;
 use async_nats::jetstream::stream::{LastRawMessageErrorKind, State, Stream};
 use async_nats::jetstream::{self, Context, ErrorCode};
+use futures_util::future::join_all;
 use serde::Serialize;
-use serde::de::DeserializeOwned;
+use serde::de::{DeserializeOwned, IgnoredAny};
+use serde_json::json;
 
 use super::gate::{Gate, Room};
 
@@ -23,6 +25,7 @@ pub(super) struct Shelf {
     pub prefix: Arc<str>,
 }
 
+const DELETES_AT_ONCE: usize = 64;
 /// The server's limit, the account's, and the stream's or the disk's.
 const OUT_OF_ROOM: [ErrorCode; 3] =
     [ErrorCode::INSUFFICIENT_RESOURCES, ErrorCode::ACCOUNT_RESOURCES_EXCEEDED, ErrorCode::STREAM_STORE_FAILED];
@@ -77,9 +80,13 @@ impl Shelf {
         Ok(self.publish(name, message(payload)).await?.unwrap_or_default())
     }
 
-    /// Returns the first one's sequence number. If the store has no room for all, it takes back those that fitted:
+    /// Returns their sequence numbers. If the store has no room for all, it takes back those that fitted:
     /// to wait with them would keep that room from the writes that could free more.
-    pub async fn append_all(&self, name: impl Display, payloads: impl Iterator<Item = Vec<u8>>) -> Result<Option<u64>> {
+    pub async fn append_all(
+        &self,
+        name: impl Display,
+        payloads: impl Iterator<Item = Vec<u8>>,
+    ) -> Result<Option<Vec<u64>>> {
         let (subject, mut sequences) = (self.subject(name), Vec::new());
         for message in payloads.map(message) {
             let attempt = || async {
@@ -89,15 +96,12 @@ impl Shelf {
                 }
             };
             let Some(sequence) = self.gate.persist(attempt).await? else {
-                for sequence in sequences {
-                    // One that stays is dropped with the next checkpoint.
-                    self.gate.pass(self.stream.delete_message(sequence)).await;
-                }
+                self.delete(&sequences).await;
                 return Ok(None);
             };
             sequences.push(sequence);
         }
-        Ok(sequences.first().copied())
+        Ok(Some(sequences))
     }
 
     /// The newest message of a subject, with its sequence number.
@@ -136,13 +140,34 @@ impl Shelf {
         }
     }
 
-    /// Drops a subject's messages before `sequence`.
-    pub async fn drop_before(&self, name: impl Display, sequence: u64) {
+    /// Drops a subject's messages before `sequence`. `known` has their sequence numbers, as far as the caller has them.
+    pub async fn drop_before(&self, name: impl Display, sequence: u64, known: &[u64]) {
+        // Debian's nats-server 2.9.10 goes on counting what a purge by subject drops, until its store seems full.
+        if self.gate.link.client.server_info().version.starts_with("2.9.") {
+            self.delete(&known[..known.partition_point(|&known| known < sequence)]).await;
+        }
         // To the server, "before 1" means all of them.
         if sequence > 1 {
             let subject = self.subject(name);
             self.gate.persist(|| self.stream.purge().filter(&subject).sequence(sequence).into_future()).await;
         }
+    }
+
+    /// Tries once. A message that stays is harmless, and goes with the next purge.
+    pub async fn delete(&self, sequences: &[u64]) {
+        for some in sequences.chunks(DELETES_AT_ONCE) {
+            self.gate.pass(join_all(some.iter().map(|&sequence| self.delete_one(sequence)))).await;
+        }
+    }
+
+    /// The client's own call has the server overwrite the message with noise first.
+    async fn delete_one(&self, sequence: u64) {
+        let route = format!("STREAM.MSG.DELETE.{}", self.stream.cached_info().config.name);
+        let _: Result<IgnoredAny, _> = self.context.request(route, &json!({"seq": sequence, "no_erase": true})).await;
+    }
+
+    pub async fn empty(&self) {
+        self.gate.persist(|| self.stream.purge().into_future()).await;
     }
 
     pub async fn drop_all(&self, name: impl Display) {

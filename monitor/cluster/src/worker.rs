@@ -60,7 +60,7 @@ async fn work(node: &Arc<Node>, partition: Partition, lease: &mut Lease, stop: &
     let mut announcer = Announcer::resume(node.clone(), partition, lease.record.last_finding).await?;
     let (mut position, mut changed) = (lease.record.position, false);
     // A predecessor may have died between its checkpoint and this.
-    node.broker.log.drop_before(partition, position).await;
+    node.broker.log.drop_before(partition, position, &[]).await;
     let mut log = reader::read(&node.broker.log, partition, position);
     let (mut quiet_since, mut verified) = (Instant::now(), Instant::now());
     let mut checkpoint_due = Instant::now() + node.checkpoint_every;
@@ -70,6 +70,7 @@ async fn work(node: &Arc<Node>, partition: Partition, lease: &mut Lease, stop: &
         let round = next_round(&mut log, ROUND_BYTES.max(lease.checkpoint_bytes()));
         let messages = stop.run_until_cancelled(round).await.unwrap_or_default();
         position = messages.last().map_or(position, |&(_, sequence)| sequence);
+        lease.read.extend(messages.iter().map(|&(_, sequence)| sequence));
         let is_last = stop.is_cancelled();
         let makes_room = !node.broker.gate.has_room() && Instant::now() >= retry_due;
         let checkpoints = is_last || makes_room || Instant::now() >= checkpoint_due;
