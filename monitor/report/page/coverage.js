@@ -6,7 +6,9 @@ import { number, visible } from "./words.js";
 /** @param {Verdict} verdict */
 export function coverageCard({ coverage, tested }) {
   if (!coverage) return undefined;
-  const conditions = coverage.conditions.map(({ condition, held, failed }) => coverageRow(condition, conditionOutcome(held, failed)));
+  const conditions = coverage.conditions.map(({ condition, held, failed }) =>
+    coverageRow(condition, conditionOutcome(held, failed)),
+  );
   const values = coverage.values.map(({ value, filled, null_in }) => {
     if (!filled) return coverageRow(value, "always null");
     return coverageRow(value, null_in ? `null in ${number(null_in)} of the traces` : "had a value");
