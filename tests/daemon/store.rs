@@ -1,3 +1,4 @@
+use std::collections::BTreeSet;
 use std::fs;
 
 use crate::support::{BINARY, Daemon, SPEC, Scratch, clash, essence, event};
@@ -199,6 +200,25 @@ fn a_store_of_version_1_opens_whole() {
         (verdicts, daemon.metric("skipped_records_total{reason=\"unparsed\"}"))
     });
     assert_eq!(old, new);
+}
+
+/// The digests by which a store knows scopes, columns and properties.
+fn identities(store: &[u8]) -> BTreeSet<&[u8]> {
+    store.windows(17).filter(|bytes| bytes[0] == b'#' && bytes[1..].iter().all(u8::is_ascii_hexdigit)).collect()
+}
+
+#[test]
+fn every_form_of_version_1_keeps_its_identity() {
+    let old = include_bytes!("fixtures/every-form-1.state");
+    let scratch = Scratch::new(include_str!("fixtures/every-form.hyper"));
+    fs::create_dir(scratch.path("state")).unwrap();
+    scratch.write(FILE, old);
+    let daemon = scratch.watch(STATE);
+    daemon.reload();
+    assert!(daemon.verdicts().iter().all(|verdict| verdict["events"] == 6 && verdict["evicted"] == 0));
+    assert_eq!(daemon.findings().len(), 3);
+    let new = fs::read(scratch.path(FILE)).unwrap();
+    assert!(identities(old).len() > 10 && identities(old).is_subset(&identities(&new)));
 }
 
 #[test]
