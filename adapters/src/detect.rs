@@ -4,6 +4,7 @@ use hypermon_specs::Format;
 
 use crate::formats::{self, container, csv, json};
 use crate::names::{Fields, Names};
+use crate::spellings::Spellings;
 
 /// How many lines a guess looks at.
 const SAMPLE_LINES: usize = 40;
@@ -76,7 +77,10 @@ fn by_content(head: &str) -> Format {
     let fits = |format: &Format, line: &str| match format {
         Format::Cri => container::is_cri(line),
         Format::Logfmt if !line.split_whitespace().next().is_some_and(|word| word.contains('=')) => false,
-        format => formats::parse_line(format, line, &mut Fields { names: &names, row: &mut [] }).is_ok(),
+        format => {
+            let mut fields = Fields { names: &names, row: &mut [], spellings: &mut Spellings::default() };
+            formats::parse_line(format, line, &mut fields).is_ok()
+        }
     };
     [Format::Cri, Format::AccessLog, Format::Syslog, Format::Jsonl, Format::Logfmt]
         .into_iter()

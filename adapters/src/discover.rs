@@ -1,6 +1,6 @@
 //! Lists the files behind the paths that a user gave.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use hypermon_specs::Format;
@@ -18,30 +18,39 @@ const NAMED_IN_A_WARNING: usize = 5;
 ///
 /// In a folder, hidden files and those whose extension rules the format out are left out with a warning.
 pub fn discover(paths: &[PathBuf], request: &Request) -> Result<Vec<Source>, Error> {
-    let mut sources = Vec::new();
+    let mut sources: Vec<Source> = Vec::new();
+    let mut places = HashMap::new();
     for path in paths {
-        if path == Path::new("-") {
-            sources.push(Source::standard_input());
-        } else if path.is_dir() {
-            sources.extend(folder(path, request.0.format.as_ref())?);
-        } else {
-            sources.push(Source::file(path)?);
+        let named_before = sources.len();
+        for source in behind(path, request)? {
+            let file = Path::new(&**source.name()).canonicalize().ok().filter(|_| source.size().is_some());
+            let place = file.map_or(sources.len(), |file| *places.entry(file).or_insert(sources.len()));
+            if let Some(first) = sources.get_mut(place) {
+                tracing::warn!("{}: left out, as the same file is read already", source.name());
+                // A link beside its target in one folder is no slip of whoever named the folder.
+                first.is_named_twice |= place < named_before;
+            } else {
+                sources.push(source);
+            }
         }
     }
-    let mut read = HashSet::new();
-    sources.retain(|source| {
-        let file = Path::new(&**source.name()).canonicalize().ok().filter(|_| source.size().is_some());
-        let is_new = file.is_none_or(|file| read.insert(file));
-        if !is_new {
-            tracing::warn!("{}: left out, as the same file is read already", source.name());
-        }
-        is_new
-    });
+    let has_siblings = sources.len() > 1;
     for (place, source) in sources.iter_mut().enumerate() {
         source.place = place;
+        source.has_siblings = has_siblings;
     }
     link_rotations(&mut sources);
     Ok(sources)
+}
+
+fn behind(path: &Path, request: &Request) -> Result<Vec<Source>, Error> {
+    if path == Path::new("-") {
+        Ok(vec![Source::standard_input()])
+    } else if path.is_dir() {
+        folder(path, request.0.format.as_ref())
+    } else {
+        Ok(vec![Source::file(path)?])
+    }
 }
 
 /// Tells each file which other one went before it in its family.
@@ -97,6 +106,7 @@ pub(crate) fn may_hold(file_name: &str, format: Option<&Format>) -> bool {
     if is_document || NEVER_DATA.contains(&extension.as_str()) {
         return false;
     }
+    let format = format.map(|format| if *format == Format::GpxAll { &Format::Gpx } else { format });
     match (format, by_extension(file_name)) {
         (None | Some(Format::Lines | Format::Regex(_)), _) => true,
         (Some(wanted), Some(found)) => *wanted == found || !(has_own_extension(wanted) || has_own_extension(&found)),

@@ -15,6 +15,7 @@ mod records;
 mod request;
 mod rotation;
 mod source;
+mod spellings;
 mod stream;
 mod survey;
 pub mod tail;

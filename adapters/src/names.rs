@@ -5,6 +5,8 @@ use std::sync::{Arc, Mutex, PoisonError};
 use hashbrown::HashMap;
 use hypermon_specs::Value;
 
+use crate::spellings::Spellings;
+
 /// A survey stops noting names here, since some logs use ids as keys.
 const MAX_NOTED: usize = 2_000;
 
@@ -36,6 +38,8 @@ pub(crate) enum Spelling {
     Ignored,
     /// The field is read as text.
     Kept,
+    /// The field tells things apart, so two spellings of one number are a concern.
+    Noted,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -96,6 +100,7 @@ impl Names {
 pub(crate) struct Fields<'a> {
     pub names: &'a Names,
     pub row: &'a mut [Option<Value>],
+    pub spellings: &'a mut Spellings,
 }
 
 impl Fields<'_> {
@@ -139,10 +144,12 @@ impl Fields<'_> {
     /// What a field holds, given its text and the value that this is as a rule.
     #[inline]
     pub fn spelled(&mut self, wanted: Wanted, text: &str, value: Value) -> Value {
-        match wanted.spelling {
-            Spelling::Kept if !matches!(value, Value::Null | Value::Text(_)) => Value::as_written(text),
-            _ => value,
+        match (wanted.spelling, wanted.column) {
+            (Spelling::Kept, _) if !matches!(value, Value::Null | Value::Text(_)) => return Value::as_written(text),
+            (Spelling::Noted, Some(column)) => self.spellings.note(column, text, &value),
+            _ => {}
         }
+        value
     }
 
     #[inline]

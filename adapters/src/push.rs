@@ -94,6 +94,12 @@ impl LineDecoder {
         self.joiner.is_waiting() || !self.held.is_empty()
     }
 
+    /// For a file, of which another may be a copy.
+    pub(crate) fn among_siblings(mut self) -> Self {
+        self.decoder.context.has_siblings = true;
+        self
+    }
+
     /// Times without a year lie before the file's last change.
     pub(crate) fn set_modified(&mut self, modified: Option<SystemTime>) {
         self.decoder.context.modified = modified;
@@ -159,7 +165,7 @@ impl LineDecoder {
 }
 
 fn is_whole_file(format: &Format) -> bool {
-    matches!(format, Format::Gpx | Format::Blt | Format::Preflib)
+    matches!(format, Format::Gpx | Format::GpxAll | Format::Blt | Format::Preflib)
 }
 
 fn only_whole(kind: &str) -> String {

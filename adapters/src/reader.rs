@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use hypermon_specs::{Batch, Format};
+use hypermon_specs::{Batch, ConcernKind, Doubt, Format};
 
 use crate::decoder::Decoder;
 use crate::formats::container::Joiner;
@@ -20,6 +20,8 @@ pub struct Reader {
     format: Format,
     cutter: Option<Cutter>,
     read_from_disk: Arc<AtomicU64>,
+    /// One about the source as a whole, until the first chunk takes it.
+    doubt: Option<Doubt>,
 }
 
 type Cutter = Box<dyn FnMut() -> Result<Option<Content>, Error> + Send>;
@@ -28,6 +30,7 @@ type Cutter = Box<dyn FnMut() -> Result<Option<Content>, Error> + Send>;
 pub struct Chunk {
     content: Content,
     bytes_on_disk: u64,
+    doubt: Option<Doubt>,
 }
 
 enum Content {
@@ -44,7 +47,15 @@ impl Chunk {
     }
 
     pub fn decode(self) -> Batch {
-        match self.content {
+        let mut batch = self.content.decode();
+        batch.doubts.extend(self.doubt);
+        batch
+    }
+}
+
+impl Content {
+    fn decode(self) -> Batch {
+        match self {
             Content::Decoded(batch) => batch,
             Content::Lines(decoder, piece) => {
                 let mut records = decoder.context.records();
@@ -107,7 +118,8 @@ impl Reader {
         let Opening { window, head, format } = Opening::of(source, request)?;
         let read_from_disk = window.read_from_disk();
         tracing::debug!("{}: read as {}", source.name(), format.name());
-        let context = Context::new(request, source.name(), source.modified);
+        let mut context = Context::new(request, source.name(), source.modified);
+        context.has_siblings = source.has_siblings;
         let decoder = Decoder { context, format: format.clone(), table: None };
         let cutter = match format {
             Format::Csv => table(window, decoder)?,
@@ -116,11 +128,19 @@ impl Reader {
             }
             Format::Docker | Format::Cri => container(source, window, decoder)?,
             Format::Syslog => syslog(window, decoder.context, &head),
-            Format::Gpx => decoded(tracks::read_gpx(window, &decoder.context)),
+            Format::Gpx | Format::GpxAll => {
+                decoded(tracks::read_gpx(window, &decoder.context, format == Format::GpxAll))
+            }
             Format::Blt | Format::Preflib => decoded(ballots::read(source, window, decoder.context, decoder.format)?),
             _ => lines(window, decoder),
         };
-        Ok(Self { format, cutter: Some(cutter), read_from_disk })
+        let doubt = source.is_named_twice.then(|| Doubt {
+            kind: ConcernKind::SameContent,
+            field: None,
+            line: 1,
+            reason: "this file is named more than once".into(),
+        });
+        Ok(Self { format, cutter: Some(cutter), read_from_disk, doubt })
     }
 
     /// The format that the spec named, or else the one that was detected.
@@ -137,7 +157,8 @@ impl Iterator for Reader {
         if !matches!(content, Some(Ok(_))) {
             self.cutter = None;
         }
-        Some(content?.map(|content| Chunk { content, bytes_on_disk: self.read_from_disk.swap(0, Ordering::Relaxed) }))
+        let bytes_on_disk = self.read_from_disk.swap(0, Ordering::Relaxed);
+        Some(content?.map(|content| Chunk { content, bytes_on_disk, doubt: self.doubt.take() }))
     }
 }
 

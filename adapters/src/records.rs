@@ -4,10 +4,12 @@ use std::borrow::Cow;
 use std::mem;
 use std::sync::Arc;
 
-use hypermon_specs::{Batch, Format, Rejected, TimeReader, Value};
+use hypermon_specs::{Batch, ConcernKind, Doubt, Format, Rejected, TimeReader, Value};
+use xxhash_rust::xxh3::xxh3_64;
 
 use crate::names::Fields;
 use crate::request::{Plan, Request};
+use crate::spellings::Spellings;
 
 /// Reads what a field's text holds, for a `parse` line.
 pub(crate) type NestedParser = fn(&Format, &str, &mut Fields) -> Result<(), String>;
@@ -19,6 +21,9 @@ pub(crate) struct Records {
     file: Value,
     /// Whether a record needs more than its parser gives.
     derives: bool,
+    /// Whether the batch gets a digest.
+    pub digests: bool,
+    spellings: Spellings,
     row: Vec<Option<Value>>,
     inner_row: Vec<Option<Value>>,
     batch: Batch,
@@ -32,6 +37,8 @@ impl Records {
             nested_parser,
             file: plan.file.map_or(Value::Null, |_| Value::parse(source)),
             derives: plan.text.or(plan.file).or(plan.time).is_some() || plan.nested.len() + plan.copies.len() > 0,
+            digests: false,
+            spellings: Spellings::default(),
             row: vec![None; plan.columns.len()],
             inner_row: vec![None; plan.columns.len()],
             batch: Batch { source: Arc::clone(source), seen: vec![false; plan.requested], ..Batch::default() },
@@ -49,26 +56,31 @@ impl Records {
         self.batch.lines.len() + self.batch.rejected.len()
     }
 
-    /// Whether the spec reads `$text`.
+    /// Whether a record's text is asked for.
     pub fn keeps_text(&self) -> bool {
-        self.plan.text.is_some()
+        self.plan.text.is_some() || self.digests
     }
 
     #[inline]
     pub fn fields(&mut self) -> Fields<'_> {
-        Fields { names: &self.plan.names, row: &mut self.row }
+        self.spellings.record = self.batch.lines.len();
+        Fields { names: &self.plan.names, row: &mut self.row, spellings: &mut self.spellings }
     }
 
     /// Ends the record whose fields were just set.
     #[inline]
     pub fn accept<'a>(&mut self, line: u64, text: impl FnOnce() -> Cow<'a, str>) {
+        let text = self.keeps_text().then(text).unwrap_or_default();
         if self.derives {
             if let Some(column) = self.plan.text {
-                self.row[column] = Some(Value::parse(text().trim_ascii_end()));
+                self.row[column] = Some(Value::parse(text.trim_ascii_end()));
             }
             if let Err(reason) = self.derive() {
                 return self.reject(line, reason);
             }
+        }
+        if self.digests {
+            self.digest(&text);
         }
         self.batch.lines.push(line);
         for (value, seen) in self.row.iter_mut().zip(&mut self.batch.seen) {
@@ -80,16 +92,26 @@ impl Records {
         }
     }
 
+    /// A sum, so that it makes no difference how the source is cut into batches.
+    #[inline]
+    fn digest(&mut self, text: &str) {
+        self.batch.digest = self.batch.digest.wrapping_add(xxh3_64(text.trim_ascii().as_bytes()));
+    }
+
     /// For a parser that adds a value for each column straight to the batch.
     #[inline(always)]
-    pub fn values(&mut self) -> &mut Vec<Value> {
-        &mut self.batch.values
+    pub fn values(&mut self) -> (&mut Vec<Value>, &mut Spellings) {
+        self.spellings.record = self.batch.lines.len();
+        (&mut self.batch.values, &mut self.spellings)
     }
 
     /// Ends the record whose [`Self::values`] were just added. The fields that it `has` must have been seen before.
     #[inline(always)]
     pub fn accept_values<'a>(&mut self, line: u64, has: impl Fn(usize) -> bool, text: impl FnOnce() -> Cow<'a, str>) {
         if !self.derives {
+            if self.digests {
+                self.digest(&text());
+            }
             return self.batch.lines.push(line);
         }
         let values = self.batch.values.drain(self.batch.lines.len() * self.plan.requested..);
@@ -109,6 +131,10 @@ impl Records {
         self.batch.rejected.push(Rejected { line, reason: reason.into() });
     }
 
+    pub fn doubt(&mut self, kind: ConcernKind, line: u64, reason: &str) {
+        self.batch.doubts.push(Doubt { kind, field: None, line, reason: reason.into() });
+    }
+
     pub fn conclude(&mut self, line: u64, text: &str, parsed: Result<(), String>) {
         match parsed {
             Ok(()) => self.accept(line, || text.into()),
@@ -122,8 +148,25 @@ impl Records {
     }
 
     pub fn take(&mut self) -> Batch {
+        self.spellings.hand_to(&mut self.batch, &self.plan.columns);
+        self.doubt_damaged_text();
         let source = Arc::clone(&self.batch.source);
         mem::replace(&mut self.batch, Batch { source, seen: vec![false; self.plan.requested], ..Batch::default() })
+    }
+
+    /// The character that stands for bad bytes is as bad if an earlier program has put it there.
+    fn doubt_damaged_text(&mut self) {
+        for (place, value) in self.batch.values.iter().enumerate() {
+            if matches!(value, Value::Text(text) if !text.is_ascii() && text.contains(char::REPLACEMENT_CHARACTER)) {
+                let field = &self.plan.columns[place % self.plan.requested];
+                self.batch.doubts.push(Doubt {
+                    kind: ConcernKind::DamagedText,
+                    field: Some(field.as_str().into()),
+                    line: self.batch.lines[place / self.plan.requested],
+                    reason: format!("`{field}` has \u{fffd} in place of a character"),
+                });
+            }
+        }
     }
 
     fn derive(&mut self) -> Result<(), String> {
@@ -145,8 +188,8 @@ impl Records {
         for nested in &self.plan.nested {
             let Some(Value::Text(text)) = self.row[nested.column].clone() else { continue };
             for names in [Some(&self.plan.names), nested.qualified.as_ref()].into_iter().flatten() {
-                let parsed =
-                    (self.nested_parser)(&nested.format, &text, &mut Fields { names, row: &mut self.inner_row });
+                let mut fields = Fields { names, row: &mut self.inner_row, spellings: &mut self.spellings };
+                let parsed = (self.nested_parser)(&nested.format, &text, &mut fields);
                 for (outer, inner) in self.row.iter_mut().zip(&mut self.inner_row) {
                     let inner = inner.take().filter(|_| parsed.is_ok());
                     *outer = outer.take().or(inner);

@@ -67,7 +67,11 @@ impl Request {
         }
         let parsed_again: Vec<usize> = input.nested.iter().map(|(path, _)| column(path)).collect();
 
-        let spelling = |name| if input.as_text.contains(name) { Spelling::Kept } else { Spelling::Ignored };
+        let spelling = |name| match (input.as_text.contains(name), input.identifiers.contains(name) && name != TIME) {
+            (true, _) => Spelling::Kept,
+            (false, true) => Spelling::Noted,
+            (false, false) => Spelling::Ignored,
+        };
         let spellings: Vec<Spelling> = columns.iter().map(spelling).collect();
         let named = || {
             let names = columns.iter().map(String::as_str).enumerate();

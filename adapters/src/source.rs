@@ -21,6 +21,10 @@ pub struct Source {
     pub(crate) modified: Option<SystemTime>,
     /// Its place among the sources of a run, from 0.
     pub(crate) place: usize,
+    /// Whether the run has other sources.
+    pub(crate) has_siblings: bool,
+    /// Whether another of the paths that were given leads to this file too.
+    pub(crate) is_named_twice: bool,
     /// The sources that were the same log before a rotation, and after the next.
     pub(crate) predecessor: Option<Arc<Source>>,
     pub(crate) successor: Option<Arc<Source>>,
@@ -37,7 +41,17 @@ enum Origin {
 
 impl Source {
     fn new(name: &str, origin: Origin, size: Option<u64>) -> Self {
-        Self { name: name.into(), origin, size, modified: None, place: 0, predecessor: None, successor: None }
+        Self {
+            name: name.into(),
+            origin,
+            size,
+            modified: None,
+            place: 0,
+            has_siblings: false,
+            is_named_twice: false,
+            predecessor: None,
+            successor: None,
+        }
     }
 
     /// Bytes that are read as a file of this name would be.

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use crate::Value;
 use crate::concern::ConcernKind;
+use crate::spelled::Spelled;
 
 /// Consecutive records of one source, cut down to the fields that the spec reads.
 #[derive(Clone, Debug, Default)]
@@ -20,6 +21,10 @@ pub struct Batch {
     pub rejected: Vec<Rejected>,
     /// What was read, but perhaps not as its writer meant it.
     pub doubts: Vec<Doubt>,
+    /// How the numbers were written in the fields that tell things apart.
+    pub spellings: Vec<Spelled>,
+    /// The sum of a hash of each record's text, by which a copy of a file is known. 0 if the source can have no copy.
+    pub digest: u64,
 }
 
 /// Something about one record that could make a pass false. The audit counts these, and words them as concerns.

@@ -34,6 +34,16 @@ concern_kinds! {
     Unparsed = "unparsed",
     /// Some input was gone before it could be checked.
     Lost = "lost",
+    /// Two inputs hold the same records, or one is named twice.
+    SameContent = "same_content",
+    /// Two spellings of a number became one value, in a field that tells things apart.
+    MergedSpellings = "merged_spellings",
+    /// A value holds bytes that are not text in the input's encoding.
+    DamagedText = "damaged_text",
+    /// A table's row of totals or of units is read as a record.
+    SummaryRow = "summary_row",
+    /// A file of tracks holds places that are not events.
+    UnreadPlaces = "unread_places",
 
     // What shaping saw.
     NoKey = "no_key",

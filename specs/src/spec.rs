@@ -57,6 +57,8 @@ pub enum Format {
     Regex(Pattern),
     Otlp,
     Gpx,
+    /// GPX, with its waypoints and route points as events too.
+    GpxAll,
     Plt,
     Blt,
     Preflib,
@@ -77,6 +79,7 @@ impl Format {
         ("lines", Self::Lines),
         ("otlp", Self::Otlp),
         ("gpx", Self::Gpx),
+        ("gpx_all", Self::GpxAll),
         ("plt", Self::Plt),
         ("blt", Self::Blt),
         ("preflib", Self::Preflib),

@@ -14,5 +14,6 @@ mod model_concerns;
 mod models;
 mod pipeline;
 mod policies;
+mod reader_concerns;
 mod support;
 mod verify;

@@ -32,12 +32,20 @@ pub(crate) struct Context {
     pub name: Arc<str>,
     /// When the source last changed, if it is a file.
     pub modified: Option<SystemTime>,
+    /// Whether another source may be a copy of this one.
+    pub has_siblings: bool,
     warned_of_encoding: Once,
 }
 
 impl Context {
     pub fn new(request: &Request, name: &Arc<str>, modified: Option<SystemTime>) -> Self {
-        Self { request: request.clone(), name: Arc::clone(name), modified, warned_of_encoding: Once::new() }
+        Self {
+            request: request.clone(),
+            name: Arc::clone(name),
+            modified,
+            has_siblings: false,
+            warned_of_encoding: Once::new(),
+        }
     }
 
     /// No time in the source lies after this. Two days allow for time zones, and for clocks that run ahead.
@@ -47,7 +55,10 @@ impl Context {
     }
 
     pub fn records(&self) -> Records {
-        Records::new(&self.request, &self.name, TimeReader::default().with_horizon(self.latest_time()), parse_line)
+        let times = TimeReader::default().with_horizon(self.latest_time());
+        let mut records = Records::new(&self.request, &self.name, times, parse_line);
+        records.digests = self.has_siblings;
+        records
     }
 
     pub fn text<'a>(&self, bytes: &'a [u8], first_line: u64) -> Cow<'a, str> {

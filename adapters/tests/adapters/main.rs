@@ -5,6 +5,7 @@ mod files;
 mod formats;
 mod json;
 mod logs;
+mod spellings;
 mod stated;
 mod tables;
 mod tail;

@@ -37,6 +37,22 @@ fn words(doubted: &Doubted) -> (String, String) {
             "some input was lost, so the verdict does not cover it".into(),
             "`hypermon check` on a whole copy of the input covers it",
         ),
+        ConcernKind::SameContent => (
+            format!("{} named twice, and read once", if doubted.count == 1 { "a file was" } else { "some files were" }),
+            "name each once, and see whether another file was meant",
+        ),
+        ConcernKind::DamagedText => (
+            format!("{events} had damaged text in {field}, so that different values may have become one"),
+            "name the input's encoding, as in `encoding \"windows-1252\"`, or export it again as UTF-8",
+        ),
+        ConcernKind::SummaryRow => (
+            format!("{} of totals or units counted like any other", counted(doubted.count, "row")),
+            "delete such rows, or leave them out with a line such as `where name != \"Total\"`",
+        ),
+        ConcernKind::UnreadPlaces => (
+            format!("{} beside the tracks went unchecked", counted(doubted.count, "place")),
+            "`input gpx_all` reads the waypoints and routes of GPX; take any others out of the file, or check them apart",
+        ),
         ConcernKind::NoKey => (
             format!("{events} had no trace key, and joined no trace"),
             "if they do not matter, leave them out with a `where` line",

@@ -2,12 +2,14 @@
 //!
 //! It reads nothing but a spec, counters and verdicts, so `check`, `watch`, the library and a cluster agree.
 
+mod copies;
 mod coverage;
 mod doubts;
 mod fields;
 mod questions;
 mod refusal;
 mod screens;
+mod spellings;
 mod warnings;
 
 use std::collections::BTreeSet;
@@ -46,6 +48,7 @@ pub fn audit(spec: &Spec, scopes: &[Counted<'_>], counters: &Counters, verdicts:
     // A field that only `redact` or `report by` names may be misspelt too, and no property would say so.
     let is_unclaimed = |slot: &SlotId| !subjects.iter().flatten().any(|subject| subject.slots.contains(slot));
     let unclaimed: Vec<SlotId> = (0..spec.fields.len()).filter(is_unclaimed).collect();
+    let copies = copies::concern(counters);
     for (verdict, subject) in verdicts.iter_mut().zip(subjects) {
         if let Some(mut subject) = subject {
             subject.slots.extend(&unclaimed);
@@ -59,6 +62,8 @@ pub fn audit(spec: &Spec, scopes: &[Counted<'_>], counters: &Counters, verdicts:
                 verdict.concerns.extend(questions::concerns(scope, verdict));
             }
             verdict.concerns.extend(fields::concerns(spec, &subject, counters, &verdict.property));
+            verdict.concerns.extend(spellings::concerns(spec, &subject, counters));
+            verdict.concerns.extend(copies.clone().filter(|_| copies::matter_to(&verdict.property, scope)));
             verdict.concerns.extend(doubts::concerns(scope, &subject, doubts));
             let screens = scopes[subject.scope].screens;
             verdict.concerns.extend(screens::concerns(screens, &subject, &verdict.property, doubts));

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use hypermon_specs::ConcernKind;
+use hypermon_specs::{ConcernKind, Spelled};
 use serde::{Deserialize, Serialize};
 
 const MOST_EXAMPLES: usize = 3;
@@ -22,6 +22,8 @@ pub struct Counters {
     pub doubts: Doubts,
     /// By the identity of the scope that they bear on.
     pub scope_doubts: BTreeMap<Arc<str>, Doubts>,
+    /// One for each field, shape and style.
+    pub spellings: Vec<Spelled>,
 }
 
 /// The most that any record had of a field.
@@ -37,6 +39,8 @@ pub struct InputCounts {
     pub records: u64,
     pub fields: BTreeMap<Arc<str>, Presence>,
     pub first_unparsed: Option<Example>,
+    /// The sum of its batches' digests.
+    pub digest: u64,
 }
 
 /// What one batch adds to the counters.
@@ -46,6 +50,8 @@ pub struct BatchCounts {
     pub records: u64,
     pub fields: Vec<(Arc<str>, Presence)>,
     pub doubts: Doubts,
+    pub spellings: Vec<Spelled>,
+    pub digest: u64,
 }
 
 /// The records that were skipped, or taken with a doubt.
@@ -86,6 +92,7 @@ impl Counters {
     pub fn count(&mut self, batch: &BatchCounts) {
         self.records += batch.records;
         self.doubts.add(&batch.doubts);
+        self.add_spellings(&batch.spellings);
         let first_unparsed = batch.doubts.first(ConcernKind::Unparsed);
         if batch.records == 0 && first_unparsed.is_none() {
             return;
@@ -97,6 +104,7 @@ impl Counters {
         }
         let input = self.inputs.entry(batch.input.clone()).or_default();
         input.records += batch.records;
+        input.digest = input.digest.wrapping_add(batch.digest);
         if input.first_unparsed.is_none() {
             input.first_unparsed = first_unparsed.cloned();
         }
@@ -113,6 +121,7 @@ impl Counters {
     pub fn add(&mut self, other: &Self) {
         self.records += other.records;
         self.doubts.add(&other.doubts);
+        self.add_spellings(&other.spellings);
         for (field, presence) in &other.fields {
             raise(&mut self.fields, field, *presence);
         }
@@ -122,9 +131,21 @@ impl Counters {
         for (name, theirs) in &other.inputs {
             let ours = self.inputs.entry(name.clone()).or_default();
             ours.records += theirs.records;
+            ours.digest = ours.digest.wrapping_add(theirs.digest);
             ours.first_unparsed = ours.first_unparsed.take().or_else(|| theirs.first_unparsed.clone());
             for (field, presence) in &theirs.fields {
                 raise(&mut ours.fields, field, *presence);
+            }
+        }
+    }
+
+    fn add_spellings(&mut self, spellings: &[Spelled]) {
+        for new in spellings {
+            let is_alike =
+                |known: &&mut Spelled| (known.shape, known.style, &known.field) == (new.shape, new.style, &new.field);
+            match self.spellings.iter_mut().find(is_alike) {
+                Some(known) => known.numbers.add(&new.numbers),
+                None => self.spellings.push(new.clone()),
             }
         }
     }

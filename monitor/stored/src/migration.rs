@@ -136,7 +136,13 @@ fn counters(records: u64, seen: Vec<Arc<str>>, skips: Vec<Skipped>) -> Counters 
 
 fn batch_counts(input: &Arc<str>, records: u64, seen: Vec<Arc<str>>, unparsed: &[(u64, String)]) -> BatchCounts {
     let doubts = bad_lines(ConcernKind::Unparsed, input, unparsed);
-    BatchCounts { input: input.clone(), records, fields: seen.into_iter().map(filled).collect(), doubts }
+    BatchCounts {
+        input: input.clone(),
+        records,
+        fields: seen.into_iter().map(filled).collect(),
+        doubts,
+        ..BatchCounts::default()
+    }
 }
 
 fn bad_lines(kind: ConcernKind, file: &Arc<str>, lines: &[(u64, String)]) -> Doubts {

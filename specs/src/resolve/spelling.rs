@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::Resolver;
-use crate::{Comparison, Expr, Field, FieldPath, Formula, Function, Line, Quantifier, Scope, SlotId, TraceTerm};
+use crate::{Comparison, Expr, Field, FieldPath, Formula, Function, Line, Quantifier, Scope, SlotId, TraceTerm, Value};
 
 impl Resolver {
     /// Whether the slot holds a field that is read as text.
@@ -77,18 +77,28 @@ impl Uses {
     fn add<L>(&mut self, expr: &Expr<L>, slot: &impl Fn(&L) -> Option<SlotId>) {
         let used = match expr {
             Expr::Compare(Comparison::Equal | Comparison::NotEqual, sides) => {
-                sides.iter().all(|side| !matches!(side, Expr::Constant(_))).then_some(&mut self.identifying)
+                sides.iter().all(may_be_a_code).then_some(&mut self.identifying)
             }
+            Expr::In(_, list) => list.iter().any(may_be_a_code).then_some(&mut self.identifying),
             Expr::Compare(..)
             | Expr::Arithmetic(..)
-            | Expr::Call(Function::Abs | Function::Floor | Function::Distance | Function::Geohash, _) => {
-                Some(&mut self.numeric)
-            }
+            | Expr::Call(
+                Function::Abs | Function::Floor | Function::Round | Function::Distance | Function::Geohash,
+                _,
+            ) => Some(&mut self.numeric),
             _ => None,
         };
         if let Some(used) = used {
             used.extend(expr.operands().flat_map(Expr::handed_on).filter_map(slot));
         }
         expr.operands().for_each(|operand| self.add(operand, slot));
+    }
+}
+
+/// Whoever compares with `0` means `0.00` too, but `1.1` may be a version or a district.
+fn may_be_a_code<L>(expr: &Expr<L>) -> bool {
+    match expr {
+        Expr::Constant(value) => matches!(value, Value::Float(_)),
+        _ => true,
     }
 }

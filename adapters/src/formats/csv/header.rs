@@ -7,6 +7,7 @@ use csv::StringRecord;
 use hypermon_specs::{DecimalMark, Value};
 
 use super::cell::{self, Marks};
+use super::summary::Summaries;
 use super::{Column, Table, filled_width, for_each_row};
 use crate::formats::Context;
 use crate::window::count_line_ends;
@@ -172,7 +173,10 @@ impl Table {
                 warned: [const { Once::new() }; 4],
             });
         }
-        Ok(Some(Self { delimiter, source: Arc::clone(&context.name), header, header_lines: *last_line, columns }))
+        let sample: Vec<&StringRecord> = body.iter().map(|row| &row.cells).filter(|row| *row != cells).collect();
+        let summaries = Summaries::learn(&sample, header.len());
+        let source = Arc::clone(&context.name);
+        Ok(Some(Self { delimiter, source, header, header_lines: *last_line, columns, summaries }))
     }
 }
 

@@ -2,14 +2,16 @@
 
 mod cell;
 mod header;
+mod summary;
 
 use std::sync::{Arc, Once};
 
 use csv::{ReaderBuilder, StringRecord};
-use hypermon_specs::Value;
+use hypermon_specs::{ConcernKind, Value};
 
 use cell::Marks;
 pub(crate) use header::looks_like_table;
+use summary::Summaries;
 
 use crate::names::{Spelling, Wanted};
 use crate::records::Records;
@@ -24,6 +26,7 @@ pub(crate) struct Table {
     /// How many lines the header and what stands above it take.
     header_lines: usize,
     columns: Vec<Column>,
+    summaries: Summaries,
 }
 
 struct Column {
@@ -92,6 +95,9 @@ impl Table {
             if filled > width || (cells.len() == 1 && width > 1) {
                 records.reject(line, format!("the header has {width} columns, but this row has {filled}"));
                 return true;
+            }
+            if let Some(reason) = self.summaries.doubt(cells) {
+                records.doubt(ConcernKind::SummaryRow, line, reason);
             }
             let mut fields = records.fields();
             for column in &self.columns {

@@ -69,6 +69,11 @@ pub(super) fn value(text: &str, json: &mut Jiter, peek: Peek) -> Result<Value, J
     })
 }
 
+#[inline]
+pub(super) fn unquoted(written: &str) -> &str {
+    written.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).unwrap_or(written)
+}
+
 /// Reads a valid value for a field that is read as text.
 pub(super) fn as_written(written: &str) -> Option<Value> {
     let mut json = parser(written);
@@ -151,7 +156,8 @@ impl Walk<'_, '_> {
             self.json.known_skip(peek)?;
             as_written(&self.text[start..self.json.current_index()])
         } else if wanted.column.is_some() {
-            Some(value(self.text, &mut self.json, peek)?)
+            let value = value(self.text, &mut self.json, peek)?;
+            Some(self.fields.spelled(wanted, unquoted(&self.text[start..self.json.current_index()]), value))
         } else {
             return self.json.known_skip(peek);
         };

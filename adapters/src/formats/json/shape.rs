@@ -14,6 +14,7 @@ use super::members::{self, MAX_DEPTH, Member};
 use super::{plain, simple};
 use crate::MAX_NESTING;
 use crate::names::{Names, Spelling};
+use crate::spellings::Spellings;
 
 const BLOCK: usize = 32;
 /// A backslash is in no range, so a place that allows only that stops every check.
@@ -87,7 +88,12 @@ impl Shape {
     ///
     /// Every call must have the same `text`.
     #[inline(always)]
-    pub fn read(&mut self, text: &str, start: usize, values: &mut Vec<Value>) -> Option<usize> {
+    pub fn read(
+        &mut self,
+        text: &str,
+        start: usize,
+        (values, spellings): (&mut Vec<Value>, &mut Spellings),
+    ) -> Option<usize> {
         let end = dispatch!(self.level, simd => self.check(simd, text, start))?;
         let first = values.len();
         values.extend(self.columns.iter().map(|_| Value::Null));
@@ -104,6 +110,9 @@ impl Shape {
                 Kind::String => simple::string(text.get(from + 1..to - 1)?, slot),
                 Kind::Number => simple::number(text, from, to, slot)?,
                 Kind::Other => *slot = parse(text.get(from..to)?)?,
+            }
+            if member.wanted.spelling == Spelling::Noted && !matches!(slot, Value::Text(_)) {
+                spellings.note(member.wanted.column?, plain::unquoted(text.get(from..to)?), slot);
             }
         }
         self.lines += 1;

@@ -1,6 +1,6 @@
-//! The track points of GPX 1.0 and 1.1.
+//! The points of GPX 1.0 and 1.1.
 
-use hypermon_specs::{TIME, Value};
+use hypermon_specs::{ConcernKind, TIME, Value};
 use quick_xml::events::BytesStart;
 
 use super::xml::{Place, Schema, attribute};
@@ -13,6 +13,8 @@ const NUMBERS: [&str; 11] =
 
 #[derive(Default)]
 pub(super) struct Gpx {
+    /// Whether waypoints and route points are events too.
+    reads_all: bool,
     track: i64,
     track_name: String,
     segment: i64,
@@ -29,6 +31,12 @@ struct Point {
     text: Option<String>,
 }
 
+impl Gpx {
+    pub fn new(reads_all: bool) -> Self {
+        Self { reads_all, ..Self::default() }
+    }
+}
+
 impl Schema for Gpx {
     const NAME: &str = "GPX";
     const ROOT: &str = "gpx";
@@ -42,8 +50,12 @@ impl Schema for Gpx {
                 self.segment = 0;
             }
             "trkseg" => self.segment += 1,
-            "wpt" | "rtept" => self.other_points += 1,
-            "trkpt" => {
+            "wpt" | "rtept" if !self.reads_all => {
+                self.other_points += 1;
+                let reason = "this waypoint or route point is no event; `input gpx_all` reads it";
+                records.doubt(ConcernKind::UnreadPlaces, place.line, reason);
+            }
+            "trkpt" | "wpt" | "rtept" => {
                 let text = records.keeps_text().then(String::new);
                 self.point =
                     Some(Point { line: place.line, depth: place.depth(), position: position(tag, records), text });
@@ -61,9 +73,14 @@ impl Schema for Gpx {
         }
         if let Some(point) = self.point.take_if(|point| point.depth == place.depth()) {
             let mut fields = records.fields();
-            fields.put("track", || self.track.into());
-            fields.text_or_null("track_name", Some(self.track_name.as_str()).filter(|name| !name.is_empty()));
-            fields.put("segment", || self.segment.into());
+            let is_of_track = place.name() == "trkpt";
+            let track_name = Some(self.track_name.as_str()).filter(|name| is_of_track && !name.is_empty());
+            fields.put("track", || is_of_track.then_some(self.track).into());
+            fields.text_or_null("track_name", track_name);
+            fields.put("segment", || is_of_track.then_some(self.segment).into());
+            if self.reads_all {
+                fields.text("point", place.name());
+            }
             fields.offer(TIME, || Value::Null);
             records.conclude(point.line, &point.text.unwrap_or_default(), point.position);
             self.found_points = true;
@@ -75,9 +92,11 @@ impl Schema for Gpx {
     }
 
     fn finish(&mut self, source: &str, _: &mut Records) {
-        if !self.found_points {
+        if !self.found_points && self.other_points > 0 {
             let others = self.other_points;
-            tracing::warn!("{source}: has no track points; its {others} waypoints and route points are not events");
+            tracing::warn!(
+                "{source}: has no track points; `input gpx_all` reads its {others} waypoints and route points"
+            );
         }
     }
 }

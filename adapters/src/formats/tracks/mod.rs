@@ -12,6 +12,7 @@ use crate::window::Window;
 pub(crate) fn read_gpx(
     window: Window,
     context: &Context,
+    reads_all: bool,
 ) -> impl FnMut() -> Result<Option<Batch>, Error> + Send + use<> {
-    xml::read(window, context, gpx::Gpx::default())
+    xml::read(window, context, gpx::Gpx::new(reads_all))
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use hypermon_audit::{Counted, Screen};
 use hypermon_outcome::Verdict;
-use hypermon_specs::{Batch, ConcernKind, Spec, Value};
+use hypermon_specs::{Batch, ConcernKind, Remainders, Spec, Value};
 use hypermon_stored::{BatchCounts, Counters, Doubts, Presence};
 
 use super::identity::Remap;
@@ -16,6 +16,8 @@ use super::program::Program;
 #[derive(Clone)]
 pub struct Preparer {
     fields: Arc<[Arc<str>]>,
+    /// Those of the fields from which a redacted value comes.
+    secret_fields: Arc<[Arc<str>]>,
     pub(crate) programs: Vec<Arc<Program>>,
     secret: [u8; 32],
 }
@@ -24,11 +26,17 @@ impl Preparer {
     /// `secret` keys the hash that stands for redacted values.
     pub fn new(spec: &Spec, secret: [u8; 32]) -> Self {
         let programs = spec.scopes.iter().map(|scope| Arc::new(Program::new(spec, scope))).collect();
-        Self { fields: spec.fields.iter().map(|field| field.path.as_str().into()).collect(), programs, secret }
+        let fields: Arc<[Arc<str>]> = spec.fields.iter().map(|field| field.path.as_str().into()).collect();
+        let mut secret_fields = Vec::new();
+        for scope in &spec.scopes {
+            let redacted = (0..scope.slots.len()).filter(|&slot| scope.slots[slot].redacted);
+            secret_fields.extend(scope.sources_of(redacted).into_iter().filter_map(|slot| fields.get(slot).cloned()));
+        }
+        Self { fields, secret_fields: secret_fields.into(), programs, secret }
     }
 
     pub fn prepare(&self, mut batch: Batch) -> Prepared {
-        let counts = Some(self.count(&batch));
+        let counts = Some(self.count(&mut batch));
         let last = self.programs.len().saturating_sub(1);
         let scopes = self
             .programs
@@ -39,7 +47,7 @@ impl Preparer {
         Prepared { source: batch.source, lines: batch.lines, counts, unparsed: batch.rejected, scopes, first_row: None }
     }
 
-    fn count(&self, batch: &Batch) -> BatchCounts {
+    fn count(&self, batch: &mut Batch) -> BatchCounts {
         let mut fields = Vec::with_capacity(self.fields.len());
         for (place, (field, &is_seen)) in self.fields.iter().zip(&batch.seen).enumerate() {
             let mut values = batch.values.iter().skip(place).step_by(self.fields.len());
@@ -54,10 +62,15 @@ impl Preparer {
         for rejected in &batch.rejected {
             doubts.note(ConcernKind::Unparsed, &batch.source, rejected.line, &rejected.reason);
         }
-        for doubt in &batch.doubts {
+        for doubt in batch.doubts.iter().filter(|doubt| doubt.kind != ConcernKind::SummaryRow) {
             doubts.note_field(doubt.kind, doubt.field.as_ref(), &batch.source, doubt.line, &doubt.reason);
         }
-        BatchCounts { input: batch.source.clone(), records: batch.lines.len() as u64, fields, doubts }
+        let mut spellings = std::mem::take(&mut batch.spellings);
+        for spelled in spellings.iter_mut().filter(|spelled| self.secret_fields.contains(&spelled.field)) {
+            spelled.numbers = Remainders::unknown();
+        }
+        let (input, records) = (batch.source.clone(), batch.lines.len() as u64);
+        BatchCounts { input, records, fields, doubts, spellings, digest: batch.digest }
     }
 
     /// Adds the concerns that come of the input to the verdicts of `spec`, for which this preparer was made.
@@ -131,6 +144,7 @@ impl Preparer {
         } else {
             self.compute(program, batch, consume, &mut frames);
         }
+        doubt_summary_rows(batch, &mut frames);
         frames.work_out_prints();
         frames
     }
@@ -188,6 +202,15 @@ impl Preparer {
                 "redacted:{}",
                 &blake3::keyed_hash(&self.secret, value.to_string().as_bytes()).to_hex()[..24]
             )),
+        }
+    }
+}
+
+/// A row of totals does no harm in a scope that leaves it out.
+fn doubt_summary_rows(batch: &Batch, frames: &mut Frames) {
+    for doubt in batch.doubts.iter().filter(|doubt| doubt.kind == ConcernKind::SummaryRow) {
+        if frames.records.binary_search_by_key(&doubt.line, |&record| batch.lines[record as usize]).is_ok() {
+            frames.doubts.note(doubt.kind, &batch.source, doubt.line, &doubt.reason);
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use hypermon_specs::{ConcernKind, Value};
+use hypermon_specs::{ConcernKind, Remainders, Spelled, Value};
 use hypermon_stored::{BatchCounts, Doubts, Share};
 
 use super::{MESSAGE_BYTES, Sharding, bytes_of, partition_of};
@@ -97,5 +97,7 @@ fn doubt_bytes(doubts: &Doubts) -> usize {
 
 fn count_bytes(counts: &BatchCounts) -> usize {
     let fields: usize = counts.fields.iter().map(|(field, _)| field.len() + 4).sum();
-    counts.input.len() + AROUND_A_TEXT + fields + doubt_bytes(&counts.doubts)
+    let spelled = |spelled: &Spelled| spelled.field.len() + spelled.file.len() + Remainders::BYTES + AROUND_A_TEXT;
+    let spellings: usize = counts.spellings.iter().map(spelled).sum();
+    counts.input.len() + AROUND_A_TEXT + fields + spellings + doubt_bytes(&counts.doubts)
 }
