@@ -2,7 +2,7 @@
 
 use hypermon_specs::Format;
 
-use crate::formats::{self, container, csv, json};
+use crate::formats::{self, container, csv, json, tracks};
 use crate::names::{Fields, Names};
 use crate::spellings::Spellings;
 
@@ -26,6 +26,11 @@ pub(crate) fn by_extension(name: &str) -> Option<Format> {
         "logfmt" => Format::Logfmt,
         "otlp" => Format::Otlp,
         "gpx" => Format::Gpx,
+        "kml" => Format::Kml,
+        "geojson" | "geojsonl" | "geojsons" => Format::GeoJson,
+        "nmea" | "nma" => Format::Nmea,
+        "tcx" => Format::Tcx,
+        "fit" => Format::Fit,
         "plt" => Format::Plt,
         "blt" => Format::Blt,
         "soc" | "soi" | "toc" | "toi" => Format::Preflib,
@@ -60,8 +65,13 @@ fn by_content(head: &str) -> Format {
     if start.starts_with('{') || json::opens_array(start) {
         return Format::Jsonl;
     }
-    if (start.starts_with("<?xml") || start.starts_with("<gpx")) && start.contains("<gpx") {
-        return Format::Gpx;
+    for (root, format) in [("<gpx", Format::Gpx), ("<kml", Format::Kml), ("<TrainingCenterDatabase", Format::Tcx)] {
+        if (start.starts_with("<?xml") || start.starts_with(root)) && start.contains(root) {
+            return format;
+        }
+    }
+    if lines.iter().filter(|line| tracks::is_nmea(line)).count() * 2 >= lines.len() {
+        return Format::Nmea;
     }
     if first.starts_with("Geolife trajectory") {
         return Format::Plt;

@@ -99,8 +99,9 @@ fn folder(root: &Path, format: Option<&Format>) -> Result<Vec<Source>, Error> {
 }
 
 pub(crate) fn may_hold(file_name: &str, format: Option<&Format>) -> bool {
-    let has_own_extension =
-        |format: &Format| matches!(format, Format::Gpx | Format::Plt | Format::Blt | Format::Preflib | Format::Csv);
+    let has_own_extension = |format: &Format| {
+        format.is_track_document() || matches!(format, Format::Plt | Format::Blt | Format::Preflib | Format::Csv)
+    };
     let extension = extension(file_name);
     let is_document = ["README", "LICENSE", "LICENCE"].iter().any(|start| file_name.starts_with(start));
     if is_document || NEVER_DATA.contains(&extension.as_str()) {
@@ -109,6 +110,8 @@ pub(crate) fn may_hold(file_name: &str, format: Option<&Format>) -> bool {
     let format = format.map(|format| if *format == Format::GpxAll { &Format::Gpx } else { format });
     match (format, by_extension(file_name)) {
         (None | Some(Format::Lines | Format::Regex(_)), _) => true,
+        (Some(Format::GeoJson), Some(Format::Jsonl)) => true,
+        (Some(Format::Nmea), None) => true,
         (Some(wanted), Some(found)) => *wanted == found || !(has_own_extension(wanted) || has_own_extension(&found)),
         (Some(wanted), None) => *wanted == Format::Csv || !has_own_extension(wanted),
     }

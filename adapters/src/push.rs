@@ -165,7 +165,7 @@ impl LineDecoder {
 }
 
 fn is_whole_file(format: &Format) -> bool {
-    matches!(format, Format::Gpx | Format::GpxAll | Format::Blt | Format::Preflib)
+    format.is_track_document() || matches!(format, Format::Blt | Format::Preflib)
 }
 
 fn only_whole(kind: &str) -> String {

@@ -90,7 +90,14 @@ struct Opening {
 impl Opening {
     fn of(source: &Source, request: &Request) -> Result<Self, Error> {
         let stream = source.stream(request.0.encoding)?;
+        let is_fit = stream.is_fit;
         let mut window = Window::new(Arc::clone(source.name()), stream);
+        if is_fit {
+            return match &request.0.format {
+                None | Some(Format::Fit) => Ok(Self { window, head: String::new(), format: Format::Fit }),
+                Some(named) => Err(Error::unusable(source.name(), format!("this is FIT, not {}", named.name()))),
+            };
+        }
         while !window.ended && window.whole_lines().trim_ascii().is_empty() && window.bytes().len() < LONGEST_HEAD {
             window.fill()?;
         }
@@ -128,9 +135,7 @@ impl Reader {
             }
             Format::Docker | Format::Cri => container(source, window, decoder)?,
             Format::Syslog => syslog(window, decoder.context, &head),
-            Format::Gpx | Format::GpxAll => {
-                decoded(tracks::read_gpx(window, &decoder.context, format == Format::GpxAll))
-            }
+            ref format if format.is_track_document() => decoded(tracks::read(format, window, decoder.context)?),
             Format::Blt | Format::Preflib => decoded(ballots::read(source, window, decoder.context, decoder.format)?),
             _ => lines(window, decoder),
         };

@@ -10,7 +10,7 @@ use std::time::SystemTime;
 use encoding_rs::Encoding;
 
 use crate::Error;
-use crate::stream::{Bytes, Counted, Stream, decompress, transcode};
+use crate::stream::{Bytes, Counted, Stream, decompress, is_fit, transcode};
 
 /// Something to read records from.
 #[derive(Clone, Debug)]
@@ -101,10 +101,11 @@ impl Source {
             if !matches!(self.origin, Origin::Unpacked(_)) {
                 bytes = decompress(bytes)?;
             }
-            transcode(bytes, encoding)
+            let is_fit = is_fit(&mut bytes)?;
+            Ok((if is_fit { bytes } else { transcode(bytes, encoding)? }, is_fit))
         };
-        let bytes = open().map_err(|cause| Error::io(&self.name, cause))?;
-        Ok(Stream { bytes, size: self.size, read_from_disk })
+        let (bytes, is_fit) = open().map_err(|cause| Error::io(&self.name, cause))?;
+        Ok(Stream { bytes, size: self.size, read_from_disk, is_fit })
     }
 
     fn raw(&self) -> io::Result<Bytes> {

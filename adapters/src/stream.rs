@@ -23,6 +23,8 @@ pub(crate) struct Stream {
     /// `None` for a pipe, where a read may wait for long.
     pub size: Option<u64>,
     pub read_from_disk: Arc<AtomicU64>,
+    /// FIT is the one format that is not text.
+    pub is_fit: bool,
 }
 
 /// The first bytes, which stay in the stream.
@@ -45,6 +47,11 @@ pub(crate) fn decompress(mut raw: Bytes) -> io::Result<Bytes> {
         }
         _ => raw,
     })
+}
+
+/// Its first byte is its header's length. A pipe with a short first line must not wait for more.
+pub(crate) fn is_fit(bytes: &mut Bytes) -> io::Result<bool> {
+    Ok(matches!(peek(bytes, 1)?[..], [12 | 14]) && peek(bytes, 12)?.get(8..) == Some(b".FIT"))
 }
 
 /// A byte-order mark outranks the encoding that is `named`, and that outranks an XML declaration.

@@ -11,6 +11,7 @@ use crate::stream::Stream;
 use crate::{Error, MAX_RECORD_BYTES};
 
 const CHUNK_BYTES: usize = 256 << 10;
+const MAX_WHOLE_BYTES: u64 = 512 << 20;
 /// Small, so that a folder of many short files costs little.
 const FIRST_BYTES: usize = 32 << 10;
 
@@ -145,6 +146,17 @@ impl Window {
 
     pub fn cut_lines(&mut self) -> Result<Option<Piece>, Error> {
         self.cut(|window| Ok(window.whole_lines().len()))
+    }
+
+    /// All that is left, for a parser that needs it at once.
+    pub fn into_bytes(self) -> Result<Vec<u8>, Error> {
+        let (name, mut bytes) = (Arc::clone(&self.name), Vec::new());
+        self.into_read().take(MAX_WHOLE_BYTES + 1).read_to_end(&mut bytes).map_err(|cause| Error::io(&name, cause))?;
+        if bytes.len() as u64 > MAX_WHOLE_BYTES {
+            let reason = format!("it is longer than this format's limit of {} MiB", MAX_WHOLE_BYTES >> 20);
+            return Err(Error::unusable(&name, reason));
+        }
+        Ok(bytes)
     }
 
     /// The held bytes and then the rest, for a parser that does its own buffering.

@@ -59,6 +59,11 @@ pub enum Format {
     Gpx,
     /// GPX, with its waypoints and route points as events too.
     GpxAll,
+    Kml,
+    GeoJson,
+    Nmea,
+    Tcx,
+    Fit,
     Plt,
     Blt,
     Preflib,
@@ -80,12 +85,22 @@ impl Format {
         ("otlp", Self::Otlp),
         ("gpx", Self::Gpx),
         ("gpx_all", Self::GpxAll),
+        ("kml", Self::Kml),
+        ("geojson", Self::GeoJson),
+        ("nmea", Self::Nmea),
+        ("tcx", Self::Tcx),
+        ("fit", Self::Fit),
         ("plt", Self::Plt),
         ("blt", Self::Blt),
         ("preflib", Self::Preflib),
         ("docker", Self::Docker),
         ("cri", Self::Cri),
     ];
+
+    /// Whether it holds tracks, and can be read only as a whole file.
+    pub fn is_track_document(&self) -> bool {
+        matches!(self, Self::Gpx | Self::GpxAll | Self::Kml | Self::GeoJson | Self::Nmea | Self::Tcx | Self::Fit)
+    }
 
     pub fn name(&self) -> &'static str {
         Self::NAMED.iter().find(|(_, format)| format == self).map_or("regex", |(name, _)| name)

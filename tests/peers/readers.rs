@@ -54,3 +54,33 @@ fn logger_repeats_a_parameter() {
     daemon.has_read(1);
     assert_eq!(daemon.verdict()["involved"], 1);
 }
+
+#[test]
+#[ignore = "needs GPSBabel"]
+fn a_track_is_the_same_in_every_format_that_gpsbabel_writes() {
+    let scratch = Scratch::new(
+        "trace by $row
+         let first = $time == 1706745599 & distance(lat, lon, 47.5, -8.25) < 1
+         let second = $time == 1706745604 & distance(lat, lon, 47.625, -8.5) < 1
+         property same: forall p: p.first | p.second",
+    );
+    scratch.write(
+        "walk.gpx",
+        r#"<gpx version="1.0"><trk><name>Walk</name><trkseg>
+           <trkpt lat="47.5" lon="-8.25"><ele>410</ele><time>2024-01-31T23:59:59Z</time></trkpt>
+           <trkpt lat="47.625" lon="-8.5"><ele>412</ele><time>2024-02-01T00:00:04Z</time></trkpt>
+           </trkseg></trk></gpx>"#,
+    );
+    for (format, file) in [
+        ("kml", "points.kml"),
+        ("kml,track=1,points=0", "track.kml"),
+        ("nmea", "walk.nmea"),
+        ("gtrnctr", "course.tcx"),
+        ("gtrnctr,course=0", "activity.tcx"),
+        ("garmin_fit", "walk.fit"),
+    ] {
+        succeed(scratch.command("gpsbabel").args(["-i", "gpx", "-f", "walk.gpx", "-o", format, "-F", file]));
+        let verdict = &scratch.check(&[file])[0];
+        assert_eq!([&verdict["traces"], &verdict["involved"]], [2, 0], "{file}");
+    }
+}

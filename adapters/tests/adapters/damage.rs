@@ -5,9 +5,10 @@ use hypermon_specs::{Format, Input};
 
 use crate::formats::{ACCESS_LOG, BLT, CRI, DOCKER, GPX, LOGFMT, OTLP, PLT, PREFLIB, SYSLOG};
 use crate::tables::TABLE;
+use crate::tracks::{GEOJSON, KML, NMEA, TCX};
 use crate::{decode, request, show};
 
-const SAMPLES: [(Format, &str); 12] = [
+const SAMPLES: [(Format, &str); 16] = [
     (Format::AccessLog, ACCESS_LOG),
     (Format::Blt, BLT),
     (Format::Cri, CRI),
@@ -20,6 +21,10 @@ const SAMPLES: [(Format, &str); 12] = [
     (Format::Plt, PLT),
     (Format::Preflib, PREFLIB),
     (Format::Syslog, SYSLOG),
+    (Format::Kml, KML),
+    (Format::GeoJson, GEOJSON),
+    (Format::Nmea, NMEA),
+    (Format::Tcx, TCX),
 ];
 
 fn damaged(sample: &str, random: &mut fastrand::Rng) -> Vec<u8> {

@@ -9,6 +9,7 @@ mod spellings;
 mod stated;
 mod tables;
 mod tail;
+mod tracks;
 
 use hypermon_adapters::{Error, Request, Source};
 use hypermon_specs::{Batch, Format, Input};

@@ -229,6 +229,6 @@ impl Profile {
 
     /// Whether each file is one recording.
     pub(super) fn is_track(&self) -> bool {
-        matches!(self.format, Format::Gpx | Format::Plt)
+        self.format.is_track_document() || self.format == Format::Plt
     }
 }

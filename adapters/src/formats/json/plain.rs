@@ -37,7 +37,7 @@ pub(super) fn prefix_field(prefix: &str) -> Option<&str> {
 }
 
 /// Python writes `NaN` and `Infinity`, which become null.
-pub(super) fn parser(text: &str) -> Jiter<'_> {
+pub(crate) fn parser(text: &str) -> Jiter<'_> {
     Jiter::new(text.as_bytes()).with_allow_inf_nan()
 }
 
