@@ -10,8 +10,7 @@ use hypermon_report::verification::{Decision, Verification};
 use hypermon_report::{dot, html, verification_page};
 use hypermon_specs::logic::ModelFormula;
 use hypermon_strategy::{
-    Drawing, Error, Limits, ModelFile, ModelFormat, Options, Question, Strategies, check, forgetting, read_model,
-    review,
+    Error, Limits, ModelFile, ModelFormat, Options, Question, Strategies, check, draw, forgetting, read_model, review,
 };
 
 use super::limits::{SolverFlags, advice};
@@ -92,7 +91,7 @@ impl Verify {
             .dot
             .as_deref()
             .zip(verification.model.as_ref())
-            .map(|(path, model)| (path, dot::source(&Drawing::new(model, verification.evidence(), DRAWN_STATES))));
+            .map(|(path, model)| (path, dot::source(&draw(model, verification.evidence(), DRAWN_STATES))));
         match (&drawing, self.output) {
             (Some((path, source)), _) if *path == "-" => out.write_all(source.as_bytes())?,
             (_, Output::Text) => verification.write_text(&mut out, self.full, super::stdout_style())?,

@@ -2,6 +2,7 @@
 
 mod concern;
 mod coverage;
+pub mod evidence;
 mod explanation;
 mod finding;
 mod model;

@@ -5,6 +5,8 @@ use std::sync::Arc;
 use hypermon_specs::Value;
 use serde::{Deserialize, Serialize};
 
+use crate::evidence::{Drawing, Evidence};
+
 /// Where a model's snapshots come from, and so in which states its properties must hold.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -65,11 +67,11 @@ pub struct ModelWitness {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub cited: Vec<Citation>,
     /// The checker's evidence, as `verify` writes it.
-    #[serde(skip_serializing_if = "serde_json::Value::is_null")]
-    pub evidence: serde_json::Value,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub evidence: Option<Evidence>,
     /// The part of the model around the evidence.
-    #[serde(skip_serializing_if = "serde_json::Value::is_null")]
-    pub drawing: serde_json::Value,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub drawing: Option<Drawing>,
     /// The finding was raised before, and this is its evidence in the last snapshot of a replay.
     #[serde(skip)]
     pub renewed: bool,

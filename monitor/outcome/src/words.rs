@@ -36,3 +36,8 @@ pub fn field_value(field: &str, held: &Value) -> String {
 pub fn key(values: &[Value]) -> String {
     values.iter().map(value).collect::<Vec<_>>().join(", ")
 }
+
+/// As in `a=1, b=2`.
+pub fn assignments<'a>(values: impl Iterator<Item = (&'a str, &'a Value)>) -> String {
+    values.map(|(name, value)| format!("{name}={value}")).collect::<Vec<_>>().join(", ")
+}

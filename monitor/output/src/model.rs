@@ -42,7 +42,7 @@ pub(super) fn write(out: &mut impl io::Write, model: &ModelWitness, style: Style
         writeln!(out, "  {}", Tone::Plain.paint(line, style.colour))?;
     }
     other_steps(out, model, style)?;
-    let dead_ends = model.evidence["dead_ends"].as_array().map_or(0, Vec::len) as u64;
+    let dead_ends = model.evidence.as_ref().map_or(0, |evidence| evidence.dead_ends.len()) as u64;
     let mut notes = Vec::new();
     match model.expected.as_deref() {
         Some([]) => notes.push("the model has no step from there".to_owned()),

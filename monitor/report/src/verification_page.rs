@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use hypermon_outcome::Grade;
-use hypermon_strategy::Drawing;
+use hypermon_strategy::draw;
 use serde_json::json;
 
 use crate::html::Report;
@@ -22,7 +22,7 @@ pub fn write(path: &Path, model_path: &Path, verification: &Verification) -> any
     if let Some(model) = &verification.model {
         (verdict["states"], verdict["transitions"]) = (model.state_count().into(), model.edge_count().into());
         let evidence = verification.evidence();
-        let drawing = Drawing::new(model, evidence, DRAWN_STATES);
+        let drawing = draw(model, evidence, DRAWN_STATES);
         report.add(&json!({
             "property": PROPERTY, "kind": "model", "fields": [], "witness": [],
             "model": {"evidence": evidence, "drawing": drawing},

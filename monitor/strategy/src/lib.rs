@@ -24,6 +24,7 @@ pub use amount::Amount;
 pub use check::{Checked, check};
 pub use evidence::{
     Confusion, Drawing, DrawnEdge, DrawnState, Evidence, Mark, Path, PathEnd, Reason, Row, StateView, Step, Strategy,
+    draw,
 };
 pub use limits::{Error, GaveUp, Limit, Limits};
 pub use mistake::Mistake;

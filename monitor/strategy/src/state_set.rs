@@ -1,7 +1,6 @@
 //! Sets of states, one bit each.
 
-/// A state's number in its model, from 0.
-pub type StateId = u32;
+pub use hypermon_outcome::evidence::StateId;
 
 /// A subset of one model's states.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

@@ -2,16 +2,11 @@
 
 use std::fmt::Display;
 
-use hypermon_specs::Value;
+pub(crate) use hypermon_outcome::words::assignments;
 
 /// A number with commas between its thousands.
 pub(crate) fn grouped(number: impl Display) -> String {
     let digits = number.to_string();
     let groups = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy);
     groups.collect::<Vec<_>>().join(",")
-}
-
-/// As in `a=1, b=2`.
-pub(crate) fn assignments<'a>(values: impl Iterator<Item = (&'a str, &'a Value)>) -> String {
-    values.map(|(name, value)| format!("{name}={value}")).collect::<Vec<_>>().join(", ")
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use hypermon_outcome::{Finding, Kind, ModelState, ModelWitness};
 use hypermon_specs::ModelSpec;
-use hypermon_strategy::{Checked, Drawing, Model, StateId};
+use hypermon_strategy::{Checked, Model, StateId, draw};
 
 use super::{Learned, Open, origin};
 use crate::digest::digest;
@@ -89,8 +89,8 @@ impl<'a> Scene<'a> {
         let shown = finding.model.get_or_insert_default();
         shown.cited = self.learned.map(|learned| learned.cite(&self.model, &mut evidence)).unwrap_or_default();
         shown.explanation = evidence.to_string();
-        shown.drawing = serde_json::json!(Drawing::new(&self.model, Some(&evidence), DRAWN_STATES));
-        shown.evidence = serde_json::json!(evidence);
+        shown.drawing = Some(draw(&self.model, Some(&evidence), DRAWN_STATES));
+        shown.evidence = Some(evidence);
         if let Some(&visit) = self.visits.get(&state) {
             (finding.step, finding.fields, finding.witness) =
                 (visit.step, self.fields.clone(), vec![witness(&[visit])]);

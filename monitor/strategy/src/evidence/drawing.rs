@@ -1,86 +1,40 @@
 //! What to draw of a model: all of a small one, or what surrounds the evidence in a large one.
 
 use hashbrown::HashMap;
-use serde::Serialize;
 
-use super::{Confusion, Evidence, Reason, StateView, Step};
+use super::{Confusion, Drawing, DrawnEdge, DrawnState, Evidence, Mark, Reason, step_along, view_of};
 use crate::{Edge, Interner, Model, StateId};
 
 /// The most edges drawn for each state drawn, besides the marked ones.
 const EDGES_PER_STATE: usize = 8;
 
-#[derive(Clone, Debug, Serialize)]
-pub struct Drawing {
-    pub states: Vec<DrawnState>,
-    /// Only between drawn states.
-    pub edges: Vec<DrawnEdge>,
-    /// Drawn states that an agent confuses. No state is in two groups.
-    pub groups: Vec<Confusion>,
-    pub omitted_states: usize,
-}
-
-#[derive(Clone, Debug, Serialize)]
-pub struct DrawnState {
-    pub id: StateId,
-    #[serde(flatten)]
-    pub view: StateView,
-    pub initial: bool,
-    /// Whether a reason is about this state.
-    pub marked: bool,
-    /// How many of its edges are not drawn.
-    pub omitted_edges: usize,
-}
-
-#[derive(Clone, Debug, Serialize)]
-pub struct DrawnEdge {
-    #[serde(flatten)]
-    pub step: Step,
-    pub mark: Option<Mark>,
-}
-
-/// An edge's part in the evidence. Of several, the last here is drawn.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Mark {
-    /// The strategy allows it.
-    Strategy,
-    /// The run shown takes it.
-    Path,
-    /// The defender disables it.
-    Cut,
-}
-
-impl Drawing {
-    /// At most `most` states: those of the evidence, then the nearest successors of these or of the initial states.
-    pub fn new(model: &Model, evidence: Option<&Evidence>, most: usize) -> Self {
-        let reasons = evidence.map_or(&[][..], |evidence| &evidence.reasons);
-        let marks = marks(reasons);
-        let shown = choose_states(model, reasons, most);
-        let initial = model.initial_states();
-        let (mut states, mut edges) = (Vec::new(), Vec::new());
-        for &id in &shown {
-            let mut omitted_edges = 0;
-            for edge in model.edges(id) {
-                let mark = marks.get(&edge).copied();
-                if shown.contains(&edge.target)
-                    && (mark.is_some() || edges.len() < most.saturating_mul(EDGES_PER_STATE))
-                {
-                    edges.push(DrawnEdge { step: Step::new(model, edge), mark });
-                } else {
-                    omitted_edges += 1;
-                }
+/// At most `most` states: those of the evidence, then the nearest successors of these or of the initial states.
+pub fn draw(model: &Model, evidence: Option<&Evidence>, most: usize) -> Drawing {
+    let reasons = evidence.map_or(&[][..], |evidence| &evidence.reasons);
+    let marks = marks(reasons);
+    let shown = choose_states(model, reasons, most);
+    let initial = model.initial_states();
+    let (mut states, mut edges) = (Vec::new(), Vec::new());
+    for &id in &shown {
+        let mut omitted_edges = 0;
+        for edge in model.edges(id) {
+            let mark = marks.get(&edge).copied();
+            if shown.contains(&edge.target) && (mark.is_some() || edges.len() < most.saturating_mul(EDGES_PER_STATE)) {
+                edges.push(DrawnEdge { step: step_along(model, edge), mark });
+            } else {
+                omitted_edges += 1;
             }
-            let (view, marked) = (StateView::new(model, id), reasons.iter().any(|reason| reason.state == id));
-            states.push(DrawnState { id, view, initial: initial.contains(id), marked, omitted_edges });
         }
-        let mut grouped = Interner::default();
-        let mut groups: Vec<Confusion> = reasons.iter().filter_map(|reason| reason.confusion.clone()).collect();
-        groups.retain_mut(|group| {
-            group.states.retain(|&state| shown.contains(&state) && grouped.insert(state));
-            !group.states.is_empty()
-        });
-        Self { states, edges, groups, omitted_states: model.state_count() - shown.len() }
+        let (view, marked) = (view_of(model, id), reasons.iter().any(|reason| reason.state == id));
+        states.push(DrawnState { id, view, initial: initial.contains(id), marked, omitted_edges });
     }
+    let mut grouped = Interner::default();
+    let mut groups: Vec<Confusion> = reasons.iter().filter_map(|reason| reason.confusion.clone()).collect();
+    groups.retain_mut(|group| {
+        group.states.retain(|&state| shown.contains(&state) && grouped.insert(state));
+        !group.states.is_empty()
+    });
+    Drawing { states, edges, groups, omitted_states: model.state_count() - shown.len() }
 }
 
 fn strategy_edges(reasons: &[Reason]) -> impl Iterator<Item = Edge> {

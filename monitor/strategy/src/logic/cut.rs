@@ -8,8 +8,9 @@ use super::common::runs::{MAX_ROWS, memoryless};
 use super::common::team::Team;
 use super::{Answer, Context, Explain, Inquiry};
 use crate::amount::{add_to, spell, within};
+use crate::evidence::step_along;
 use crate::solver::{Objective, Outcome, Region, worklist};
-use crate::{Amount, Edge, Error, GaveUp, StateId, StateSet, Step};
+use crate::{Amount, Edge, Error, GaveUp, StateId, StateSet};
 
 pub(super) fn evaluate(context: &Context, syntax: &Cut, span: &Span) -> Result<Answer, Error> {
     let model = &*context.model;
@@ -65,7 +66,7 @@ impl Explain for Solved {
             (_, false) => format!("these cuts enforce it, and cost at most {bounds} a round"),
             (_, true) => format!("cuts that cost at most {bounds} a round enforce it; these are the first of them"),
         });
-        inquiry.reason.cuts = cuts.into_iter().take(MAX_ROWS).map(|edge| Step::new(model, edge)).collect();
+        inquiry.reason.cuts = cuts.into_iter().take(MAX_ROWS).map(|edge| step_along(model, edge)).collect();
         Ok(())
     }
 }

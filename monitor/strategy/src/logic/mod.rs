@@ -20,6 +20,7 @@ use std::sync::Arc;
 use hypermon_specs::logic::{ModelFormula, Name, Operator};
 use hypermon_specs::{Diagnostic, Span};
 
+use crate::evidence;
 use crate::limits::Meter;
 use crate::model::unknown;
 use crate::{AgentId, Amount, Error, Evidence, GaveUp, Model, Options, Reason, StateId, StateSet};
@@ -165,7 +166,7 @@ impl Answer {
             }
             agenda.extend(inquiry.follow_ups.iter().rev().map(|&(operand, state)| (&operands[operand], state, depth)));
         }
-        Evidence::new(&context.model, state, self.holds.contains(state), reasons, dead_ends)
+        evidence::gather(&context.model, state, self.holds.contains(state), reasons, dead_ends)
     }
 }
 

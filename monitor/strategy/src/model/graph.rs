@@ -1,19 +1,8 @@
 //! Edges, stored by source in blocks so that a growing graph is never copied.
 
-use serde::Serialize;
+pub use hypermon_outcome::evidence::{Edge, LabelId};
 
 use crate::StateId;
-
-/// Stands for an edge's event, choices and costs, which many edges share.
-pub type LabelId = u32;
-
-/// One edge of a model. No two edges of a built model are equal.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
-pub struct Edge {
-    pub source: StateId,
-    pub label: LabelId,
-    pub target: StateId,
-}
 
 const BLOCK: usize = 1 << 14;
 

@@ -1,7 +1,7 @@
 //! Damaged models and formulas give an answer or an error, never a panic.
 
 use fastrand::Rng;
-use hypermon_strategy::{Drawing, Limits, Options, ParityGame, ParitySolver};
+use hypermon_strategy::{Limits, Options, ParityGame, ParitySolver, draw};
 
 use crate::{try_check, try_read};
 
@@ -47,7 +47,7 @@ fn nothing_panics() {
         match try_read(&model, &options.limits).and_then(|file| try_check(&file.model, &formula, &options)) {
             Ok(checked) => {
                 let evidence = checked.evidence(0);
-                assert!(!Drawing::new(checked.model(), Some(&evidence), 5).states.is_empty());
+                assert!(!draw(checked.model(), Some(&evidence), 5).states.is_empty());
                 answered += usize::from(!evidence.to_string().is_empty());
             }
             Err(error) => refused += usize::from(!error.to_string().is_empty()),

@@ -1,4 +1,4 @@
-use hypermon_strategy::{Drawing, Mark, Options};
+use hypermon_strategy::{Mark, Options, draw};
 
 use crate::{checked, read};
 
@@ -10,7 +10,7 @@ fn a_large_model_is_drawn_around_its_evidence() {
     )
     .model;
     let evidence = checked(&model, "EF (n == 3 & !K[Spy] n == 3)", &Options::default()).evidence(0);
-    let drawing = Drawing::new(&model, Some(&evidence), 10);
+    let drawing = draw(&model, Some(&evidence), 10);
     assert_eq!((drawing.states.len(), drawing.omitted_states), (10, 992));
     assert_eq!(drawing.edges.iter().filter(|edge| edge.mark == Some(Mark::Path)).count(), 3);
     assert_eq!(
@@ -22,5 +22,5 @@ fn a_large_model_is_drawn_around_its_evidence() {
         drawing.edges.len() + omitted,
         drawing.states.iter().map(|state| model.edges(state.id).len()).sum::<usize>()
     );
-    assert_eq!(Drawing::new(&model, None, 2000).edges.len(), model.edge_count());
+    assert_eq!(draw(&model, None, 2000).edges.len(), model.edge_count());
 }

@@ -3,10 +3,11 @@
 use std::hash::Hash;
 
 use super::team::Team;
+use crate::evidence::step_along;
 use crate::logic::Inquiry;
 use crate::solver::uniform::{BlindGame, Picks};
 use crate::solver::{ANY, Horizon, Objective, Outcome, Round};
-use crate::{Edge, GaveUp, IndexMap, Path, PathEnd, Row, StateId, StateSet, Step, Strategy};
+use crate::{Edge, GaveUp, IndexMap, Path, PathEnd, Row, StateId, StateSet, Strategy};
 
 /// The most rows in a strategy's table.
 pub(crate) const MAX_ROWS: usize = 10_000;
@@ -57,7 +58,7 @@ impl Inquiry<'_> {
             self.dead_ends.push(edges.last().map_or(self.reason.state, |edge| edge.target));
         }
         if !edges.is_empty() || end != PathEnd::Decided {
-            let steps = edges.into_iter().map(|edge| Step::new(&self.context.model, edge)).collect();
+            let steps = edges.into_iter().map(|edge| step_along(&self.context.model, edge)).collect();
             self.reason.path = Some(Path { steps, end });
         }
     }

@@ -4,9 +4,8 @@ use std::fmt::{self, Display};
 
 use hypermon_specs::{Value, printable};
 
-use super::{Confusion, Evidence, Path, PathEnd, Reason, Step, Strategy};
-use crate::StateId;
-use crate::wording::{assignments, grouped};
+use super::{Confusion, Evidence, Path, PathEnd, Reason, StateId, Step, Strategy};
+use crate::words::{assignments, number};
 
 /// The most rows of a table or steps of a run shown, unless the format is `{:#}`.
 const BRIEF: usize = 30;
@@ -60,7 +59,7 @@ impl Writer<'_, '_> {
         let widths: [usize; COLUMNS] = std::array::from_fn(width);
         for (index, row) in rows.iter().enumerate() {
             if index == gap {
-                self.line(2, &format!("... {} more", grouped(hidden)))?;
+                self.line(2, &format!("... {} more", number(hidden as u64)))?;
             }
             self.line(2, &row.iter().zip(widths).map(|(cell, width)| format!("{cell:width$}  ")).collect::<String>())?;
         }
@@ -125,7 +124,7 @@ impl Writer<'_, '_> {
 
     fn confusion(&mut self, confusion: &Confusion) -> fmt::Result {
         let Confusion { agent, sees, states, total } = confusion;
-        let count = if *total == 1 { "1 state".to_owned() } else { format!("{} states", grouped(total)) };
+        let count = if *total == 1 { "1 state".to_owned() } else { format!("{} states", number(*total as u64)) };
         self.line(
             1,
             &format!("{agent} sees {sees} in {count}{}:", if *total > states.len() { ", such as" } else { "" }),
