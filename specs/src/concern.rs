@@ -79,6 +79,8 @@ concern_kinds! {
     UnreadEvents = "unread_events",
     /// It measures between traces step by step, and their steps are not those of the clock.
     UnalignedSteps = "unaligned_steps",
+    /// A fix that lacks its person, its time or its position.
+    IncompleteFix = "incomplete_fix",
 
     // Mistakes in a model, or in what is asked of it. A near miss and a false premise can be those of any property.
     /// A value or a location that the model does not have.

@@ -65,6 +65,19 @@ impl Formula {
         }
     }
 
+    pub(crate) fn operands_mut(&mut self) -> &mut [Self] {
+        match self {
+            Self::Atom(_) => &mut [],
+            Self::Not(one) | Self::Next(one) | Self::WeakNext(one) | Self::Eventually(one) | Self::Always(one) => {
+                std::slice::from_mut(one)
+            }
+            Self::And(list) | Self::Or(list) => list,
+            Self::Implies(two) | Self::Iff(two) | Self::Until(two) | Self::WeakUntil(two) | Self::Release(two) => {
+                &mut two[..]
+            }
+        }
+    }
+
     /// Whether the outermost operator is a temporal one.
     pub fn is_temporal(&self) -> bool {
         !matches!(self, Self::Atom(_) | Self::Not(_) | Self::And(_) | Self::Or(_) | Self::Implies(_) | Self::Iff(_))

@@ -9,4 +9,6 @@ pub struct Slot {
     pub name: String,
     /// Named by `redact`, or computed from what is.
     pub redacted: bool,
+    /// A copy of a redacted coordinate that keeps its value, and that only `distance` reads. No output may show it.
+    pub measured: bool,
 }

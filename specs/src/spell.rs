@@ -2,7 +2,9 @@
 
 use std::collections::HashMap;
 
-use crate::{Bound, ModelProperty, Property, Quantifier, Scope, SlotId, Span, Spec, TraceTerm};
+use crate::{
+    Bound, Expr, FILE, Line, ModelProperty, Property, Quantifier, ROW, Scope, SlotId, Span, Spec, TEXT, TIME, TraceTerm,
+};
 
 /// What a report says of a property, whatever its kind.
 #[derive(Clone, Debug)]
@@ -84,4 +86,45 @@ fn field(scope: &Scope, slot: SlotId) -> String {
     let name = &scope.slots[slot].name;
     let is_word = |word: &str| !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "_$@".contains(c));
     if name.split('.').all(is_word) { format!(".{name}") } else { format!("[{name:?}]") }
+}
+
+impl Scope {
+    /// A value of one trace, as an argument of a policy writes it.
+    pub fn spell_argument(&self, value: &Expr<TraceTerm>) -> String {
+        value.spell(&|term| match *term {
+            TraceTerm::Field(_, slot) => self.spell_slot(slot),
+            TraceTerm::Last(_, slot) => format!("last({})", self.spell_slot(slot)),
+            TraceTerm::Length(_) => "length".into(),
+            TraceTerm::Identity(_) => "trace".into(),
+        })
+    }
+
+    /// A slot that was lifted out of an expression has no name of its own.
+    fn spell_slot(&self, slot: SlotId) -> String {
+        let name = &self.slots[slot].name;
+        let call = name.split_once('(').map(|(function, _)| function);
+        let spell = |expr: &Expr<SlotId>| expr.spell(&|&slot| self.spell_slot(slot));
+        for line in &self.lines {
+            match (line, call) {
+                (Line::Remember(target, _, of), Some(function)) if *target == slot => {
+                    return format!("{function}({})", spell(of));
+                }
+                (Line::Let(target, of), Some(_)) if *target == slot => return spell(of),
+                _ => {}
+            }
+        }
+        if [ROW, TEXT, FILE, TIME].contains(&name.as_str()) { name.clone() } else { spell_field(name) }
+    }
+}
+
+/// A field of the input, as a spec names it.
+pub fn spell_field(name: &str) -> String {
+    const NEED_QUOTES: [&str; 14] =
+        ["null", "true", "false", "if", "not", "next", "always", "eventually", "X", "WX", "F", "G", "p", "q"];
+    let is_word = |word: &str| {
+        word.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
+            && word.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+    };
+    let first = name.split('.').next().unwrap_or_default();
+    if name.split('.').all(is_word) && !NEED_QUOTES.contains(&first) { name.into() } else { format!("[{name:?}]") }
 }

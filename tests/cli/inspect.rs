@@ -6,7 +6,7 @@ use crate::support::{ROOT, Scratch, run};
 
 #[test]
 fn the_starter_spec_of_each_bundled_set_finds_what_is_planted() {
-    for (set, involved) in [("web", 8), ("mobility", 2), ("election/ballots.blt", 4)] {
+    for (set, involved) in [("web", 8), ("mobility", 8), ("election/ballots.blt", 4)] {
         let (scratch, data) = (Scratch::with(&[]), format!("{ROOT}/datasets/{set}"));
         assert_eq!(run(scratch.path(), ["inspect", &data, "--spec", "new.hyper"], "").status, 0);
         let checked = run(scratch.path(), ["check", "new.hyper", &data, "--output", "json"], "");

@@ -14,6 +14,7 @@ mod model_concerns;
 mod models;
 mod pipeline;
 mod policies;
+mod privacy;
 mod reader_concerns;
 mod support;
 mod verify;

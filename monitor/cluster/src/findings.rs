@@ -94,6 +94,7 @@ fn fitted(finding: &mut Finding, limit: usize) -> Vec<u8> {
         (trace.key, trace.group) = Default::default();
         trace.steps.iter_mut().for_each(|step| step.values.fill(Default::default()));
     }
+    finding.identifiers.clear();
     finding.model = None;
     json::to_string(&Entry::Finding { finding, accepted: false }).into_bytes()
 }

@@ -28,11 +28,11 @@ pub fn starter(profile: &Profile) -> String {
 /// The shaping lines, a question, and the property that asks it.
 fn guess(profile: &Profile) -> (String, &'static str, String) {
     if profile.is_track() && profile.times.range.is_some() {
-        let shaping = "where $time != null\ntrace by $file\nstep every 60s".into();
+        let shaping = "where $time != null\ntrace by $row".into();
         return (
             shaping,
-            "Were two recordings ever within 50 m in the same minute?",
-            "apart: no_colocation(lat, lon, 50)".into(),
+            "Were two recordings ever within 50 m and a minute of each other?",
+            "apart: no_meeting($file, lat, lon, 50, 60s)".into(),
         );
     }
     if matches!(profile.format, Format::Blt | Format::Preflib) {

@@ -6,6 +6,7 @@ use hypermon_specs::Value;
 use serde::{Deserialize, Serialize};
 
 use crate::model::ModelWitness;
+use crate::privacy::Identifier;
 use crate::verdict::Kind;
 
 /// A tuple that decides a property and involves a new trace, or a state in which a model property fails.
@@ -27,6 +28,9 @@ pub struct Finding {
     pub witness: Vec<WitnessTrace>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub partners: Option<Partners>,
+    /// For an anonymity property, what the failing trace shares with too few others.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub identifiers: Vec<Identifier>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub model: Option<Box<ModelWitness>>,
     /// It withdraws the earlier finding with this id, which a newer snapshot of the model does not bear out.

@@ -6,6 +6,7 @@ pub mod evidence;
 mod explanation;
 mod finding;
 mod model;
+mod privacy;
 mod verdict;
 pub mod words;
 
@@ -14,4 +15,5 @@ pub use coverage::{ConditionCoverage, Coverage, ValueCoverage};
 pub use explanation::Explanation;
 pub use finding::*;
 pub use model::*;
+pub use privacy::*;
 pub use verdict::*;

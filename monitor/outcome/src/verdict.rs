@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::concern::Concern;
 use crate::coverage::Coverage;
 use crate::model::ModelVerdict;
+use crate::privacy::Meetings;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -61,6 +62,11 @@ pub struct Verdict {
     /// For a counting property, entry n counts the traces with n partners; the last, with n or more.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub partner_counts: Vec<u64>,
+    /// For a `forall` or `exists` property, how many traces make a tuple.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub variables: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub meetings: Option<Meetings>,
     #[serde(flatten)]
     pub model: Option<ModelVerdict>,
 }

@@ -15,6 +15,11 @@ pub fn counted(count: u64, noun: &str) -> String {
     format!("{} {noun}{}", number(count), if count == 1 { "" } else { "s" })
 }
 
+/// `1 fix`, `2 fixes`
+pub fn counted_as(count: u64, one: &str, several: &str) -> String {
+    format!("{} {}", number(count), if count == 1 { one } else { several })
+}
+
 /// Seconds since the Unix epoch, as RFC 3339 to the microsecond.
 pub fn time(seconds: f64) -> String {
     Timestamp::from_microsecond((seconds * 1e6).round() as i64)

@@ -3,6 +3,7 @@
 pub mod grid;
 pub mod json;
 mod model;
+pub mod privacy;
 mod style;
 pub mod text;
 mod witness;

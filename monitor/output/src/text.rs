@@ -8,10 +8,11 @@ use hypermon_outcome::{Finding, Grade, Kind, Verdict};
 
 use super::grid::{Tone, cut};
 pub use super::style::Style;
-use super::{Printer, Run, Tally, model, witness, words};
+use super::{Printer, Run, Tally, model, privacy, witness, words};
 
 /// The `report by` groups listed under a verdict.
 const MOST_GROUPS: usize = 10;
+const MOST_MEETINGS: usize = 50;
 /// Lines under a verdict start below the property's name.
 const INDENT: &str = "      ";
 
@@ -23,6 +24,12 @@ pub fn finding(out: &mut impl io::Write, finding: &Finding, style: Style) -> io:
     writeln!(out, "{name}: {}{time}", Tone::Plain.paint(&words::headline(finding), style.colour))?;
     if !finding.witness.is_empty() {
         witness::write(out, finding, style)?;
+    }
+    if let Some(identifiers) = privacy::identifiers(finding) {
+        writeln!(out, "  identified by {}", Tone::Notable.paint(&identifiers, style.colour))?;
+    }
+    if finding.partners.is_some_and(|partners| partners.found > finding.witness.len() as u64) {
+        writeln!(out, "  {}", Tone::Faint.paint("not all of its partners are shown", style.colour))?;
     }
     finding.model.iter().try_for_each(|shown| model::write(out, shown, style))?;
     writeln!(out)
@@ -67,6 +74,9 @@ fn graded(
     }
     if let Some(sizes) = partner_counts(&verdict.partner_counts) {
         writeln!(out, "{INDENT}{sizes}")?;
+    }
+    for line in verdict.meetings.iter().flat_map(|meetings| privacy::meetings(meetings, MOST_MEETINGS)) {
+        writeln!(out, "{INDENT}{}", paint(Tone::Plain, &line))?;
     }
     if hidden_findings > 0 {
         let more = words::counted(hidden_findings, "more finding");

@@ -3,7 +3,7 @@
 pub use hypermon_outcome::words::*;
 use hypermon_outcome::{Finding, Grade, Kind, Verdict};
 
-use super::model;
+use super::{model, privacy};
 
 /// The verdict in plain words, to follow the property's name.
 pub fn summary(verdict: &Verdict) -> String {
@@ -60,7 +60,24 @@ pub fn caveats(verdict: &Verdict) -> Vec<String> {
     }
     let evicted = (verdict.evicted > 0)
         .then(|| format!("{} evicted, and not compared with later ones", counted(verdict.evicted, "trace")));
-    [gave_up, evicted].into_iter().flatten().collect()
+    let mut caveats: Vec<String> = [gave_up, evicted, tuples_left_out(verdict)].into_iter().flatten().collect();
+    caveats.extend(verdict.meetings.iter().flat_map(privacy::caveats));
+    caveats
+}
+
+/// There is a finding only for a tuple with a new trace, so more involved traces than a tuple holds may form others.
+fn tuples_left_out(verdict: &Verdict) -> Option<String> {
+    let variables = verdict.variables.filter(|&variables| variables > 1 && verdict.involved > variables)?;
+    Some(
+        match variables {
+            _ if verdict.meetings.is_some() => {
+                "the findings name every fix that met another, but not every pair of fixes"
+            }
+            2 => "the findings name every involved trace, but may leave out pairs among them",
+            _ => "the findings name every involved trace, but may leave out tuples among them",
+        }
+        .into(),
+    )
 }
 
 /// What a finding shows, to follow the property's name.

@@ -6,6 +6,7 @@ import { modelNotes, reasonList, stateName } from "./evidence.js";
 import { meetFile } from "./files.js";
 import { assignments, modelGraph } from "./graph.js";
 import { witnessMap } from "./map.js";
+import { identifierLine } from "./privacy.js";
 import { excerpt } from "./values.js";
 import { witnessTable } from "./witness.js";
 import { counted, headline, moment, number, place, shorten, shortPlace, spell, spellKey } from "./words.js";
@@ -166,6 +167,7 @@ export class FindingList {
     return [
       heading,
       this.property.position && witnessMap(finding, this.property.position),
+      identifierLine(finding),
       finding.witness.length > 0 && witnessTable(finding),
       finding.model?.drawing && modelGraph(finding.model.drawing),
       finding.model?.evidence && reasonList(finding.model.evidence),

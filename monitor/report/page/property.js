@@ -5,6 +5,7 @@ import { concernNote } from "./concerns.js";
 import { coverageCard } from "./coverage.js";
 import { fill, holdPlace, html } from "./dom.js";
 import { entryOf, FindingList } from "./list.js";
+import { meetingsCard } from "./privacy.js";
 import { number, sentence, standing, visible } from "./words.js";
 
 /** Past this many, a live page lets go of the older half. */
@@ -16,6 +17,7 @@ export class PropertyView {
   received = 0;
   stale = true;
   summary = html("section", "card stack");
+  meetings = html("div", "");
   charts = html("div", "charts");
   /** Puts the reader back where they left this property. */
   enter = () => {};
@@ -28,7 +30,7 @@ export class PropertyView {
     this.live = live;
     this.property = property;
     this.list = new FindingList(property, live);
-    this.element = html("main", "stack", this.summary, this.charts, this.list.element);
+    this.element = html("main", "stack", this.summary, this.meetings, this.charts, this.list.element);
   }
 
   /**
@@ -79,6 +81,8 @@ export class PropertyView {
       ...(verdict?.concerns ?? []).map(concernNote),
       ...notes.map((note) => html("p", "caveat", note)),
     );
+    fill(this.meetings, verdict && meetingsCard(verdict));
+    this.meetings.hidden = !this.meetings.hasChildNodes();
     resume();
     this.charts.className = `charts ${tone}`;
     this.drawCharts();

@@ -64,6 +64,16 @@ interface Verdict {
   gave_up?: string;
   groups?: { key: Value[]; involved: number }[];
   partner_counts?: number[];
+  meetings?: { pairs: number; count: number; list: Meeting[] };
+}
+
+interface Meeting {
+  who: Value[][];
+  start: number;
+  end: number;
+  place: [number, number] | null;
+  file: string;
+  line: number;
 }
 
 interface Concern {
@@ -98,6 +108,7 @@ interface Finding {
   fields: string[];
   witness: Trace[];
   partners?: { found: number; bound: number; at_most: boolean };
+  identifiers?: { name: string; value: Value }[];
   accepted?: boolean;
   id?: string;
   /** With evidence, a warning that no longer stands; without, the withdrawal of the finding with this id. */

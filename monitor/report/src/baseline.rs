@@ -48,7 +48,9 @@ impl Signatures {
         for scope in &spec.scopes {
             let names: Vec<_> = scope.report_by.iter().map(|&slot| scope.slots[slot].name.clone()).collect();
             signatures.report_by.extend(scope.properties.iter().map(|property| (property.name.clone(), names.clone())));
-            signatures.unstable.extend(scope.slots.iter().filter(|slot| slot.redacted).map(|slot| slot.name.clone()));
+            signatures
+                .unstable
+                .extend(scope.slots.iter().filter(|slot| slot.redacted || slot.measured).map(|slot| slot.name.clone()));
         }
         signatures
     }
@@ -65,7 +67,7 @@ impl Signatures {
         let values = |trace: &WitnessTrace| match self.report_by.get(&*finding.property) {
             Some(names) if !names.is_empty() => stable(names, &trace.group),
             _ => {
-                let deciding = trace.steps.iter().rfind(|event| event.step <= trace.step);
+                let deciding = trace.steps.iter().rfind(|event| event.step <= trace.step || finding.partners.is_some());
                 deciding.map(|event| stable(&finding.fields, &event.values)).unwrap_or_default()
             }
         };

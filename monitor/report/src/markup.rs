@@ -24,6 +24,7 @@ const MODULES: &[&str] = &[
     include_str!("../page/layout.js"),
     include_str!("../page/graph.js"),
     include_str!("../page/evidence.js"),
+    include_str!("../page/privacy.js"),
     include_str!("../page/list.js"),
     include_str!("../page/coverage.js"),
     include_str!("../page/property.js"),

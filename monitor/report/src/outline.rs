@@ -75,7 +75,8 @@ fn position(scope: &Scope, formula: &Formula) -> Option<[String; 2]> {
         if let Expr::Call(Function::Distance | Function::Geohash, arguments) = expr
             && let [Expr::Leaf(lat), Expr::Leaf(lon), ..] = arguments[..]
         {
-            return Some([lat.slot()?, lon.slot()?].map(|slot| scope.slots[slot].name.clone()));
+            let slots = [lat.slot()?, lon.slot()?].map(|slot| &scope.slots[slot]);
+            return slots.iter().all(|slot| !slot.measured).then(|| slots.map(|slot| slot.name.clone()));
         }
         expr.operands().find_map(|operand| within(scope, operand))
     }

@@ -15,7 +15,8 @@ pub use batch::{Batch, Frames, Share};
 pub use counters::{BatchCounts, Counters, Doubted, Doubts, Example, InputCounts, Presence, Suspicion};
 pub use migration::migrate_models;
 pub use monitor::{
-    Coverage, Dispatcher, Examiner, ExaminerState, Leap, Leaps, Model, ModelProperty, Monitor, Property, Scope, Shaper,
+    Coverage, Dispatcher, Examiner, ExaminerState, Leap, Leaps, Meeting, Meetings, Model, ModelProperty, Monitor,
+    Property, Scope, Shaper,
 };
 pub use trace_id::TraceId;
 pub use v1::cluster::{Inbox, Item, Parcel, Route, Routes};

@@ -93,6 +93,7 @@ pub struct Property {
     pub coverage: Option<Coverage>,
     /// The evicted traces that met the premise.
     pub tested_and_evicted: u64,
+    pub meetings: Option<Meetings>,
 }
 
 /// Its lists are in the order of the property's formula.
@@ -104,6 +105,24 @@ pub struct Coverage {
     pub values: Vec<(bool, Option<u64>)>,
     pub unread_events: u64,
     pub unidentified: u64,
+}
+
+/// Who has met under `no_meeting`, among the evicted traces too.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Meetings {
+    pub list: Vec<Meeting>,
+    pub complete: bool,
+    pub incomplete_fixes: u64,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Meeting {
+    pub who: [Vec<Value>; 2],
+    pub start: f64,
+    pub end: f64,
+    pub place: Option<[f64; 2]>,
+    pub file: Arc<str>,
+    pub line: u64,
 }
 
 /// What the retained traces do not tell of a model.

@@ -4,6 +4,8 @@ mod expand;
 mod lines;
 mod logic;
 mod model;
+mod one_trace;
+mod positions;
 mod property;
 mod record;
 mod redact;
@@ -244,13 +246,14 @@ impl Resolver {
         for draft in self.finished {
             self.definitions.spend(self.fields.len(), &whole.part(0..0))?;
             let names = self.fields.iter().map(|field| &field.path).chain(&draft.locals);
-            let slots: Vec<_> = names.map(|name| Slot { name: name.clone(), redacted: false }).collect();
+            let slots: Vec<_> =
+                names.map(|name| Slot { name: name.clone(), redacted: false, measured: false }).collect();
             secrets.trace_back(&draft, &slots);
             drafts.push((draft, slots));
         }
         let (mut scopes, mut all_models) = (Vec::new(), Vec::new());
-        for (draft, mut slots) in drafts {
-            secrets.apply(&draft, &mut slots)?;
+        for (mut draft, mut slots) in drafts {
+            secrets.apply(&mut draft, &mut slots)?;
             let Draft { name, lines, clock, report_by, properties, models, observed, .. } = draft;
             let placed = |model: ModelSpec| ModelSpec { scope: model.slots().first().map(|_| scopes.len()), ..model };
             all_models.extend(models.into_iter().map(placed));

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::Resolver;
+use super::one_trace::OneTrace;
 use super::record::memory;
 use super::value::{Names, boxed, check_arguments, check_conditions, value};
 use crate::patterns::Patterns;
@@ -247,7 +248,8 @@ impl Names for Body<'_> {
         match &node.kind {
             Kind::Path(segments) => self.path(segments, node).map(Some),
             Kind::On(variable) if let Some(var) = self.variable(Some(variable)) => {
-                Ok(Some(value(&node.operands[0], self.resolver)?.map(|slot| TraceTerm::Field(var, *slot))))
+                value(&node.operands[0], &mut OneTrace { resolver: self.resolver, var, temporal: self.temporal })
+                    .map(Some)
             }
             Kind::Call(name) => self.call(&name.text, node),
             Kind::Infix(Infix::Compare(comparison @ (Comparison::Equal | Comparison::NotEqual))) => {

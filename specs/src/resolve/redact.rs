@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use super::positions;
 use super::record::Draft;
 use crate::{Comparison, Diagnostic, Expr, Format, Function, Input, Line, ROW, Slot, SlotId, Span, TEXT, Value};
 
@@ -81,7 +82,7 @@ impl Secrets {
         }
     }
 
-    pub fn apply(&self, draft: &Draft, slots: &mut [Slot]) -> Result<(), Diagnostic> {
+    pub fn apply(&self, draft: &mut Draft, slots: &mut Vec<Slot>) -> Result<(), Diagnostic> {
         let mut exposures: Vec<_> = slots.iter().map(|slot| self.exposure(&slot.name)).collect();
         for (line, _) in &draft.lines {
             if let Line::Let(slot, expr) | Line::Remember(slot, _, expr) = line {
@@ -92,6 +93,7 @@ impl Secrets {
             slot.redacted = *exposure != Exposure::Plain;
         }
         check_lines(draft, slots, &exposures)?;
+        positions::keep_usable(draft, slots);
         draft.atoms.iter().try_for_each(|(atom, span)| check(atom, slots, span).map(drop))
     }
 }

@@ -7,6 +7,7 @@ use hypermon_specs::{Bound, SlotId};
 use hypermon_stored::{ExaminerState, TraceId};
 
 use super::docket::Docket;
+use super::ends::Ends;
 use super::windows::Windows;
 use super::{explanation, plan_of};
 use crate::engine::counting::Counter;
@@ -25,6 +26,7 @@ pub(super) struct CountingExaminer {
     counter: Counter,
     bound: Bound,
     windows: Option<Windows>,
+    ends: Option<Ends>,
 }
 
 impl CountingExaminer {
@@ -35,7 +37,8 @@ impl CountingExaminer {
         let counter = Counter::new(&docket.name, plan, by.map(|slot| layout.column(slot)), cap);
         let window = docket.scope().clock.window.zip(docket.showing.time);
         docket.score.comparable = true;
-        Self { docket, counter, bound, windows: window.map(|(seconds, time)| Windows::new(seconds, time)) }
+        let ends = Ends::of(docket.scope(), docket.property());
+        Self { docket, counter, bound, ends, windows: window.map(|(seconds, time)| Windows::new(seconds, time)) }
     }
 
     fn read(&mut self, news: &News<'_>) {
@@ -65,7 +68,7 @@ impl CountingExaminer {
 
     fn count(&mut self, store: &Store, first_trace: TraceId, window: Option<i64>, outbox: &mut Outbox) {
         let traces: Vec<TraceIndex> = store.indexes().filter(|&trace| store.trace(trace).id >= first_trace).collect();
-        let Self { docket, counter, bound, .. } = self;
+        let Self { docket, counter, bound, ends, .. } = self;
         let cap = counter.cap;
         let outcome = counter.count(store, &traces, &mut |trace, partners| {
             let found = partners.len();
@@ -79,6 +82,7 @@ impl CountingExaminer {
                 _ => return,
             };
             let mut finding = show(docket, store, trace, partners);
+            ends.iter().for_each(|ends| ends.point_out(&mut finding, store, trace));
             finding.id.extend(window.map(|window| format!("-{window}")));
             finding.partners = Some(Partners { found: found as u64, bound: limit.into(), at_most });
             docket.score.count(&finding);

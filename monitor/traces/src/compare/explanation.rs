@@ -10,6 +10,7 @@ use super::docket::Docket;
 use super::{trace_properties, traces_can_end};
 use crate::examiner::Occasion;
 use crate::join::route::{Route, passes};
+use crate::options::Judging;
 use crate::panel::Panel;
 use crate::plan::explain::Explainer;
 use crate::plan::join::{Edge, JoinPlan, Target};
@@ -32,6 +33,13 @@ pub(super) fn explain(docket: &Docket, plan: &Plan, layout: &Layout) -> Explanat
                 property.name
             ));
         }
+    }
+    let is_measured = |slot: &usize| scope.slots[*slot].measured;
+    if docket.options.judging == Judging::Promptly && property.slots().iter().any(is_measured) {
+        warnings.push(format!(
+            "`{}` measures redacted positions: no output shows them, but the saved state of a daemon or a cluster holds them",
+            property.name
+        ));
     }
     Explanation {
         property: property.name.clone(),

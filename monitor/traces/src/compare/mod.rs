@@ -3,7 +3,9 @@
 mod counting;
 mod coverage;
 mod docket;
+mod ends;
 mod explanation;
+mod meetings;
 mod score;
 mod tuples;
 mod windows;

@@ -8,6 +8,7 @@ use hypermon_stored::{self as stored, ExaminerState, TraceId};
 
 use super::coverage::PremiseSearch;
 use super::docket::Docket;
+use super::meetings::MeetingKeeper;
 use super::{explanation, plan_of, traces_can_end};
 use crate::engine::Engine;
 use crate::examiner::{Examiner, Occasion, Past};
@@ -24,6 +25,7 @@ pub(super) struct TupleExaminer {
     /// It runs beside the engine until the property is decided.
     premise: Option<PremiseSearch>,
     involved: TraceSet,
+    meetings: Option<MeetingKeeper>,
 }
 
 impl TupleExaminer {
@@ -35,7 +37,8 @@ impl TupleExaminer {
         }
         docket.score.comparable = premise.is_none() || docket.variables.len() == 1;
         let engine = Engine::new(&docket.name, plan_of(docket.scope(), docket.property(), &docket.options, layout));
-        Self { docket, engine, premise, involved: TraceSet::default() }
+        let meetings = MeetingKeeper::new(&docket, layout);
+        Self { docket, engine, premise, involved: TraceSet::default(), meetings }
     }
 
     fn read(&mut self, news: &News<'_>, outbox: &mut Outbox) {
@@ -83,6 +86,9 @@ impl TupleExaminer {
         let outcome = self.engine.run_fallbacks(store, in_full);
         self.report(store, outcome, outbox);
         self.count_premise(traces, sweeps);
+        if let Some(meetings) = self.meetings.as_mut().filter(|_| in_full) {
+            meetings.update();
+        }
     }
 
     fn report(&mut self, store: &Store, outcome: Result<(), TooLarge>, outbox: &mut Outbox) {
@@ -93,7 +99,11 @@ impl TupleExaminer {
             }
             let mut witness = Vec::with_capacity(docket.variables.len());
             for ((variable, trace), step) in docket.variables.iter().zip(decision.traces).zip(decision.steps) {
-                witness.push(docket.showing.trace(store, trace, variable, step, self.involved.insert(trace)));
+                let is_new = self.involved.insert(trace);
+                witness.push(docket.showing.trace(store, trace, variable, step, is_new));
+                if let Some(meetings) = self.meetings.as_mut().filter(|_| is_new) {
+                    meetings.add(store, trace);
+                }
             }
             let finding = docket.finding(witness);
             docket.score.count(&finding);
@@ -105,10 +115,17 @@ impl TupleExaminer {
         }
     }
 
+    fn inspect_fixes(&mut self, news: &News<'_>) {
+        if let Some(meetings) = &mut self.meetings {
+            meetings.inspect(&news.traces.store, &self.docket.readable(news));
+        }
+    }
+
     fn reread(&mut self, involved: &[TraceId], traces: &Traces, outbox: &mut Outbox) {
         self.involved = TraceSet::default();
         for index in involved.iter().filter_map(|&id| traces.store.find(id)) {
             self.involved.insert(index);
+            self.meetings.iter_mut().for_each(|meetings| meetings.add(&traces.store, index));
         }
         traces.retell(false, |news| {
             self.read(news, outbox);
@@ -131,6 +148,7 @@ impl Examiner for TupleExaminer {
 
     fn take(&mut self, news: &News<'_>, outbox: &mut Outbox) {
         self.docket.count(news);
+        self.inspect_fixes(news);
         self.read(news, outbox);
     }
 
@@ -157,6 +175,8 @@ impl Examiner for TupleExaminer {
                 None => {}
             }
         }
+        verdict.variables = Some(self.docket.variables.len() as u64);
+        self.meetings.iter().for_each(|meetings| meetings.add_to(&mut verdict));
         vec![verdict]
     }
 
@@ -166,7 +186,8 @@ impl Examiner for TupleExaminer {
 
     fn save(&self, _: &Traces) -> ExaminerState {
         let tested_and_evicted = self.premise.as_ref().map_or(0, |premise| premise.met_and_evicted);
-        ExaminerState::Property(stored::Property { tested_and_evicted, ..self.docket.save() })
+        let meetings = self.meetings.as_ref().map(MeetingKeeper::save);
+        ExaminerState::Property(stored::Property { tested_and_evicted, meetings, ..self.docket.save() })
     }
 
     fn involves(&self, trace: TraceView<'_>) -> bool {
@@ -175,10 +196,14 @@ impl Examiner for TupleExaminer {
 
     fn restore(&mut self, past: Past<'_>, traces: &Traces, outbox: &mut Outbox) {
         if !self.docket.restore(&past, traces) {
+            traces.retell(false, |news| self.inspect_fixes(news));
             return self.reread(&[], traces, outbox);
         }
-        if let (Some(premise), Some(ExaminerState::Property(saved))) = (&mut self.premise, past.saved) {
-            premise.met_and_evicted = saved.tested_and_evicted;
+        if let Some(ExaminerState::Property(saved)) = past.saved {
+            self.premise.iter_mut().for_each(|premise| premise.met_and_evicted = saved.tested_and_evicted);
+            if let Some((meetings, saved)) = self.meetings.as_mut().zip(saved.meetings.as_ref()) {
+                meetings.restore(saved);
+            }
         }
         self.reread(past.involved, traces, outbox);
     }
@@ -186,6 +211,7 @@ impl Examiner for TupleExaminer {
     fn free_tables(&mut self) {
         self.engine.reset();
         self.premise.iter_mut().for_each(PremiseSearch::free_tables);
+        self.meetings.iter_mut().for_each(MeetingKeeper::forget_fixes);
     }
 
     fn forget(&mut self, evicted: &[TraceId], involved: &[TraceId], traces: &Traces, outbox: &mut Outbox) {
@@ -195,6 +221,7 @@ impl Examiner for TupleExaminer {
     }
 
     fn bytes(&self) -> usize {
-        self.engine.bytes() + self.premise.as_ref().map_or(0, PremiseSearch::bytes)
+        let meetings = self.meetings.as_ref().map_or(0, MeetingKeeper::bytes);
+        self.engine.bytes() + self.premise.as_ref().map_or(0, PremiseSearch::bytes) + meetings
     }
 }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use hypermon_outcome::{WitnessStep, WitnessTrace};
 use hypermon_specs::{Property, Quantifier, Scope, Value};
 
+use crate::shaping::redact;
 use crate::store::{Cell, Layout, Store, TraceIndex};
 
 /// Which columns a property's findings show.
@@ -15,10 +16,13 @@ pub(super) struct Showing {
     pub time: Option<usize>,
     /// How many steps before the deciding one.
     lead: u32,
+    /// The places among the fields of the coordinates that are kept only to be measured, and the key that hides them.
+    measured: Vec<usize>,
+    secret: [u8; 32],
 }
 
 impl Showing {
-    pub fn new(scope: &Scope, property: &Property, layout: &Layout) -> Self {
+    pub fn new(scope: &Scope, property: &Property, layout: &Layout, secret: [u8; 32]) -> Self {
         let lead = if matches!(property.quantifier, Quantifier::Counting { .. }) { 11 } else { 3 };
         let slots = property.slots();
         Self {
@@ -27,6 +31,8 @@ impl Showing {
             report_by: scope.report_by.iter().map(|&slot| layout.column(slot)).collect(),
             time: scope.clock.time.map(|slot| layout.column(slot)),
             lead,
+            measured: (0..slots.len()).filter(|&place| scope.slots[slots[place]].measured).collect(),
+            secret,
         }
     }
 
@@ -39,12 +45,16 @@ impl Showing {
         };
         let show = |step: u32| {
             let (row, position) = (store.row(index, step), store.event(index, step).map(|row| store.position(row)));
+            let mut shown = values(row, &self.columns);
+            for &place in &self.measured {
+                shown[place] = redact(&self.secret, &shown[place]);
+            }
             WitnessStep {
                 step: store.shown_step(step),
                 file: position.map(|(file, _)| file.clone()),
                 line: position.map(|(_, line)| line),
                 time: self.time.and_then(|column| store.values.value(row[column]).as_f64()),
-                values: values(row, &self.columns),
+                values: shown,
             }
         };
         let some_event = store.event(index, step).unwrap_or(&trace.rows);

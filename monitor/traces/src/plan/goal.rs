@@ -207,13 +207,9 @@ fn awaits(formula: &Formula) -> Mask {
     mask_of(formula.terms().iter().filter(|term| matches!(term, TraceTerm::Last(..) | TraceTerm::Length(_))))
 }
 
-pub(crate) fn has_temporal(formula: &Formula) -> bool {
-    formula.is_temporal() || formula.operands().iter().any(has_temporal)
-}
-
 /// Whether the first step always decides it.
 fn is_immediate(formula: &Formula) -> bool {
-    !has_temporal(formula) && awaits(formula) == 0
+    !formula.has_temporal() && awaits(formula) == 0
 }
 
 /// Turns `p.a <-> q.b` into an equality, which can be a hash key. That merges two propositions into one,

@@ -3,7 +3,6 @@
 use hypermon_specs::{Comparison, Expr, Formula, Property, Scope, SlotId, TraceTerm, Value};
 
 use super::atoms::mask_of;
-use super::goal::has_temporal;
 
 /// It has no temporal operator but `F`, and none under a negation.
 pub(crate) struct Premise {
@@ -65,7 +64,7 @@ fn at_some_step(formula: Formula) -> Formula {
 /// Under `step every`, `stepped_time` is the slot that is null in an empty step.
 fn premise(formula: &Formula, stepped_time: Option<SlotId>) -> Formula {
     let unless =
-        |escape: &Formula| if has_temporal(escape) { anything() } else { Formula::Not(Box::new(escape.clone())) };
+        |escape: &Formula| if escape.has_temporal() { anything() } else { Formula::Not(Box::new(escape.clone())) };
     match formula {
         Formula::Implies(sides) => all([first_step_of(&sides[0]), premise(&sides[1], stepped_time)]),
         Formula::And(list) => {
@@ -106,7 +105,7 @@ fn relates_events(formula: &Formula) -> bool {
 /// What an assumption asks of its first step.
 fn first_step_of(assumption: &Formula) -> Formula {
     match assumption {
-        _ if !has_temporal(assumption) => assumption.clone(),
+        _ if !assumption.has_temporal() => assumption.clone(),
         Formula::And(list) => all(list.iter().map(first_step_of)),
         Formula::Always(inner) => first_step_of(inner),
         Formula::Eventually(inner) => at_some_step(first_step_of(inner)),

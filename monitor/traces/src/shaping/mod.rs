@@ -18,7 +18,7 @@ use hypermon_specs::{ConcernKind, Value};
 use hypermon_stored::Doubts;
 use smallvec::SmallVec;
 
-pub use prepare::Preparer;
+pub use prepare::{Preparer, redact};
 pub(crate) use prepared::Frames;
 pub use prepared::Prepared;
 pub use program::kept_slots;

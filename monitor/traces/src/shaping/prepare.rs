@@ -188,21 +188,21 @@ impl Preparer {
             }
             frames.records.push(record as u32);
             let take = |&(slot, redacted): &(usize, bool)| {
-                if redacted { self.redact(&slots[slot]) } else { std::mem::take(&mut slots[slot]) }
+                if redacted { redact(&self.secret, &slots[slot]) } else { std::mem::take(&mut slots[slot]) }
             };
             frames.values.extend(program.frame.iter().map(take));
         }
     }
+}
 
-    /// Null and Booleans stay, since conditions read them.
-    fn redact(&self, value: &Value) -> Value {
-        match value {
-            Value::Null | Value::Bool(_) => value.clone(),
-            _ => Value::parse(&format!(
-                "redacted:{}",
-                &blake3::keyed_hash(&self.secret, value.to_string().as_bytes()).to_hex()[..24]
-            )),
-        }
+/// The keyed hash that stands for a redacted value. Null and Booleans stay, since conditions read them.
+pub fn redact(secret: &[u8; 32], value: &Value) -> Value {
+    match value {
+        Value::Null | Value::Bool(_) => value.clone(),
+        _ => Value::parse(&format!(
+            "redacted:{}",
+            &blake3::keyed_hash(secret, value.to_string().as_bytes()).to_hex()[..24]
+        )),
     }
 }
 

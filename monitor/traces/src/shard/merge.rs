@@ -37,7 +37,8 @@ fn add_up(shares: &[Verdict]) -> Verdict {
         coverage.tested = coverage.tested.max(Some(sum.traces - sum.evicted));
         sum.comparable = true;
     }
-    let mut verdict = Verdict { coverage, ..sum.verdict(&shares[0].property, shares[0].kind) };
+    let mut verdict =
+        Verdict { coverage, variables: shares[0].variables, ..sum.verdict(&shares[0].property, shares[0].kind) };
     if verdict.verdict == shares[0].verdict {
         verdict.concerns = shares[0].concerns.clone();
     }

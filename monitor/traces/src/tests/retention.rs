@@ -57,3 +57,15 @@ fn a_batch_prepared_for_the_old_spec_still_counts() {
         session.monitor.verdicts().iter().map(|verdict| (verdict.verdict, verdict.evicted)).collect();
     assert_eq!(outcomes, [(Truth::Unknown, 2), (Truth::False, 0)]);
 }
+
+#[test]
+fn meetings_outlive_their_fixes_and_a_reload() {
+    let text = "time at\ntrace by $row\nproperty apart: no_meeting(t, y, x, 25, 60s)";
+    let mut session = Session::live(text);
+    session.say("t=a at=0 y=1 x=1; t=b at=5 y=1 x=1; t=c at=5 x=1; t=a at=9000 y=2 x=2; t=c at=9010 y=2 x=2").verdict();
+    assert_eq!(session.monitor.evict_oldest(0.6), 3);
+    let verdict = session.reload(text).say("t=c at=9050 y=2 x=2").verdict();
+    let times: Vec<_> = verdict.meetings.unwrap().list.iter().map(|meeting| [meeting.start, meeting.end]).collect();
+    assert_eq!(times, [[0.0, 5.0], [9000.0, 9050.0]]);
+    assert!(verdict.concerns.iter().any(|concern| concern.message.starts_with("1 fix has no")));
+}
