@@ -2,6 +2,11 @@
 groups:
   - name: hypermon
     rules:
+      - alert: HypermonOpenProblems
+        # It ends once they are acknowledged or resolved, so this is the one to page on. It inherits the label `severity`.
+        expr: hypermon_open_problems > 0
+        annotations:
+          summary: "{{ $labels.property }} has open problems"
       - alert: HypermonNewFindings
         # `increase` needs two samples, so it alone misses what was found before the first scrape of a series.
         expr: >

@@ -38,4 +38,4 @@ mod embed;
 pub use cli::main as run_command_line;
 #[cfg(feature = "layer")]
 pub use embed::MonitorLayer;
-pub use embed::{Concern, Error, Finding, Monitor, Outcome, Spec, Verdict};
+pub use embed::{Concern, Error, Finding, Monitor, Outcome, Problem, Spec, Verdict};

@@ -1,6 +1,9 @@
 //! A spec with every name resolved and every definition expanded: what the engines run.
 
+use std::collections::HashMap;
+
 use crate::concern::ConcernKind;
+use crate::severity::Severity;
 use crate::{Expr, Formula, ModelSpec, Pattern, Slot, SlotId, Span, TraceTerm};
 
 /// The most trace variables in one property.
@@ -20,6 +23,8 @@ pub struct Spec {
     pub retain: Option<f64>,
     /// `allow KIND`: the concerns that the author accepts.
     pub allowed: Vec<ConcernKind>,
+    /// `severity`, for the properties that it is given for.
+    pub severities: HashMap<String, Severity>,
 }
 
 /// How bytes become records. It holds for the whole spec.
@@ -139,9 +144,28 @@ pub struct Scope {
     pub clock: Clock,
     /// `report by`: what findings are grouped and counted by.
     pub report_by: Vec<SlotId>,
+    pub triage: Triage,
     pub properties: Vec<Property>,
     /// The slots that this scope's models read.
     pub observed: Vec<SlotId>,
+}
+
+/// The lines that say how a scope's findings are shown, and sorted into problems.
+#[derive(Clone, Debug, Default)]
+pub struct Triage {
+    /// `show`
+    pub show: Vec<SlotId>,
+    /// `problem by`
+    pub problem_by: Vec<SlotId>,
+    /// `epoch by`. Each property's body already asks that they be equal.
+    pub epoch_by: Vec<SlotId>,
+}
+
+impl Triage {
+    /// What witnesses carry besides the values that their property reads.
+    pub fn carried(&self) -> impl Iterator<Item = SlotId> {
+        self.show.iter().chain(&self.problem_by).copied()
+    }
 }
 
 #[derive(Clone, Debug)]

@@ -223,7 +223,7 @@ fn a_file_is_read_once_under_any_name() {
 fn a_baseline_accepts_nothing_that_it_cannot_tell_apart() {
     let output = check(&format!("redact page, status\n{SPEC}"), LEAK, "--write-baseline known.json");
     assert_eq!(output.status, 1);
-    assert!(output.stderr.contains("add `report by`"), "{output:?}");
+    assert!(output.stderr.contains("add `problem by`"), "{output:?}");
 }
 
 #[test]

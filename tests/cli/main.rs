@@ -15,6 +15,7 @@ mod models;
 mod pipeline;
 mod policies;
 mod privacy;
+mod problems;
 mod reader_concerns;
 mod support;
 mod verify;

@@ -140,9 +140,12 @@ fn a_baseline_accepts_the_same_leak_in_other_traces_but_no_other_leak() {
     ];
     let scratch = Scratch::with(&files);
     assert_eq!(scratch.run("check s a.csv --write-baseline known.json").status, 0);
+    let written: serde_json::Value =
+        serde_json::from_slice(&fs::read(scratch.path().join("known.json")).unwrap()).unwrap();
+    assert_eq!(written["accepted"][0]["summary"], "status differs where page is /x");
     assert_eq!(
-        fs::read_to_string(scratch.path().join("known.json")).unwrap(),
-        "{\"version\": 1, \"accepted\": [\n  {\"property\":\"same\",\"traces\":[{\"page\":\"/x\",\"status\":200},{\"page\":\"/x\",\"status\":403}]}\n]}\n"
+        written["accepted"][0]["symptoms"],
+        serde_json::json!(["status = 200", "status = 403", "status differs"])
     );
 
     let output = scratch.run("check s again.csv --baseline known.json");

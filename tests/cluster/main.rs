@@ -9,6 +9,9 @@ mod failures;
 mod faults;
 mod inputs;
 mod modes;
+mod problems;
+#[path = "../daemon/shop.rs"]
+mod shop;
 mod streams;
 mod support;
 mod troubles;

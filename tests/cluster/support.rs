@@ -74,6 +74,7 @@ fn spawn(folder: &TempDir, command: &mut Command) -> Process {
     static STARTED: AtomicU32 = AtomicU32::new(0);
     let log = folder.path().join(format!("{}.log", STARTED.fetch_add(1, Ordering::Relaxed)));
     let command = command.current_dir(folder).env_remove("HYPERMON_TOKEN").env_remove("HYPERMON_WEBHOOK");
+    let command = command.env_remove("HYPERMON_ALERT").env("NO_PROXY", "*").env("no_proxy", "*");
     let child = command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(File::create(&log).unwrap()).spawn();
     Process { child: child.unwrap_or_else(|error| panic!("cannot start {command:?}, see .ci/cluster: {error}")), log }
 }

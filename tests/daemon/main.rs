@@ -15,6 +15,8 @@ mod kills;
 mod models;
 mod modes;
 mod otlp;
+mod problems;
+mod shop;
 mod signals;
 mod store;
 mod support;

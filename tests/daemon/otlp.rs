@@ -48,7 +48,9 @@ fn both_signals_give_the_same_findings_in_both_encodings() {
         let reply = daemon.send(&format!("POST /v1/{signal}"), headers, body);
         assert_eq!((reply.status, rejected(&reply.body)), (200, 1));
         assert!(headers[0].1.starts_with(reply.headers["content-type"].to_str().unwrap()));
-        findings.push(daemon.get("/v1/findings").text());
+        let mut found = daemon.findings();
+        found[0]["witness"].as_array_mut().unwrap().iter_mut().for_each(|trace| trace["arrived"] = Value::Null);
+        findings.push(Value::from(found).to_string());
     }
     assert!(["9007199254740993", "shop", "5b8efff7"].iter().all(|value| findings[0].contains(value)));
     assert!(findings.iter().all(|found| *found == findings[0]));

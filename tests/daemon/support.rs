@@ -76,7 +76,7 @@ impl Scratch {
     pub fn command(&self, program: &str) -> Command {
         let mut command = Command::new(program);
         command.current_dir(self.0.path()).stdin(Stdio::null()).env("NO_PROXY", "*").env("no_proxy", "*");
-        command.env_remove("HYPERMON_TOKEN").env_remove("HYPERMON_WEBHOOK");
+        command.env_remove("HYPERMON_TOKEN").env_remove("HYPERMON_WEBHOOK").env_remove("HYPERMON_ALERT");
         command
     }
 

@@ -57,7 +57,7 @@ impl Check {
 
         let threads = self.threads.or(std::thread::available_parallelism().ok()).map_or(1, usize::from);
         let bar = progress::bytes(sources.iter().map(|source| source.size()).sum());
-        let write = |findings: &[Finding]| bar.suspend(|| results.findings(findings));
+        let write = |findings: &mut [Finding]| bar.suspend(|| results.findings(findings));
         let empty_sources = replay(&mut monitor, &sources, threads, write, &|bytes| progress::advance(&bar, bytes));
         bar.finish_and_clear();
         let empty_sources = empty_sources?;

@@ -10,6 +10,7 @@ use hypermon_cluster::{self as cluster, Config, Servers, Wishes};
 use hypermon_server::Token;
 
 use super::Status;
+use super::alerting::Alerting;
 use super::watch::{address, size};
 
 #[derive(Args)]
@@ -49,6 +50,8 @@ pub(super) struct Cluster {
     /// The file with the token that clients must present [default: the variable HYPERMON_TOKEN].
     #[arg(long, value_name = "FILE")]
     token_file: Option<PathBuf>,
+    #[command(flatten)]
+    alerting: Alerting,
 }
 
 fn name(text: &str) -> Result<String, String> {
@@ -76,6 +79,8 @@ impl Cluster {
             checkpoint_every: self.checkpoint_every,
             max_body: self.max_body,
             token: Token::load(self.token_file.as_deref())?,
+            pager: self.alerting.pager()?,
+            baseline: self.alerting.baseline,
         })?;
         Ok(Status::Clean)
     }

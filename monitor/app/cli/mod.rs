@@ -1,5 +1,7 @@
 //! The command line: one module per command.
 
+#[cfg(feature = "daemon")]
+mod alerting;
 mod check;
 #[cfg(feature = "nats")]
 mod cluster;
@@ -9,6 +11,8 @@ mod inspect;
 mod limits;
 mod logging;
 mod manual;
+#[cfg(feature = "daemon")]
+mod problems;
 mod progress;
 mod results;
 mod solve;
@@ -20,7 +24,8 @@ use std::io::{self, IsTerminal};
 use std::process::ExitCode;
 
 use clap::{ArgAction, Parser, Subcommand};
-use hypermon_outcome::{Truth, Verdict};
+use hypermon_outcome::Truth;
+use hypermon_output::Tally;
 use hypermon_output::text::Style;
 use hypermon_specs::Diagnostic;
 
@@ -45,6 +50,9 @@ enum Command {
     /// Run as one node of a cluster on NATS JetStream, for more traces than one machine holds.
     #[cfg(feature = "nats")]
     Cluster(cluster::Cluster),
+    /// List, acknowledge or resolve the problems of a running daemon or cluster.
+    #[cfg(feature = "daemon")]
+    Problems(problems::Problems),
     /// Validate a spec, and show each property's plan, its cost and the verdicts that it can reach.
     Explain(explain::Explain),
     /// Show a file's format, fields and likely trace keys, or write a spec to start from.
@@ -73,13 +81,17 @@ pub(crate) enum Status {
 }
 
 impl Status {
-    /// A violation outranks a check that gave up.
-    pub fn of(verdicts: &[Verdict]) -> Self {
-        if verdicts.iter().any(|verdict| verdict.verdict == Truth::False) {
-            return Self::Violated;
+    /// A violation that no baseline accepts outranks a check that gave up.
+    pub fn of(tallies: &[Tally]) -> Self {
+        // A check that gave up may have missed new findings, which a baseline must not excuse.
+        let is_undecided = |Tally { verdict, .. }: &Tally| verdict.gave_up.is_some() && verdict.verdict != Truth::True;
+        if tallies.iter().any(Tally::fails) {
+            Self::Violated
+        } else if tallies.iter().any(is_undecided) {
+            Self::Failed
+        } else {
+            Self::Clean
         }
-        let undecided = |verdict: &Verdict| verdict.gave_up.is_some() && verdict.verdict == Truth::Unknown;
-        if verdicts.iter().any(undecided) { Self::Failed } else { Self::Clean }
     }
 }
 
@@ -101,6 +113,8 @@ fn run(command: Command) -> anyhow::Result<Status> {
         Command::Watch(watch) => watch.run(),
         #[cfg(feature = "nats")]
         Command::Cluster(cluster) => cluster.run(),
+        #[cfg(feature = "daemon")]
+        Command::Problems(problems) => problems.run(),
         Command::Explain(explain) => explain.run(),
         Command::Inspect(inspect) => inspect.run(),
         Command::Verify(verify) => verify.run(),

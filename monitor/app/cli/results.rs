@@ -7,11 +7,12 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use clap::{Args, ValueEnum};
-use hypermon_outcome::{Finding, Kind, Verdict};
+use hypermon_outcome::{Finding, Kind, Status as ProblemStatus, Verdict};
 use hypermon_output::json::JsonLines;
-use hypermon_output::text::Terminal;
+use hypermon_output::text::{Showing, Terminal};
 use hypermon_output::{Printer, Run, Tally, words};
-use hypermon_report::baseline::Baseline;
+use hypermon_problems::{Causes, Ledger};
+use hypermon_report::baseline::{Baseline, Terms};
 use hypermon_report::html::{self, Report};
 use hypermon_report::junit::Junit;
 use hypermon_report::open_findings::OpenFindings;
@@ -27,7 +28,7 @@ pub(super) struct Destinations {
     /// What to write to standard output.
     #[arg(long, value_enum, value_name = "FORMAT", default_value_t = Format::Text)]
     output: Format,
-    /// How many findings of each property to show; JSON has them all [default: 3, or 1000 in SARIF].
+    /// How many findings of each property to show; JSON has them all [default: one for each problem; 3 in JUnit, 1000 in SARIF].
     #[arg(long, value_name = "N")]
     show: Option<u64>,
     /// Also write one self-contained page.
@@ -39,6 +40,12 @@ pub(super) struct Destinations {
     /// Accept this run's findings, and write them to a file for `--baseline`.
     #[arg(long, value_name = "FILE", conflicts_with = "baseline")]
     write_baseline: Option<PathBuf>,
+    /// Why the new entries of that file are accepted.
+    #[arg(long, value_name = "TEXT", requires = "write_baseline")]
+    reason: Option<String>,
+    /// The last day on which they are, such as 2030-06-30. It renews expired entries too.
+    #[arg(long, value_name = "DATE", requires = "write_baseline")]
+    expires: Option<jiff::civil::Date>,
     /// End with status 2 if nothing is violated, but a verdict has a concern.
     #[arg(long)]
     deny_concerns: bool,
@@ -63,14 +70,21 @@ pub(super) struct Results {
     new_baseline: Option<PathBuf>,
     deny_concerns: bool,
     accepted: HashMap<Arc<str>, u64>,
+    /// The same, for each problem.
+    accepted_of_problems: HashMap<Arc<str>, u64>,
     open_findings: OpenFindings,
+    spec: Arc<Spec>,
+    causes: Causes,
+    ledger: Ledger,
 }
 
 impl Destinations {
-    pub fn open(self, spec: &Spec, spec_path: &Path) -> Result<Results> {
+    pub fn open(self, spec: &Arc<Spec>, spec_path: &Path) -> Result<Results> {
         let baseline = match (&self.baseline, &self.write_baseline) {
             (Some(path), _) => Some(Baseline::read(path, spec)?),
-            (_, Some(path)) => Some(Baseline::to_replace(path, spec)?),
+            (_, Some(path)) => {
+                Some(Baseline::to_replace(path, spec, Terms { reason: self.reason, expires: self.expires })?)
+            }
             _ => None,
         };
         let title = spec_path.to_string_lossy();
@@ -81,7 +95,9 @@ impl Destinations {
         let out = BufWriter::with_capacity(1 << 16, io::stdout());
         let show = self.show.unwrap_or(if self.output == Format::Sarif { 1000 } else { 3 });
         printers.push(match self.output {
-            Format::Text => Box::new(Terminal::new(out, super::stdout_style(), show)),
+            Format::Text => {
+                Box::new(Terminal::new(out, super::stdout_style(), self.show.map_or(Showing::Problems, Showing::First)))
+            }
             Format::Json => Box::new(JsonLines(out)),
             Format::Junit => Box::new(Junit::new(out, &title, show)),
             Format::Sarif => Box::new(Sarif::new(out, spec, show)),
@@ -92,14 +108,19 @@ impl Destinations {
             new_baseline: self.write_baseline,
             deny_concerns: self.deny_concerns,
             accepted: HashMap::new(),
+            accepted_of_problems: HashMap::new(),
             open_findings: OpenFindings::default(),
+            spec: spec.clone(),
+            causes: Causes::new(spec),
+            ledger: Ledger::default(),
         })
     }
 }
 
 impl Results {
-    pub fn findings(&mut self, findings: &[Finding]) -> Result<()> {
+    pub fn findings(&mut self, findings: &mut [Finding]) -> Result<()> {
         for finding in findings {
+            self.ledger.note(&self.causes, finding, None);
             if finding.kind != Kind::Model {
                 self.deliver(finding, |_| true)?;
                 continue;
@@ -127,6 +148,7 @@ impl Results {
         };
         if accepted {
             *self.accepted.entry(finding.property.clone()).or_default() += 1;
+            finding.problem.iter().for_each(|id| *self.accepted_of_problems.entry(id.clone()).or_default() += 1);
         }
         let mut printers = self.printers.iter_mut().filter(|printer| is_for(printer.as_ref()));
         printers.try_for_each(|printer| printer.finding(finding, accepted))
@@ -146,22 +168,26 @@ impl Results {
         }
         let tally =
             |verdict: Verdict| Tally { accepted: self.accepted.remove(&verdict.property).unwrap_or(0), verdict };
-        let run = Run { inputs, tallies: verdicts.into_iter().map(tally).collect(), warnings };
-        self.printers.iter_mut().try_for_each(|printer| printer.finish(&run))?;
-        let is_accepted = |tally: &Tally| tally.accepted > 0 && !tally.fails();
-        if run.tallies.iter().any(Tally::fails) {
-            return Ok(Status::Violated);
+        let mut problems = self.ledger.problems(&self.spec);
+        // A model's findings may all have been cleared.
+        problems.retain(|problem| problem.findings > 0);
+        for problem in &mut problems {
+            // No one resolves anything in a replay, so nothing has come back.
+            (problem.status, problem.episode) = (ProblemStatus::Open, 1);
+            if let Some(baseline) = &self.baseline
+                && self.accepted_of_problems.get(&problem.id) == Some(&problem.findings)
+            {
+                baseline.mark_accepted(problem);
+            }
         }
-        if self.deny_concerns && run.tallies.iter().any(Tally::is_in_doubt) {
+        problems.sort_by_key(|problem| problem.status);
+        let run = Run { inputs, problems, tallies: verdicts.into_iter().map(tally).collect(), warnings };
+        self.printers.iter_mut().try_for_each(|printer| printer.finish(&run))?;
+        let status = Status::of(&run.tallies);
+        if status != Status::Violated && self.deny_concerns && run.tallies.iter().any(Tally::is_in_doubt) {
             tracing::error!("{}", super::CONCERNS_DENIED);
             return Ok(Status::Failed);
         }
-        // A check that gave up may have missed new findings, which a baseline must not excuse.
-        if run.tallies.iter().any(|tally| is_accepted(tally) && tally.verdict.gave_up.is_some()) {
-            return Ok(Status::Failed);
-        }
-        let rest: Vec<_> =
-            run.tallies.into_iter().filter(|tally| !is_accepted(tally)).map(|tally| tally.verdict).collect();
-        Ok(Status::of(&rest))
+        Ok(status)
     }
 }

@@ -9,11 +9,12 @@ use bytesize::ByteSize;
 use clap::{Args, ValueEnum};
 
 use super::Status;
+use super::alerting::Alerting;
 #[cfg(feature = "nats")]
 use hypermon_cluster::{Servers, stream::JetStream, subject::Subject};
 use hypermon_daemon::{self as daemon, Config, Webhook};
 use hypermon_output::json::JsonLines;
-use hypermon_output::text::Terminal;
+use hypermon_output::text::{Showing, Terminal};
 use hypermon_output::{Printer, Tally};
 use hypermon_server::Token;
 
@@ -56,7 +57,7 @@ pub(super) struct Watch {
     /// The file with the token that clients must present [default: the variable HYPERMON_TOKEN].
     #[arg(long, value_name = "FILE")]
     token_file: Option<PathBuf>,
-    /// Post findings to this URL.
+    /// Post every finding to this URL. For a pager, see --alert.
     #[arg(long, value_name = "URL", env = "HYPERMON_WEBHOOK", hide_env_values = true)]
     webhook: Option<String>,
     #[arg(long, value_enum, default_value_t = Format::Text)]
@@ -64,6 +65,8 @@ pub(super) struct Watch {
     /// On stopping, end with status 2 if nothing is violated, but a verdict has a concern.
     #[arg(long)]
     deny_concerns: bool,
+    #[command(flatten)]
+    alerting: Alerting,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -89,7 +92,7 @@ impl Watch {
         let (dashes, files): (Vec<_>, _) = self.files.into_iter().partition(|file| file.as_os_str() == "-");
         let out = BufWriter::with_capacity(1 << 16, io::stdout());
         let printer: Box<dyn Printer + Send> = match self.output {
-            Format::Text => Box::new(Terminal::new(out, super::stdout_style(), u64::MAX)),
+            Format::Text => Box::new(Terminal::new(out, super::stdout_style(), Showing::Live)),
             Format::Json => Box::new(JsonLines(out)),
         };
         let config = Config {
@@ -111,11 +114,12 @@ impl Watch {
             max_body: self.max_body,
             token: Token::load(self.token_file.as_deref())?,
             webhook: self.webhook.as_deref().filter(|url| !url.is_empty()).map(Webhook::new).transpose()?,
+            pager: self.alerting.pager()?,
+            baseline: self.alerting.baseline,
         };
-        let verdicts = daemon::run(config, printer)?;
-        let status = Status::of(&verdicts);
-        let mut tallies = verdicts.into_iter().map(|verdict| Tally { verdict, accepted: 0 });
-        if self.deny_concerns && status == Status::Clean && tallies.any(|tally| tally.is_in_doubt()) {
+        let tallies = daemon::run(config, printer)?;
+        let status = Status::of(&tallies);
+        if self.deny_concerns && status == Status::Clean && tallies.iter().any(Tally::is_in_doubt) {
             anyhow::bail!(super::CONCERNS_DENIED);
         }
         Ok(status)

@@ -3,6 +3,7 @@
 #[cfg(feature = "layer")]
 mod layer;
 mod outcome;
+mod problem;
 
 use std::fmt;
 use std::path::Path;
@@ -13,12 +14,14 @@ use anyhow::{Context, bail};
 use hypermon_adapters::{Request, decode_json};
 use hypermon_audit::{Strictness, refusal, warnings};
 use hypermon_core::{KINDS, fresh_secret};
+use hypermon_problems::{Action, Causes, Ledger};
 use hypermon_traces::Options;
 use serde::Serialize;
 
 #[cfg(feature = "layer")]
 pub use layer::MonitorLayer;
 pub use outcome::{Concern, Finding, Outcome, Verdict};
+pub use problem::Problem;
 
 /// How often a monitor looks for traces that `retain` lets go.
 const SWEEP_EVERY: Duration = Duration::from_secs(1);
@@ -74,6 +77,10 @@ pub struct Monitor {
     source: Arc<str>,
     pushed: u64,
     swept: Option<Instant>,
+    causes: Causes,
+    ledger: Ledger,
+    /// Findings that the ledger has, and the caller has not.
+    untold: Vec<Finding>,
 }
 
 impl Monitor {
@@ -82,7 +89,16 @@ impl Monitor {
         let secret = fresh_secret().context("cannot make a key for redaction").map_err(Error)?;
         let core = hypermon_core::Monitor::new(spec.0.clone(), Options::live(secret), KINDS);
         core.validate().map_err(Error)?;
-        Ok(Self { core, request: hypermon_core::request(&spec.0), source: "event".into(), pushed: 0, swept: None })
+        Ok(Self {
+            core,
+            request: hypermon_core::request(&spec.0),
+            source: "event".into(),
+            pushed: 0,
+            swept: None,
+            causes: Causes::new(&spec.0),
+            ledger: Ledger::default(),
+            untold: Vec::new(),
+        })
     }
 
     /// Takes one event, which must serialize as a struct or a map, and returns the findings that are now decided.
@@ -115,7 +131,44 @@ impl Monitor {
     }
 
     fn take_findings(&mut self) -> Vec<Finding> {
-        self.core.take_findings().into_iter().map(Finding).collect()
+        self.note_findings();
+        std::mem::take(&mut self.untold)
+    }
+
+    fn note_findings(&mut self) {
+        for mut finding in self.core.take_findings() {
+            self.ledger.note(&self.causes, &mut finding, Some(now()));
+            self.untold.push(Finding(finding));
+        }
+    }
+
+    /// The findings so far, sorted by their causes, the most urgent first. It waits as [`Monitor::verdicts`] does.
+    pub fn problems(&mut self) -> Vec<Problem> {
+        self.core.catch_up(None);
+        self.note_findings();
+        self.ledger.problems(self.core.spec()).into_iter().map(Problem).collect()
+    }
+
+    /// Says that someone is looking into the problem with this id.
+    pub fn acknowledge(&mut self, problem: &str) -> Result<(), Error> {
+        self.change_problem(problem, Action::Acknowledge)
+    }
+
+    /// Says that the problem with this id is fixed as of now.
+    ///
+    /// For it alone, the traces so far are not compared with later ones. The same leak among later ones reopens it.
+    pub fn resolve(&mut self, problem: &str) -> Result<(), Error> {
+        self.change_problem(problem, Action::Resolve)
+    }
+
+    fn change_problem(&mut self, problem: &str, action: Action) -> Result<(), Error> {
+        self.core.settle();
+        self.note_findings();
+        if let Some(change) = self.ledger.plan(problem, action).map_err(|unfit| Error(unfit.into()))? {
+            self.ledger.apply(&change);
+            self.core.change_problem(&change);
+        }
+        Ok(())
     }
 
     /// Where each property stands after the events so far. It waits for models to be checked, and findings that come of
@@ -150,7 +203,12 @@ impl Monitor {
         self.core.finish();
         let core = &self.core;
         refusal(core.spec(), core.counters(), &core.verdicts(), Strictness::Usual, Vec::new).map_err(Error)?;
-        Ok(Outcome { findings: self.take_findings(), verdicts: self.verdicts(), warnings: self.warnings() })
+        Ok(Outcome {
+            findings: self.take_findings(),
+            problems: self.problems(),
+            verdicts: self.verdicts(),
+            warnings: self.warnings(),
+        })
     }
 }
 

@@ -8,6 +8,8 @@ use hypermon_output::text::{self, Style};
 use hypermon_output::{Tally, words};
 use serde::{Serialize, Serializer};
 
+use super::problem::Problem;
+
 const STYLE: Style = Style { colour: false, width: 120 };
 
 /// Traces or states that decide a property.
@@ -20,6 +22,11 @@ impl Finding {
     /// The property's name.
     pub fn property(&self) -> &str {
         &self.0.property
+    }
+
+    /// The id of its [`Problem`]. An example of an `exists` property has none.
+    pub fn problem(&self) -> Option<&str> {
+        self.0.problem.as_deref()
     }
 
     /// False for an example of an `exists` property, and for the notice that a model finding is cleared.
@@ -93,6 +100,8 @@ impl fmt::Display for Concern {
 pub struct Outcome {
     /// Those that only the end of the input decided.
     pub findings: Vec<Finding>,
+    /// See [`Monitor::problems`](super::Monitor::problems).
+    pub problems: Vec<Problem>,
     /// One for each property.
     pub verdicts: Vec<Verdict>,
     /// See [`Monitor::warnings`](super::Monitor::warnings).

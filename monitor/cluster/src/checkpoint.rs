@@ -1,6 +1,7 @@
 //! A partition's stored state, in whichever format it was written.
 
 use anyhow::{Result, bail};
+use hypermon_problems::Ledger;
 use hypermon_stored::{self as stored, v1};
 
 use super::broker::FORMAT;
@@ -21,16 +22,19 @@ impl Checkpoint {
     }
 
     /// The bytes that are left hold its traces.
-    pub fn shard(&self) -> Result<(stored::Inbox, stored::Monitor, &[u8])> {
+    pub fn shard(&self) -> Result<(stored::Inbox, stored::Monitor, Ledger, &[u8])> {
         let (inbox, rest) = postcard::take_from_bytes(&self.bytes)?;
-        let (monitor, rest) = match self.format {
+        let (monitor, ledger, rest) = match self.format {
             1 => {
                 let (old, rest): (v1::monitor::Monitor, _) = postcard::take_from_bytes(rest)?;
-                (old.try_into()?, rest)
+                (old.try_into()?, Ledger::default(), rest)
             }
-            FORMAT => postcard::take_from_bytes(rest)?,
+            FORMAT => {
+                let ((monitor, ledger), rest): ((_, &str), _) = postcard::take_from_bytes(rest)?;
+                (monitor, Ledger::restore(ledger)?, rest)
+            }
             _ => bail!("a later release of hypermon wrote its checkpoint"),
         };
-        Ok((inbox, monitor, rest))
+        Ok((inbox, monitor, ledger, rest))
     }
 }

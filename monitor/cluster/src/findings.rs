@@ -92,7 +92,10 @@ fn fitted(finding: &mut Finding, limit: usize) -> Vec<u8> {
     tracing::warn!("the finding {} is too long for a NATS message, so it goes out without its values", finding.id);
     for trace in &mut finding.witness {
         (trace.key, trace.group) = Default::default();
-        trace.steps.iter_mut().for_each(|step| step.values.fill(Default::default()));
+        for step in &mut trace.steps {
+            step.values.fill(Default::default());
+            step.shown.clear();
+        }
     }
     finding.identifiers.clear();
     finding.model = None;
@@ -106,7 +109,7 @@ pub(super) async fn mirror(node: Arc<Node>, feed: Arc<Feed>) {
     let mut findings = reader::read(shelf, "*", newest.saturating_sub(MIRRORED_BACKLOG));
     while let Some((json, cursor)) = findings.recv().await {
         match serde_json::from_slice(&json) {
-            Ok(finding) => feed.publish(vec![Announced::new(cursor, &finding)]),
+            Ok(finding) => feed.publish(vec![Announced::new(cursor, &finding, node.baseline.has(&finding))]),
             Err(error) => tracing::warn!("message {cursor} among the findings is not one: {error}"),
         }
         feed.printed.set(cursor);

@@ -5,6 +5,7 @@
 mod broker;
 mod checkpoint;
 mod cursor;
+mod duty;
 mod findings;
 mod gate;
 mod ingest;
@@ -33,8 +34,10 @@ use std::time::Duration;
 use anyhow::{Result, bail};
 use futures_util::future::OptionFuture;
 use hypermon_core::{KINDS, Monitor, fresh_secret};
+use hypermon_report::baseline::Baseline;
 use hypermon_server::handle::{Command, Handle};
 use hypermon_server::health::Health;
+use hypermon_server::pager::Pager;
 use hypermon_server::reading::{self, Reading};
 use hypermon_server::signals::Signals;
 use hypermon_server::{Token, http, supervise};
@@ -62,6 +65,8 @@ pub struct Config {
     pub checkpoint_every: Duration,
     pub max_body: usize,
     pub token: Option<Token>,
+    pub pager: Option<Pager>,
+    pub baseline: Option<PathBuf>,
 }
 
 /// What all the tasks of a node share.
@@ -72,6 +77,7 @@ struct Node {
     spec: Arc<Spec>,
     sharding: Sharding,
     preparer: Preparer,
+    baseline: Baseline,
     checkpoint_every: Duration,
     checkpoint_turn: Mutex<()>,
     published_bytes: AtomicUsize,
@@ -104,7 +110,10 @@ impl Node {
 }
 
 /// Runs until a signal.
-pub fn run(config: Config) -> Result<()> {
+pub fn run(mut config: Config) -> Result<()> {
+    if config.listen.is_none() && config.pager.is_some() {
+        bail!("only a node that listens can send alerts; drop --no-listen, or give --alert to other nodes");
+    }
     if config.listen.is_none() && !config.works {
         bail!("with both --ingest-only and --no-listen a node has nothing to do");
     }
@@ -114,6 +123,7 @@ pub fn run(config: Config) -> Result<()> {
     let _context = runtime.enter();
     let signals = Signals::install()?;
     let spec = reading::load(&config.spec)?;
+    let baseline = Baseline::read_or_empty(config.baseline.as_deref(), &spec)?;
     let listener = config.listen.map(|at| runtime.block_on(http::bind(at, config.token.as_ref()))).transpose()?;
     let trial = Monitor::new(spec.clone(), Options::default(), KINDS);
     trial.validate()?;
@@ -132,6 +142,7 @@ pub fn run(config: Config) -> Result<()> {
         spec,
         sharding,
         preparer,
+        baseline,
         checkpoint_every: config.checkpoint_every,
         checkpoint_turn: Mutex::default(),
         published_bytes: AtomicUsize::default(),
@@ -150,6 +161,10 @@ pub fn run(config: Config) -> Result<()> {
             runtime.spawn(ingest::run(node.clone(), queue));
             runtime.spawn(findings::mirror(node.clone(), handle.feed.clone()));
             runtime.spawn(queries::run(node.clone(), handle.feed.clone(), questions));
+            if let Some(mut pager) = config.pager.take() {
+                pager.link_to(listener.local_addr()?);
+                pager.start(handle.clone(), stopping.clone(), duty::apply(node.clone()));
+            }
             let settings = http::Settings::new(config.token, config.max_body, MEMORY_FOR_QUEUES);
             tasks.spawn(http::serve(listener, handle.clone(), settings, stopping.clone()))
         }
@@ -180,6 +195,15 @@ pub fn run(config: Config) -> Result<()> {
             Command::Report(reply) => _ = reports.send(post::relay(&health, reply)),
             Command::ReplaceModel { name, text, reply } => {
                 runtime.spawn(queries::replace_model(node.clone(), name, text, post::relay(&health, reply)));
+            }
+            Command::ChangeProblem { id, action, reply } => {
+                let (node, reply) = (node.clone(), post::relay(&health, reply));
+                runtime.spawn(async move {
+                    match queries::change_problem(&node, &id, action).await {
+                        Ok(outcome) => _ = reply.send(outcome),
+                        Err(error) => tracing::warn!("the problem {id} may not have changed: {error:#}"),
+                    }
+                });
             }
             Command::Reload => tracing::warn!("a cluster keeps its spec; start the new one under another --name"),
             Command::Stop => break,

@@ -11,6 +11,7 @@ use anyhow::{Context, Result, anyhow, bail};
 use futures_util::StreamExt;
 use futures_util::future::try_join_all;
 use hypermon_outcome::Verdict;
+use hypermon_problems::{Action, Ledger, Unfit};
 use hypermon_server::Warner;
 use hypermon_server::feed::Feed;
 use hypermon_server::handle::Report;
@@ -46,8 +47,8 @@ pub(super) async fn run(node: Arc<Node>, feed: Arc<Feed>, mut queue: mpsc::Unbou
 }
 
 async fn gather(node: &Node, feed: &Feed) -> Result<Report> {
-    let mut answers = ask(node, node.sorters().collect(), None).await?;
-    answers.extend(ask(node, node.shards().collect(), None).await?);
+    let mut answers = ask_all(node).await?;
+    let ledger = ledger_of(&mut answers);
     let (mut report, mut last_finding) = (Report::default(), 0);
     for answer in answers {
         report.counters.add(&answer.counters);
@@ -64,9 +65,30 @@ async fn gather(node: &Node, feed: &Feed) -> Result<Report> {
     if last_finding > 0 {
         let _may_lag = timeout(ASK_AGAIN, feed.next_after(last_finding - 1, 1)).await;
     }
+    report.problems = node.baseline.problems(&ledger, &node.spec);
     report.verdicts = merge(&node.spec, report.verdicts);
     node.preparer.audit(&node.spec, &report.counters, &mut report.verdicts);
     Ok(report)
+}
+
+async fn ask_all(node: &Node) -> Result<Vec<Answer>> {
+    let question = |reply| Entry::Question { reply, new_model: None };
+    let mut answers = ask(node, node.sorters().collect(), question).await?;
+    answers.extend(ask(node, node.shards().collect(), question).await?);
+    Ok(answers)
+}
+
+fn ledger_of(answers: &mut [Answer]) -> Ledger {
+    Ledger::merge(answers.iter_mut().filter_map(|answer| answer.ledger.take()).collect())
+}
+
+/// The question comes first, so that in each shard's log the change follows every event that was acknowledged before.
+pub(super) async fn change_problem(node: &Node, id: &str, action: Action) -> Result<Result<(), Unfit>> {
+    let change = ledger_of(&mut ask_all(node).await?).plan(id, action);
+    if let Ok(Some(change)) = &change {
+        ask(node, node.shards().collect(), |reply| Entry::ProblemChange { reply, change: change.clone() }).await?;
+    }
+    Ok(change.map(drop))
 }
 
 pub(super) async fn replace_model(node: Arc<Node>, name: String, text: String, reply: oneshot::Sender<Result<()>>) {
@@ -76,13 +98,14 @@ pub(super) async fn replace_model(node: Arc<Node>, name: String, text: String, r
     if text.len() + (1 << 10) > node.broker.client.max_payload() {
         return drop(reply.send(Err(anyhow!("the model is larger than the NATS server's max_payload"))));
     }
-    match ask(&node, vec![Partition::Shard(division, 0)], Some(text)).await {
+    let question = |reply| Entry::Question { reply, new_model: Some(text.clone()) };
+    match ask(&node, vec![Partition::Shard(division, 0)], question).await {
         Ok(mut answers) => _ = reply.send(answers.remove(0).refusal.map_or(Ok(()), |refusal| Err(anyhow!(refusal)))),
         Err(error) => tracing::warn!("the model `{name}` waits for its worker: {error:#}"),
     }
 }
 
-async fn ask(node: &Node, partitions: Vec<Partition>, new_model: Option<String>) -> Result<Vec<Answer>> {
+async fn ask(node: &Node, partitions: Vec<Partition>, question: impl Fn(String) -> Entry) -> Result<Vec<Answer>> {
     let (broker, inbox) = (&node.broker, node.broker.client.new_inbox());
     let mut open: BTreeMap<String, Partition> = partitions.iter().map(|&one| (format!("{inbox}.{one}"), one)).collect();
     let (deadline, mut answers) = (Instant::now() + 2 * broker.settings.lease + PATIENCE, Vec::new());
@@ -93,8 +116,7 @@ async fn ask(node: &Node, partitions: Vec<Partition>, new_model: Option<String>)
         }
         let mut asking = Vec::new();
         for (reply, &partition) in &open {
-            let question = Entry::Question { reply: reply.clone(), new_model: new_model.clone() };
-            asking.push(broker.log.append(partition, encode(&question)));
+            asking.push(broker.log.append(partition, encode(&question(reply.clone()))));
         }
         timeout_at(deadline, try_join_all(asking)).await.context("NATS does not answer")??;
         let (again, mut partial) = (Instant::now() + ASK_AGAIN, HashMap::<_, Vec<u8>>::new());

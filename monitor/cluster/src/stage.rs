@@ -5,6 +5,8 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, anyhow, bail};
 use hypermon_core::{KINDS, Monitor};
 use hypermon_outcome::Finding;
+use hypermon_problems::Ledger;
+use hypermon_report::baseline::Baseline;
 use hypermon_traces::shard::{Dispatcher, Gap, Inbox};
 
 use super::Node;
@@ -17,7 +19,7 @@ const CHECK_TIME: Duration = Duration::from_secs(1);
 
 pub(super) enum Stage {
     Sorter(Box<Dispatcher>, Stamps),
-    Shard(Box<Monitor>, Inbox),
+    Shard(Box<Monitor>, Inbox, Box<Ledger>),
 }
 
 /// What came of some messages.
@@ -30,6 +32,15 @@ pub(super) struct Yield {
     pub answers: Vec<(String, Answer)>,
     pub had_records: bool,
     pub changed: bool,
+}
+
+impl Yield {
+    fn take_findings(&mut self, monitor: &mut Monitor, ledger: &mut Ledger, baseline: &Baseline) {
+        for mut finding in monitor.take_findings() {
+            baseline.enter(ledger, &mut finding);
+            self.findings.push(finding);
+        }
+    }
 }
 
 impl Stage {
@@ -47,9 +58,13 @@ impl Stage {
             Partition::Shard(division, _) => {
                 let spec = node.sharding.divisions[division].spec.clone();
                 let Some(checkpoint) = checkpoint else {
-                    return Ok(Self::Shard(Box::new(Monitor::new(spec, node.options(), KINDS)), Inbox::default()));
+                    return Ok(Self::Shard(
+                        Box::new(Monitor::new(spec, node.options(), KINDS)),
+                        Inbox::default(),
+                        Box::default(),
+                    ));
                 };
-                let (inbox, saved, mut rest) = checkpoint.shard()?;
+                let (inbox, saved, ledger, mut rest) = checkpoint.shard()?;
                 let traces = std::iter::from_fn(|| {
                     let trace;
                     (trace, rest) = postcard::take_from_bytes(rest).ok()?;
@@ -60,7 +75,7 @@ impl Stage {
                     bail!("a trace in its checkpoint cannot be read");
                 }
                 monitor.settle();
-                Ok(Self::Shard(Box::new(monitor), Inbox::restore(inbox)))
+                Ok(Self::Shard(Box::new(monitor), Inbox::restore(inbox), Box::new(ledger)))
             }
         }
     }
@@ -69,15 +84,15 @@ impl Stage {
     pub fn save(&self) -> Vec<u8> {
         match self {
             Self::Sorter(dispatcher, stamps) => encode(&(dispatcher.save(), stamps)),
-            Self::Shard(monitor, inbox) => {
-                let mut state = encode(&(inbox.save(), monitor.save()));
+            Self::Shard(monitor, inbox, ledger) => {
+                let mut state = encode(&(inbox.save(), monitor.save(), ledger.save()));
                 monitor.saved_traces().for_each(|trace| state.extend(encode(&trace)));
                 state
             }
         }
     }
 
-    pub fn take(&mut self, messages: &[(Vec<u8>, u64)], settle: bool) -> Result<Yield> {
+    pub fn take(&mut self, messages: &[(Vec<u8>, u64)], settle: bool, baseline: &Baseline) -> Result<Yield> {
         let (mut out, mut questions) = (Yield::default(), Vec::new());
         for (payload, sequence) in messages {
             let entry: Entry =
@@ -93,15 +108,22 @@ impl Stage {
                     shares.into_iter().for_each(|share| sorter.take(share));
                 }
                 (Entry::Idle { wall, seconds }, Self::Sorter(sorter, _)) => sorter.advance(wall, seconds),
-                (Entry::Parcel(parcel), Self::Shard(monitor, inbox)) => monitor
+                (Entry::Parcel(parcel), Self::Shard(monitor, inbox, _)) => monitor
                     .receive(inbox, &parcel)
                     .map(drop)
                     .map_err(|Gap(items)| anyhow!("the broker has lost {items} steps before message {sequence}"))?,
                 (Entry::Question { reply, new_model: None }, _) => questions.push((reply, None)),
-                (Entry::Question { reply, new_model: Some(text) }, Self::Shard(monitor, _)) => {
+                (Entry::Question { reply, new_model: Some(text) }, Self::Shard(monitor, ..)) => {
                     let name = monitor.spec().models.first().map(|model| model.name.clone()).unwrap_or_default();
                     questions
                         .push((reply, monitor.replace_model(&name, &text).err().map(|error| format!("{error:#}"))));
+                }
+                (Entry::ProblemChange { reply, change }, Self::Shard(monitor, inbox, ledger)) => {
+                    monitor.settle();
+                    out.take_findings(monitor, ledger, baseline);
+                    ledger.apply(&change);
+                    monitor.receive_change(inbox, &change);
+                    questions.push((reply, None));
                 }
                 _ => bail!("message {sequence} is for another kind of partition"),
             }
@@ -112,13 +134,13 @@ impl Stage {
                     |((division, shard), parcel)| (Partition::Shard(division, shard), encode(&Entry::Parcel(parcel)));
                 out.parcels = sorter.take_parcels().into_iter().map(address).collect();
             }
-            Self::Shard(monitor, _) => {
+            Self::Shard(monitor, _, ledger) => {
                 if !questions.is_empty() {
                     monitor.catch_up(Some(Instant::now() + CHECK_TIME));
                 } else if settle {
                     monitor.settle();
                 }
-                out.findings = monitor.take_findings();
+                out.take_findings(monitor, ledger, baseline);
                 out.changed |= !out.findings.is_empty();
             }
         }
@@ -132,11 +154,11 @@ impl Stage {
             Self::Sorter(sorter, _) => {
                 Answer { counters: sorter.counters().clone(), memory: sorter.memory(), ..Answer::default() }
             }
-            Self::Shard(monitor, _) => {
+            Self::Shard(monitor, _, ledger) => {
                 let verdicts =
                     monitor.unaudited_verdicts().into_iter().map(|verdict| (verdict.model.is_some(), verdict));
                 let verdicts = verdicts.map(|(has_model, verdict)| (verdict, has_model)).collect();
-                Answer { verdicts, memory: monitor.memory(), ..Answer::default() }
+                Answer { verdicts, ledger: Some((**ledger).clone()), memory: monitor.memory(), ..Answer::default() }
             }
         }
     }

@@ -3,7 +3,8 @@
 use std::fmt;
 
 use hypermon_outcome::Verdict;
-use hypermon_stored::{Counters, Parcel, Share, v1};
+use hypermon_problems::Ledger;
+use hypermon_stored::{Counters, Parcel, ProblemChange, Share, v1};
 use serde::{Deserialize, Serialize};
 
 use super::stamps::Stamp;
@@ -51,6 +52,11 @@ pub(super) enum Entry {
         /// Version 1 has none.
         stamp: Option<Stamp>,
     },
+    /// For a shard, which answers as it does a question.
+    ProblemChange {
+        reply: String,
+        change: ProblemChange,
+    },
 }
 
 impl Entry {
@@ -70,6 +76,9 @@ pub(super) struct Answer {
     pub counters: Counters,
     /// Each with whether it has a model's part, which flat JSON cannot tell from an empty one.
     pub verdicts: Vec<(Verdict, bool)>,
+    /// Only a shard has one.
+    #[serde(default)]
+    pub ledger: Option<Ledger>,
     pub memory: usize,
     pub checkpoint_bytes: u64,
     /// The sequence number of the partition's newest finding.

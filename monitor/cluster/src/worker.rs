@@ -75,9 +75,10 @@ async fn work(node: &Arc<Node>, partition: Partition, lease: &mut Lease, stop: &
         let makes_room = !node.broker.gate.has_room() && Instant::now() >= retry_due;
         let checkpoints = is_last || makes_room || Instant::now() >= checkpoint_due;
         let settle = checkpoints || messages.is_empty();
+        let taking = node.clone();
         let out;
         (stage, out) = compute(move || {
-            let out = stage.take(&messages, settle);
+            let out = stage.take(&messages, settle, &taking.baseline);
             (stage, out)
         })
         .await?;

@@ -9,9 +9,9 @@ mod store;
 use std::net::SocketAddr;
 use std::path::PathBuf;
 
-use anyhow::{Result, bail};
-use hypermon_outcome::Verdict;
-use hypermon_output::{Printer, Run, Tally};
+use anyhow::{Result, anyhow, bail};
+use hypermon_output::{Printer, Tally};
+use hypermon_server::pager::Pager;
 use hypermon_server::signals::Signals;
 use hypermon_server::{Input, Token, http, reading, supervise};
 use tokio::task::JoinSet;
@@ -34,10 +34,12 @@ pub struct Config {
     pub max_body: usize,
     pub token: Option<Token>,
     pub webhook: Option<Webhook>,
+    pub pager: Option<Pager>,
+    pub baseline: Option<PathBuf>,
 }
 
 /// Runs until a signal or the end of the last input, and returns the final verdicts.
-pub fn run(config: Config, printer: Box<dyn Printer + Send>) -> Result<Vec<Verdict>> {
+pub fn run(mut config: Config, printer: Box<dyn Printer + Send>) -> Result<Vec<Tally>> {
     let is_idle = config.files.is_empty() && !config.standard_input && config.listen.or(config.syslog).is_none();
     if is_idle && config.other_inputs.is_empty() {
         bail!("there is nothing to watch: name a file, give `-` for standard input, or drop --no-listen");
@@ -70,10 +72,14 @@ pub fn run(config: Config, printer: Box<dyn Printer + Send>) -> Result<Vec<Verdi
     }
     if let Some(listener) = listener {
         tracing::info!("listening on http://{}", listener.local_addr()?);
+        if let Some(pager) = &mut config.pager {
+            pager.link_to(listener.local_addr()?);
+        }
         let settings = http::Settings::new(config.token, config.max_body, config.max_memory);
         tasks.spawn(http::serve(listener, handle.clone(), settings, stopping.clone()));
     }
     let alerts = Alerts::start(&handle, printer, config.webhook, &stopping);
+    let paging = config.pager.map(|pager| pager.start(handle.clone(), stopping.clone(), || true));
     let supervisor = runtime.spawn(supervise(tasks, signals, handle, stopping.clone()));
 
     let outcome = engine.run(commands);
@@ -81,8 +87,10 @@ pub fn run(config: Config, printer: Box<dyn Printer + Send>) -> Result<Vec<Verdi
     let input_outcome = runtime.block_on(supervisor)?;
     let printer = alerts.finish();
     outcome?;
-    let verdicts = engine.close()?;
-    let tallies = verdicts.iter().map(|verdict| Tally { verdict: verdict.clone(), accepted: 0 }).collect();
-    printer?.finish(&Run { inputs: Vec::new(), tallies, warnings: Vec::new() }).map_err(alerts::cannot_print)?;
-    input_outcome.map(|()| verdicts)
+    if let Some(paging) = paging {
+        engine.send_last_alerts(paging.join().map_err(|_| anyhow!("sending the alerts failed"))?)?;
+    }
+    let run = engine.close()?;
+    printer?.finish(&run).map_err(alerts::cannot_print)?;
+    input_outcome.map(|()| run.tallies)
 }

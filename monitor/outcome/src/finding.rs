@@ -1,5 +1,6 @@
 //! What decides a property. The field names are the keys of the JSON output.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use hypermon_specs::Value;
@@ -36,6 +37,12 @@ pub struct Finding {
     /// It withdraws the earlier finding with this id, which a newer snapshot of the model does not bear out.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub cleared: bool,
+    /// The id of its problem. An example of an `exists` property has none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub problem: Option<Arc<str>>,
+    /// Its traces began before its problem was last resolved, so it does not reopen that.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub before_fix: bool,
 }
 
 /// By how much a trace misses the bound of a counting property.
@@ -63,6 +70,9 @@ pub struct WitnessTrace {
     pub ended: bool,
     /// The step at which this trace's share in the tuple was decided.
     pub step: u64,
+    /// When a live monitor took its newest event, in seconds, if the spec reads no time.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub arrived: Option<f64>,
     /// The values of the `report by` fields.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub group: Vec<Value>,
@@ -80,4 +90,20 @@ pub struct WitnessStep {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub time: Option<f64>,
     pub values: Vec<Value>,
+    /// The fields of `show` and `problem by`.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub shown: BTreeMap<Arc<str>, Value>,
+}
+
+impl Finding {
+    /// Its event time, or else when the last of its traces arrived.
+    pub fn seen(&self) -> Option<f64> {
+        self.time.or_else(|| self.witness.iter().filter_map(|trace| trace.arrived).reduce(f64::max))
+    }
+}
+
+impl WitnessTrace {
+    pub fn deciding_step(&self) -> Option<&WitnessStep> {
+        self.steps.iter().rfind(|shown| shown.step <= self.step)
+    }
 }

@@ -7,6 +7,7 @@ mod explanation;
 mod finding;
 mod model;
 mod privacy;
+mod problem;
 mod verdict;
 pub mod words;
 
@@ -16,4 +17,5 @@ pub use explanation::Explanation;
 pub use finding::*;
 pub use model::*;
 pub use privacy::*;
+pub use problem::*;
 pub use verdict::*;

@@ -4,6 +4,7 @@ pub mod grid;
 pub mod json;
 mod model;
 pub mod privacy;
+pub mod problems;
 mod style;
 pub mod text;
 mod witness;
@@ -11,7 +12,7 @@ pub mod words;
 
 use std::io;
 
-use hypermon_outcome::{Finding, Grade, Truth, Verdict};
+use hypermon_outcome::{Finding, Grade, Problem, Truth, Verdict};
 use serde::{Serialize, Serializer};
 
 /// One way to write the results of a run.
@@ -35,6 +36,8 @@ pub trait Printer {
 /// How a run ended.
 pub struct Run {
     pub inputs: Vec<String>,
+    /// The most urgent first.
+    pub problems: Vec<Problem>,
     pub tallies: Vec<Tally>,
     /// What was skipped or looked wrong, and so narrows every verdict.
     pub warnings: Vec<String>,
@@ -47,6 +50,15 @@ pub struct Tally {
 }
 
 impl Tally {
+    /// For a live monitor, whose baseline accepts whole problems.
+    pub fn all(verdicts: Vec<Verdict>, problems: &[Problem]) -> Vec<Self> {
+        let tally = |verdict: Verdict| {
+            let accepted = problems.iter().filter(|problem| problem.accepted && problem.property == verdict.property);
+            Self { accepted: accepted.map(|problem| problem.findings).sum(), verdict }
+        };
+        verdicts.into_iter().map(tally).collect()
+    }
+
     pub fn grade(&self) -> Grade {
         match self.verdict.grade() {
             Grade::Violated if !self.fails() => Grade::Accepted,

@@ -8,11 +8,14 @@ use hypermon_outcome::{Finding, Grade, Kind, Verdict};
 
 use super::grid::{Tone, cut};
 pub use super::style::Style;
-use super::{Printer, Run, Tally, model, privacy, witness, words};
+use super::{Printer, Run, Tally, model, privacy, problems, witness, words};
 
 /// The `report by` groups listed under a verdict.
 const MOST_GROUPS: usize = 10;
 const MOST_MEETINGS: usize = 50;
+/// For each property, the problems whose first finding is shown.
+const MOST_PROBLEMS: u64 = 5;
+const FEW_FINDINGS: u64 = 3;
 /// Lines under a verdict start below the property's name.
 const INDENT: &str = "      ";
 
@@ -25,6 +28,7 @@ pub fn finding(out: &mut impl io::Write, finding: &Finding, style: Style) -> io:
     if !finding.witness.is_empty() {
         witness::write(out, finding, style)?;
     }
+    witness::write_shown(out, finding, style)?;
     if let Some(identifiers) = privacy::identifiers(finding) {
         writeln!(out, "  identified by {}", Tone::Notable.paint(&identifiers, style.colour))?;
     }
@@ -96,28 +100,56 @@ pub fn tally(out: &mut impl io::Write, tally: &Tally, shown: u64, style: Style) 
     Ok(())
 }
 
-/// Shows each property's first new findings as they come, and the verdicts at the end.
+/// Which findings a terminal shows, of those that no baseline accepts.
+#[derive(Clone, Copy)]
+pub enum Showing {
+    /// So many of each property.
+    First(u64),
+    /// One for each problem, for a property's first few.
+    Problems,
+    /// All, but once a problem has had a few, each takes one line.
+    Live,
+}
+
+/// Shows findings as they come, and at the end the problems and the verdicts.
 pub struct Terminal<W> {
     out: W,
     style: Style,
-    most_findings: u64,
+    showing: Showing,
+    /// How many findings it has shown of each property, and of each problem.
     shown: HashMap<Arc<str>, u64>,
+    shown_of_problems: HashMap<Arc<str>, u64>,
 }
 
 impl<W: io::Write> Terminal<W> {
-    pub fn new(out: W, style: Style, most_findings: u64) -> Self {
-        Self { out, style, most_findings, shown: HashMap::new() }
+    pub fn new(out: W, style: Style, showing: Showing) -> Self {
+        Self { out, style, showing, shown: HashMap::new(), shown_of_problems: HashMap::new() }
     }
 }
 
 impl<W: io::Write> Printer for Terminal<W> {
     fn finding(&mut self, found: &Finding, accepted: bool) -> io::Result<()> {
         let shown = self.shown.entry(found.property.clone()).or_default();
-        if accepted || *shown == self.most_findings {
+        let most = match self.showing {
+            Showing::First(most) => most,
+            Showing::Problems if found.kind == Kind::Forall => MOST_PROBLEMS,
+            Showing::Problems => FEW_FINDINGS,
+            Showing::Live => u64::MAX,
+        };
+        if accepted || *shown == most {
             return Ok(());
         }
+        let alike = self.shown_of_problems.entry(found.problem.clone().unwrap_or_default()).or_default();
+        match (self.showing, &found.problem) {
+            (Showing::Problems, Some(_)) if found.kind == Kind::Forall && *alike > 0 => return Ok(()),
+            (Showing::Live, Some(problem)) if found.kind == Kind::Forall && *alike >= FEW_FINDINGS => {
+                let line = format!("{}: problem {problem} again, as {}", found.property, found.id);
+                writeln!(self.out, "{}", Tone::Faint.paint(&line, self.style.colour))?;
+            }
+            _ => finding(&mut self.out, found, self.style)?,
+        }
         *shown += 1;
-        finding(&mut self.out, found, self.style)?;
+        *alike += 1;
         self.out.flush()
     }
 
@@ -126,6 +158,7 @@ impl<W: io::Write> Printer for Terminal<W> {
     }
 
     fn finish(&mut self, run: &Run) -> io::Result<()> {
+        problems::unsolved(&mut self.out, &run.problems, self.style)?;
         for each in &run.tallies {
             tally(&mut self.out, each, self.shown.get(&each.verdict.property).copied().unwrap_or(0), self.style)?;
         }

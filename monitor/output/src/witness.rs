@@ -40,6 +40,25 @@ pub(super) fn write(out: &mut impl io::Write, finding: &Finding, style: Style) -
     Ok(())
 }
 
+/// The fields of `show`, at each trace's deciding step.
+pub(super) fn write_shown(out: &mut impl io::Write, finding: &Finding, style: Style) -> io::Result<()> {
+    for trace in &finding.witness {
+        let shown = trace.deciding_step().into_iter().flat_map(|step| &step.shown);
+        let spell = |(name, value): (&std::sync::Arc<str>, _)| {
+            format!("{name} = {}", cut(&words::field_value(name, value), style.width, 0))
+        };
+        let parts: Vec<String> = shown.map(spell).collect();
+        if !parts.is_empty() {
+            writeln!(
+                out,
+                "  {}",
+                Tone::Plain.paint(&format!("{}: {}", trace.variable, parts.join(", ")), style.colour)
+            )?;
+        }
+    }
+    Ok(())
+}
+
 /// The folder that holds all the finding's files, if their paths are too long to repeat.
 fn shared_folder(finding: &Finding) -> &str {
     let files = || finding.witness.iter().flat_map(|trace| &trace.steps).filter_map(|step| step.file.as_deref());

@@ -26,12 +26,12 @@ pub fn replay(
     monitor: &mut Monitor,
     sources: &[Source],
     threads: usize,
-    mut write: impl FnMut(&[Finding]) -> Result<()> + Send,
+    mut write: impl FnMut(&mut [Finding]) -> Result<()> + Send,
     progress: &dyn Fn(u64),
 ) -> Result<Vec<Source>> {
     std::thread::scope(|scope| {
         let (lots, unwritten) = bounded::<Vec<Finding>>(UNWRITTEN_LOTS);
-        let writer = scope.spawn(move || unwritten.iter().try_for_each(|findings| write(&findings)));
+        let writer = scope.spawn(move || unwritten.iter().try_for_each(|mut findings| write(&mut findings)));
         let monitor = Connected(monitor);
         let outlet = lots.clone();
         monitor.0.set_outlet(Some(Arc::new(move |findings| _ = outlet.send(findings))));

@@ -3,8 +3,9 @@
 import { DaemonView } from "./daemon.js";
 import { button, card, fill, holdPlace, html, svg } from "./dom.js";
 import { meetFile, shortFile } from "./files.js";
+import { ProblemList } from "./problems.js";
 import { PropertyView } from "./property.js";
-import { parseExactly, pollDaemon, readEmbedded } from "./sources.js";
+import { changeProblem, parseExactly, pollDaemon, readEmbedded } from "./sources.js";
 import { counted, extent, overallStanding, standing, visible } from "./words.js";
 
 /** @param {string} id */
@@ -22,6 +23,7 @@ const status = html("span", { class: "caveat", role: "status", hidden: true });
 const choices = html("ul", "");
 const stage = html("div", "stack");
 const daemon = outline.live ? new DaemonView() : undefined;
+const problemList = new ProblemList(outline.live ? changeProblem : undefined);
 let drawnChoices = "";
 /**
  * What an address that names no property shows. It is chosen once, so that Back returns to it.
@@ -33,6 +35,8 @@ function currentView() {
   const all = [...views.values()];
   const named = all.find((view) => `#${encodeURIComponent(view.property.name)}` === location.hash);
   if (named) return named;
+  const ofProblem = all.find((view) => view.property.name === problemList.chosen()?.property);
+  if (ofProblem) return ofProblem;
   homeView ??= all.find((view) => view.verdict?.grade === "violated") ?? all[0];
   return homeView;
 }
@@ -46,6 +50,7 @@ function drawOverall() {
 function drawPage() {
   const current = currentView();
   drawOverall();
+  problemList.draw();
   const items = [...views.values()].map((view) => {
     const { tone, label } = standing(view.verdict);
     const name = visible(view.property.name);
@@ -114,6 +119,7 @@ document.body.append(
     button({ class: "theme", "aria-label": "Switch between light and dark" }, toggleTheme, "◐"),
   ),
   daemon?.alarms ?? "",
+  html("div", "lead", problemList.element),
   html(
     "div",
     "columns",
@@ -137,6 +143,9 @@ const sink = {
   verdicts(verdicts) {
     for (const verdict of verdicts) views.get(verdict.property)?.judge(verdict);
   },
+  problems(problems) {
+    problemList.problems = problems;
+  },
   flush(text) {
     status.textContent = text;
     status.hidden = text === "";
@@ -145,7 +154,7 @@ const sink = {
   },
   daemon: (status) => (status ? daemon?.hear(status) : daemon?.lose()),
   restart() {
-    history.replaceState(null, "", `#${encodeURIComponent(currentView().property.name)}`);
+    if (!problemList.chosen()) history.replaceState(null, "", `#${encodeURIComponent(currentView().property.name)}`);
     location.reload();
   },
 };

@@ -13,7 +13,7 @@ const GIVE_UP_MILLISECONDS = 60000;
  * @param {string} text
  */
 export function parseExactly(text) {
-  if (!/[[,]-?\d{16,}[\],]/.test(text)) return JSON.parse(text);
+  if (!/[[,:]-?\d{16,}[\],}]/.test(text)) return JSON.parse(text);
   /** @type {(key: string, value: unknown, context?: { source?: string }) => unknown} */
   const revive = (_, value, context) =>
     Number.isInteger(value) && !Number.isSafeInteger(value) && /^-?\d+$/.test(context?.source ?? "")
@@ -49,6 +49,7 @@ function reloader(block, index) {
  */
 export async function readEmbedded(run, sink) {
   sink.verdicts(run.verdicts);
+  sink.problems(run.problems);
   let drawn = -Infinity;
   for (const block of document.querySelectorAll("script.packed")) {
     for (const [index, line] of (await inflate(block)).entries())
@@ -65,12 +66,17 @@ export async function readEmbedded(run, sink) {
 class Refusal extends Error {}
 
 /** @param {string} route */
-async function ask(route) {
+async function ask(route, method = "GET") {
   // `fetch` refuses an address that still holds the credentials with which the page was opened.
   const address = new URL(route, location.origin + location.pathname);
-  const response = await fetch(address, { signal: AbortSignal.timeout(GIVE_UP_MILLISECONDS) });
+  const response = await fetch(address, { method, signal: AbortSignal.timeout(GIVE_UP_MILLISECONDS) });
   if (!response.ok) throw new Refusal((await response.json()).message);
   return parseExactly(await response.text());
+}
+
+/** @type {ChangeProblem} */
+export function changeProblem(id, action) {
+  return ask(`v1/problems/${id}/${action}`, "POST");
 }
 
 /**
@@ -103,6 +109,7 @@ export async function pollDaemon(generation, sink) {
       const findings = await ask(`v1/findings?after=${cursor}&limit=${FINDINGS_PER_POLL}`);
       sink.daemon(status);
       sink.verdicts(status.verdicts);
+      sink.problems(status.problems);
       for (const finding of findings) if (isCurrent(finding, status)) sink.finding(finding, async () => finding);
       cursor = findings.at(-1)?.cursor ?? cursor;
       caughtUp = findings.length < FINDINGS_PER_POLL;

@@ -29,6 +29,7 @@ interface Run {
   inputs: string[];
   finished: string;
   verdicts: Verdict[];
+  problems: Problem[];
   warnings: string[];
 }
 
@@ -92,6 +93,7 @@ interface DoubtedRecord {
 interface DaemonStatus {
   generation: string;
   verdicts: Verdict[];
+  problems: Problem[];
   id_suffixes: Record<string, string>;
   records: number;
   skipped: Record<string, number>;
@@ -99,6 +101,24 @@ interface DaemonStatus {
   reload_failure: string | null;
   trouble: string | null;
 }
+
+interface Problem {
+  id: string;
+  property: string;
+  status: "open" | "acknowledged" | "resolved" | "regressed";
+  severity: string;
+  summary: string;
+  findings: number;
+  first_seen: number | null;
+  last_seen: number | null;
+  /** Each hour's start, and its findings. */
+  trend: [number, number][];
+  accepted: boolean;
+  reason?: string;
+  witnesses: Finding[];
+}
+
+type ChangeProblem = (id: string, action: "acknowledge" | "resolve") => Promise<Problem>;
 
 interface Finding {
   property: string;
@@ -133,6 +153,7 @@ interface Trace {
   length: number;
   ended: boolean;
   step: number;
+  arrived?: number;
   group?: Value[];
   steps: Step[];
 }
@@ -143,6 +164,7 @@ interface Step {
   line: number | null;
   time?: number;
   values: Value[];
+  shown?: Record<string, Value>;
 }
 
 /** What the list needs of a finding. The rest is fetched when it is opened. */
@@ -166,6 +188,7 @@ interface Entry {
 interface Sink {
   finding: (finding: Finding, load: Entry["load"]) => void;
   verdicts: (verdicts: Verdict[]) => void;
+  problems: (problems: Problem[]) => void;
   /** Draws what has been delivered. `status` says what is under way or wrong. */
   flush: (status: string) => void;
   /** The daemon's status, or `null` when it does not give one. */

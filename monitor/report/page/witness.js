@@ -2,7 +2,7 @@
 
 import { button, fill, html } from "./dom.js";
 import { valueBlock, wholeWords } from "./values.js";
-import { counted, isSingleStep, moment, place, shortPlace, spell, spellKey, visible } from "./words.js";
+import { counted, isSingleStep, moment, place, shorten, shortPlace, spell, spellKey, visible } from "./words.js";
 
 /** With more columns than this, a step's fields go under one another. */
 const MOST_COLUMNS = 8;
@@ -34,7 +34,21 @@ export function witnessTable(finding) {
       if (fill(frame, layout(finding)).scrollWidth <= frame.clientWidth) break;
     }
   }).observe(ruler);
-  return html("div", "", ruler, frame);
+  return html("div", "", ruler, frame, ...finding.witness.map(carriedLine));
+}
+
+/**
+ * When the trace's deciding event came, and its fields of `show`.
+ * @param {Trace} trace
+ */
+function carriedLine({ variable, step, steps, arrived }) {
+  const deciding = steps.findLast((event) => event.step <= step);
+  const parts = Object.entries(deciding?.shown ?? {}).map(
+    ([name, value]) => `${visible(name)} = ${shorten(spell(value, name), 200)}`,
+  );
+  if (deciding?.time !== undefined) parts.push(`at ${moment(deciding.time)}`);
+  else if (arrived !== undefined) parts.push(`arrived ${moment(arrived)}`);
+  return parts.length > 0 && html("p", "carried mono faint", `${visible(variable)}: ${parts.join(", ")}`);
 }
 
 /**

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use anyhow::Context;
 use flate2::Compression;
 use flate2::write::GzEncoder;
-use hypermon_outcome::Finding;
+use hypermon_outcome::{Finding, Problem};
 use hypermon_output::json::{self, Entry};
 use hypermon_output::{Printer, Run};
 use hypermon_specs::Spec;
@@ -69,10 +69,11 @@ impl Report {
         &mut self,
         inputs: &[String],
         verdicts: &[impl Serialize],
+        problems: &[Problem],
         warnings: &[String],
     ) -> io::Result<()> {
         self.write_block()?;
-        self.file.write_all((markup::run(inputs, verdicts, warnings) + &markup::tail()).as_bytes())?;
+        self.file.write_all((markup::run(inputs, verdicts, problems, warnings) + &markup::tail()).as_bytes())?;
         fs::rename(&self.draft, &self.path)
             .map_err(|error| io::Error::other(format!("cannot write the report {}: {error}", self.path.display())))
     }
@@ -95,6 +96,6 @@ impl Printer for Report {
     }
 
     fn finish(&mut self, run: &Run) -> io::Result<()> {
-        self.close(&run.inputs, &run.tallies, &run.warnings)
+        self.close(&run.inputs, &run.tallies, &run.problems, &run.warnings)
     }
 }

@@ -8,5 +8,6 @@ mod markup;
 pub mod open_findings;
 pub mod outline;
 pub mod sarif;
+mod signature;
 pub mod verification;
 pub mod verification_page;

@@ -3,6 +3,7 @@
 use std::sync::LazyLock;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use hypermon_outcome::Problem;
 use jiff::Timestamp;
 use serde::Serialize;
 use serde_json::json;
@@ -28,6 +29,7 @@ const MODULES: &[&str] = &[
     include_str!("../page/list.js"),
     include_str!("../page/coverage.js"),
     include_str!("../page/property.js"),
+    include_str!("../page/problems.js"),
     include_str!("../page/sources.js"),
     include_str!("../page/main.js"),
 ];
@@ -45,9 +47,14 @@ static SCRIPT: LazyLock<String> = LazyLock::new(|| {
 
 /// Browsers hash an inline text with its line ends as LF, whatever a checkout made of them.
 static STYLE: LazyLock<String> = LazyLock::new(|| {
-    [include_str!("../page/frame.css"), include_str!("../page/findings.css"), include_str!("../page/plots.css")]
-        .concat()
-        .replace('\r', "")
+    [
+        include_str!("../page/frame.css"),
+        include_str!("../page/findings.css"),
+        include_str!("../page/plots.css"),
+        include_str!("../page/problems.css"),
+    ]
+    .concat()
+    .replace('\r', "")
 });
 
 pub(super) fn head(outline: &Outline) -> String {
@@ -75,9 +82,12 @@ pub(super) fn findings(gzip: &[u8]) -> String {
     format!("<script type=\"application/gzip\" class=\"packed\">{}</script>\n", BASE64_STANDARD.encode(gzip))
 }
 
-pub(super) fn run(inputs: &[String], verdicts: &[impl Serialize], warnings: &[String]) -> String {
+pub(super) fn run(inputs: &[String], verdicts: &[impl Serialize], problems: &[Problem], warnings: &[String]) -> String {
     let finished = Timestamp::now().strftime("%F %T UTC").to_string();
-    data("run", &json!({"inputs": inputs, "finished": finished, "verdicts": verdicts, "warnings": warnings}))
+    data(
+        "run",
+        &json!({"inputs": inputs, "finished": finished, "verdicts": verdicts, "problems": problems, "warnings": warnings}),
+    )
 }
 
 pub(super) fn tail() -> String {

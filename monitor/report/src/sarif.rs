@@ -13,7 +13,7 @@ use hypermon_specs::{Span, Spec, printable};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
-use crate::baseline::Signatures;
+use crate::signature::Signatures;
 
 /// The longest value that a message quotes.
 const LONGEST_VALUE: usize = 200;

@@ -21,21 +21,43 @@ pub struct Announced {
     pub json: Arc<str>,
 }
 
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Labels {
+    id: String,
+    problem: String,
+    accepted: bool,
+}
+
 impl Announced {
-    pub fn new(cursor: u64, finding: &Finding) -> Self {
+    pub fn new(cursor: u64, finding: &Finding, accepted: bool) -> Self {
         #[derive(Serialize)]
         struct Numbered<'a> {
             #[serde(flatten)]
             entry: Entry<'a>,
             cursor: u64,
         }
-        let numbered = Numbered { entry: Entry::Finding { finding, accepted: false }, cursor };
+        let numbered = Numbered { entry: Entry::Finding { finding, accepted }, cursor };
         let json = serde_json::to_string(&numbered).expect("a finding has only text keys");
         Self { cursor, property: finding.property.clone(), json: json.into() }
     }
 
     pub fn finding(&self) -> serde_json::Result<Finding> {
         serde_json::from_str(&self.json)
+    }
+
+    /// Reads these without building the witness.
+    fn labels(&self) -> Labels {
+        serde_json::from_str(&self.json).unwrap_or_default()
+    }
+
+    /// Whether a baseline had it when it was found.
+    pub fn is_accepted(&self) -> bool {
+        self.json.contains(r#""accepted":true"#) && self.labels().accepted
+    }
+
+    pub fn is_of_problem(&self, problem: &str) -> bool {
+        self.json.contains(problem) && self.labels().problem == problem
     }
 
     pub fn array(findings: &[Self]) -> String {
@@ -96,8 +118,19 @@ impl Feed {
     }
 
     pub fn after(&self, cursor: u64, most: usize) -> Vec<Announced> {
+        self.select(cursor, most, |_| true)
+    }
+
+    pub fn select(&self, cursor: u64, most: usize, is_wanted: impl Fn(&Announced) -> bool) -> Vec<Announced> {
         let findings = &self.ring.borrow().findings;
-        findings.range(findings.partition_point(|finding| finding.cursor <= cursor)..).take(most).cloned().collect()
+        let later = findings.range(findings.partition_point(|finding| finding.cursor <= cursor)..);
+        later.filter(|finding| is_wanted(finding)).take(most).cloned().collect()
+    }
+
+    /// The newest with this id, which for a model's finding may be the one that clears it.
+    pub fn find(&self, id: &str) -> Option<Announced> {
+        let findings = &self.ring.borrow().findings;
+        findings.iter().rfind(|finding| finding.json.contains(id) && finding.labels().id == id).cloned()
     }
 
     /// Waits for findings. It gives none only when there will be no more.

@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use crossbeam_channel::{Receiver, Sender};
 use hypermon_adapters::tail::Checkpoint;
-use hypermon_outcome::Verdict;
+use hypermon_outcome::{Problem, Verdict};
+use hypermon_problems::{Action, Unfit};
 use hypermon_stored::Counters;
 use hypermon_traces::Prepared;
 use serde::{Deserialize, Serialize};
@@ -31,6 +32,7 @@ pub enum Command {
     Submit(Submission, oneshot::Sender<Outcome>),
     Report(oneshot::Sender<Report>),
     ReplaceModel { name: String, text: String, reply: oneshot::Sender<anyhow::Result<()>> },
+    ChangeProblem { id: Arc<str>, action: Action, reply: oneshot::Sender<Result<(), Unfit>> },
     Reload,
     Stop,
 }
@@ -76,6 +78,8 @@ pub enum Outcome {
 #[derive(Clone, Default)]
 pub struct Report {
     pub verdicts: Vec<Verdict>,
+    /// The most urgent first.
+    pub problems: Vec<Problem>,
     pub counters: Counters,
     pub memory: usize,
     pub memory_budget: usize,
@@ -111,6 +115,11 @@ impl Handle {
 
     pub fn replace_model(&self, name: String, text: String) -> Reply<anyhow::Result<()>> {
         self.ask(|reply| Command::ReplaceModel { name, text, reply })
+    }
+
+    /// The reply comes when the change would survive a crash.
+    pub fn change_problem(&self, id: Arc<str>, action: Action) -> Reply<Result<(), Unfit>> {
+        self.ask(|reply| Command::ChangeProblem { id, action, reply })
     }
 
     pub fn reload(&self) {

@@ -14,6 +14,11 @@ pub struct Meters {
     pub open_files: Meter,
     pub webhook_failures: Meter,
     pub webhook_dropped: Meter,
+    /// 1 if this process sends alerts.
+    pub has_pager: Meter,
+    pub alert_failures: Meter,
+    /// Counts what may have changed a status without a finding, so that the pager looks again.
+    pub problem_changes: Meter,
 }
 
 #[derive(Default)]

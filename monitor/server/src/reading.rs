@@ -69,7 +69,7 @@ impl Reading {
     /// Reads a whole message in the spec's format, or else as JSON. Findings cite it as `name`.
     pub fn decode(&self, name: &str, body: &[u8]) -> Result<Vec<Prepared>, hypermon_adapters::Error> {
         let chunks = Source::from_unpacked(name, body).open(&self.body_request)?;
-        chunks.map(|chunk| Ok(self.preparer.prepare(chunk?.decode()))).collect()
+        chunks.map(|chunk| Ok(self.preparer.prepare(chunk?.decode()).of_message())).collect()
     }
 
     /// The hashes are keyed because they are stored, and the content may hold what is redacted.

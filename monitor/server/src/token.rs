@@ -12,8 +12,12 @@ const VARIABLE: &str = "HYPERMON_TOKEN";
 pub struct Token(blake3::Hash);
 
 impl Token {
-    /// Reads the file if one is named, and otherwise the environment.
     pub fn load(file: Option<&Path>) -> Result<Option<Self>> {
+        Ok(Self::text(file)?.map(|text| Self(blake3::hash(text.as_bytes()))))
+    }
+
+    /// Reads the file if one is named, and otherwise the environment.
+    pub(crate) fn text(file: Option<&Path>) -> Result<Option<String>> {
         let (text, place) = match (file, std::env::var_os(VARIABLE)) {
             (Some(file), _) => {
                 let place = file.display().to_string();
@@ -26,7 +30,7 @@ impl Token {
         if text.is_empty() || !text.bytes().all(|byte| byte.is_ascii_graphic() && !br#""\]"#.contains(&byte)) {
             bail!("the token in {place} must be one word of ASCII, without `\"`, `\\` or `]`");
         }
-        Ok(Some(Self(blake3::hash(text.as_bytes()))))
+        Ok(Some(text.into()))
     }
 
     pub fn admits(&self, presented: &[u8]) -> bool {

@@ -8,6 +8,7 @@ mod batch;
 mod counters;
 mod migration;
 mod monitor;
+mod problem;
 mod trace_id;
 pub mod v1;
 
@@ -18,6 +19,7 @@ pub use monitor::{
     Coverage, Dispatcher, Examiner, ExaminerState, Leap, Leaps, Meeting, Meetings, Model, ModelProperty, Monitor,
     Property, Scope, Shaper,
 };
+pub use problem::{Cut, Fix, Mark, ProblemChange, Reach};
 pub use trace_id::TraceId;
 pub use v1::cluster::{Inbox, Item, Parcel, Route, Routes};
 pub use v1::models::{ModelCounts, ModelState, OpenFinding, SentModel};

@@ -6,6 +6,7 @@ use hypermon_specs::Value;
 use serde::{Deserialize, Serialize};
 
 use crate::counters::Counters;
+use crate::problem::Fix;
 use crate::trace_id::TraceId;
 use crate::v1::cluster::Routes;
 use crate::v1::models::{ModelCounts, OpenFinding, SentModel};
@@ -94,6 +95,7 @@ pub struct Property {
     /// The evicted traces that met the premise.
     pub tested_and_evicted: u64,
     pub meetings: Option<Meetings>,
+    pub fixes: Vec<Fix>,
 }
 
 /// Its lists are in the order of the property's formula.

@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use hypermon_outcome::{Explanation, Verdict};
 use hypermon_specs::{Scope, Spec};
-use hypermon_stored::{ExaminerState, TraceId};
+use hypermon_stored::{ExaminerState, Fix, TraceId};
 
 use crate::news::{News, TraceView, Traces};
 use crate::options::Options;
@@ -51,6 +51,9 @@ pub trait Examiner: Send {
 
     /// For a new examiner: goes on from its past, and from the retained traces, which [`Traces::retell`] gives.
     fn restore(&mut self, past: Past<'_>, traces: &Traces, outbox: &mut Outbox);
+
+    /// One of its problems has just been resolved. Any finding of it that does not say `before_fix` reopens it.
+    fn fix(&mut self, _fix: &Fix, _traces: &Traces) {}
 
     /// Frees what [`Examiner::forget`] is about to build again, which makes room for the copy of the traces.
     fn free_tables(&mut self) {}

@@ -7,6 +7,7 @@ mod directory;
 mod engine;
 mod eviction;
 mod examiner;
+mod fixing;
 mod join;
 mod ltl;
 mod matches;

@@ -49,6 +49,9 @@ impl Resolver {
                 self.draft.report_by = exprs.into_iter().map(|expr| self.slot_for(expr, span)).collect();
                 return Ok(());
             }
+            StatementKind::Show | StatementKind::EpochBy | StatementKind::ProblemBy => {
+                return self.triage_line(&statement.kind, &items, span);
+            }
             StatementKind::Optional => return paths(&items).map(|paths| self.optional.extend(paths)),
             StatementKind::Redact => return paths(&items).map(|paths| self.secrets.extend(paths)),
             other => unreachable!("{other:?} is not a shaping line"),

@@ -10,6 +10,7 @@ mod property;
 mod record;
 mod redact;
 mod spelling;
+mod triage;
 mod value;
 
 use std::collections::{HashMap, HashSet};
@@ -17,6 +18,7 @@ use std::collections::{HashMap, HashSet};
 use expand::Definitions;
 use record::Draft;
 use redact::Secrets;
+use triage::Severities;
 
 use crate::patterns::Patterns;
 use crate::syntax::{Name, Statement, StatementKind, Timer};
@@ -33,6 +35,7 @@ struct Resolver {
     input: Input,
     retain: Option<f64>,
     allowed: Vec<ConcernKind>,
+    severities: Severities,
     fields: Vec<Field>,
     field_slots: HashMap<String, SlotId>,
     /// The first slot that is not a field's.
@@ -82,6 +85,7 @@ impl Resolver {
         let mut place = None;
         let mut unused_line = None;
         let mut seen = Vec::new();
+        let first_property = self.order.len();
         for statement in statements {
             self.check_place(statement, &mut seen)?;
             match &statement.kind {
@@ -95,6 +99,7 @@ impl Resolver {
                 StatementKind::ReadAsText(_) => {}
                 StatementKind::Encoding(encoding) => self.input.encoding = Some(*encoding),
                 StatementKind::Decimal(mark) => self.input.decimal = Some(*mark),
+                StatementKind::Severity(words) => self.severity_line(words)?,
                 StatementKind::Define(definition) => self.definitions.add(definition),
                 StatementKind::Scope(name, inner) => {
                     self.scope(name, inner)?;
@@ -119,6 +124,7 @@ impl Resolver {
                 }
             }
         }
+        self.severities.give_default(&self.order[first_property..], self.draft.severity);
         let Some(place) = place else {
             return match unused_line.filter(|_| statements.iter().any(is_scope)) {
                 Some(span) => Err(Diagnostic::new("this line applies to no property", span.clone())
@@ -135,6 +141,7 @@ impl Resolver {
             }
             self.require_traces(name)?;
             let property = self.property(name, formula)?;
+            let property = self.within_epochs(property)?;
             self.draft.properties.push(property);
         }
         self.refuse_unused_models()?;
@@ -151,6 +158,9 @@ impl Resolver {
             StatementKind::Decimal(_) => "decimal",
             StatementKind::TraceBy => "trace by",
             StatementKind::ReportBy => "report by",
+            StatementKind::EpochBy => "epoch by",
+            StatementKind::ProblemBy => "problem by",
+            StatementKind::Severity(words) if words.len() == 1 => "severity",
             StatementKind::DropRepeats if statement.operands.is_empty() => "drop repeats",
             StatementKind::Timer(Timer::StepEvery) => "step every",
             StatementKind::Timer(Timer::EndAfter) => "end after",
@@ -254,14 +264,14 @@ impl Resolver {
         let (mut scopes, mut all_models) = (Vec::new(), Vec::new());
         for (mut draft, mut slots) in drafts {
             secrets.apply(&mut draft, &mut slots)?;
-            let Draft { name, lines, clock, report_by, properties, models, observed, .. } = draft;
+            let Draft { name, lines, clock, report_by, triage, properties, models, observed, .. } = draft;
             let placed = |model: ModelSpec| ModelSpec { scope: model.slots().first().map(|_| scopes.len()), ..model };
             all_models.extend(models.into_iter().map(placed));
             if properties.is_empty() && observed.is_empty() {
                 continue;
             }
             let lines = lines.into_iter().map(|(line, _)| line).collect();
-            scopes.push(Scope { name, slots, lines, clock, report_by, properties, observed });
+            scopes.push(Scope { name, slots, lines, clock, report_by, triage, properties, observed });
         }
         self.input.identifiers = spelling::identifiers(&self.fields, &scopes);
         Ok(Spec {
@@ -269,6 +279,7 @@ impl Resolver {
             fields: self.fields,
             scopes,
             models: all_models,
+            severities: self.severities.finish(&self.order)?,
             order: self.order,
             retain: self.retain,
             allowed: self.allowed,

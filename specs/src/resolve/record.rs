@@ -5,6 +5,8 @@ use std::collections::HashMap;
 use super::Resolver;
 use super::value::{Names, check_arguments, value};
 use crate::patterns::Patterns;
+use crate::severity::Severity;
+use crate::spec::Triage;
 use crate::syntax::{Kind, Node, Segment};
 use crate::{Clock, Diagnostic, Expr, FILE, Field, Line, Memory, ModelSpec, Property, ROW, SlotId, Span, TEXT, TIME};
 
@@ -22,6 +24,9 @@ pub(super) struct Draft {
     /// The first line that needs the time.
     pub clock_line: Option<Span>,
     pub report_by: Vec<SlotId>,
+    pub triage: Triage,
+    pub epoch_line: Option<Node>,
+    pub severity: Option<Severity>,
     pub properties: Vec<Property>,
     pub models: Vec<ModelSpec>,
     pub observed: Vec<SlotId>,

@@ -39,6 +39,11 @@ pub(crate) enum StatementKind {
     Allow(Vec<ConcernKind>),
     Redact,
     ReportBy,
+    Show,
+    EpochBy,
+    ProblemBy,
+    /// The level, and then the properties that it is for.
+    Severity(Vec<Name>),
     Define(Arc<Definition>),
     Use(String),
     Scope(Name, Vec<Statement>),
@@ -125,6 +130,12 @@ fn line(source: Source<'_>, pair: Pair<'_>) -> Result<Statement, Diagnostic> {
         }
         Rule::redact => StatementKind::Redact,
         Rule::report_by => StatementKind::ReportBy,
+        Rule::show => StatementKind::Show,
+        Rule::epoch_by => StatementKind::EpochBy,
+        Rule::problem_by => StatementKind::ProblemBy,
+        Rule::severity => {
+            StatementKind::Severity(others.iter().map(|name| expression::name(source, name)).collect::<Result<_, _>>()?)
+        }
         Rule::use_file => StatementKind::Use(text(&others[0])?),
         Rule::property => StatementKind::Property(
             expression::name(source, &others[0])?,

@@ -5,6 +5,7 @@ mod dashboard;
 mod driver;
 mod engine;
 mod firefox;
+mod problems;
 mod reading;
 
 use std::fmt::Write;

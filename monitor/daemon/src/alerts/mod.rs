@@ -67,7 +67,7 @@ async fn print(feed: &Feed, mut printer: Output) -> Result<Output> {
         let findings = feed.next_after(feed.printed.get(), FINDINGS_PER_FLUSH).await;
         let Some(last) = findings.last() else { return Ok(printer) };
         for announced in &findings {
-            printer.finding(&announced.finding()?, false).map_err(cannot_print)?;
+            printer.finding(&announced.finding()?, announced.is_accepted()).map_err(cannot_print)?;
         }
         printer.flush().map_err(cannot_print)?;
         feed.printed.set(last.cursor);

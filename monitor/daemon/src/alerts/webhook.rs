@@ -1,55 +1,23 @@
 //! Posts findings in order, at least once.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use hypermon_outcome::words::counted;
+use hypermon_server::endpoint::{Endpoint, Failure};
 use hypermon_server::feed::{Announced, Feed};
 use hypermon_server::meters::Meters;
-use ureq::Agent;
-use ureq::http::{StatusCode, Uri, header};
-use ureq::tls::{RootCerts, TlsConfig};
 
 const FINDINGS_PER_POST: usize = 100;
-const TIMEOUT: Duration = Duration::from_secs(10);
 const FIRST_PAUSE: Duration = Duration::from_millis(100);
 const LONGEST_PAUSE: Duration = Duration::from_secs(60);
 
-/// Its URL is often a secret, so no message shows it.
-pub struct Webhook {
-    url: Uri,
-    agent: Agent,
-}
-
-enum Failure {
-    /// The receiver objects to this very body.
-    Refused(StatusCode),
-    Passing {
-        cause: String,
-        retry_after: Option<Duration>,
-    },
-}
+pub struct Webhook(Endpoint);
 
 impl Webhook {
     pub fn new(url: &str) -> Result<Self> {
-        let url = url.parse::<Uri>().ok().filter(|url| matches!(url.scheme_str(), Some("http" | "https")));
-        let url = url.context("the webhook must be a URL that starts with http:// or https://")?;
-        #[allow(
-            deprecated,
-            reason = "it lacks only post-quantum key exchange, and the other provider is a long C build"
-        )]
-        let tls = TlsConfig::builder()
-            .root_certs(RootCerts::PlatformVerifier)
-            .unversioned_rustls_crypto_provider(Arc::new(rustls::crypto::ring::default_provider()));
-        let config = Agent::config_builder()
-            .tls_config(tls.build())
-            .timeout_global(Some(TIMEOUT))
-            .http_status_as_error(false)
-            .max_redirects(0)
-            .user_agent(concat!("hypermon/", env!("CARGO_PKG_VERSION")));
-        Ok(Self { url, agent: config.build().into() })
+        Endpoint::new(url, "the webhook").map(Self)
     }
 
     /// Blocks its thread until the feed is closed and all of it is delivered.
@@ -66,7 +34,7 @@ impl Webhook {
                 give_up(missed, "it fell behind by more than is kept");
                 feed.posted.set(first.cursor - 1);
             }
-            match self.post(&findings) {
+            match self.0.post(body(&findings)) {
                 Ok(()) => {}
                 Err(Failure::Refused(_)) if findings.len() > 1 => {
                     most = findings.len() / 2;
@@ -85,24 +53,6 @@ impl Webhook {
             }
             feed.posted.set(last.cursor);
             (most, pause) = (FINDINGS_PER_POST.min(most * 2), FIRST_PAUSE);
-        }
-    }
-
-    fn post(&self, findings: &[Announced]) -> Result<(), Failure> {
-        let sent = self.agent.post(&self.url).content_type("application/json").send(body(findings));
-        let mut response = sent.map_err(|error| Failure::Passing { cause: error.to_string(), retry_after: None })?;
-        // Reading the answer frees the connection for the next post.
-        let _ = response.body_mut().read_to_vec();
-        match response.status() {
-            status if status.is_success() => Ok(()),
-            status @ (StatusCode::BAD_REQUEST | StatusCode::PAYLOAD_TOO_LARGE | StatusCode::UNPROCESSABLE_ENTITY) => {
-                Err(Failure::Refused(status))
-            }
-            status => {
-                let seconds = response.headers().get(header::RETRY_AFTER).and_then(|value| value.to_str().ok());
-                let retry_after = seconds.and_then(|seconds| seconds.parse().ok()).map(Duration::from_secs);
-                Err(Failure::Passing { cause: format!("it answered {status}"), retry_after })
-            }
         }
     }
 }

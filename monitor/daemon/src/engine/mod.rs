@@ -5,6 +5,7 @@ mod backlog;
 mod bounds;
 mod keys;
 mod pace;
+mod problems;
 mod recovery;
 mod state;
 
@@ -18,10 +19,13 @@ use anyhow::Result;
 use crossbeam_channel::Receiver;
 use hypermon_adapters::tail::Checkpoint;
 use hypermon_outcome::words::counted;
-use hypermon_outcome::{Finding, Kind, Verdict};
+use hypermon_outcome::{Finding, Kind};
+use hypermon_output::{Run, Tally};
+use hypermon_report::baseline::Baseline;
 use hypermon_server::Warner;
 use hypermon_server::handle::{Bookmark, Command, Handle, Outcome, Report, Submission};
 use hypermon_server::health::Health;
+use hypermon_server::meters::Meters;
 use hypermon_server::reading::{self, Reading};
 use hypermon_specs::{ConcernKind, Diagnostic, Spec};
 use tokio::sync::{oneshot, watch};
@@ -47,8 +51,10 @@ pub(super) struct Engine {
     state: State,
     store: Option<Store>,
     spec_path: PathBuf,
+    baseline_path: Option<PathBuf>,
     reading: watch::Sender<Arc<Reading>>,
     health: Health,
+    meters: Arc<Meters>,
     has_webhook: bool,
     bounds: Bounds,
     warner: Warner,
@@ -76,14 +82,14 @@ fn warner_for(state: &State) -> Warner {
     Warner::default()
 }
 
-fn open(spec: Arc<Spec>, folder: Option<Folder>) -> Result<(State, Option<Store>)> {
-    let Some(folder) = folder else { return Ok((State::fresh(spec)?, None)) };
+fn open(spec: Arc<Spec>, baseline: Baseline, folder: Option<Folder>) -> Result<(State, Option<Store>)> {
+    let Some(folder) = folder else { return Ok((State::fresh(spec, baseline)?, None)) };
     let Some(mut reader) = folder.read()? else {
-        let state = State::fresh(spec)?;
+        let state = State::fresh(spec, baseline)?;
         let store = Store::create(folder, state.snapshot())?;
         return Ok((state, Some(store)));
     };
-    let recovery::Recovered { mut state, revisions, news } = recovery::recover(spec, &mut reader)?;
+    let recovery::Recovered { mut state, revisions, news } = recovery::recover(spec, baseline, &mut reader)?;
     let is_outdated = reader.is_outdated();
     let (mut store, loss) = Store::resume(folder, reader)?;
     if let Some(loss) = loss {
@@ -93,14 +99,14 @@ fn open(spec: Arc<Spec>, folder: Option<Folder>) -> Result<(State, Option<Store>
         state.apply(entry);
     }
     tracing::info!("resuming after {}", counted(state.monitor.counters().records, "record"));
+    if state.revisions != revisions {
+        tracing::info!("the spec has changed; {}", state.revisions.describe(&revisions));
+        state.forget_changed(&revisions);
+    }
     for finding in news {
         let entry = state.number(finding);
         store.log(&entry);
         state.apply(entry);
-    }
-    if state.revisions != revisions {
-        tracing::info!("the spec has changed; {}", state.revisions.describe(&revisions));
-        state.feed.retain_properties(|property| state.revisions.continues(&revisions, property));
     }
     // A file holds one version, so an older one is replaced before anything is added to it.
     if is_outdated || state.revisions != revisions {
@@ -115,14 +121,17 @@ impl Engine {
         spec: Arc<Spec>,
         folder: Option<Folder>,
     ) -> Result<(Self, Handle, Receiver<Command>)> {
-        let (state, store) = open(spec, folder)?;
+        let baseline = Baseline::read_or_empty(config.baseline.as_deref(), &spec)?;
+        let (state, store) = open(spec, baseline, folder)?;
         let reading = watch::Sender::new(reading_of(&config.spec, &state));
         let (handle, commands) = Handle::new(reading.subscribe(), state.feed.clone());
         let mut engine = Self {
             store,
             spec_path: config.spec.clone(),
+            baseline_path: config.baseline.clone(),
             reading,
             health: handle.health.clone(),
+            meters: handle.meters.clone(),
             has_webhook: config.webhook.is_some(),
             bounds: Bounds::new(config.max_memory),
             warner: warner_for(&state),
@@ -189,6 +198,7 @@ impl Engine {
                 }
                 Command::Report(reply) => self.reports.push((reply, Instant::now())),
                 Command::ReplaceModel { name, text, reply } => _ = reply.send(self.replace_model(&name, &text)?),
+                Command::ChangeProblem { id, action, reply } => _ = reply.send(self.change_problem(&id, action)?),
                 Command::Reload => self.reload()?,
                 Command::Stop => return self.stop().map(|()| false),
             }
@@ -213,12 +223,17 @@ impl Engine {
         self.state.apply(entry);
     }
 
-    fn take(&mut self, Submission { batches, key, offsets, behind, bookmark, room: _room }: Submission) -> Outcome {
+    fn take(&mut self, Submission { mut batches, key, offsets, behind, bookmark, room: _room }: Submission) -> Outcome {
         if let Some(outcome) = key.and_then(|key| self.state.keys.recall(&key)) {
             return outcome;
         }
         if batches.iter().any(|batch| self.state.monitor.first_time(batch).is_some()) {
             self.quiet_since = Instant::now();
+        }
+        let mut row = self.state.monitor.counters().records + 1;
+        for batch in &mut batches {
+            batch.cite_from(row);
+            row += batch.records() as u64;
         }
         let skipped_before = self.skipped();
         self.record(Entry::Clock { wall: wall_time(), idle: 0.0 });
@@ -267,7 +282,10 @@ impl Engine {
         if self.store.is_some() && !properties.is_empty() {
             self.record(Entry::Examiners(self.state.monitor.save_examiners(|property| properties.contains(property))));
         }
-        findings.into_iter().for_each(|finding| self.record(self.state.number(finding)));
+        for finding in findings {
+            let entry = self.state.number(finding);
+            self.record(entry);
+        }
     }
 
     /// Stores what has happened, then lets the world know.
@@ -331,11 +349,15 @@ impl Engine {
     fn reload(&mut self) -> Result<()> {
         self.state.monitor.settle();
         self.commit()?;
-        let changed = reading::load(&self.spec_path).and_then(|spec| self.state.change_spec(spec));
+        let changed = reading::load(&self.spec_path).and_then(|spec| {
+            let baseline = Baseline::read_or_empty(self.baseline_path.as_deref(), &spec)?;
+            self.state.change_spec(spec, baseline)
+        });
         self.reload_failure = None;
         match changed {
             Ok(changes) => {
                 self.reading.send_replace(reading_of(&self.spec_path, &self.state));
+                self.meters.problem_changes.add(1);
                 self.warner = warner_for(&self.state);
                 self.compact()?;
                 self.quiet_since = Instant::now();
@@ -377,6 +399,7 @@ impl Engine {
         let monitor = &self.state.monitor;
         Report {
             verdicts: monitor.verdicts(),
+            problems: self.state.problems(),
             counters: monitor.counters().clone(),
             memory: monitor.memory(),
             memory_budget: self.bounds.budget,
@@ -386,14 +409,16 @@ impl Engine {
         }
     }
 
-    /// Stores how far the alerts got, and gives the final verdicts.
-    pub fn close(mut self) -> Result<Vec<Verdict>> {
+    /// Stores how far the alerts got, and gives the final verdicts and problems.
+    pub fn close(mut self) -> Result<Run> {
         self.commit()?;
         let verdicts = self.state.monitor.verdicts();
         self.warner.warn(&verdicts, true);
+        let problems = self.state.problems();
+        let tallies = Tally::all(verdicts, &problems);
         // The process is about to end, and freeing millions of traces one by one would only delay that.
         std::mem::forget(self.state);
-        Ok(verdicts)
+        Ok(Run { inputs: Vec::new(), problems, tallies, warnings: Vec::new() })
     }
 }
 

@@ -9,7 +9,10 @@ use std::sync::Arc;
 use anyhow::Result;
 use hypermon_core::{KINDS, Monitor};
 use hypermon_outcome::{Finding, Kind};
+use hypermon_problems::{Ledger, id_of};
+use hypermon_report::baseline::Baseline;
 use hypermon_specs::Spec;
+use hypermon_stored::{Mark, ProblemChange};
 use hypermon_traces::Options;
 
 use super::state::State;
@@ -25,7 +28,7 @@ pub(super) struct Recovered {
 }
 
 /// The result is sound only if the reader then finishes without a fault.
-pub(super) fn recover(spec: Arc<Spec>, reader: &mut Reader) -> Result<Recovered> {
+pub(super) fn recover(spec: Arc<Spec>, baseline: Baseline, reader: &mut Reader) -> Result<Recovered> {
     let Some(Entry::Head(head)) = reader.next() else { return Err(reader.damage()) };
     let mut entries = reader.peekable();
     let traces = std::iter::from_fn(|| match entries.next_if(|entry| matches!(entry, Entry::Trace(..)))? {
@@ -34,14 +37,25 @@ pub(super) fn recover(spec: Arc<Spec>, reader: &mut Reader) -> Result<Recovered>
     });
     let monitor = Monitor::restore(spec, Options::live(head.secret), KINDS, &head.monitor, traces);
     monitor.validate()?;
-    let mut state = State::around(monitor, head.secret, &head.revisions);
+    let mut state = State::around(monitor, baseline, head.secret, &head.revisions);
     state.last_cursor = head.last_cursor;
 
-    let (mut told, mut news) = (Told::default(), Vec::new());
+    let (mut told, mut news) = (Told::default(), Vec::<Finding>::new());
     for entry in entries {
         match &entry {
             Entry::Finding(announced) if state.revisions.continues(&head.revisions, &announced.property) => {
-                told.add(announced.finding()?);
+                let mut finding = announced.finding()?;
+                state.baseline.enter(&mut state.ledger, &mut finding);
+                told.add(finding);
+            }
+            Entry::Problems(saved) => state.ledger = Ledger::restore(saved)?,
+            Entry::ProblemChange(ProblemChange { problem, mark: Mark::Resolved { .. }, .. }) => {
+                state.monitor.settle();
+                news.extend(told.sift(state.monitor.take_findings()));
+                // These reach the ledger only after the change does.
+                for finding in &mut news {
+                    finding.before_fix |= id_of(&finding.property, &state.baseline.causes().of(finding)) == *problem;
+                }
             }
             &Entry::Delivered { printed, posted } => {
                 state.feed.printed.set(printed);

@@ -6,7 +6,9 @@ use std::sync::Arc;
 use anyhow::Result;
 use hypermon_adapters::tail::Checkpoint;
 use hypermon_core::{KINDS, Monitor, fresh_secret};
-use hypermon_outcome::Finding;
+use hypermon_outcome::{Finding, Problem};
+use hypermon_problems::Ledger;
+use hypermon_report::baseline::Baseline;
 use hypermon_server::feed::{Announced, Feed};
 use hypermon_server::handle::Bookmark;
 use hypermon_specs::Spec;
@@ -21,6 +23,9 @@ pub(super) struct State {
     pub monitor: Monitor,
     pub secret: [u8; 32],
     pub revisions: Revisions,
+    pub ledger: Ledger,
+    /// It is empty if none was given. It is read from its own file, and not stored.
+    pub baseline: Baseline,
     pub keys: Keys,
     pub offsets: Option<Checkpoint>,
     pub backlog: Backlog,
@@ -33,18 +38,20 @@ pub(super) struct State {
 }
 
 impl State {
-    pub fn fresh(spec: Arc<Spec>) -> Result<Self> {
+    pub fn fresh(spec: Arc<Spec>, baseline: Baseline) -> Result<Self> {
         let secret = fresh_secret()?;
         let monitor = Monitor::new(spec, Options::live(secret), KINDS);
         monitor.validate()?;
-        Ok(Self::around(monitor, secret, &Revisions::default()))
+        Ok(Self::around(monitor, baseline, secret, &Revisions::default()))
     }
 
-    pub fn around(monitor: Monitor, secret: [u8; 32], earlier: &Revisions) -> Self {
+    pub fn around(monitor: Monitor, baseline: Baseline, secret: [u8; 32], earlier: &Revisions) -> Self {
         Self {
             revisions: earlier.succeed(monitor.identities()),
             monitor,
             secret,
+            ledger: Ledger::default(),
+            baseline,
             keys: Keys::default(),
             offsets: None,
             backlog: Backlog::default(),
@@ -71,25 +78,47 @@ impl State {
                 self.last_cursor = self.last_cursor.max(finding.cursor);
                 self.unpublished.push(finding);
             }
-            Entry::Delivered { .. } | Entry::Examiners(_) | Entry::Head(_) | Entry::Trace(..) | Entry::Complete => {}
+            Entry::ProblemChange(change) => {
+                self.ledger.apply(&change);
+                self.monitor.change_problem(&change);
+            }
+            Entry::Delivered { .. }
+            | Entry::Examiners(_)
+            | Entry::Problems(_)
+            | Entry::Head(_)
+            | Entry::Trace(..)
+            | Entry::Complete => {}
         }
     }
 
-    /// Gives a finding its cursor and its final id.
-    pub fn number(&self, mut finding: Finding) -> Entry<'static> {
+    /// Gives a finding its cursor and its final id, and counts it with its problem.
+    pub fn number(&mut self, mut finding: Finding) -> Entry<'static> {
         finding.id.extend(self.revisions.suffix(&finding.property));
-        Entry::Finding(Announced::new(self.last_cursor + 1, &finding))
+        let accepted = self.baseline.enter(&mut self.ledger, &mut finding);
+        Entry::Finding(Announced::new(self.last_cursor + 1, &finding, accepted))
     }
 
     /// Goes on under another spec, and says what became of the properties. An error changes nothing.
-    pub fn change_spec(&mut self, spec: Arc<Spec>) -> Result<String> {
+    pub fn change_spec(&mut self, spec: Arc<Spec>, baseline: Baseline) -> Result<String> {
         let monitor = self.monitor.under(spec);
         monitor.validate()?;
         self.monitor = monitor;
+        self.baseline = baseline;
         let next = self.revisions.succeed(self.monitor.identities());
         let earlier = std::mem::replace(&mut self.revisions, next);
-        self.feed.retain_properties(|property| self.revisions.continues(&earlier, property));
+        self.forget_changed(&earlier);
         Ok(self.revisions.describe(&earlier))
+    }
+
+    /// Drops the findings and the counts of the properties that are not what they were.
+    pub fn forget_changed(&mut self, earlier: &Revisions) {
+        let goes_on = |property: &str| self.revisions.continues(earlier, property);
+        self.feed.retain_properties(goes_on);
+        self.ledger.recount(self.monitor.spec(), goes_on);
+    }
+
+    pub fn problems(&self) -> Vec<Problem> {
+        self.baseline.problems(&self.ledger, self.monitor.spec())
     }
 
     pub fn snapshot(&self) -> impl Iterator<Item = Entry<'_>> {
@@ -104,5 +133,6 @@ impl State {
             .chain(self.bookmarks.iter().cloned().map(Entry::Bookmark))
             .chain(feed.after(0, usize::MAX).into_iter().chain(self.unpublished.iter().cloned()).map(Entry::Finding))
             .chain([Entry::Delivered { printed: feed.printed.get(), posted: feed.posted.get() }])
+            .chain([Entry::Problems(self.ledger.save())])
     }
 }

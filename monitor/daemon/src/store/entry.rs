@@ -40,6 +40,9 @@ pub(crate) enum Entry<'a> {
         behind: Vec<Arc<str>>,
     },
     Bookmark(Bookmark),
+    /// The ledger of problems. It follows the snapshot's findings, which it has counted already.
+    Problems(String),
+    ProblemChange(stored::ProblemChange),
 }
 
 #[derive(Serialize, Deserialize)]

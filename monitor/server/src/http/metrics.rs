@@ -4,12 +4,13 @@ use axum::extract::State;
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use hypermon_audit::unseen_fields;
-use hypermon_outcome::{Truth, Verdict};
+use hypermon_outcome::{Status, Truth, Verdict};
 use hypermon_specs::ConcernKind;
 use prometheus::{GaugeVec, IntCounterVec, Opts, Registry, TextEncoder};
 
 use super::{Refusal, Shared};
 use crate::handle::{Handle, Report};
+use crate::pager;
 
 /// Each is listed even at zero, since `increase` misses the first step of a series that was absent.
 pub(super) const SKIP_KINDS: [ConcernKind; 8] = [
@@ -45,6 +46,18 @@ fn render(report: &Report, handle: &Handle) -> prometheus::Result<String> {
     per_property("events_total", "Events that the property has read.", |one| one.events)?;
     per_property("evicted_traces_total", "Traces that are no longer compared with new ones.", |one| one.evicted)?;
 
+    let problems = |name, help, is_counted: fn(Status) -> bool| {
+        let spec = &handle.reading().spec;
+        let samples = spec.order.iter().map(|property| {
+            let own = report.problems.iter().filter(|one| *one.property == **property && is_counted(one.status));
+            let severity = spec.severities.get(property).copied().unwrap_or_default();
+            (vec![property.as_str(), severity.name()], own.count() as u64)
+        });
+        page.family(name, help, &["property", "severity"], samples)
+    };
+    problems("open_problems", "Problems that are open or have regressed.", Status::needs_attention)?;
+    problems("acknowledged_problems", "Problems that are known, and not fixed.", |one| one == Status::Acknowledged)?;
+
     let skips = SKIP_KINDS.iter().map(|&kind| (vec![kind.name()], report.counters.doubted(kind)));
     page.family("skipped_records_total", "Records that were not taken as they came.", &["reason"], skips)?;
     let reading = handle.reading();
@@ -67,6 +80,8 @@ fn render(report: &Report, handle: &Handle) -> prometheus::Result<String> {
         ("stored_bytes", "The size of the state file.", report.stored_bytes),
         ("reload_failed", "1 if the last reload left the old spec running.", report.reload_failure.is_some().into()),
         ("undelivered_findings", "Findings that wait for an alert.", feed.newest().saturating_sub(feed.posted.get())),
+        ("undelivered_alerts", "Alerts that wait to go out.", meters.has_pager.get() * pager::due(&report.problems)),
+        ("alert_failures_total", "Tries to send alerts that failed.", meters.alert_failures.get()),
         ("webhook_failures_total", "Posts to the webhook that failed.", meters.webhook_failures.get()),
         ("webhook_dropped_findings_total", "Findings that the webhook never got.", meters.webhook_dropped.get()),
     ] {

@@ -2,11 +2,13 @@
 
 mod access;
 mod body;
+mod findings;
 mod ingest;
 mod json;
 mod metrics;
 mod models;
 mod otlp;
+mod problems;
 mod queries;
 mod refusal;
 mod status;
@@ -93,7 +95,12 @@ pub async fn serve(
         .route("/metrics", get(metrics::scrape))
         .route("/v1/status", get(status::status))
         .route("/v1/verdicts", get(queries::verdicts))
-        .route("/v1/findings", get(queries::findings))
+        .route("/v1/findings", get(findings::list))
+        .route("/v1/findings/{id}", get(findings::one))
+        .route("/v1/problems", get(problems::list))
+        .route("/v1/problems/{id}", get(problems::one))
+        .route("/v1/problems/{id}/acknowledge", post(problems::acknowledge))
+        .route("/v1/problems/{id}/resolve", post(problems::resolve))
         .route("/v1/events", post(ingest::events))
         .route("/v1/logs", post(otlp::logs))
         .route("/v1/traces", post(otlp::traces))

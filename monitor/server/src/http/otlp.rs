@@ -69,8 +69,9 @@ async fn export(context: &Context, request: Request, count_key: &str, convert: C
     }
     let decode = move |reading: &Reading, body: &[u8]| {
         let (source, mut batches) = ("<otlp>".into(), Vec::new());
-        let mut emit =
-            |export| batches.push(reading.preparer.prepare(decode_otlp(&reading.request, &source, 1, &export)));
+        let mut emit = |export| {
+            batches.push(reading.preparer.prepare(decode_otlp(&reading.request, &source, 1, &export)).of_message())
+        };
         if in_protobuf {
             convert(body, &mut emit).map_err(Refusal::bad_request)?;
         } else {

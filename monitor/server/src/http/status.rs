@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use axum::extract::State;
+use hypermon_outcome::Problem;
 use hypermon_output::Tally;
 use serde::Serialize;
 
@@ -14,6 +15,7 @@ use super::{Json, Refusal, Shared};
 pub(super) struct Status {
     generation: String,
     verdicts: Vec<Tally>,
+    problems: Vec<Problem>,
     id_suffixes: BTreeMap<Arc<str>, String>,
     records: u64,
     skipped: BTreeMap<&'static str, u64>,
@@ -30,7 +32,8 @@ pub(super) async fn status(State(context): Shared) -> Result<Json<Status>, Refus
         // Read after the report, so that verdicts under a new spec never come with the old generation.
         generation: handle.reading().generation.clone(),
         skipped: skipped.filter(|&(_, count)| count > 0).collect(),
-        verdicts: report.verdicts.into_iter().map(|verdict| Tally { verdict, accepted: 0 }).collect(),
+        verdicts: Tally::all(report.verdicts, &report.problems),
+        problems: report.problems,
         id_suffixes: report.id_suffixes,
         records: report.counters.records,
         dropped_messages: handle.meters.dropped_messages.get(),

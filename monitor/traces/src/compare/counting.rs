@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use hypermon_outcome::{Explanation, Finding, Partners, Verdict};
 use hypermon_specs::{Bound, SlotId};
-use hypermon_stored::{ExaminerState, TraceId};
+use hypermon_stored::{ExaminerState, Fix, TraceId};
 
 use super::docket::Docket;
 use super::ends::Ends;
@@ -68,6 +68,7 @@ impl CountingExaminer {
 
     fn count(&mut self, store: &Store, first_trace: TraceId, window: Option<i64>, outbox: &mut Outbox) {
         let traces: Vec<TraceIndex> = store.indexes().filter(|&trace| store.trace(trace).id >= first_trace).collect();
+        let start = window.zip(self.windows.as_ref()).map(|(window, windows)| window as f64 * windows.seconds);
         let Self { docket, counter, bound, ends, .. } = self;
         let cap = counter.cap;
         let outcome = counter.count(store, &traces, &mut |trace, partners| {
@@ -85,6 +86,7 @@ impl CountingExaminer {
             ends.iter().for_each(|ends| ends.point_out(&mut finding, store, trace));
             finding.id.extend(window.map(|window| format!("-{window}")));
             finding.partners = Some(Partners { found: found as u64, bound: limit.into(), at_most });
+            finding.before_fix = start.is_some_and(|start| docket.fixes.precedes(&finding, start));
             docket.score.count(&finding);
             outbox.push(finding);
         });
@@ -141,6 +143,10 @@ impl Examiner for CountingExaminer {
     fn restore(&mut self, past: Past<'_>, traces: &Traces, _: &mut Outbox) {
         self.docket.restore(&past, traces);
         traces.retell(false, |news| self.read(news));
+    }
+
+    fn fix(&mut self, fix: &Fix, _: &Traces) {
+        self.docket.fix(fix);
     }
 
     fn free_tables(&mut self) {

@@ -5,9 +5,10 @@ use std::sync::Arc;
 
 use hypermon_outcome::{Finding, Kind, Verdict, WitnessTrace};
 use hypermon_specs::{Property, Quantifier, Scope, Spec};
-use hypermon_stored::{self as stored, ExaminerState, TraceId};
+use hypermon_stored::{self as stored, ExaminerState, Fix, TraceId};
 
 use super::coverage::Readings;
+use super::fixes::Fixes;
 use super::score::Score;
 use super::witness::Showing;
 use crate::examiner::{Appointment, Past};
@@ -23,6 +24,7 @@ pub(super) struct Docket {
     pub variables: Vec<Arc<str>>,
     pub showing: Showing,
     pub score: Score,
+    pub fixes: Fixes,
     readings: Readings,
     scope: usize,
     place: usize,
@@ -55,6 +57,7 @@ impl Docket {
             variables: property.variables.iter().map(|variable| variable.as_str().into()).collect(),
             showing: Showing::new(scope, property, appointment.layout, appointment.options.secret),
             score: Score::default(),
+            fixes: Fixes::default(),
             readings: Readings::new(appointment.spec, scope_place, property, appointment.layout),
             scope: scope_place,
             place,
@@ -122,12 +125,20 @@ impl Docket {
     }
 
     pub fn save(&self) -> stored::Property {
-        stored::Property { coverage: Some(self.readings.save()), ..self.score.save(&self.identity) }
+        stored::Property {
+            coverage: Some(self.readings.save()),
+            fixes: self.fixes.list.clone(),
+            ..self.score.save(&self.identity)
+        }
     }
 
     /// Says whether it goes on with its old score. If not, it counts the retained traces afresh.
     pub fn restore(&mut self, past: &Past<'_>, traces: &Traces) -> bool {
         let saved = if let Some(ExaminerState::Property(saved)) = past.saved { Some(saved) } else { None };
+        // Another formula may find a resolved problem again in the same older traces.
+        for fix in saved.iter().filter(|_| past.has_same_traces).flat_map(|saved| &saved.fixes) {
+            self.fixes.add(&self.spec, fix.clone());
+        }
         if let Some(saved) = saved.filter(|saved| past.has_same_traces && saved.identity == self.identity) {
             self.score = Score::restore(saved);
             match &saved.coverage {
@@ -160,6 +171,10 @@ impl Docket {
             witness,
             ..Finding::default()
         }
+    }
+
+    pub fn fix(&mut self, fix: &Fix) {
+        self.fixes.add(&self.spec, fix.clone());
     }
 
     pub fn give_up(&mut self) {

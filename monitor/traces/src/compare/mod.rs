@@ -5,7 +5,9 @@ mod coverage;
 mod docket;
 mod ends;
 mod explanation;
+mod fixes;
 mod meetings;
+mod newer;
 mod score;
 mod tuples;
 mod windows;
@@ -19,6 +21,7 @@ use crate::options::Options;
 use crate::plan::{Plan, Purpose};
 use crate::store::Layout;
 use counting::CountingExaminer;
+pub(crate) use fixes::cut_now;
 pub(crate) use score::Score;
 use tuples::TupleExaminer;
 

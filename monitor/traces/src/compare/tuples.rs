@@ -4,11 +4,12 @@ use std::sync::Arc;
 
 use hypermon_outcome::{Explanation, Kind, Truth, Verdict};
 use hypermon_specs::Quantifier;
-use hypermon_stored::{self as stored, ExaminerState, TraceId};
+use hypermon_stored::{self as stored, ExaminerState, Fix, TraceId};
 
 use super::coverage::PremiseSearch;
 use super::docket::Docket;
 use super::meetings::MeetingKeeper;
+use super::newer::NewerEngines;
 use super::{explanation, plan_of, traces_can_end};
 use crate::engine::Engine;
 use crate::examiner::{Examiner, Occasion, Past};
@@ -24,6 +25,7 @@ pub(super) struct TupleExaminer {
     engine: Engine,
     /// It runs beside the engine until the property is decided.
     premise: Option<PremiseSearch>,
+    newer: NewerEngines,
     involved: TraceSet,
     meetings: Option<MeetingKeeper>,
 }
@@ -38,7 +40,7 @@ impl TupleExaminer {
         docket.score.comparable = premise.is_none() || docket.variables.len() == 1;
         let engine = Engine::new(&docket.name, plan_of(docket.scope(), docket.property(), &docket.options, layout));
         let meetings = MeetingKeeper::new(&docket, layout);
-        Self { docket, engine, premise, involved: TraceSet::default(), meetings }
+        Self { docket, engine, premise, newer: NewerEngines::default(), involved: TraceSet::default(), meetings }
     }
 
     fn read(&mut self, news: &News<'_>, outbox: &mut Outbox) {
@@ -47,7 +49,7 @@ impl TupleExaminer {
         }
         let store = &news.traces.store;
         let changes = self.docket.readable(news);
-        let outcome = self.engine.advance(store, &changes);
+        let outcome = self.engine.advance(store, &changes).and(self.newer.advance(store, &changes));
         self.report(store, outcome, outbox);
         self.read_premise(news);
     }
@@ -83,7 +85,7 @@ impl TupleExaminer {
         if sweeps {
             self.engine.sweep_joins(store);
         }
-        let outcome = self.engine.run_fallbacks(store, in_full);
+        let outcome = self.engine.run_fallbacks(store, in_full).and(self.newer.search(store, in_full));
         self.report(store, outcome, outbox);
         self.count_premise(traces, sweeps);
         if let Some(meetings) = self.meetings.as_mut().filter(|_| in_full) {
@@ -93,19 +95,26 @@ impl TupleExaminer {
 
     fn report(&mut self, store: &Store, outcome: Result<(), TooLarge>, outbox: &mut Outbox) {
         let docket = &mut self.docket;
-        for decision in self.engine.decisions.drain(..) {
+        for decision in self.newer.take_decisions().chain(self.engine.decisions.drain(..)) {
             if decision.traces.iter().all(|&trace| self.involved.contains(trace)) {
                 continue;
             }
             let mut witness = Vec::with_capacity(docket.variables.len());
-            for ((variable, trace), step) in docket.variables.iter().zip(decision.traces).zip(decision.steps) {
-                let is_new = self.involved.insert(trace);
-                witness.push(docket.showing.trace(store, trace, variable, step, is_new));
-                if let Some(meetings) = self.meetings.as_mut().filter(|_| is_new) {
+            for (place, (&trace, &step)) in decision.traces.iter().zip(&decision.steps).enumerate() {
+                let is_new = !self.involved.contains(trace) && !decision.traces[..place].contains(&trace);
+                witness.push(docket.showing.trace(store, trace, &docket.variables[place], step, is_new));
+            }
+            let mut finding = docket.finding(witness);
+            if !docket.fixes.admits(&mut finding, store) {
+                continue;
+            }
+            for &trace in &decision.traces {
+                if self.involved.insert(trace)
+                    && let Some(meetings) = &mut self.meetings
+                {
                     meetings.add(store, trace);
                 }
             }
-            let finding = docket.finding(witness);
             docket.score.count(&finding);
             outbox.push(finding);
         }
@@ -127,6 +136,7 @@ impl TupleExaminer {
             self.involved.insert(index);
             self.meetings.iter_mut().for_each(|meetings| meetings.add(&traces.store, index));
         }
+        self.newer.follow(&self.docket, &traces.store);
         traces.retell(false, |news| {
             self.read(news, outbox);
             self.engine.sweep_joins(&traces.store);
@@ -208,8 +218,14 @@ impl Examiner for TupleExaminer {
         self.reread(past.involved, traces, outbox);
     }
 
+    fn fix(&mut self, fix: &Fix, traces: &Traces) {
+        self.docket.fix(fix);
+        self.newer.follow(&self.docket, &traces.store);
+    }
+
     fn free_tables(&mut self) {
         self.engine.reset();
+        self.newer = NewerEngines::default();
         self.premise.iter_mut().for_each(PremiseSearch::free_tables);
         self.meetings.iter_mut().for_each(MeetingKeeper::forget_fixes);
     }
@@ -222,6 +238,6 @@ impl Examiner for TupleExaminer {
 
     fn bytes(&self) -> usize {
         let meetings = self.meetings.as_ref().map_or(0, MeetingKeeper::bytes);
-        self.engine.bytes() + self.premise.as_ref().map_or(0, PremiseSearch::bytes) + meetings
+        self.engine.bytes() + self.newer.bytes() + self.premise.as_ref().map_or(0, PremiseSearch::bytes) + meetings
     }
 }

@@ -13,6 +13,7 @@ pub(super) struct Showing {
     pub fields: Arc<[String]>,
     columns: Vec<usize>,
     report_by: Vec<usize>,
+    shown: Vec<(Arc<str>, usize)>,
     pub time: Option<usize>,
     /// How many steps before the deciding one.
     lead: u32,
@@ -29,6 +30,11 @@ impl Showing {
             fields: slots.iter().map(|&slot| scope.slots[slot].name.clone()).collect(),
             columns: slots.iter().map(|&slot| layout.column(slot)).collect(),
             report_by: scope.report_by.iter().map(|&slot| layout.column(slot)).collect(),
+            shown: scope
+                .triage
+                .carried()
+                .map(|slot| (scope.slots[slot].name.as_str().into(), layout.column(slot)))
+                .collect(),
             time: scope.clock.time.map(|slot| layout.column(slot)),
             lead,
             measured: (0..slots.len()).filter(|&place| scope.slots[slots[place]].measured).collect(),
@@ -45,16 +51,21 @@ impl Showing {
         };
         let show = |step: u32| {
             let (row, position) = (store.row(index, step), store.event(index, step).map(|row| store.position(row)));
-            let mut shown = values(row, &self.columns);
+            let mut compared = values(row, &self.columns);
             for &place in &self.measured {
-                shown[place] = redact(&self.secret, &shown[place]);
+                compared[place] = redact(&self.secret, &compared[place]);
             }
             WitnessStep {
                 step: store.shown_step(step),
                 file: position.map(|(file, _)| file.clone()),
                 line: position.map(|(_, line)| line),
                 time: self.time.and_then(|column| store.values.value(row[column]).as_f64()),
-                values: shown,
+                values: compared,
+                shown: self
+                    .shown
+                    .iter()
+                    .map(|(name, column)| (name.clone(), store.values.value(row[*column])))
+                    .collect(),
             }
         };
         let some_event = store.event(index, step).unwrap_or(&trace.rows);
@@ -66,6 +77,8 @@ impl Showing {
             length: store.length(index),
             ended: store.has_ended(index),
             step: store.shown_step(step),
+            // The clock of a replay without times stands at zero.
+            arrived: Some(trace.touched).filter(|&clock| self.time.is_none() && clock > 0.0),
             group: values(some_event, &self.report_by),
             steps: [0].into_iter().chain(step.saturating_sub(self.lead).max(1)..=step).map(show).collect(),
         }

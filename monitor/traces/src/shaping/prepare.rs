@@ -44,7 +44,15 @@ impl Preparer {
             .enumerate()
             .map(|(scope, program)| self.frames(program, &mut batch, scope == last))
             .collect();
-        Prepared { source: batch.source, lines: batch.lines, counts, unparsed: batch.rejected, scopes, first_row: None }
+        Prepared {
+            source: batch.source,
+            lines: batch.lines,
+            counts,
+            unparsed: batch.rejected,
+            scopes,
+            first_row: None,
+            is_message: false,
+        }
     }
 
     fn count(&self, batch: &mut Batch) -> BatchCounts {

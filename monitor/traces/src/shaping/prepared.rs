@@ -21,6 +21,8 @@ pub struct Prepared {
     pub(crate) scopes: Vec<Frames>,
     /// The `$row` of the first record, if it is not to follow those pushed before.
     pub(crate) first_row: Option<u64>,
+    /// Whether its lines are those of one message among many, which all begin at 1.
+    pub(crate) is_message: bool,
 }
 
 /// The records that go on in one scope.
@@ -91,6 +93,17 @@ impl Prepared {
         size_of_val(&self.lines[..]) + values.map(|value| size_of::<(Value, Print)>() + text(value)).sum::<usize>()
     }
 
+    pub fn of_message(self) -> Self {
+        Self { is_message: true, ..self }
+    }
+
+    /// Gives the records of a message their `$row` as their position, which tells them from those of other messages.
+    pub fn cite_from(&mut self, first_row: u64) {
+        if std::mem::take(&mut self.is_message) {
+            self.lines.iter_mut().zip(first_row..).for_each(|(line, row)| *line = row);
+        }
+    }
+
     pub fn save(&self) -> stored::Batch<'_> {
         let mut scopes = Vec::new();
         for frames in &self.scopes {
@@ -128,6 +141,7 @@ impl Prepared {
             unparsed: Vec::new(),
             scopes,
             first_row: saved.first_row,
+            is_message: false,
         }
     }
 }

@@ -32,6 +32,11 @@ impl Inbox {
 pub struct Gap(pub u64);
 
 impl Monitor {
+    /// [`Monitor::change_problem`] for a shard.
+    pub fn receive_change(&mut self, inbox: &Inbox, change: &stored::ProblemChange) {
+        self.change_problem_among(change, inbox.senders.len().max(1));
+    }
+
     /// Takes what is new in a parcel for the division whose spec this monitor has. Returns how many traces `retain` evicted.
     pub fn receive(&mut self, inbox: &mut Inbox, parcel: &Parcel) -> Result<u64, Gap> {
         inbox.senders.resize(parcel.senders as usize, (0, f64::MIN));

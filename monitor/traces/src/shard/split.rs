@@ -28,7 +28,8 @@ pub struct Split {
 
 impl Sharding {
     /// `first_row` is the `$row` of the batch's first record. The same arguments always give the same shares.
-    pub fn split(&self, prepared: Prepared, first_row: u64) -> Split {
+    pub fn split(&self, mut prepared: Prepared, first_row: u64) -> Split {
+        prepared.cite_from(first_row);
         let Prepared { source, lines, mut counts, scopes, .. } = prepared;
         let mut split = Split::default();
         for (scope, mut frames) in scopes.into_iter().enumerate() {
