@@ -1,6 +1,6 @@
 //! `hypermon watch`: the daemon.
 
-use std::io::{self, BufWriter};
+use std::io::{self, BufWriter, Write};
 use std::net::{SocketAddr, ToSocketAddrs};
 use std::path::PathBuf;
 
@@ -48,6 +48,9 @@ pub(super) struct Watch {
     /// Keep the state in this folder, so that a restart loses nothing.
     #[arg(long, value_name = "DIR")]
     state: Option<PathBuf>,
+    /// Say what this spec would do to that state, and stop. A daemon may be running on it.
+    #[arg(long, requires = "state")]
+    dry_run: bool,
     /// Evict the oldest traces to stay within this much memory.
     #[arg(long, value_name = "SIZE", default_value = "1GiB", value_parser = size)]
     max_memory: usize,
@@ -89,6 +92,12 @@ pub(super) fn size(text: &str) -> Result<usize, String> {
 
 impl Watch {
     pub(super) fn run(self) -> Result<Status> {
+        if let Some(state) = self.state.as_deref().filter(|_| self.dry_run) {
+            for line in daemon::preview(&self.spec, state)? {
+                writeln!(io::stdout(), "{}", hypermon_specs::printable(&line))?;
+            }
+            return Ok(Status::Clean);
+        }
         let (dashes, files): (Vec<_>, _) = self.files.into_iter().partition(|file| file.as_os_str() == "-");
         let out = BufWriter::with_capacity(1 << 16, io::stdout());
         let printer: Box<dyn Printer + Send> = match self.output {

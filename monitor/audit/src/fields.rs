@@ -9,8 +9,12 @@ use crate::Subject;
 
 /// The fields that the spec needs, and for which no record has had a value.
 pub fn unseen_fields<'a>(spec: &'a Spec, counters: &'a Counters) -> impl Iterator<Item = &'a Field> {
-    let has_value = |field: &Field| counters.fields.get(field.path.as_str()) == Some(&Presence::Filled);
-    spec.fields.iter().filter(move |field| is_needed(field) && !has_value(field))
+    let is_unseen = |field: &Field| match counters.fields.get(field.path.as_str()) {
+        Some(&presence) => presence != Presence::Filled,
+        // The records so far came before a reload added it, and were not read for it.
+        None => counters.records == 0,
+    };
+    spec.fields.iter().filter(move |field| is_needed(field) && is_unseen(field))
 }
 
 pub(crate) fn is_needed(field: &Field) -> bool {

@@ -3,6 +3,7 @@
 mod alerts;
 mod engine;
 mod inputs;
+mod preview;
 mod revisions;
 mod store;
 
@@ -20,6 +21,7 @@ use tokio_util::sync::CancellationToken;
 use alerts::Alerts;
 pub use alerts::Webhook;
 use engine::Engine;
+pub use preview::preview;
 use store::Folder;
 
 pub struct Config {

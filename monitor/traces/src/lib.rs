@@ -9,6 +9,7 @@ mod eviction;
 mod examiner;
 mod fixing;
 mod join;
+mod losses;
 mod ltl;
 mod matches;
 mod monitor;

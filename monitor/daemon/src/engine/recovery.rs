@@ -16,6 +16,7 @@ use hypermon_stored::{Mark, ProblemChange};
 use hypermon_traces::Options;
 
 use super::state::State;
+use crate::preview::{losses, ordered_as};
 use crate::revisions::Revisions;
 use crate::store::{Entry, Reader};
 
@@ -35,9 +36,11 @@ pub(super) fn recover(spec: Arc<Spec>, baseline: Baseline, reader: &mut Reader) 
         Entry::Trace(scope, trace) => Some((scope, trace)),
         _ => None,
     });
+    let (spec, list_orders) = ordered_as(spec, &head.list_orders);
     let monitor = Monitor::restore(spec, Options::live(head.secret), KINDS, &head.monitor, traces);
     monitor.validate()?;
-    let mut state = State::around(monitor, baseline, head.secret, &head.revisions);
+    losses(&monitor, &head.monitor).iter().for_each(|loss| tracing::warn!("{loss}"));
+    let mut state = State::around(monitor, list_orders, baseline, head.secret, &head.revisions);
     state.last_cursor = head.last_cursor;
 
     let (mut told, mut news) = (Told::default(), Vec::<Finding>::new());

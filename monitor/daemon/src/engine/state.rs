@@ -11,11 +11,12 @@ use hypermon_problems::Ledger;
 use hypermon_report::baseline::Baseline;
 use hypermon_server::feed::{Announced, Feed};
 use hypermon_server::handle::Bookmark;
-use hypermon_specs::Spec;
+use hypermon_specs::{ListOrders, Spec};
 use hypermon_traces::Options;
 
 use super::backlog::Backlog;
 use super::keys::Keys;
+use crate::preview::{losses, ordered_as};
 use crate::revisions::Revisions;
 use crate::store::{Entry, Head};
 
@@ -23,6 +24,7 @@ pub(super) struct State {
     pub monitor: Monitor,
     pub secret: [u8; 32],
     pub revisions: Revisions,
+    list_orders: ListOrders,
     pub ledger: Ledger,
     /// It is empty if none was given. It is read from its own file, and not stored.
     pub baseline: Baseline,
@@ -40,16 +42,24 @@ pub(super) struct State {
 impl State {
     pub fn fresh(spec: Arc<Spec>, baseline: Baseline) -> Result<Self> {
         let secret = fresh_secret()?;
+        let (spec, list_orders) = ordered_as(spec, &ListOrders::default());
         let monitor = Monitor::new(spec, Options::live(secret), KINDS);
         monitor.validate()?;
-        Ok(Self::around(monitor, baseline, secret, &Revisions::default()))
+        Ok(Self::around(monitor, list_orders, baseline, secret, &Revisions::default()))
     }
 
-    pub fn around(monitor: Monitor, baseline: Baseline, secret: [u8; 32], earlier: &Revisions) -> Self {
+    pub fn around(
+        monitor: Monitor,
+        list_orders: ListOrders,
+        baseline: Baseline,
+        secret: [u8; 32],
+        earlier: &Revisions,
+    ) -> Self {
         Self {
             revisions: earlier.succeed(monitor.identities()),
             monitor,
             secret,
+            list_orders,
             ledger: Ledger::default(),
             baseline,
             keys: Keys::default(),
@@ -100,8 +110,11 @@ impl State {
 
     /// Goes on under another spec, and says what became of the properties. An error changes nothing.
     pub fn change_spec(&mut self, spec: Arc<Spec>, baseline: Baseline) -> Result<String> {
+        let (spec, list_orders) = ordered_as(spec, &self.list_orders);
         let monitor = self.monitor.under(spec);
         monitor.validate()?;
+        losses(&monitor, &self.monitor.save()).iter().for_each(|loss| tracing::warn!("{loss}"));
+        self.list_orders = list_orders;
         self.monitor = monitor;
         self.baseline = baseline;
         let next = self.revisions.succeed(self.monitor.identities());
@@ -124,15 +137,21 @@ impl State {
     pub fn snapshot(&self) -> impl Iterator<Item = Entry<'_>> {
         let feed = &self.feed;
         let (secret, last_cursor, revisions) = (self.secret, self.last_cursor, self.revisions.clone());
-        [Entry::Head(Box::new(Head { secret, last_cursor, revisions, monitor: self.monitor.save() }))]
-            .into_iter()
-            .chain(self.monitor.saved_traces().map(|(scope, trace)| Entry::Trace(scope, trace)))
-            .chain(self.backlog.save().map(|(batches, behind)| Entry::Files { batches, behind }))
-            .chain(self.keys.iter().map(Entry::Key))
-            .chain(self.offsets.iter().map(|offsets| Entry::Offsets(Cow::Borrowed(offsets))))
-            .chain(self.bookmarks.iter().cloned().map(Entry::Bookmark))
-            .chain(feed.after(0, usize::MAX).into_iter().chain(self.unpublished.iter().cloned()).map(Entry::Finding))
-            .chain([Entry::Delivered { printed: feed.printed.get(), posted: feed.posted.get() }])
-            .chain([Entry::Problems(self.ledger.save())])
+        [Entry::Head(Box::new(Head {
+            secret,
+            last_cursor,
+            revisions,
+            list_orders: self.list_orders.clone(),
+            monitor: self.monitor.save(),
+        }))]
+        .into_iter()
+        .chain(self.monitor.saved_traces().map(|(scope, trace)| Entry::Trace(scope, trace)))
+        .chain(self.backlog.save().map(|(batches, behind)| Entry::Files { batches, behind }))
+        .chain(self.keys.iter().map(Entry::Key))
+        .chain(self.offsets.iter().map(|offsets| Entry::Offsets(Cow::Borrowed(offsets))))
+        .chain(self.bookmarks.iter().cloned().map(Entry::Bookmark))
+        .chain(feed.after(0, usize::MAX).into_iter().chain(self.unpublished.iter().cloned()).map(Entry::Finding))
+        .chain([Entry::Delivered { printed: feed.printed.get(), posted: feed.posted.get() }])
+        .chain([Entry::Problems(self.ledger.save())])
     }
 }

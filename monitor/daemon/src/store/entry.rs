@@ -6,6 +6,7 @@ use std::sync::Arc;
 use hypermon_adapters::tail::Checkpoint;
 use hypermon_server::feed::Announced;
 use hypermon_server::handle::{Bookmark, Key};
+use hypermon_specs::ListOrders;
 use hypermon_stored as stored;
 use hypermon_traces::Prepared;
 use serde::{Deserialize, Serialize};
@@ -51,6 +52,7 @@ pub(crate) struct Head {
     pub secret: [u8; 32],
     pub last_cursor: u64,
     pub revisions: Revisions,
+    pub list_orders: ListOrders,
     pub monitor: stored::Monitor,
 }
 

@@ -19,6 +19,7 @@ pub(super) use reader::Reader;
 const MAGIC: &[u8; 16] = b"hypermon state\n\0";
 const VERSION: u32 = 2;
 const PREAMBLE_BYTES: usize = MAGIC.len() + size_of::<u32>();
+const FILE_NAME: &str = "hypermon.state";
 const SNAPSHOT_FRAME_BYTES: usize = 1 << 20;
 
 /// A state folder that no other daemon uses.
@@ -49,7 +50,7 @@ impl Folder {
     }
 
     fn file(&self) -> PathBuf {
-        self.path.join("hypermon.state")
+        self.path.join(FILE_NAME)
     }
 
     fn draft(&self) -> PathBuf {
@@ -63,6 +64,16 @@ impl Folder {
 
     fn write_failure(&self) -> String {
         format!("stopping, with all that was acknowledged kept: cannot write to {}", self.path.display())
+    }
+}
+
+/// Needs no lock, so a daemon may be running on the folder.
+pub(super) fn read_head(folder: &Path) -> Result<Box<Head>> {
+    let reader = Reader::open(folder.join(FILE_NAME))?;
+    let mut reader = reader.with_context(|| format!("{} holds no state", folder.display()))?;
+    match reader.next() {
+        Some(Entry::Head(head)) => Ok(head),
+        _ => Err(reader.damage()),
     }
 }
 

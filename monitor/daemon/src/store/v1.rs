@@ -57,6 +57,7 @@ impl Entry {
                 secret: head.secret,
                 last_cursor: head.last_cursor,
                 revisions: Revisions::of(head.revisions),
+                list_orders: Default::default(),
                 monitor: head.monitor.try_into()?,
             })),
             Self::Trace(scope, trace) => current::Entry::Trace(scope, trace),
