@@ -109,6 +109,20 @@ concern_kinds! {
     IdleAgent = "idle_agent",
 
     // How far a statistical property was put to the test.
+    /// Too few samples had a neighbour of another class: in all, of some class, or in some stratum.
+    FewSamples = "few_samples",
+    /// The secret has had one value only.
+    OneClass = "one_class",
+    /// Samples had no value for what is observed, or for the secret.
+    SamplesLeftOut = "samples_left_out",
+    /// Many traces have not ended, and so are no samples.
+    UnendedTraces = "unended_traces",
+    /// There are more classes or texts than a test keeps apart.
+    TooManyValues = "too_many_values",
+    /// The tolerance is larger than the values themselves.
+    WideTolerance = "wide_tolerance",
+    /// The samples come in the order of what is observed, so that neighbours are alike whatever leaks.
+    SortedInput = "sorted_input",
 }
 
 impl ConcernKind {

@@ -9,6 +9,7 @@ const FILES: &[(&str, &str)] = &[
     ("library/flow.hyper", include_str!("../library/flow.hyper")),
     ("library/access.hyper", include_str!("../library/access.hyper")),
     ("library/privacy.hyper", include_str!("../library/privacy.hyper")),
+    ("library/statistics.hyper", include_str!("../library/statistics.hyper")),
 ];
 
 pub(crate) static POLICIES: LazyLock<Vec<Arc<Definition>>> = LazyLock::new(|| {

@@ -74,6 +74,9 @@ impl Spec {
             if let Some(property) = scope.properties.iter().find(|property| property.name == name) {
                 return Some((place, property.slots()));
             }
+            if let Some(property) = scope.independences.iter().find(|property| property.name == name) {
+                return Some((place, property.slots()));
+            }
         }
         for model in &self.models {
             let is_conformance = model.tracking().is_some_and(|tracking| tracking.conformance == name);

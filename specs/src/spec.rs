@@ -146,6 +146,8 @@ pub struct Scope {
     pub report_by: Vec<SlotId>,
     pub triage: Triage,
     pub properties: Vec<Property>,
+    /// The statistical properties.
+    pub independences: Vec<crate::Independence>,
     /// The slots that this scope's models read.
     pub observed: Vec<SlotId>,
 }

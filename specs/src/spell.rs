@@ -3,7 +3,8 @@
 use std::collections::HashMap;
 
 use crate::{
-    Bound, Expr, FILE, Line, ModelProperty, Property, Quantifier, ROW, Scope, SlotId, Span, Spec, TEXT, TIME, TraceTerm,
+    Bound, Expr, FILE, Independence, Line, ModelProperty, Property, Quantifier, ROW, Scope, SlotId, Span, Spec, TEXT,
+    TIME, TraceTerm,
 };
 
 /// What a report says of a property, whatever its kind.
@@ -28,6 +29,10 @@ impl Spec {
                     formula: property.spell(scope),
                     span,
                 });
+            }
+            for property @ Independence { name, description, span, .. } in &scope.independences {
+                let formula = property.spell(&|slot| scope.slots[slot].name.clone());
+                all.push(Declaration { name, description: description.as_deref(), formula, span });
             }
         }
         for model in &self.models {

@@ -17,5 +17,7 @@ mod policies;
 mod privacy;
 mod problems;
 mod reader_concerns;
+mod statistics;
 mod support;
+mod timings;
 mod verify;

@@ -13,7 +13,7 @@ const SPEC: &str = "trace by user\n# Same page, same status?\nproperty same: non
 const LOG: &str = "user,page,status\na,/x,200\nb,/x,403\n";
 
 #[track_caller]
-fn assert_fits_schema(output: &Output) {
+pub fn assert_fits_schema(output: &Output) {
     let (mut schemas, mut compiler) = (boon::Schemas::new(), boon::Compiler::new());
     let mut schema: Value =
         serde_json::from_slice(&fs::read(format!("{ROOT}/docs/output.schema.json")).unwrap()).unwrap();

@@ -12,8 +12,11 @@ mod modes;
 mod problems;
 #[path = "../daemon/shop.rs"]
 mod shop;
+mod statistics;
 mod streams;
 mod support;
+#[path = "../cli/timings.rs"]
+mod timings;
 mod troubles;
 mod upgrade;
 

@@ -19,5 +19,8 @@ mod otlp;
 mod problems;
 mod shop;
 mod signals;
+mod statistics;
 mod store;
 mod support;
+#[path = "../cli/timings.rs"]
+mod timings;

@@ -15,7 +15,8 @@ pub use hypermon_traces::Monitor;
 pub use merge::{Merge, Queue};
 
 /// Every kind of property. Stored traces name their examiners by place, so a new kind goes last.
-pub const KINDS: &[Appoint] = &[hypermon_traces::trace_properties, hypermon_models::model_properties];
+pub const KINDS: &[Appoint] =
+    &[hypermon_traces::trace_properties, hypermon_models::model_properties, hypermon_samples::statistical_properties];
 
 /// What adapters are to read of each record for `spec`.
 pub fn request(spec: &Spec) -> Request {

@@ -34,6 +34,8 @@ pub struct Finding {
     pub identifiers: Vec<Identifier>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub model: Option<Box<ModelWitness>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub leak: Option<Box<crate::statistics::LeakWitness>>,
     /// It withdraws the earlier finding with this id, which a newer snapshot of the model does not bear out.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub cleared: bool,

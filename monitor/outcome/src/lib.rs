@@ -8,6 +8,7 @@ mod finding;
 mod model;
 mod privacy;
 mod problem;
+pub mod statistics;
 mod verdict;
 pub mod words;
 

@@ -29,6 +29,7 @@ pub enum Kind {
     Exists,
     Counting,
     Model,
+    Statistical,
 }
 
 /// Where a property stands.
@@ -69,6 +70,8 @@ pub struct Verdict {
     pub meetings: Option<Meetings>,
     #[serde(flatten)]
     pub model: Option<ModelVerdict>,
+    #[serde(flatten)]
+    pub statistics: Option<Box<crate::statistics::SampleVerdict>>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -99,7 +102,8 @@ pub enum Grade {
 impl Verdict {
     /// Without regard to any baseline.
     pub fn grade(&self) -> Grade {
-        let is_pass = self.verdict == Truth::True || (self.kind == Kind::Forall && self.traces > 0);
+        let is_pass =
+            self.verdict == Truth::True || (matches!(self.kind, Kind::Forall | Kind::Statistical) && self.traces > 0);
         match (self.verdict, self.kind) {
             (Truth::False, _) => Grade::Violated,
             (Truth::True, Kind::Exists) => Grade::Found,

@@ -5,6 +5,7 @@ pub mod json;
 mod model;
 pub mod privacy;
 pub mod problems;
+mod statistics;
 mod style;
 pub mod text;
 mod witness;

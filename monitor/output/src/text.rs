@@ -8,7 +8,7 @@ use hypermon_outcome::{Finding, Grade, Kind, Verdict};
 
 use super::grid::{Tone, cut};
 pub use super::style::Style;
-use super::{Printer, Run, Tally, model, privacy, problems, witness, words};
+use super::{Printer, Run, Tally, model, privacy, problems, statistics, witness, words};
 
 /// The `report by` groups listed under a verdict.
 const MOST_GROUPS: usize = 10;
@@ -35,6 +35,7 @@ pub fn finding(out: &mut impl io::Write, finding: &Finding, style: Style) -> io:
     if finding.partners.is_some_and(|partners| partners.found > finding.witness.len() as u64) {
         writeln!(out, "  {}", Tone::Faint.paint("not all of its partners are shown", style.colour))?;
     }
+    finding.leak.iter().try_for_each(|leak| statistics::write_leak(out, leak, style))?;
     finding.model.iter().try_for_each(|shown| model::write(out, shown, style))?;
     writeln!(out)
 }
@@ -68,6 +69,7 @@ fn graded(
     for remark in concerns.into_iter().chain(words::caveats(verdict)) {
         writeln!(out, "{INDENT}{}", paint(Tone::Notable, &remark))?;
     }
+    verdict.statistics.iter().try_for_each(|shown| statistics::write_pass(out, shown, INDENT, style))?;
     let digits = verdict.groups.first().map_or(0, |group| words::number(group.involved).len());
     for group in verdict.groups.iter().take(MOST_GROUPS) {
         let key = cut(&words::key(&group.key), style.width.saturating_sub(INDENT.len() + digits + 2).max(20), 0);

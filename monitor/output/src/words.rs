@@ -3,12 +3,15 @@
 pub use hypermon_outcome::words::*;
 use hypermon_outcome::{Finding, Grade, Kind, Verdict};
 
-use super::{model, privacy};
+use super::{model, privacy, statistics};
 
 /// The verdict in plain words, to follow the property's name.
 pub fn summary(verdict: &Verdict) -> String {
     if let Some(model) = &verdict.model {
         return model::summary(verdict, model);
+    }
+    if let Some(shown) = &verdict.statistics {
+        return statistics::summary(shown);
     }
     let traces = counted(verdict.traces, "trace");
     let involved = number(verdict.involved);
@@ -38,6 +41,7 @@ pub fn label(grade: Grade, verdict: &Verdict) -> &'static str {
         Grade::Doubtful if verdict.vacuous => "Vacuous",
         Grade::Doubtful => "Doubtful",
         Grade::Passed if verdict.kind == Kind::Forall => "No violation",
+        Grade::Passed if verdict.kind == Kind::Statistical => "No leak found",
         Grade::Passed => "Holds",
     }
 }
@@ -57,6 +61,9 @@ pub fn caveats(verdict: &Verdict) -> Vec<String> {
     let gave_up = verdict.gave_up.as_ref().map(|reason| format!("the check gave up: {reason}"));
     if let Some(model) = &verdict.model {
         return gave_up.into_iter().chain(model::caveats(verdict, model)).collect();
+    }
+    if let Some(shown) = &verdict.statistics {
+        return statistics::caveats(verdict, shown);
     }
     let evicted = (verdict.evicted > 0)
         .then(|| format!("{} evicted, and not compared with later ones", counted(verdict.evicted, "trace")));
@@ -84,6 +91,9 @@ fn tuples_left_out(verdict: &Verdict) -> Option<String> {
 pub fn headline(finding: &Finding) -> String {
     if let Some(shown) = &finding.model {
         return model::headline(finding, shown);
+    }
+    if let Some(leak) = &finding.leak {
+        return leak.headline.clone();
     }
     if let Some(partners) = finding.partners {
         let (found, bound) = (counted(partners.found, "partner"), number(partners.bound));

@@ -7,6 +7,7 @@ import { meetFile } from "./files.js";
 import { assignments, modelGraph } from "./graph.js";
 import { witnessMap } from "./map.js";
 import { identifierLine } from "./privacy.js";
+import { leakView } from "./statistics.js";
 import { excerpt } from "./values.js";
 import { witnessTable } from "./witness.js";
 import { counted, headline, moment, number, place, shorten, shortPlace, spell, spellKey } from "./words.js";
@@ -34,6 +35,7 @@ export function entryOf(finding, property, ordinal, load) {
   const states = evidence ? [(state && assignments(state).join(", ")) || stateName(evidence, evidence.state)] : [];
   const seen = newest ?? cited.map(({ file, line }) => ({ step: 0, file, line, values: [] })).at(0);
   const keys = [...traces.map((trace) => spellKey(trace.key)), ...states];
+  if (finding.leak?.stratum) keys.push(spell(finding.leak.stratum));
   const groups = traces.map((trace) => spellKey(trace.group ?? []));
   const single = property.by_row;
   const names = single && values.length > 0 ? [...new Set(values)].filter((value) => value !== newest?.file) : keys;
@@ -169,6 +171,7 @@ export class FindingList {
       this.property.position && witnessMap(finding, this.property.position),
       identifierLine(finding),
       finding.witness.length > 0 && witnessTable(finding),
+      finding.leak && leakView(finding.leak),
       finding.model?.drawing && modelGraph(finding.model.drawing),
       finding.model?.evidence && reasonList(finding.model.evidence),
       finding.model && modelNotes(finding.model),

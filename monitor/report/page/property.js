@@ -6,6 +6,7 @@ import { coverageCard } from "./coverage.js";
 import { fill, holdPlace, html } from "./dom.js";
 import { entryOf, FindingList } from "./list.js";
 import { meetingsCard } from "./privacy.js";
+import { sampleCharts } from "./statistics.js";
 import { number, sentence, standing, visible } from "./words.js";
 
 /** Past this many, a live page lets go of the older half. */
@@ -100,6 +101,7 @@ export class PropertyView {
         this.drawCharts();
       }),
       verdict && coverageCard(verdict),
+      ...sampleCharts(verdict, this.live),
       verdict?.partner_counts && partnerHistogram(verdict.partner_counts, property),
       verdict?.groups &&
         groupChart(verdict.groups, property, list.group, (group) => {
@@ -124,7 +126,10 @@ function withBigIntegers(_, value) {
 function figures(verdict) {
   /** @type {[string, number | undefined][]} */
   const all = [
-    [verdict.kind === "model" ? "violating states" : "involved traces", verdict.involved],
+    [verdict.kind === "model" ? "violating states" : "involved traces", verdict.classes ? undefined : verdict.involved],
+    ["samples", verdict.samples],
+    ["compared", verdict.compared],
+    ["left out", verdict.left_out || undefined],
     ["states", verdict.states],
     ["transitions", verdict.transitions],
     ["snapshots", verdict.snapshot],

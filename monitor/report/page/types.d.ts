@@ -38,7 +38,7 @@ type Grade = "violated" | "accepted" | "gave_up" | "found" | "no_example" | "not
 interface Verdict {
   property: string;
   verdict: "true" | "false" | "unknown";
-  kind: "forall" | "exists" | "counting" | "model";
+  kind: "forall" | "exists" | "counting" | "model" | "statistical";
   traces?: number;
   events?: number;
   involved?: number;

@@ -111,6 +111,7 @@ export function standing(verdict) {
 /** @param {Verdict | undefined} verdict */
 export function extent(verdict) {
   if (!verdict) return "";
+  if (verdict.samples !== undefined) return counted(verdict.samples, "sample");
   const whole =
     verdict.kind === "model" ? counted(verdict.states ?? 0, "state") : counted(verdict.traces ?? 0, "trace");
   const share = verdict.involved ? `${number(verdict.involved)} of ${whole}` : whole;
@@ -132,6 +133,7 @@ export function isSingleStep(finding) {
 
 /** @param {Finding} finding */
 export function headline(finding) {
+  if (finding.leak) return visible(finding.leak.headline);
   if (finding.partners) {
     const { found, bound, at_most: atMost } = finding.partners;
     return atMost

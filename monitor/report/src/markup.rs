@@ -26,6 +26,7 @@ const MODULES: &[&str] = &[
     include_str!("../page/graph.js"),
     include_str!("../page/evidence.js"),
     include_str!("../page/privacy.js"),
+    include_str!("../page/statistics.js"),
     include_str!("../page/list.js"),
     include_str!("../page/coverage.js"),
     include_str!("../page/property.js"),
@@ -52,6 +53,7 @@ static STYLE: LazyLock<String> = LazyLock::new(|| {
         include_str!("../page/findings.css"),
         include_str!("../page/plots.css"),
         include_str!("../page/problems.css"),
+        include_str!("../page/statistics.css"),
     ]
     .concat()
     .replace('\r', "")

@@ -81,6 +81,7 @@ impl<W: Write> Sarif<W> {
         *occurrence += 1;
         // The only fingerprint that GitHub reads. It merges the results that share one.
         let line_hash = format!("{fingerprint}:{occurrence}");
+        let detail = finding.leak.as_ref().map_or(detail, |leak| format!(": {}", leak.sentences.join("; ")));
         let mut result = json!({
             "ruleId": finding.property,
             // GitHub ignores suppressions, so only the level keeps an accepted finding from failing its check.

@@ -54,7 +54,7 @@ pub struct Play {
     pub high: f64,
     /// The same for a bet that it scores low.
     pub low: f64,
-    /// A bound on the size of both, which does not depend on the classes.
+    /// A bound on the size of both, which does not depend on which members have which class.
     pub reach: f64,
 }
 
@@ -69,16 +69,18 @@ struct Account {
 impl Account {
     /// The winnings are linear in the score, so a bet is fair as soon as the score's mean is zero, whatever its variance.
     fn settle(&mut self, play: &Play, deposit: f64) {
-        let largest = MOST_AT_RISK / play.reach.max(f64::MIN_POSITIVE);
+        let largest = MOST_AT_RISK / (play.reach + f64::MIN_POSITIVE);
         let mut both = [0.0; SIZES];
         for place in 0..SIZES {
-            let size = SIZE[place].min(largest);
+            let size = if SIZE[place] < largest { SIZE[place] } else { largest };
             let deposit = deposit * SPLIT[place];
             self.high[place] = (self.high[place] + deposit) * (1.0 + size * play.high);
             self.low[place] = (self.low[place] + deposit) * (1.0 + size * play.low);
             both[place] = self.high[place] + self.low[place];
         }
-        self.wealth = both.iter().sum();
+        // In this order the processor adds two at once.
+        let [a, b, c, d, e, f, g, h] = both;
+        self.wealth = ((a + c) + (e + g)) + ((b + d) + (f + h));
     }
 }
 
@@ -92,9 +94,9 @@ pub struct Bets {
 }
 
 impl Bets {
-    pub fn settle(&mut self, plays: &[Play], deposit: f64, bank: &mut Bank) {
-        let share = deposit / plays.len() as f64;
-        for play in plays {
+    pub fn settle(&mut self, plays: &[Play], learned: Option<Play>, deposit: f64, bank: &mut Bank) {
+        let share = deposit / (plays.len() + usize::from(learned.is_some())) as f64;
+        for play in plays.iter().chain(&learned) {
             if self.accounts.len() <= play.account {
                 self.accounts.resize_with(play.account + 1, Account::default);
             }
@@ -121,11 +123,11 @@ mod tests {
             let mut mean = 0.0;
             for score in [1.5, -0.75, -0.75] {
                 let (mut bets, mut bank) = (bets.clone(), bank.clone());
-                bets.settle(&play(score), deposit, &mut bank);
+                bets.settle(&play(score), None, deposit, &mut bank);
                 mean += (bets.wealth + bank.left()) / 3.0;
             }
             assert!((mean - 1.0).abs() < 1e-9, "{mean} at block {block}");
-            bets.settle(&play(0.0), deposit, &mut bank);
+            bets.settle(&play(0.0), None, deposit, &mut bank);
         }
     }
 }

@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 
+use arrayvec::ArrayVec;
 use hashbrown::HashMap;
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
@@ -17,7 +18,20 @@ pub const LARGEST: usize = 7;
 const HORIZON: u64 = 256;
 
 /// Holds one thing for each member of a block.
-pub type PerMember<T> = SmallVec<[T; LARGEST]>;
+pub type PerMember<T> = ArrayVec<T, LARGEST>;
+
+/// The chosen values and then the others, and how many are chosen.
+pub fn chosen_first(chosen: &[bool], values: &[f64]) -> ([f64; LARGEST], usize) {
+    let mut sides = [0.0; LARGEST];
+    let (mut count, mut back) = (0, values.len());
+    // It has no branch, which random classes would mislead.
+    for (&value, &chosen) in values.iter().zip(chosen) {
+        back -= usize::from(!chosen);
+        sides[std::hint::select_unpredictable(chosen, count, back)] = value;
+        count += usize::from(chosen);
+    }
+    (sides, count)
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Member {
@@ -31,9 +45,22 @@ pub struct Member {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Block {
     pub stratum: StratumId,
-    pub members: PerMember<Member>,
+    pub members: SmallVec<[Member; LARGEST]>,
     opened_at: u64,
     size: usize,
+}
+
+impl Block {
+    /// Whether its values go both up and down. Texts count in the order in which they were first seen.
+    pub fn zigzags(&self) -> bool {
+        let height = |member: &Member| member.number.unwrap_or(f64::from(member.bin));
+        let (mut rises, mut falls) = (false, false);
+        for pair in self.members.windows(2) {
+            rises |= height(&pair[0]) < height(&pair[1]);
+            falls |= height(&pair[0]) > height(&pair[1]);
+        }
+        rises && falls
+    }
 }
 
 /// The blocks that are still filling: at most `HORIZON`, however many strata there are.
@@ -53,7 +80,7 @@ impl OpenBlocks {
             self.openings.push_back((now, digest));
             let place = self.places.entry(stratum).or_default();
             *place = (*place + 1) % SIZES.len();
-            Block { stratum, members: PerMember::new(), opened_at: now, size: SIZES[*place] }
+            Block { stratum, members: SmallVec::new(), opened_at: now, size: SIZES[*place] }
         });
         block.members.push(member);
         if block.members.len() < block.size {

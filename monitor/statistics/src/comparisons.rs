@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use hashbrown::HashMap;
 use serde::{Deserialize, Serialize};
 
-use crate::bets::{Bank, Bets};
+use crate::bets::{Bank, Bets, Play};
 use crate::effect::{Effect, Excess};
 use crate::names::{ClassId, StratumId};
 use crate::population::OTHER_STRATA;
@@ -49,15 +49,7 @@ pub struct Game {
 
 impl Game {
     /// Returns the change in wealth.
-    fn play(
-        &mut self,
-        round: &Round,
-        excesses: &[(usize, f64)],
-        deposit: f64,
-        bank: &mut Bank,
-        turn: Turn,
-        in_scope: u64,
-    ) -> f64 {
+    fn play(&mut self, round: &Round, deposit: f64, bank: &mut Bank, turn: Turn, in_scope: u64) -> f64 {
         let ceiling = turn.threshold * BEYOND_DOUBT;
         if round.plays.is_empty() || self.peak >= ceiling {
             return 0.0;
@@ -66,14 +58,9 @@ impl Game {
         if before <= self.bets.deposits {
             self.even_at = in_scope.saturating_sub(round.chosen.len() as u64);
         }
-        let mut plays = smallvec::SmallVec::<[_; 16]>::from_slice(&round.plays);
-        if !excesses.is_empty() && (turn.exact || round.contrast.reading == Reading::Texts) {
-            let score =
-                |bin: usize| self.learned.get(bin).map_or(0.0, |excess| excess.sum / (excess.squares + CAUTION));
-            plays.push(round.play_by_bin(LEARNED_ACCOUNT, score));
-            self.learn(excesses);
-        }
-        self.bets.settle(&plays, deposit, bank);
+        let learns = !round.excesses.is_empty() && (turn.exact || round.contrast.reading == Reading::Texts);
+        let learned = learns.then(|| self.play_and_learn(round));
+        self.bets.settle(&round.plays, learned, deposit, bank);
         if self.bets.wealth > self.peak {
             if self.peak < turn.threshold {
                 self.run = in_scope - self.even_at;
@@ -84,13 +71,18 @@ impl Game {
         self.bets.wealth - before
     }
 
-    fn learn(&mut self, excesses: &[(usize, f64)]) {
-        for &(bin, excess) in excesses {
+    /// Scores each bin by the earlier blocks alone, and then takes this one in.
+    fn play_and_learn(&mut self, round: &Round) -> Play {
+        let play = round.play_by_bin(LEARNED_ACCOUNT, |bin| {
+            self.learned.get(bin).map_or(0.0, |excess| excess.sum / (excess.squares + CAUTION))
+        });
+        for &(bin, excess) in &round.excesses {
             if self.learned.len() <= bin {
                 self.learned.resize(bin + 1, Excess::default());
             }
             self.learned[bin].add(excess);
         }
+        play
     }
 }
 
@@ -151,22 +143,22 @@ impl Comparisons {
             if key.0 == OTHER_STRATA {
                 in_scope = turn.samples;
             }
-            let excesses = round.excesses();
             let comparison = self.by_stratum.entry(key).or_default();
-            measure(&mut comparison.effect, round, &excesses);
-            self.wealth += comparison.game.play(round, &excesses, deposit, &mut self.bank, turn, in_scope);
+            measure(&mut comparison.effect, round);
+            self.wealth += comparison.game.play(round, deposit, &mut self.bank, turn, in_scope);
             if comparison.game.peak >= turn.threshold {
                 self.leaking.insert(key.0);
             }
             if turn.pooled {
                 let game = self.pooled.entry(round.contrast).or_default();
-                self.wealth += game.play(round, &excesses, deposit, &mut self.bank, turn, turn.samples);
+                self.wealth += game.play(round, deposit, &mut self.bank, turn, turn.samples);
             }
         }
     }
 }
 
-fn measure(effect: &mut Effect, round: &Round, excesses: &[(usize, f64)]) {
+fn measure(effect: &mut Effect, round: &Round) {
+    let excesses = &round.excesses;
     if round.contrast.reading == Reading::Texts {
         effect.add_outcomes(&round.chosen, excesses.iter().copied());
         return;

@@ -6,15 +6,22 @@
 use serde::{Deserialize, Serialize};
 
 use crate::CONFIDENCE;
-use crate::blocks::LARGEST;
+use crate::blocks::{LARGEST, chosen_first};
 use crate::histogram::Histogram;
 use crate::scores::greatest_reach;
 use crate::summary::Interval;
 
-/// The variance near which the interval of a shift is tightest: that of some hundreds of samples.
+/// The variance near which each interval is tightest: that of some hundreds of samples.
 const TUNED_VARIANCE: f64 = 200.0;
+const TUNED_SHARE_VARIANCE: f64 = 3.0;
 /// How many sizes of bet the interval of a share is the best of.
 const SHARE_SIZES: i32 = 12;
+
+/// How far from its mean a sum may ever be, except with the chance `error`, if its tails are those of this variance.
+fn normal_mixture(variance: f64, tuned: f64, error: f64) -> f64 {
+    let spread = variance + tuned;
+    (spread * (spread / tuned / error.powi(2)).ln()).sqrt()
+}
 
 /// The sum, over blocks, of how many more of a class's members had some outcome than the block's rate would give.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -57,13 +64,12 @@ impl Effect {
     }
 
     pub fn add_numbers(&mut self, chosen: &[bool], values: &[f64]) {
-        let side = |wanted: bool| values.iter().zip(chosen).filter(move |(_, chosen)| **chosen == wanted);
-        for (own, _) in side(true) {
-            for (other, _) in side(false) {
+        let (sides, count) = chosen_first(chosen, values);
+        for own in &sides[..count] {
+            for other in &sides[count..values.len()] {
                 self.differences.add(own - other);
             }
         }
-        let count = side(true).count();
         self.variance += (count * (values.len() - count) * (values.len() + 1)) as f64 / 3.0;
     }
 
@@ -94,8 +100,7 @@ impl Effect {
     /// The median difference between neighbours (Hodges and Lehmann). `None` with too few to bound it.
     pub fn shift(&self) -> Option<Interval> {
         let differences = self.differences.sorted();
-        let spread = self.variance + TUNED_VARIANCE;
-        let radius = (spread * (spread / TUNED_VARIANCE / (1.0 - CONFIDENCE).powi(2)).ln()).sqrt();
+        let radius = normal_mixture(self.variance, TUNED_VARIANCE, 1.0 - CONFIDENCE);
         let outside = ((differences.count - radius) / 2.0).floor();
         let (low, _) = differences.find(outside)?;
         let (high, _) = differences.find(differences.count - 1.0 - outside)?;
@@ -117,8 +122,10 @@ impl Effect {
             return Interval { estimate: 0.0, low: -1.0, high: 1.0 };
         }
         let reach = greatest_reach(LARGEST);
-        let surprise = (2.0 * f64::from(SHARE_SIZES) / (1.0 - CONFIDENCE)).ln();
-        let mut radius = f64::INFINITY;
+        // The mixture is tighter for a common outcome, and the other bound for a rare one. Each may err half as often.
+        let error = (1.0 - CONFIDENCE) / 2.0;
+        let surprise = (2.0 * f64::from(SHARE_SIZES) / error).ln();
+        let mut radius = normal_mixture(self.weight / 4.0, TUNED_SHARE_VARIANCE, error);
         for halvings in 0..SHARE_SIZES {
             let at_risk = 0.8 * 0.5_f64.powi(halvings);
             let cost = (-(-at_risk).ln_1p() - at_risk) / (reach * reach);

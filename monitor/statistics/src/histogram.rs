@@ -10,6 +10,16 @@ pub struct Bucket {
     pub count: u64,
 }
 
+impl Bucket {
+    #[inline]
+    fn add(&mut self, other: Self) {
+        // No number here is NaN, and `min` and `max` would take time to look.
+        self.lowest = if other.lowest < self.lowest { other.lowest } else { self.lowest };
+        self.highest = if other.highest > self.highest { other.highest } else { self.highest };
+        self.count += other.count;
+    }
+}
+
 /// A bucket holds the numbers that agree in their leading bits. Whenever there are more than `MOST`, one bit less
 /// counts. So up to `MOST` different values are kept exactly.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -19,8 +29,13 @@ pub struct Histogram<const MOST: usize> {
 }
 
 impl<const MOST: usize> Histogram<MOST> {
+    #[inline]
     pub fn add(&mut self, value: f64) {
-        self.add_bucket(Bucket { lowest: value, highest: value, count: 1 });
+        let bucket = Bucket { lowest: value, highest: value, count: 1 };
+        match self.buckets.get_mut(&(value.to_bits() >> self.dropped_bits)) {
+            Some(held) => held.add(bucket),
+            None => self.add_bucket(bucket),
+        }
     }
 
     pub fn merge(&mut self, other: &Self) {
@@ -40,6 +55,7 @@ impl<const MOST: usize> Histogram<MOST> {
         negated
     }
 
+    #[inline(never)]
     fn add_bucket(&mut self, bucket: Bucket) {
         self.file(bucket);
         while self.buckets.len() > MOST {
@@ -49,10 +65,7 @@ impl<const MOST: usize> Histogram<MOST> {
 
     fn file(&mut self, bucket: Bucket) {
         let key = bucket.lowest.to_bits() >> self.dropped_bits;
-        let held = self.buckets.entry(key).or_insert(Bucket { count: 0, ..bucket });
-        held.lowest = held.lowest.min(bucket.lowest);
-        held.highest = held.highest.max(bucket.highest);
-        held.count += bucket.count;
+        self.buckets.entry(key).or_insert(Bucket { count: 0, ..bucket }).add(bucket);
     }
 
     fn coarsen(&mut self) {

@@ -47,6 +47,9 @@ pub struct Sample<'a> {
 pub(crate) struct StratumState {
     pub recent: Recent,
     samples: u64,
+    /// The blocks of three members or more, and those of them whose values go both up and down.
+    pub blocks: u64,
+    pub zigzags: u64,
 }
 
 /// A running test. Its memory is bounded, and its results depend only on the samples and their order.
@@ -150,6 +153,8 @@ impl IndependenceTest {
         let threshold = self.threshold();
         let stratum = self.strata.entry(block.stratum).or_default();
         stratum.samples += block.members.len() as u64;
+        stratum.blocks += u64::from(block.members.len() > 2);
+        stratum.zigzags += u64::from(block.zigzags());
 
         let mut rounds = Vec::new();
         let has_texts = self.population.has_texts();

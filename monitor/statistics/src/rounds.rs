@@ -1,14 +1,14 @@
 //! Turns a block into rounds: one for each comparison that it bears on.
 
+use arrayvec::ArrayVec;
 use serde::{Deserialize, Serialize};
-use smallvec::{SmallVec, smallvec};
 
 use crate::bets::Play;
-use crate::blocks::{Member, PerMember};
+use crate::blocks::{Member, PerMember, chosen_first};
 use crate::names::ClassId;
 use crate::population::NUMBER_BIN;
 use crate::ranks::Scale;
-use crate::scores::{self, RISING_WAYS, Scores, WAYS};
+use crate::scores::{self, RISING_WAYS, WAYS};
 
 /// Under `within`, this many classes are also compared two by two: two can be too far apart while each is near the rest.
 pub const MOST_PAIRED: u16 = 8;
@@ -40,33 +40,25 @@ pub struct Round {
     /// Empty when reading texts.
     pub numbers: PerMember<f64>,
     /// Empty for the first numbers of a stratum, which has no scale yet.
-    pub bins: PerMember<usize>,
-    pub plays: SmallVec<[Play; WAYS]>,
+    bins: PerMember<usize>,
+    /// For each bin that holds a member: how many more chosen members it holds than its size would give.
+    pub excesses: PerMember<(usize, f64)>,
+    pub plays: ArrayVec<Play, WAYS>,
 }
 
 impl Round {
-    fn new(class: ClassId, against: Option<ClassId>, reading: Reading, classes: &[ClassId]) -> Self {
-        Self {
-            contrast: Contrast { class, against, reading },
-            chosen: classes.iter().map(|&other| other == class).collect(),
-            numbers: PerMember::new(),
-            bins: PerMember::new(),
-            plays: SmallVec::new(),
-        }
-    }
-
-    /// For each bin that holds a member: how many more chosen members it holds than its size would give.
-    pub fn excesses(&self) -> PerMember<(usize, f64)> {
-        let rate = self.chosen.iter().filter(|&&chosen| chosen).count() as f64 / self.chosen.len() as f64;
+    fn new(contrast: Contrast, classes: &[ClassId], bins: &PerMember<usize>) -> Self {
+        let chosen: PerMember<bool> = classes.iter().map(|&other| other == contrast.class).collect();
+        let rate = chosen.iter().filter(|&&chosen| chosen).count() as f64 / chosen.len() as f64;
         let mut excesses = PerMember::<(usize, f64)>::new();
-        for (&bin, &chosen) in self.bins.iter().zip(&self.chosen) {
+        for (&bin, &chosen) in bins.iter().zip(&chosen) {
             let excess = f64::from(chosen) - rate;
             match excesses.iter_mut().find(|(other, _)| *other == bin) {
                 Some((_, sum)) => *sum += excess,
                 None => excesses.push((bin, excess)),
             }
         }
-        excesses
+        Self { contrast, chosen, numbers: PerMember::new(), bins: bins.clone(), excesses, plays: ArrayVec::new() }
     }
 
     /// The play on a score that depends only on a member's bin.
@@ -117,7 +109,7 @@ impl Cast {
     /// Those of a block's classes that play a round against the rest.
     fn players(self, classes: &[ClassId]) -> PerMember<ClassId> {
         match self {
-            Self::Two(first, _) if classes.iter().any(|&class| class != classes[0]) => smallvec![first],
+            Self::Two(first, _) if classes.iter().any(|&class| class != classes[0]) => PerMember::from_iter([first]),
             Self::Many => rivals(classes),
             _ => PerMember::new(),
         }
@@ -126,7 +118,10 @@ impl Cast {
 
 /// Adds the rounds that a block bears on.
 pub fn add_rounds(members: &[Member], terms: Terms<'_>, rounds: &mut Vec<Round>) {
-    let numbers = Numbers::of(members, |_| true);
+    if members.iter().all(|member| member.class == members[0].class) {
+        return;
+    }
+    let numbers = Numbers::of(members, terms.scale, |_| true);
     if terms.within == 0.0 {
         numbers.add_exact_rounds(terms, rounds);
     } else {
@@ -145,8 +140,7 @@ fn add_text_rounds(members: &[Member], terms: Terms<'_>, rounds: &mut Vec<Round>
     let classes: PerMember<ClassId> = members.iter().map(|member| member.class).collect();
     let texts = rivals(&bins);
     for class in terms.cast.players(&classes) {
-        let mut round = Round::new(class, None, Reading::Texts, &classes);
-        round.bins = bins.clone();
+        let mut round = Round::new(Contrast { class, against: None, reading: Reading::Texts }, &classes, &bins);
         for &text in &texts {
             round.plays.push(round.play_by_bin(1 + text, |bin| f64::from(bin == text)));
         }
@@ -159,10 +153,12 @@ fn add_text_rounds(members: &[Member], terms: Terms<'_>, rounds: &mut Vec<Round>
 struct Numbers {
     classes: PerMember<ClassId>,
     values: PerMember<f64>,
+    /// Empty with no scale.
+    bins: PerMember<usize>,
 }
 
 impl Numbers {
-    fn of(members: &[Member], wanted: impl Fn(ClassId) -> bool) -> Self {
+    fn of(members: &[Member], scale: Option<&Scale>, wanted: impl Fn(ClassId) -> bool) -> Self {
         let mut numbers = Self::default();
         for member in members {
             if let Some(value) = member.number
@@ -170,18 +166,15 @@ impl Numbers {
             {
                 numbers.classes.push(member.class);
                 numbers.values.push(value);
+                numbers.bins.extend(scale.map(|scale| scale.bin(value)));
             }
         }
         numbers
     }
 
-    fn round(&self, class: ClassId, against: Option<ClassId>, scale: Option<&Scale>) -> Round {
-        let mut round = Round::new(class, against, Reading::Numbers, &self.classes);
-        round.numbers = self.values.clone();
-        if let Some(scale) = scale {
-            round.bins = self.values.iter().map(|&value| scale.bin(value)).collect();
-        }
-        round
+    fn round(&self, class: ClassId, against: Option<ClassId>) -> Round {
+        let round = Round::new(Contrast { class, against, reading: Reading::Numbers }, &self.classes, &self.bins);
+        Round { numbers: self.values.clone(), ..round }
     }
 
     /// For the claim that the classes do not differ at all.
@@ -190,11 +183,11 @@ impl Numbers {
         if classes.is_empty() {
             return;
         }
-        let scores = scores::score(&self.values, scale, 0.0);
+        let scores = scores::score(&self.values, &self.bins, scores::gaps(scale, 0.0));
         let reach = scores::reach(&scores);
         let varies = self.values.iter().any(|&value| value != self.values[0]);
         for class in classes {
-            let mut round = self.round(class, None, scale);
+            let mut round = self.round(class, None);
             if varies {
                 let total = scores::total(&scores, &round.chosen);
                 let play =
@@ -216,7 +209,7 @@ impl Numbers {
         for (place, &class) in classes.iter().enumerate() {
             rounds.push(self.tolerant_round(class, None, scale, within));
             for &other in classes[place + 1..].iter().filter(|other| other.0 < MOST_PAIRED) {
-                let pair = Self::of(members, |member| member == class || member == other);
+                let pair = Self::of(members, scale, |member| member == class || member == other);
                 rounds.push(pair.tolerant_round(class, Some(other), scale, within));
             }
         }
@@ -224,20 +217,22 @@ impl Numbers {
 
     /// Handicaps the class by `within`. If it is no further ahead than that, no rising score can then favour it.
     fn tolerant_round(&self, class: ClassId, against: Option<ClassId>, scale: Option<&Scale>, within: f64) -> Round {
-        let mut round = self.round(class, against, scale);
-        let total_after = |direction: f64| -> Scores {
-            let mut values = self.values.clone();
-            for (value, &chosen) in values.iter_mut().zip(&round.chosen) {
+        let mut round = self.round(class, against);
+        let gaps = scores::gaps(scale, within);
+        let (sides, count) = chosen_first(&round.chosen, &self.values);
+        let total_after = |direction: f64| {
+            let mut sides = sides;
+            for value in &mut sides[..count] {
                 // The margin keeps rounding from turning a difference of exactly `within` into a lead.
                 let margin = 4.0 * f64::EPSILON * (value.abs() + within);
-                *value += direction * (within + margin) * f64::from(chosen);
+                *value += direction * (within + margin);
             }
-            scores::total(&scores::score(&values, scale, within), &round.chosen)
+            scores::lead(&sides[..count], &sides[count..self.values.len()], scale, gaps)
         };
         let lowered = total_after(-1.0);
         let raised = total_after(1.0);
-        // The handicapped values depend on the classes, so the bound may not depend on them.
-        let reach = scores::greatest_reach(self.values.len());
+        // The handicapped values depend on the classes, so the bound may depend only on how many are chosen.
+        let reach = (count * (self.values.len() - count)) as f64 / self.values.len() as f64;
         let play = |way: usize| Play { account: 1 + way, high: lowered[way], low: -raised[way], reach };
         round.plays.extend((0..RISING_WAYS).map(play));
         round
@@ -246,9 +241,13 @@ impl Numbers {
 
 /// The different items in rising order, or none if all are the same.
 fn rivals<T: Copy + Ord>(items: &[T]) -> PerMember<T> {
-    let mut different = PerMember::from_slice(items);
+    let mut different = PerMember::new();
+    for item in items {
+        if !different.contains(item) {
+            different.push(*item);
+        }
+    }
     different.sort_unstable();
-    different.dedup();
     if different.len() == 1 {
         different.clear();
     }

@@ -24,6 +24,8 @@ pub struct Summary {
     pub evidence: Vec<EvidencePoint>,
     /// The limits that were passed. The guarantee still holds, but some leaks are harder to find.
     pub limits: Vec<Limit>,
+    /// The classes differ over all, but the values come in sorted order, so that neighbours cannot show it.
+    pub looks_sorted: bool,
 }
 
 /// How one class differs from its neighbours in the stream.

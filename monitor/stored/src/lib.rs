@@ -9,6 +9,7 @@ mod counters;
 mod migration;
 mod monitor;
 mod problem;
+mod samples;
 mod trace_id;
 pub mod v1;
 
@@ -20,6 +21,7 @@ pub use monitor::{
     Property, Scope, Shaper,
 };
 pub use problem::{Cut, Fix, Mark, ProblemChange, Reach};
+pub use samples::{SampleCounts, Samples};
 pub use trace_id::TraceId;
 pub use v1::cluster::{Inbox, Item, Parcel, Route, Routes};
 pub use v1::models::{ModelCounts, ModelState, OpenFinding, SentModel};

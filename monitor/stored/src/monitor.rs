@@ -74,6 +74,7 @@ pub struct Examiner {
 pub enum ExaminerState {
     Property(Property),
     Model(Model),
+    Samples(crate::Samples),
 }
 
 /// A property of tuples of traces, or of counts of them.

@@ -4,12 +4,13 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use hypermon_outcome::{Explanation, Verdict};
-use hypermon_specs::{Scope, Spec};
+use hypermon_specs::{Independence, Scope, Spec};
 use hypermon_stored::{ExaminerState, Fix, TraceId};
 
 use crate::news::{News, TraceView, Traces};
 use crate::options::Options;
 use crate::outbox::Outbox;
+use crate::shaping::identity::Identities;
 use crate::store::Layout;
 
 /// Judges one property, or all the properties of one model.
@@ -23,6 +24,11 @@ pub trait Examiner: Send {
     /// Whether it reads [`News::rows`], which are gathered only for those who do.
     fn wants_rows(&self) -> bool {
         false
+    }
+
+    /// Whether it reads a trace after the news of its end. If no examiner of a scope does, such traces are not retained.
+    fn needs_ended_traces(&self) -> bool {
+        true
     }
 
     /// Takes the steps and ends since the last call.
@@ -117,5 +123,14 @@ pub struct Appointment<'a> {
 impl<'a> Appointment<'a> {
     pub fn scope(&self) -> Option<&'a Scope> {
         Some(&self.spec.scopes[self.place?])
+    }
+
+    /// A text that stays the same as long as the meaning of this property of the scope does.
+    pub fn identity_of(&self, property: &Independence) -> String {
+        self.scope().map(|scope| Identities::new(scope).independence(property)).unwrap_or_default()
+    }
+
+    pub fn traces_can_end(&self) -> bool {
+        self.scope().is_some_and(|scope| self.options.lets_traces_end(scope))
     }
 }

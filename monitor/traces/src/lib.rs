@@ -35,6 +35,7 @@ pub use news::{News, Row, TraceView, Traces};
 pub use numbering::Numbering;
 pub use options::{Closing, Judging, Options, Snapshots};
 pub use outbox::{Outbox, Outlet};
+pub use shaping::identity::digest;
 pub use shaping::{Prepared, Preparer, kept_slots, redact};
 use stream::{Step, Stream};
 

@@ -23,9 +23,11 @@ pub struct News<'a> {
     pub rows: &'a [Row<'a>],
     /// One for each trace that has grown or ended.
     pub(crate) changes: &'a [Change],
+    /// The traces that have ended, in the order of their ends.
+    pub(crate) ends: &'a [TraceIndex],
     /// How many traces have begun.
-    pub(crate) beginnings: u64,
-    pub(crate) events: u64,
+    pub beginnings: u64,
+    pub events: u64,
 }
 
 #[derive(Clone, Copy)]
@@ -77,7 +79,10 @@ impl Traces {
                     rows.extend(self.store.rows(index).map(|cells| Row { trace: self.view(index), cells }));
                 }
             }
-            take(&News { traces: self, rows: &rows, changes: &changes, beginnings: batch.len() as u64, events });
+            let ends: Vec<TraceIndex> =
+                changes.iter().filter(|change| change.ended).map(|change| change.trace).collect();
+            let beginnings = batch.len() as u64;
+            take(&News { traces: self, rows: &rows, changes: &changes, ends: &ends, beginnings, events });
         }
     }
 }
@@ -87,6 +92,13 @@ impl<'a> News<'a> {
     pub fn begun(&self) -> impl Iterator<Item = TraceView<'a>> + use<'a> {
         let traces = self.traces;
         self.changes.iter().filter(|change| change.from == 0).map(|change| traces.view(change.trace))
+    }
+
+    /// The last event of each trace that has ended in this batch, in the order of their ends.
+    pub fn last_events(&self) -> impl Iterator<Item = Row<'a>> + use<'a> {
+        let traces = self.traces;
+        let last = |&index| Some(Row { trace: traces.view(index), cells: traces.store.rows(index).next_back()? });
+        self.ends.iter().filter_map(last)
     }
 }
 

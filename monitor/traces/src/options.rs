@@ -1,5 +1,7 @@
 //! How a monitor is to run.
 
+use hypermon_specs::{Line, Scope};
+
 #[derive(Clone, Debug)]
 pub struct Options {
     /// Whether the end of the input ends every trace.
@@ -43,6 +45,11 @@ pub enum Snapshots {
 }
 
 impl Options {
+    pub(crate) fn lets_traces_end(&self, scope: &Scope) -> bool {
+        let ends = |line: &Line| matches!(line, Line::EndWhen(_) | Line::TraceByRow);
+        self.end_traces || scope.clock.end_after.is_some() || scope.lines.iter().any(ends)
+    }
+
     /// For an input that goes on.
     pub fn live(secret: [u8; 32]) -> Self {
         Self {

@@ -16,18 +16,31 @@ use crate::store::{Cell, Change, Layout, Store, Trace, TraceIndex};
 use crate::stream::{Step, Stream};
 use crate::warm::BATCH;
 
+/// How many traces end between two looks at whether to let go of them.
+const ENDS_PER_CLEARING: usize = 2048;
+
 pub(crate) struct Panel {
     pub traces: Traces,
     pub examiners: Vec<Box<dyn Examiner>>,
     pub outbox: Outbox,
     /// The lengths of the traces whose import is not finished.
     imported: Vec<u64>,
+    /// Set if no examiner needs the traces that have ended.
+    clearing: Option<Clearing>,
     /// The rest is about what the examiners have not taken yet.
     changes: Vec<Change>,
+    ends: Vec<TraceIndex>,
     events: u64,
     steps_and_ends: usize,
     /// If an examiner wants them: each step's trace, and its cells.
     rows: Option<(Vec<TraceIndex>, Vec<Cell>)>,
+}
+
+#[derive(Default)]
+struct Clearing {
+    ends_since: usize,
+    /// What the running traces took after the last one.
+    bytes_left: usize,
 }
 
 fn next_depth(formula: &Formula) -> u32 {
@@ -70,7 +83,10 @@ impl Panel {
         }
         let store = Store::new(Arc::new(layout));
         let identity = scope.map(|scope| Identities::new(scope).scope.into()).unwrap_or_default();
+        let clears = !examiners.is_empty() && !examiners.iter().any(|examiner| examiner.needs_ended_traces());
         Self {
+            clearing: clears.then(Clearing::default),
+            ends: Vec::new(),
             traces: Traces { held_since: vec![TraceId::FIRST; store.step_columns.len()], store, identity },
             rows: examiners.iter().any(|examiner| examiner.wants_rows()).then(Default::default),
             examiners,
@@ -92,7 +108,7 @@ impl Panel {
 
     /// Moves what is queued into the store.
     fn enter(&mut self) {
-        let Self { traces, changes, rows, .. } = self;
+        let Self { traces, changes, ends, rows, .. } = self;
         let mut events = 0;
         traces.store.enter(|index, trace, row| {
             if let Some(((indexes, cells), (_, row))) = rows.as_mut().zip(row) {
@@ -100,7 +116,10 @@ impl Panel {
                 row.iter().for_each(|&cell| cells.push(cell));
             }
             note_change(changes, index, trace, trace.steps, row.map(|(place, _)| place));
-            events += u64::from(row.is_some());
+            match row {
+                Some(_) => events += 1,
+                None => ends.push(index),
+            }
         });
         self.events += events;
     }
@@ -123,7 +142,8 @@ impl Panel {
                 let steps = indexes.iter().zip(cells.chunks_exact(traces.store.layout.full_width()));
                 rows.extend(steps.map(|(&index, cells)| Row { trace: traces.view(index), cells }));
             }
-            let news = News { traces, rows: &rows, changes: &self.changes, beginnings, events: self.events };
+            let news =
+                News { traces, rows: &rows, changes: &self.changes, ends: &self.ends, beginnings, events: self.events };
             for examiner in &mut self.examiners {
                 examiner.take(&news, &mut self.outbox);
             }
@@ -133,6 +153,7 @@ impl Panel {
             cells.clear();
         }
         self.changes.clear();
+        self.ends.clear();
         self.traces.store.forget_recent_rows();
         self.events = 0;
         self.steps_and_ends = 0;
@@ -175,21 +196,41 @@ impl Panel {
             involved.push(ids.filter(|id| !evicted.contains(id)).collect::<Vec<_>>());
             examiner.free_tables();
         }
+        self.keep_only(|trace| !evicted.contains(&trace.id));
+        let ids: Vec<TraceId> = evicted.iter().copied().collect();
+        for (examiner, involved) in self.examiners.iter_mut().zip(&involved) {
+            examiner.forget(&ids, involved, &self.traces, &mut self.outbox);
+        }
+        evicted
+    }
+
+    /// Copies these traces to a new store.
+    fn keep_only(&mut self, is_kept: impl Fn(&Trace) -> bool) {
         let fresh = Store::new(self.traces.store.layout.clone());
         let mut old = std::mem::replace(&mut self.traces.store, fresh);
         for index in old.indexes() {
-            if !evicted.contains(&old.trace(index).id) {
+            if is_kept(old.trace(index)) {
                 self.import(&old.export(index, Vec::new()));
             }
             old.traces[index].rows = Vec::new();
         }
         drop(old);
         self.finish_import();
-        let ids: Vec<TraceId> = evicted.iter().copied().collect();
-        for (examiner, involved) in self.examiners.iter_mut().zip(&involved) {
-            examiner.forget(&ids, involved, &self.traces, &mut self.outbox);
+    }
+
+    /// Now and then lets go of the traces that have ended, if that is worth copying the others.
+    fn clear_ended(&mut self) {
+        let Some(clearing) = &mut self.clearing else { return };
+        clearing.ends_since += 1;
+        if clearing.ends_since % ENDS_PER_CLEARING != 0 || self.traces.store.bytes() < 2 * clearing.bytes_left {
+            return;
         }
-        evicted
+        self.judge(Occasion::Batch);
+        // In a cluster, a trace's first step may still be on its way, and a trace without steps cannot be copied.
+        if self.traces.store.traces.iter().all(|trace| trace.steps > 0) {
+            self.keep_only(|trace| !trace.ended);
+            self.clearing = Some(Clearing { ends_since: 0, bytes_left: self.traces.store.bytes() });
+        }
     }
 
     pub fn bytes(&self) -> usize {
@@ -211,6 +252,7 @@ impl Stream for Panel {
     fn end(&mut self, id: TraceId) {
         self.traces.store.queue_end(id);
         self.judge_a_full_batch();
+        self.clear_ended();
     }
 
     fn pad(&mut self, interval: u64) {

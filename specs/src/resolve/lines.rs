@@ -126,6 +126,7 @@ impl Resolver {
         let bare = |(line, _): &(Line, Span)| matches!(line, Line::DropRepeats(of) if of.is_empty());
         let Some(place) = self.draft.lines.iter().position(bare) else { return Ok(()) };
         let mut read: BTreeSet<SlotId> = self.draft.observed.iter().copied().collect();
+        read.extend(self.draft.independences.iter().flat_map(crate::Independence::slots));
         for property in &self.draft.properties {
             read.extend(property.body.terms().iter().filter_map(|term| term.slot()));
             if let Quantifier::Counting { by, .. } = property.quantifier {

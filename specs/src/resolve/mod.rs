@@ -1,6 +1,7 @@
 //! From statements to a [`Spec`]: expands definitions, gives names their slots and checks what the grammar cannot.
 
 mod expand;
+mod independence;
 mod lines;
 mod logic;
 mod model;
@@ -21,7 +22,7 @@ use redact::Secrets;
 use triage::Severities;
 
 use crate::patterns::Patterns;
-use crate::syntax::{Name, Statement, StatementKind, Timer};
+use crate::syntax::{Kind, Name, Statement, StatementKind, Timer};
 use crate::{ConcernKind, Diagnostic, Field, Input, ModelSpec, Scope, Slot, SlotId, Span, Spec, TIME};
 
 pub(crate) fn spec(statements: &[Statement], whole: &Span) -> Result<Spec, Diagnostic> {
@@ -140,7 +141,12 @@ impl Resolver {
                 continue;
             }
             self.require_traces(name)?;
-            let property = self.property(name, formula)?;
+            let expanded = self.definitions.expand(formula)?;
+            if matches!(expanded.kind, Kind::Independent) {
+                self.independence(name, &expanded)?;
+                continue;
+            }
+            let property = self.property(name, &expanded)?;
             let property = self.within_epochs(property)?;
             self.draft.properties.push(property);
         }
@@ -240,7 +246,8 @@ impl Resolver {
             [draft] if self.property_names.len() == 1 => {
                 let on_models = draft.models.iter_mut().flat_map(|model| &mut model.properties);
                 let on_traces = draft.properties.iter_mut().map(|property| &mut property.description);
-                for only in on_traces.chain(on_models.map(|property| &mut property.description)) {
+                let on_samples = draft.independences.iter_mut().map(|property| &mut property.description);
+                for only in on_traces.chain(on_samples).chain(on_models.map(|property| &mut property.description)) {
                     *only = only.take().or_else(|| whole.opening_comment());
                 }
             }
@@ -264,14 +271,15 @@ impl Resolver {
         let (mut scopes, mut all_models) = (Vec::new(), Vec::new());
         for (mut draft, mut slots) in drafts {
             secrets.apply(&mut draft, &mut slots)?;
-            let Draft { name, lines, clock, report_by, triage, properties, models, observed, .. } = draft;
+            let Draft { name, lines, clock, report_by, triage, properties, independences, models, observed, .. } =
+                draft;
             let placed = |model: ModelSpec| ModelSpec { scope: model.slots().first().map(|_| scopes.len()), ..model };
             all_models.extend(models.into_iter().map(placed));
-            if properties.is_empty() && observed.is_empty() {
+            if properties.is_empty() && independences.is_empty() && observed.is_empty() {
                 continue;
             }
             let lines = lines.into_iter().map(|(line, _)| line).collect();
-            scopes.push(Scope { name, slots, lines, clock, report_by, triage, properties, observed });
+            scopes.push(Scope { name, slots, lines, clock, report_by, triage, properties, independences, observed });
         }
         self.input.identifiers = spelling::identifiers(&self.fields, &scopes);
         Ok(Spec {

@@ -14,10 +14,9 @@ use crate::{
 };
 
 impl Resolver {
-    pub(super) fn property(&mut self, name: &Name, written: &Node) -> Result<Property, Diagnostic> {
-        let expanded = self.definitions.expand(written)?;
+    pub(super) fn property(&mut self, name: &Name, expanded: &Node) -> Result<Property, Diagnostic> {
         let mut binders = Vec::new();
-        let mut body = &expanded;
+        let mut body = expanded;
         while let Kind::Quantified(binder) = &body.kind {
             binders.push((&**binder, &body.operands[1..]));
             body = &body.operands[0];

@@ -28,6 +28,7 @@ pub(super) struct Draft {
     pub epoch_line: Option<Node>,
     pub severity: Option<Severity>,
     pub properties: Vec<Property>,
+    pub independences: Vec<crate::Independence>,
     pub models: Vec<ModelSpec>,
     pub observed: Vec<SlotId>,
     /// The formulas' atoms over slots, for the check on redacted values.

@@ -54,6 +54,9 @@ const MODEL_FORMS: &[(&str, &str)] = &[
     ("strategies", "`strategies owned` or `strategies subjective`"),
 ];
 
+const INDEPENDENCE: &str = "write `OBSERVED independent of SECRET given A, B within X at LEVEL`; \
+                            `given`, `within` and `at` may be left out";
+
 /// What other languages call our statements.
 const SYNONYMS: &[(&str, &str)] = &[
     ("forall", "property"),
@@ -100,6 +103,11 @@ fn explain(source: Source<'_>, pair: &Pair<'_>, parent: Option<&Pair<'_>>) -> Op
         Rule::incomplete => incomplete(place, opening.token().as_str()),
         Rule::unfinished_operator => {
             place.expected("the rest of this operator").with_help(super::head::form(parent?.as_rule()))
+        }
+        Rule::no_secret => place.expected("`of`").with_help(INDEPENDENCE),
+        Rule::misplaced_clause => {
+            Diagnostic::new(format!("this `{}` is out of place", place.token().as_str()), place.token())
+                .with_help(INDEPENDENCE)
         }
         Rule::unknown_line => unknown_line(place),
         Rule::unknown_model_line => unknown_model_line(place),
@@ -244,6 +252,8 @@ fn leftover(place: Place<'_>) -> Diagnostic {
     let help = match word.as_str() {
         "and" | "or" | "in" | "not" | "until" => format!("write `{word}` in lower case"),
         "u" | "w" | "r" => format!("write `{}` in upper case", word.to_uppercase()),
+        "independent" | "independant" | "given" => INDEPENDENCE.into(),
+        "is" if place.rest_of_line().contains(" independent") => INDEPENDENCE.into(),
         "implies" => "write `->`".into(),
         "is" => "write `== null` or `!= null`".into(),
         "contains" | "starts_with" | "ends_with" => format!("write `{word}(TEXT, PART)`"),

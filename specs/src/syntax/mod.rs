@@ -2,6 +2,7 @@
 
 mod expression;
 mod head;
+mod independence;
 mod literal;
 mod mistakes;
 mod model;
@@ -22,6 +23,7 @@ use crate::{Diagnostic, Span};
 #[derive(pest_derive::Parser)]
 #[grammar = "syntax/expression.pest"]
 #[grammar = "syntax/spec.pest"]
+#[grammar = "syntax/independence.pest"]
 #[grammar = "syntax/model.pest"]
 #[grammar = "syntax/logic.pest"]
 struct Grammar;

@@ -96,10 +96,14 @@ fn line(source: Source<'_>, pair: Pair<'_>) -> Result<Statement, Diagnostic> {
     if rule == Rule::model {
         return Ok(Statement { kind: StatementKind::Model(model::read(source, pair)?), operands: Vec::new(), span });
     }
-    let (operands, others): (Vec<_>, Vec<_>) =
-        pair.into_inner().partition(|part| matches!(part.as_rule(), Rule::expression | Rule::model_formula));
-    let mut operands =
-        operands.into_iter().map(|part| expression::build(source, part, 0)).collect::<Result<Vec<_>, _>>()?;
+    let (operands, others): (Vec<_>, Vec<_>) = pair
+        .into_inner()
+        .partition(|part| matches!(part.as_rule(), Rule::expression | Rule::model_formula | Rule::claim));
+    let build = |part: Pair<'_>| match part.as_rule() {
+        Rule::claim => super::independence::claim(source, part),
+        _ => expression::build(source, part, 0),
+    };
+    let mut operands = operands.into_iter().map(build).collect::<Result<Vec<_>, _>>()?;
     let text = |part: &Pair<'_>| literal::text(&source.span(part));
     let kind = match rule {
         Rule::input => StatementKind::Input(format(source, &others[0])?),

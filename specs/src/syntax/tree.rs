@@ -30,6 +30,8 @@ pub(crate) enum Kind {
     Quantified(Box<Binder>),
     /// `p.x` where `x` stood for an expression on records: the operand, read on this trace variable.
     On(Arc<str>),
+    /// The operands are what is observed, the secret, the list of what is given, the tolerance and the level.
+    Independent,
     /// An operator of a formula about a model.
     Model(Arc<Head>),
 }

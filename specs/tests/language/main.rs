@@ -2,6 +2,7 @@
 
 mod errors;
 mod formulas;
+mod independence;
 mod limits;
 mod lines;
 mod models;

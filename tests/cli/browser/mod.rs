@@ -159,3 +159,15 @@ fn the_dashboard_follows_its_daemon() {
     daemon.stop();
     browser.wait_for("[role=status]", "does not answer");
 }
+
+#[test]
+#[ignore = "needs chromedriver"]
+fn a_leak_is_drawn_with_its_evidence() {
+    let log = crate::timings::lines(&crate::timings::requests(3000, 5.0)).replace("/login", MARKUP);
+    let (browser, _scratch) = open_report(&[("s", crate::timings::SPEC), ("a.jsonl", &log)], "check s a.jsonl");
+    browser.wait_for(".finding", &format!("where route={MARKUP}"));
+    assert_eq!(browser.texts(".finding .quantiles .key"), ["true", "false"]);
+    let counts = "['.outline', '.wealth .track', '.wealth .deciding', 'img'].map((all) => document.querySelectorAll(all).length)";
+    assert_eq!(browser.evaluate(counts), json!([2, 1, 1, 0]));
+    browser.assert_no_complaints();
+}

@@ -110,11 +110,13 @@ fn by_clarity(effect: &Effect, range: std::ops::Range<usize>) -> Vec<usize> {
 }
 
 fn text_shares(test: &IndependenceTest, effect: &Effect) -> Vec<Share> {
+    // Of two values, each says all about the other.
+    let is_either_or = effect.excesses.iter().filter(|excess| excess.squares > 0.0).count() <= 2;
     let mut shares = Vec::new();
     for bin in by_clarity(effect, usize::from(NUMBER_BIN) + 1..effect.excesses.len()).into_iter().take(MOST_TEXTS_SHOWN)
     {
         let excess = effect.share(effect.excesses[bin]);
-        if shares.is_empty() || excess.excludes_zero() {
+        if shares.is_empty() || excess.excludes_zero() && !is_either_or {
             shares.push(Share { outcome: Outcome::Text(test.population.bin_name(bin)), excess });
         }
     }

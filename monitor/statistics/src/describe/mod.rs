@@ -2,6 +2,7 @@
 
 mod distributions;
 mod leaks;
+mod sorting;
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -14,7 +15,7 @@ use crate::rounds::{Cast, Contrast, MOST_PAIRED, Reading};
 use crate::summary::{EvidencePoint, Limit, RuledOut, Stratum, Summary};
 
 /// A bound on a rate that is wider than this rules out nothing worth saying.
-const WIDEST_USEFUL_SHARE: f64 = 0.5;
+const WIDEST_USEFUL_SHARE: f64 = 0.35;
 
 /// What is known of one stratum, or of all together.
 #[derive(Default)]
@@ -66,8 +67,10 @@ impl IndependenceTest {
         let scopes = self.scopes();
         let mut whole = Scope::default();
         let mut strata = Vec::new();
+        let mut looks_sorted = false;
         for (&stratum, scope) in &scopes {
             whole.merge(scope);
+            looks_sorted |= self.strata.get(&stratum).is_some_and(|state| sorting::hides_a_difference(state, scope));
             strata.push(Stratum {
                 name: self.population.stratum_name(stratum),
                 samples: scope.groups.values().map(|group| group.samples).sum(),
@@ -86,6 +89,7 @@ impl IndependenceTest {
             strata,
             evidence: self.evidence_over_time(),
             limits: self.limits_passed(),
+            looks_sorted,
         }
     }
 

@@ -74,3 +74,22 @@ fn extreme_numbers_leave_every_figure_finite() {
         }
     }
 }
+
+/// Daemons and clusters store this layout. The file is generated: it is this stream's first 300 samples.
+#[test]
+fn a_test_that_was_saved_by_an_earlier_build_goes_on() {
+    let draw: Draw = |w| {
+        let class = w.coin(0.5);
+        (w.now % 2, class, if w.now % 9 == 0 { Text(class) } else { Number(w.random.usize(..3) as f64) })
+    };
+    let mut fresh = IndependenceTest::new(EXACT);
+    rows(draw, 1).take(300).for_each(|row| observe(&mut fresh, row));
+    if std::env::var_os("HYPERMON_WRITE_FIXTURE").is_some() {
+        std::fs::write(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/statistics/saved.postcard"), saved(&fresh)).unwrap();
+    }
+    let bytes = std::fs::read(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/statistics/saved.postcard")).unwrap();
+    let (mut test, rest): (IndependenceTest, _) = postcard::take_from_bytes(&bytes).unwrap();
+    assert_eq!((rest.len(), test.summary().classes), (0, fresh.summary().classes));
+    rows(draw, 1).take(2000).skip(300).for_each(|row| observe(&mut test, row));
+    assert!(test.decided_at().is_some());
+}

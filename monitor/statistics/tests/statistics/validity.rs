@@ -105,3 +105,24 @@ fn a_third_class_takes_nothing_from_what_is_known_of_the_second() {
     let tested: Vec<bool> = run(draw, EXACT, 1, 3000).summary().classes.iter().map(|class| class.tested).collect();
     assert_eq!(tested, [true, true, false]);
 }
+
+#[test]
+fn the_interval_of_a_rate_holds_the_truth_at_every_look() {
+    for (seed, usual) in (0..30).zip([0.02, 0.4].into_iter().cycle()) {
+        let draw = |w: &mut World| {
+            let class = w.coin(0.4);
+            (0, class, Text(w.coin(usual + 0.2 * class as f64)))
+        };
+        for samples in [400, 1000, 3000] {
+            for leak in run(draw, EXACT, seed, samples).summary().leaks {
+                let excess = leak.shares[0].excess;
+                assert!(excess.low <= 0.2 && 0.2 <= excess.high, "{excess:?} at {samples} of seed {seed}");
+            }
+        }
+    }
+}
+
+#[test]
+fn a_value_that_changes_with_each_release_does_not_look_sorted() {
+    assert!(!run(|w| (0, w.coin(0.5), Number((w.now / 1000) as f64)), EXACT, 1, 5000).summary().looks_sorted);
+}

@@ -7,7 +7,7 @@ use hypermon_specs::{ConcernKind, Property, Quantifier, Scope, Spec, Value};
 use hypermon_stored::TraceId;
 
 use super::docket::Docket;
-use super::{trace_properties, traces_can_end};
+use super::trace_properties;
 use crate::examiner::Occasion;
 use crate::join::route::{Route, passes};
 use crate::options::Judging;
@@ -44,7 +44,7 @@ pub(super) fn explain(docket: &Docket, plan: &Plan, layout: &Layout) -> Explanat
     Explanation {
         property: property.name.clone(),
         formula: format!("{}: {}", quantifier(scope, property), property.body.spell(&|term| explainer.term(term))),
-        verdicts: verdicts(property, plan, traces_can_end(scope, &docket.options)).0,
+        verdicts: verdicts(property, plan, docket.options.lets_traces_end(scope)).0,
         cost: plan.cost().to_string(),
         shard: Spread::of(scope, property, plan, layout).describe(scope),
         plan: explainer.lines(),
@@ -54,7 +54,7 @@ pub(super) fn explain(docket: &Docket, plan: &Plan, layout: &Layout) -> Explanat
 
 /// The concern of a property that no input could decide.
 pub(super) fn undecidable(docket: &Docket, plan: &Plan) -> Option<Concern> {
-    let (words, is_undecidable) = verdicts(docket.property(), plan, traces_can_end(docket.scope(), &docket.options));
+    let (words, is_undecidable) = verdicts(docket.property(), plan, docket.options.lets_traces_end(docket.scope()));
     let (seen, advice) = words.split_once("; ").unwrap_or((&words, "see whether the formula says what was meant"));
     is_undecidable.then(|| Concern::new(ConcernKind::Undecidable, format!("`{}` {seen}", docket.name), advice))
 }

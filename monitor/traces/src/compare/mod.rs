@@ -13,7 +13,7 @@ mod tuples;
 mod windows;
 mod witness;
 
-use hypermon_specs::{Line, Property, Quantifier, Scope};
+use hypermon_specs::{Property, Quantifier, Scope};
 
 use crate::examiner::{Appointment, Examiner};
 use crate::ltl::Automaton;
@@ -42,11 +42,6 @@ pub fn trace_properties(appointment: &mut Appointment<'_>) -> Vec<Box<dyn Examin
     examiners
 }
 
-fn traces_can_end(scope: &Scope, options: &Options) -> bool {
-    let ends = |line: &Line| matches!(line, Line::EndWhen(_) | Line::TraceByRow);
-    options.end_traces || scope.clock.end_after.is_some() || scope.lines.iter().any(ends)
-}
-
 /// The search for the tuples that decide a property, or for a counting property's partners.
 pub(crate) fn plan_of(
     scope: &Scope,
@@ -58,7 +53,7 @@ pub(crate) fn plan_of(
     let purpose = Purpose {
         variables: property.variables.len(),
         body_holds: property.quantifier != Quantifier::Forall,
-        traces_can_end: is_counting || traces_can_end(scope, options),
+        traces_can_end: is_counting || options.lets_traces_end(scope),
         undivided: is_counting,
     };
     Plan::new(&property.body, purpose, layout)

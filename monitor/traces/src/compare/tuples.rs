@@ -10,7 +10,7 @@ use super::coverage::PremiseSearch;
 use super::docket::Docket;
 use super::meetings::MeetingKeeper;
 use super::newer::NewerEngines;
-use super::{explanation, plan_of, traces_can_end};
+use super::{explanation, plan_of};
 use crate::engine::Engine;
 use crate::examiner::{Examiner, Occasion, Past};
 use crate::ltl::TooLarge;

@@ -4,7 +4,8 @@
 
 use hypermon_specs::{Bound, Expr, Line, Memory, Property, Quantifier, Scope, SlotId, TraceTerm};
 
-pub(crate) fn digest(text: &str) -> String {
+/// A short name for a text, which is the same in every run.
+pub fn digest(text: &str) -> String {
     format!("#{}", &blake3::hash(text.as_bytes()).to_hex()[..16])
 }
 
@@ -62,6 +63,10 @@ impl Identities {
 
     pub fn spell(&self, expr: &Expr<SlotId>) -> String {
         expr.spell(&|&slot| format!("[{}]", self.slots[slot]))
+    }
+
+    pub fn independence(&self, property: &hypermon_specs::Independence) -> String {
+        digest(&property.spell(&|slot| format!("[{}]", self.slots[slot])))
     }
 
     pub fn property(&self, scope: &Scope, property: &Property) -> String {

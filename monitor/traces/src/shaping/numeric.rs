@@ -26,6 +26,8 @@ pub(super) fn find(scope: &Scope, stateless: &[Option<&Expr<SlotId>>]) -> Vec<Nu
         }
         formulas.extend(formula.operands());
     }
+    let tolerant = scope.independences.iter().filter(|property| property.within > 0.0);
+    uses.extend(tolerant.map(|property| (property.observed, stateless.len())));
     uses.sort_unstable();
     uses.dedup_by_key(|(slot, _)| *slot);
     let named = |(slot, after): (SlotId, usize)| {

@@ -16,10 +16,11 @@ pub fn kept_slots(scope: &Scope) -> Vec<SlotId> {
     slots
 }
 
-/// Those of them that trace properties and their findings read, in order.
+/// Those of them that properties and their findings read, in order.
 pub(crate) fn compared_slots(scope: &Scope) -> Vec<SlotId> {
     let mut slots: Vec<SlotId> = scope.report_by.iter().chain(&scope.clock.time).copied().collect();
     slots.extend(scope.triage.carried());
+    slots.extend(scope.independences.iter().flat_map(|property| property.slots()));
     for property in &scope.properties {
         slots.extend(property.body.terms().iter().filter_map(|term| term.slot()));
         if let Quantifier::Counting { by, .. } = property.quantifier {

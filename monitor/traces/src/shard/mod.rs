@@ -64,16 +64,28 @@ impl Sharding {
                     None => alike.push((spread, vec![property.clone()])),
                 }
             }
+            let bare =
+                Scope { properties: Vec::new(), independences: Vec::new(), observed: Vec::new(), ..scope.clone() };
             divisions.extend(alike.into_iter().map(|(spread, properties)| Division {
-                spec: only(vec![Scope { properties, observed: Vec::new(), ..scope.clone() }], Vec::new()),
+                spec: only(vec![Scope { properties, ..bare.clone() }], Vec::new()),
                 shards: if spread.is_whole() { 1 } else { partitions },
                 scope: Some(place),
                 spread,
             }));
+            divisions.extend(scope.independences.iter().map(|property| Division {
+                spec: only(vec![Scope { independences: vec![property.clone()], ..bare.clone() }], Vec::new()),
+                shards: 1,
+                scope: Some(place),
+                spread: Spread::Whole("it compares neighbours in the stream"),
+            }));
         }
         for model in &spec.models {
-            let read =
-                |scope: usize| Scope { properties: vec![], observed: model.slots(), ..spec.scopes[scope].clone() };
+            let read = |scope: usize| Scope {
+                properties: vec![],
+                independences: vec![],
+                observed: model.slots(),
+                ..spec.scopes[scope].clone()
+            };
             let alone = ModelSpec { scope: model.scope.map(|_| 0), ..model.clone() };
             let spec = only(model.scope.map(read).into_iter().collect(), vec![alone]);
             divisions.push(Division { spec, shards: 1, scope: model.scope, spread: Spread::Whole("it is a model") });
@@ -83,9 +95,10 @@ impl Sharding {
     }
 
     /// How many dispatchers share a scope. Event time is one clock for all traces, so a scope that runs on it has one.
+    /// So has a scope with a statistical property, which needs the samples in their order.
     pub fn dispatchers(&self, scope: usize) -> u32 {
         let is_spread = !self.spec.scopes[scope].clock.is_running() && !self.programs[scope].key_reads_row();
-        if is_spread { self.partitions } else { 1 }
+        if is_spread && self.spec.scopes[scope].independences.is_empty() { self.partitions } else { 1 }
     }
 
     /// It is the same for two specs only if their shares, parcels and saved states are interchangeable.
@@ -105,6 +118,9 @@ impl Sharding {
                     format!(" {} {}", property.name, identities.property(scope, property))
                 };
                 text.extend(scope.properties.iter().map(name));
+                for property in &scope.independences {
+                    text += &format!(" {} {}", property.name, identities.independence(property));
+                }
             }
         }
         digest(&text)

@@ -93,6 +93,7 @@ fn not_a_value(node: &Node) -> Diagnostic {
         Kind::Quantified(_) => node
             .error("`forall` and `exists` can only start a property")
             .with_help("name every trace at the start, as in `forall p, q: ...`; a policy is a whole property"),
+        Kind::Independent => node.error("`independent of` can only be a whole property"),
         Kind::Path(_) | Kind::On(_) => node.error("this cannot be read here"),
         _ => node.error("a temporal operator has no value at a single event").with_help(
             "in a property, join it with `&`, `|`, `->` or `<->`; in a line, use `first`, `previous` or `latest`",
