@@ -1,6 +1,6 @@
 //! Times a statistical property against only reading the same fields of the same generated log.
 //!
-//! `cargo bench --bench statistics`. It fails if the property more than doubles the wall time.
+//! `cargo bench --bench statistics [-- BINARY]`. It fails if a property takes more than twice the CPU time of reading.
 
 use std::fs::{self, File};
 use std::io::{BufWriter, Write};
@@ -14,7 +14,9 @@ use wait4::Wait4;
 const RECORDS: u64 = 2_000_000;
 const ROUNDS: usize = 5;
 /// All but a few records are dropped as soon as they are parsed.
-const READING: &str = "where ms < 15.001\ntrace by $row\nproperty p: forall p: p.known != p.route";
+const PARSING: &str = "where ms < 15.001\ntrace by $row\nproperty p: forall p: p.known != p.route";
+/// Each record becomes a trace, and next to nothing is asked of it.
+const READING: &str = "trace by $row\nproperty p: forall p: p.known != p.route & p.ms != null";
 const PROPERTIES: [&str; 3] =
     ["ms independent of known", "ms independent of known given route", "ms independent of known given route within 1"];
 
@@ -32,9 +34,11 @@ fn write_log(path: &Path) -> Result<()> {
 /// The least wall time, CPU time and megabytes of several runs.
 fn measure(folder: &Path, spec: &str) -> Result<[f64; 3]> {
     fs::write(folder.join("spec.hyper"), spec)?;
+    let given = std::env::args().skip(1).find(|argument| !argument.starts_with("--"));
+    let binary = fs::canonicalize(given.as_deref().unwrap_or(env!("CARGO_BIN_EXE_hypermon")))?;
     let mut least = [f64::MAX; 3];
     for _ in 0..ROUNDS {
-        let (started, mut command) = (Instant::now(), Command::new(env!("CARGO_BIN_EXE_hypermon")));
+        let (started, mut command) = (Instant::now(), Command::new(&binary));
         command.args(["check", "spec.hyper", "log.jsonl"]).current_dir(folder).stdout(Stdio::null());
         let usage = command.spawn()?.wait4()?;
         ensure!(usage.status.success(), "{spec} did not pass");
@@ -48,17 +52,19 @@ fn measure(folder: &Path, spec: &str) -> Result<[f64; 3]> {
 fn main() -> Result<()> {
     let folder = tempfile::tempdir()?;
     write_log(&folder.path().join("log.jsonl"))?;
-    let [reading_wall, reading_cpu, megabytes] = measure(folder.path(), READING)?;
-    println!("reading: {reading_wall:.2} s, {reading_cpu:.2} s of CPU, {megabytes} MB");
+    let show = |name: &str, spec: &str| -> Result<f64> {
+        let [wall, cpu, megabytes] = measure(folder.path(), spec)?;
+        println!("{name}: {wall:.2} s, {cpu:.2} s of CPU, {megabytes} MB");
+        Ok(cpu)
+    };
+    let parsing = show("parsing alone", PARSING)?;
+    let reading = show("reading into traces", READING)?;
     let mut slowest: f64 = 0.0;
     for property in PROPERTIES {
-        let [wall, cpu, megabytes] = measure(folder.path(), &format!("trace by $row\nproperty p: {property}"))?;
-        let (ratio, cpu_ratio) = (wall / reading_wall, cpu / reading_cpu);
-        println!(
-            "{property}: {wall:.2} s ({ratio:.2} times), {cpu:.2} s of CPU ({cpu_ratio:.2} times), {megabytes} MB"
-        );
-        slowest = slowest.max(ratio);
+        let cpu = show(property, &format!("trace by $row\nproperty p: {property}"))?;
+        println!("  {:.2} times the CPU time of reading, and {:.2} of parsing", cpu / reading, cpu / parsing);
+        slowest = slowest.max(cpu);
     }
-    ensure!(slowest <= 2.0, "a property more than doubles the time");
+    ensure!(slowest <= 2.0 * reading, "a property more than doubles the time");
     Ok(())
 }

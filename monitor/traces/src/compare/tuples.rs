@@ -34,7 +34,7 @@ impl TupleExaminer {
     pub fn new(mut docket: Docket, layout: &mut Layout) -> Self {
         let mut premise = None;
         if docket.property().quantifier == Quantifier::Forall {
-            let can_end = traces_can_end(docket.scope(), &docket.options);
+            let can_end = docket.options.lets_traces_end(docket.scope());
             premise = PremiseSearch::new(docket.scope(), docket.property(), can_end, layout);
         }
         docket.score.comparable = premise.is_none() || docket.variables.len() == 1;
