@@ -49,6 +49,8 @@ concern_kinds! {
     NoKey = "no_key",
     NoTime = "no_time",
     BadRepeat = "bad_repeat",
+    /// A `join` found no row for the event's key. It is kept.
+    NoRow = "no_row",
     /// The event's time had already been closed.
     Late = "late",
     /// The event came later than `order by time` waits, or after its trace had ended as idle. It is kept.

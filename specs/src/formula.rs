@@ -1,6 +1,6 @@
 //! The bodies of trace properties.
 
-use crate::{Expr, SlotId};
+use crate::{Expr, Past, Period, SlotId};
 
 /// A trace variable, by its place in the quantifier.
 pub type Var = usize;
@@ -33,6 +33,14 @@ impl TraceTerm {
     }
 }
 
+/// The `within 5s` of an `F`, and the times that it is measured in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Deadline {
+    pub period: Period,
+    pub var: Var,
+    pub time: SlotId,
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Formula {
     /// A comparison, or a value read as a condition. Its root is never `!`, `&` or `|`.
@@ -49,6 +57,10 @@ pub enum Formula {
     Until(Box<[Self; 2]>),
     WeakUntil(Box<[Self; 2]>),
     Release(Box<[Self; 2]>),
+    /// Only across traces, or under `step every`. Elsewhere a past formula is a field that a line has set.
+    Past(Past, Vec<Self>),
+    /// `F within 5s f`
+    Within(Deadline, Box<Self>),
 }
 
 impl Formula {
@@ -58,7 +70,8 @@ impl Formula {
             Self::Not(one) | Self::Next(one) | Self::WeakNext(one) | Self::Eventually(one) | Self::Always(one) => {
                 std::slice::from_ref(one)
             }
-            Self::And(list) | Self::Or(list) => list,
+            Self::Within(_, one) => std::slice::from_ref(one),
+            Self::And(list) | Self::Or(list) | Self::Past(_, list) => list,
             Self::Implies(two) | Self::Iff(two) | Self::Until(two) | Self::WeakUntil(two) | Self::Release(two) => {
                 &two[..]
             }
@@ -93,6 +106,19 @@ impl Formula {
         }
     }
 
+    pub fn is_deadline(&self) -> bool {
+        matches!(self, Self::Within(..))
+    }
+
+    pub fn is_past(&self) -> bool {
+        matches!(self, Self::Past(..))
+    }
+
+    /// Whether it or some subformula passes `test`.
+    pub fn has(&self, test: &impl Fn(&Self) -> bool) -> bool {
+        test(self) || self.operands().iter().any(|operand| operand.has(test))
+    }
+
     /// Every term, in written order.
     pub fn terms(&self) -> Vec<TraceTerm> {
         match self {
@@ -117,6 +143,9 @@ impl Formula {
             Self::Until(_) => " U ",
             Self::WeakUntil(_) => " W ",
             Self::Release(_) => " R ",
+            Self::Past(Past::Since, _) => " since ",
+            Self::Past(past, _) => &format!("{} ", past.symbol()),
+            Self::Within(deadline, _) => &format!("F within {} ", deadline.period),
         };
         let spell = |operand: &Self| match operand {
             Self::Atom(Expr::Leaf(_) | Expr::Constant(_) | Expr::Call(..)) => operand.spell(term),

@@ -2,31 +2,50 @@
 
 use std::collections::BTreeSet;
 
-use crate::{Line, Property, Quantifier, Scope, SlotId, Spec};
+use crate::{Expr, Line, Property, Quantifier, Scope, SlotId, Spec};
 
 impl Line {
-    /// The slot that it sets. A line that sets none decides which events there are.
-    pub fn target(&self) -> Option<SlotId> {
+    /// The slots that it sets. A line that sets none decides which events there are.
+    pub fn targets(&self) -> Vec<SlotId> {
         match self {
-            Self::Let(slot, _) | Self::Time { slot, .. } | Self::Remember(slot, ..) => Some(*slot),
-            _ => None,
+            Self::Let(slot, _) | Self::Time { slot, .. } | Self::Remember(slot, ..) | Self::Summarise(slot, _) => {
+                vec![*slot]
+            }
+            Self::Join(join) => join.columns.iter().map(|&(slot, _)| slot).chain([join.found]).collect(),
+            _ => Vec::new(),
+        }
+    }
+
+    /// The expressions that it reads.
+    pub fn operands(&self) -> Vec<&Expr<SlotId>> {
+        match self {
+            Self::Let(_, expr) | Self::Remember(_, _, expr) => vec![expr],
+            Self::Where(expr) | Self::Repeat(expr) | Self::StartWhen(expr) | Self::EndWhen(expr) => vec![expr],
+            Self::Time { parts: exprs, .. } | Self::TraceBy(exprs) | Self::DropRepeats(exprs) => exprs.iter().collect(),
+            Self::TraceByRow => Vec::new(),
+            Self::Summarise(_, summary) => summary.operands(),
+            Self::Join(join) => vec![&join.key],
         }
     }
 
     /// The slots that it reads.
-    pub fn inputs(&self) -> Vec<SlotId> {
-        let exprs = match self {
-            Self::Let(_, expr)
-            | Self::Where(expr)
-            | Self::Repeat(expr)
-            | Self::StartWhen(expr)
-            | Self::EndWhen(expr)
-            | Self::Remember(_, _, expr) => std::slice::from_ref(expr),
-            Self::Time { parts: exprs, .. } | Self::TraceBy(exprs) | Self::DropRepeats(exprs) => exprs,
-            Self::TraceByRow => &[],
-        };
-        exprs.iter().flat_map(|expr| expr.leaves()).copied().collect()
+    pub fn inputs(&self) -> impl Iterator<Item = SlotId> {
+        self.operands().into_iter().flat_map(Expr::leaves).copied()
     }
+}
+
+/// `slots`, and all that `lines` compute them from.
+pub(crate) fn sources_in<'a>(
+    lines: impl DoubleEndedIterator<Item = &'a Line>,
+    slots: impl IntoIterator<Item = SlotId>,
+) -> BTreeSet<SlotId> {
+    let mut sources: BTreeSet<SlotId> = slots.into_iter().collect();
+    for line in lines.rev() {
+        if line.targets().iter().any(|slot| sources.contains(slot)) {
+            sources.extend(line.inputs());
+        }
+    }
+    sources
 }
 
 impl Property {
@@ -46,19 +65,13 @@ impl Property {
 impl Scope {
     /// These slots, and all that they are computed from.
     pub fn sources_of(&self, slots: impl IntoIterator<Item = SlotId>) -> BTreeSet<SlotId> {
-        let mut sources: BTreeSet<SlotId> = slots.into_iter().collect();
-        for line in self.lines.iter().rev() {
-            if line.target().is_some_and(|target| sources.contains(&target)) {
-                sources.extend(line.inputs());
-            }
-        }
-        sources
+        sources_in(self.lines.iter(), slots)
     }
 
     /// The slots that decide which events there are, and in which trace and step.
     pub fn shaping_slots(&self) -> Vec<SlotId> {
         let mut slots = Vec::new();
-        for line in self.lines.iter().filter(|line| line.target().is_none()) {
+        for line in self.lines.iter().filter(|line| line.targets().is_empty()) {
             slots.extend(line.inputs());
         }
         slots.extend(self.clock.time.filter(|_| self.clock.is_running()));

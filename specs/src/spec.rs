@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use crate::concern::ConcernKind;
 use crate::severity::Severity;
-use crate::{Expr, Formula, ModelSpec, Pattern, Slot, SlotId, Span, TraceTerm};
+use crate::{Expr, Field, FieldPath, Formula, Join, ModelSpec, Pattern, Slot, SlotId, Span, Summary, Table, TraceTerm};
 
 /// The most trace variables in one property.
 pub const MAX_VARIABLES: usize = 32;
@@ -17,6 +17,8 @@ pub struct Spec {
     /// The scopes whose traces a property or a model reads, in written order, each with the lines that it inherits.
     pub scopes: Vec<Scope>,
     pub models: Vec<ModelSpec>,
+    /// One for each `join` line.
+    pub tables: Vec<Table>,
     /// The names of the properties of every kind, in written order.
     pub order: Vec<String>,
     /// `retain 24h`, in seconds.
@@ -112,9 +114,6 @@ impl Format {
     }
 }
 
-/// A field's segments, joined by dots: `a.b`, `["a.b"]` and `a["b"]` are one field.
-pub type FieldPath = String;
-
 /// The record's number across all inputs, from 1. Shaping sets it; adapters leave it null.
 pub const ROW: &str = "$row";
 /// The raw record.
@@ -123,15 +122,6 @@ pub const TEXT: &str = "$text";
 pub const FILE: &str = "$file";
 /// The record's time in seconds since the Unix epoch.
 pub const TIME: &str = "$time";
-
-#[derive(Clone, Debug)]
-pub struct Field {
-    pub path: FieldPath,
-    /// Whether the input may lack it altogether.
-    pub optional: bool,
-    /// Where the spec first reads it.
-    pub span: Span,
-}
 
 /// One way to shape records into traces, and the properties of those traces.
 #[derive(Clone, Debug)]
@@ -189,6 +179,9 @@ pub enum Line {
     Remember(SlotId, Memory, Expr<SlotId>),
     /// Drops an event whose values equal those of the event before. Follows `trace by`.
     DropRepeats(Vec<Expr<SlotId>>),
+    /// One aggregate or past operator, lifted out of its expression. Follows `trace by`, unless it has a key.
+    Summarise(SlotId, Summary),
+    Join(Join),
 }
 
 /// Which non-null value of an expression a trace remembers.
@@ -212,12 +205,14 @@ pub struct Clock {
     pub window: Option<f64>,
     /// `order by time within 1m`. Infinite for a bare `order by time`.
     pub lateness: Option<f64>,
+    /// Whether some aggregate or operator has a `within`.
+    pub has_periods: bool,
 }
 
 impl Clock {
     /// Whether events need a time, and files are merged by it.
     pub fn is_running(&self) -> bool {
-        self.step_every.or(self.end_after).or(self.window).or(self.lateness).is_some()
+        self.has_periods || self.step_every.or(self.end_after).or(self.window).or(self.lateness).is_some()
     }
 }
 

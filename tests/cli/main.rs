@@ -19,5 +19,6 @@ mod problems;
 mod reader_concerns;
 mod statistics;
 mod support;
+mod tables;
 mod timings;
 mod verify;

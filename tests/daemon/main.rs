@@ -8,6 +8,7 @@ mod backlog;
 mod bounds;
 #[path = "../corpus/mod.rs"]
 mod corpus;
+mod counts;
 mod edits;
 mod health;
 mod ingest;

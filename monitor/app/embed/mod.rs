@@ -63,7 +63,9 @@ impl Spec {
     }
 
     fn compile(path: &str, text: &str) -> Result<Self, Error> {
-        hypermon_specs::Spec::parse(path, text).map(|spec| Self(Arc::new(spec))).map_err(|error| Error(error.into()))
+        let spec = hypermon_specs::Spec::parse(path, text).map_err(|error| Error(error.into()))?;
+        hypermon_core::Tables::read(&spec).map_err(Error)?;
+        Ok(Self(Arc::new(spec)))
     }
 }
 

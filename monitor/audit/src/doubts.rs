@@ -2,15 +2,21 @@
 
 use hypermon_outcome::words::counted;
 use hypermon_outcome::{Concern, DoubtedRecord};
-use hypermon_specs::{ConcernKind, Scope};
+use hypermon_specs::{ConcernKind, Spec};
 use hypermon_stored::{Doubted, Doubts};
 
 use crate::Subject;
+use crate::tables::needs_a_row;
 
-pub(crate) fn concerns(scope: &Scope, subject: &Subject, doubts: &Doubts) -> Vec<Concern> {
+pub(crate) fn concerns(spec: &Spec, subject: &Subject, doubts: &Doubts, property: &str) -> Vec<Concern> {
+    let scope = &spec.scopes[subject.scope];
     let reads = |field: &str| subject.slots.iter().any(|&slot| scope.slots[slot].name == field);
     let mut concerns = Vec::new();
-    for doubted in doubts.list().iter().filter(|doubted| doubted.field.as_deref().is_none_or(reads)) {
+    let bears = |doubted: &&Doubted| match doubted.field.as_deref() {
+        Some(table) if doubted.kind == ConcernKind::NoRow => needs_a_row(spec, subject, property, table),
+        field => field.is_none_or(reads),
+    };
+    for doubted in doubts.list().iter().filter(bears) {
         let (seen, advice) = words(doubted);
         let mut concern = Concern::new(doubted.kind, seen, advice);
         for example in &doubted.examples {
@@ -64,6 +70,10 @@ fn words(doubted: &Doubted) -> (String, String) {
         ConcernKind::BadRepeat => (
             format!("{events} had no usable `repeat` count, and joined no trace"),
             "give a default with `??`, or leave them out with a `where` line",
+        ),
+        ConcernKind::NoRow => (
+            format!("{events} found no row in the table {field}, so that its fields were null"),
+            "see that the table is complete and spells its keys as the input does, or add the line `allow no_row`",
         ),
         ConcernKind::Late => {
             (format!("{events} came too late to be compared"), "`order by time within` can wait for them")

@@ -10,6 +10,7 @@ mod questions;
 mod refusal;
 mod screens;
 mod spellings;
+mod tables;
 mod warnings;
 
 use std::collections::BTreeSet;
@@ -64,7 +65,7 @@ pub fn audit(spec: &Spec, scopes: &[Counted<'_>], counters: &Counters, verdicts:
             verdict.concerns.extend(fields::concerns(spec, &subject, counters, &verdict.property));
             verdict.concerns.extend(spellings::concerns(spec, &subject, counters));
             verdict.concerns.extend(copies.clone().filter(|_| copies::matter_to(&verdict.property, scope)));
-            verdict.concerns.extend(doubts::concerns(scope, &subject, doubts));
+            verdict.concerns.extend(doubts::concerns(spec, &subject, doubts, &verdict.property));
             let screens = scopes[subject.scope].screens;
             verdict.concerns.extend(screens::concerns(screens, &subject, &verdict.property, doubts));
         }

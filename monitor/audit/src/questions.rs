@@ -13,21 +13,17 @@ pub(crate) fn concerns(scope: &Scope, verdict: &Verdict) -> Vec<Concern> {
         let seen = format!("each trace is its own partner, so nothing could violate `{name}`");
         concerns.push(Concern::new(ConcernKind::Undecidable, seen, "ask for 2 partners or more"));
     }
-    if !is_stepped && verdict.events == verdict.traces && has_part(&property.body, &is_next) {
+    if !is_stepped && verdict.events == verdict.traces && property.body.has(&is_next) {
         let seen = format!("`{name}` asks about a next step, and no trace has a second event");
         concerns.push(Concern::new(ConcernKind::NoStep, seen, "`trace by` what the events of a run share"));
     }
-    let measures_at_each_step = |part: &Formula| part.is_temporal() && has_part(part, &measures_between_traces);
-    if !is_stepped && verdict.events > verdict.traces && has_part(&property.body, &measures_at_each_step) {
+    let measures_at_each_step = |part: &Formula| part.is_temporal() && part.has(&measures_between_traces);
+    if !is_stepped && verdict.events > verdict.traces && property.body.has(&measures_at_each_step) {
         let seen =
             format!("`{name}` compares the n-th position of one trace with the n-th of another, whatever their times");
         concerns.push(Concern::new(ConcernKind::UnalignedSteps, seen, "use `no_meeting`, or add a `step every` line"));
     }
     concerns
-}
-
-fn has_part(formula: &Formula, is_wanted: &impl Fn(&Formula) -> bool) -> bool {
-    is_wanted(formula) || formula.operands().iter().any(|operand| has_part(operand, is_wanted))
 }
 
 fn is_next(formula: &Formula) -> bool {

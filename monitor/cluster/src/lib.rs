@@ -122,7 +122,7 @@ pub fn run(mut config: Config) -> Result<()> {
     let runtime = tokio::runtime::Builder::new_multi_thread().max_blocking_threads(threads).enable_all().build()?;
     let _context = runtime.enter();
     let signals = Signals::install()?;
-    let spec = reading::load(&config.spec)?;
+    let spec = reading::load(&config.spec, hypermon_core::OnChange::Warn)?;
     let baseline = Baseline::read_or_empty(config.baseline.as_deref(), &spec)?;
     let listener = config.listen.map(|at| runtime.block_on(http::bind(at, config.token.as_ref()))).transpose()?;
     let trial = Monitor::new(spec.clone(), Options::default(), KINDS);

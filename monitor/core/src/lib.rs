@@ -1,6 +1,7 @@
 //! What `check`, `watch`, the library and a cluster share: the list of the kinds of property, and how a spec is set up.
 
 mod merge;
+mod tables;
 mod turns;
 
 use std::path::Path;
@@ -13,6 +14,7 @@ use hypermon_traces::Appoint;
 pub use hypermon_traces::Monitor;
 
 pub use merge::{Merge, Queue};
+pub use tables::{OnChange, Tables};
 
 /// Every kind of property. Stored traces name their examiners by place, so a new kind goes last.
 pub const KINDS: &[Appoint] =
@@ -30,7 +32,21 @@ pub fn fresh_secret() -> std::io::Result<[u8; 32]> {
     Ok(secret)
 }
 
+/// The spec, with the rows that its tables have now.
 pub fn load_spec(path: &Path) -> anyhow::Result<Arc<Spec>> {
+    let spec = compile(path)?;
+    Tables::read(&spec)?;
+    Ok(spec)
+}
+
+/// The spec, whose tables are watched for as long as it is in use.
+pub fn load_live_spec(path: &Path, on_change: OnChange) -> anyhow::Result<Arc<Spec>> {
+    let spec = compile(path)?;
+    Tables::read(&spec)?.follow(&spec, on_change).context("cannot start the thread that follows the tables")?;
+    Ok(spec)
+}
+
+fn compile(path: &Path) -> anyhow::Result<Arc<Spec>> {
     let text = Spec::read_text(path).with_context(|| format!("cannot read the spec {}", path.display()))?;
     Ok(Arc::new(Spec::parse(&path.to_string_lossy(), &text)?))
 }

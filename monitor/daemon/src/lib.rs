@@ -51,7 +51,7 @@ pub fn run(mut config: Config, printer: Box<dyn Printer + Send>) -> Result<Vec<T
     let runtime = tokio::runtime::Builder::new_multi_thread().max_blocking_threads(cores).enable_all().build()?;
     let _context = runtime.enter();
     let signals = Signals::install()?;
-    let spec = reading::load(&config.spec)?;
+    let spec = reading::load(&config.spec, hypermon_core::OnChange::ReadAgain)?;
     let folder = config.state.as_deref().map(Folder::lock).transpose()?;
     let token = config.token.as_ref();
     let listener = config.listen.map(|address| runtime.block_on(http::bind(address, token))).transpose()?;

@@ -69,6 +69,14 @@ impl Signatures {
             let values = state.values.iter().filter(|(name, _)| !self.unstable.contains(name)).cloned().chain(name);
             return Signature { property: finding.property.to_string(), traces: vec![values.collect()] };
         }
+        if let Some(shown) = &finding.leak {
+            // Which class is named, and by how much it differs, is a matter of chance.
+            let place = |stratum: &String| [("$stratum".to_owned(), Value::parse(stratum))].into();
+            return Signature {
+                property: finding.property.to_string(),
+                traces: shown.leak.stratum.iter().map(place).collect(),
+            };
+        }
         // Which partners a counting finding lists is a matter of chance.
         let traces = finding.witness.iter().take(if finding.partners.is_some() { 1 } else { usize::MAX });
         Signature { property: finding.property.to_string(), traces: traces.map(values).collect() }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use hypermon_adapters::{Request, Source};
+use hypermon_core::OnChange;
 use hypermon_specs::{Batch, ConcernKind, Diagnostic, Doubt, Format, Input, Quantifier, Spec};
 use hypermon_traces::{Prepared, Preparer};
 
@@ -24,8 +25,8 @@ pub struct Reading {
 }
 
 /// Reads a spec, and refuses what only an input that ends could answer.
-pub fn load(path: &Path) -> Result<Arc<Spec>> {
-    let spec = hypermon_core::load_spec(path)?;
+pub fn load(path: &Path, on_change: OnChange) -> Result<Arc<Spec>> {
+    let spec = hypermon_core::load_live_spec(path, on_change)?;
     for scope in &spec.scopes {
         for property in &scope.properties {
             let refuse = |reason: &str, help: &str| {

@@ -20,7 +20,14 @@ impl TryFrom<v1::monitor::Monitor> for Monitor {
         let mut examiners = Vec::new();
         for (place, scope) in (0..).zip(old.scopes) {
             let v1::monitor::Scope { identity, columns, kept, held_since, shaper, properties, .. } = scope;
-            scopes.push(Scope { identity, columns, kept, held_since, shaper: shaper.into() });
+            scopes.push(Scope {
+                identity,
+                columns,
+                kept,
+                held_since,
+                shaper: shaper.into(),
+                silence: Default::default(),
+            });
             for property in properties {
                 let name = property.name.clone();
                 examiners.push(Examiner { scope: Some(place), name, state: ExaminerState::Property(property.into()) });

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use hypermon_specs::Value;
 use serde::{Deserialize, Serialize};
 
+use crate::aggregates::Aggregates;
 use crate::counters::Counters;
 use crate::problem::Fix;
 use crate::trace_id::TraceId;
@@ -28,6 +29,16 @@ pub struct Scope {
     /// For each of those, the first trace that holds it.
     pub held_since: Vec<TraceId>,
     pub shaper: Shaper,
+    pub silence: Silence,
+}
+
+/// What deadlines need beside the traces. Times are in nanoseconds.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Silence {
+    /// The newest time of any step, or of the clock.
+    pub newest: Option<i64>,
+    /// The traces whose last step came late, and by how much.
+    pub lags: Vec<(TraceId, i64)>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -42,6 +53,7 @@ pub struct Shaper {
     pub expired: Vec<(Vec<Value>, f64)>,
     pub next_trace: TraceId,
     pub stepper: Option<Stepper>,
+    pub aggregates: Aggregates,
 }
 
 /// Times far ahead of the clock, which it has not followed.

@@ -44,7 +44,7 @@ struct Clearing {
 }
 
 fn next_depth(formula: &Formula) -> u32 {
-    let own = u32::from(matches!(formula, Formula::Next(_) | Formula::WeakNext(_)));
+    let own = u32::from(matches!(formula, Formula::Next(_) | Formula::WeakNext(_) | Formula::Past(..)));
     own + formula.operands().iter().map(next_depth).max().unwrap_or(0)
 }
 
@@ -60,6 +60,8 @@ pub(crate) fn layout_of(scope: &Scope, options: &Options) -> Layout {
         observed,
         keeps_observed: options.keeps_model_values,
         derived: Vec::new(),
+        deadlines: Vec::new(),
+        time: None,
         longest_gap: scope.clock.step_every.map(|_| deepest + 2),
     }
 }
@@ -208,6 +210,7 @@ impl Panel {
     fn keep_only(&mut self, is_kept: impl Fn(&Trace) -> bool) {
         let fresh = Store::new(self.traces.store.layout.clone());
         let mut old = std::mem::replace(&mut self.traces.store, fresh);
+        self.traces.store.silence = std::mem::take(&mut old.silence);
         for index in old.indexes() {
             if is_kept(old.trace(index)) {
                 self.import(&old.export(index, Vec::new()));
@@ -265,6 +268,15 @@ impl Stream for Panel {
                 note_change(&mut self.changes, index, trace, from, None);
                 self.judge_a_full_batch();
             }
+        }
+    }
+
+    fn pass_time(&mut self, now: f64) {
+        self.enter();
+        for index in self.traces.store.pass_time(now) {
+            let trace = &mut self.traces.store.traces[index];
+            note_change(&mut self.changes, index, trace, trace.steps, None);
+            self.judge_a_full_batch();
         }
     }
 

@@ -32,6 +32,7 @@ impl Monitor {
                 kept: shaper.program.kept,
                 held_since: panel.traces.held_since.clone(),
                 shaper: shaper.save(),
+                silence: panel.traces.store.silence.save(),
             });
         }
         stored::Monitor { counters: self.counters.clone(), scopes, examiners: self.save_examiners(|_| true) }
@@ -120,6 +121,7 @@ impl Monitor {
         let (saved_scope, scope) =
             alike.max_by_key(|&(place, _)| examiners_of(saved, place).filter(is_here).count())?;
         shaper.restore(scope.shaper.clone(), &scope.columns, scope.kept);
+        panel.traces.store.silence.restore(&scope.silence);
         let columns = Remap::new(&scope.columns[..scope.kept], &shaper.program.columns[..shaper.program.kept]);
         let since = |from: &Option<usize>| from.map_or(shaper.next_trace(), |from| scope.held_since[from]);
         panel.traces.held_since = columns.0.iter().map(since).collect();

@@ -48,4 +48,6 @@ pub trait Stream {
     fn pad(&mut self, _interval: u64) {}
     /// The windows before the one that holds this time are complete.
     fn close_windows(&mut self, _time: f64) {}
+    /// In a live scope with deadlines: the clock has reached this time.
+    fn pass_time(&mut self, _now: f64) {}
 }

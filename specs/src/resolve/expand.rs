@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use crate::library::POLICIES;
 use crate::limits::{MAX_DEPTH, MAX_NODES};
-use crate::syntax::{Definition, Kind, Name, Node, Segment, too_deep};
+use crate::syntax::{Definition, Infix, Kind, Name, Node, Prefix, Segment, too_deep};
 use crate::{Diagnostic, Span, Value};
 
 /// The definitions in force. Each sees only those before it, so none can recurse.
@@ -82,6 +82,9 @@ impl Definitions {
             return Err(too_deep(span));
         }
         let frame = Frame { depth: frame.depth + 1, ..frame };
+        if let Some((prefix, operand)) = self.leading_past_operator(node, frame)? {
+            return Node::new(Kind::Prefix(prefix), vec![self.node(&operand, frame)?], span.clone());
+        }
         let bound: Vec<_>;
         let frame = match &node.kind {
             Kind::Path(segments) => return self.path(segments, span, frame),
@@ -104,6 +107,25 @@ impl Definitions {
         match &node.kind {
             Kind::Call(name) => self.call(name, operands, span, frame),
             kind => Node::new(kind.clone(), operands, span.clone()),
+        }
+    }
+
+    /// `once (a) < b` is parsed as a comparison with a call. Unless a definition has that name it is the operator, which
+    /// binds like `!`. This gives the operator and all that stands under it.
+    fn leading_past_operator(&self, node: &Node, frame: Frame<'_>) -> Result<Option<(Prefix, Node)>, Diagnostic> {
+        match (&node.kind, &node.operands[..]) {
+            (Kind::Call(name), [only]) => {
+                let prefix = Prefix::past(&name.text).filter(|_| self.find(&name.text, true, frame).is_none());
+                Ok(prefix.map(|prefix| (prefix, only.clone())))
+            }
+            (
+                Kind::Infix(Infix::Compare(_) | Infix::In | Infix::NotIn | Infix::Coalesce | Infix::Arithmetic(_)),
+                [left, right],
+            ) if !left.span.as_str().starts_with('(') => {
+                let Some((prefix, left)) = self.leading_past_operator(left, frame)? else { return Ok(None) };
+                Ok(Some((prefix, Node::new(node.kind.clone(), vec![left, right.clone()], node.span.clone())?)))
+            }
+            _ => Ok(None),
         }
     }
 

@@ -29,6 +29,7 @@ impl Resolver {
                 self.draft.bindings.insert(name.text.to_string(), slot);
                 Line::Let(slot, expr)
             }
+            StatementKind::Join(join) => self.join(join, &operands[0], span)?,
             StatementKind::Where => Line::Where(value(&operands[0], self)?),
             StatementKind::Repeat => Line::Repeat(value(&operands[0], self)?),
             StatementKind::StartWhen => Line::StartWhen(value(&operands[0], self)?),
@@ -58,6 +59,7 @@ impl Resolver {
         };
         if !matches!(line, Line::Let(..) | Line::Time { .. }) {
             self.draft.remembered.clear();
+            self.draft.summarised.clear();
         }
         self.draft.lines.push((line, span.clone()));
         Ok(())
@@ -86,12 +88,17 @@ impl Resolver {
             _ => Line::TraceBy(self.field_values(keys)?),
         };
         if let Some(inherited) = self.draft.trace_by() {
-            if self.draft.lines.iter().any(|(line, _)| matches!(line, Line::Remember(..) | Line::DropRepeats(_))) {
+            let reads_trace = |(line, _): &(Line, Span)| match line {
+                Line::Summarise(_, summary) => !summary.is_keyed(),
+                other => matches!(other, Line::Remember(..) | Line::DropRepeats(_)),
+            };
+            if self.draft.lines.iter().any(reads_trace) {
                 return Err(Diagnostic::new("lines above already look back within other traces", span.clone())
                     .with_help("move them, with their `trace by`, into a scope of their own"));
             }
             self.draft.lines.remove(inherited);
         }
+        self.check_trace_key(&line)?;
         Ok(line)
     }
 
@@ -137,6 +144,10 @@ impl Resolver {
         for (line, _) in self.draft.lines[place..].iter().rev() {
             match line {
                 Line::Remember(slot, _, of) if read.remove(slot) => read.extend(of.leaves()),
+                Line::Summarise(..) | Line::Join(_) if line.targets().iter().any(|slot| read.contains(slot)) => {
+                    read.retain(|slot| !line.targets().contains(slot));
+                    read.extend(line.inputs());
+                }
                 Line::Let(slot, of)
                     if !self.draft.bindings.contains_key(self.slot_name(*slot)) && read.remove(slot) =>
                 {

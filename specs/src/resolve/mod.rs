@@ -2,6 +2,7 @@
 
 mod expand;
 mod independence;
+mod join;
 mod lines;
 mod logic;
 mod model;
@@ -11,6 +12,8 @@ mod property;
 mod record;
 mod redact;
 mod spelling;
+mod summary;
+mod timed;
 mod triage;
 mod value;
 
@@ -23,7 +26,7 @@ use triage::Severities;
 
 use crate::patterns::Patterns;
 use crate::syntax::{Kind, Name, Statement, StatementKind, Timer};
-use crate::{ConcernKind, Diagnostic, Field, Input, ModelSpec, Scope, Slot, SlotId, Span, Spec, TIME};
+use crate::{ConcernKind, Diagnostic, Field, Input, ModelSpec, Scope, Slot, SlotId, Span, Spec, TIME, Table};
 
 pub(crate) fn spec(statements: &[Statement], whole: &Span) -> Result<Spec, Diagnostic> {
     // The fields come first among the slots, so one pass counts them and a second numbers the rest.
@@ -38,6 +41,7 @@ struct Resolver {
     allowed: Vec<ConcernKind>,
     severities: Severities,
     fields: Vec<Field>,
+    tables: Vec<Table>,
     field_slots: HashMap<String, SlotId>,
     /// The first slot that is not a field's.
     first_local: SlotId,
@@ -68,12 +72,14 @@ impl Resolver {
         resolver.block(statements)?;
         // Each is asked for, so that a misspelt one shows.
         for name in as_text {
-            resolver.field(&name.text, &name.span);
+            if !resolver.ask_tables_for(&name.text, &name.span) {
+                resolver.field(&name.text, &name.span);
+            }
         }
         // A secret that the spec does not otherwise read is asked for all the same, so that a misspelt one shows.
         let locals: HashSet<_> = resolver.finished.iter().flat_map(|draft| draft.locals.clone()).collect();
         for (name, span) in resolver.secrets.clone() {
-            if !locals.contains(&name) {
+            if !locals.contains(&name) && !resolver.ask_tables_for(&name, &span) {
                 resolver.field(&name, &span);
             }
         }
@@ -258,6 +264,7 @@ impl Resolver {
                 self.fields[slot].optional = true;
             }
         }
+        self.mark_optional_columns();
         let mut secrets = Secrets::new(self.secrets, &self.input)?;
         let mut drafts = Vec::new();
         for draft in self.finished {
@@ -288,6 +295,7 @@ impl Resolver {
             scopes,
             models: all_models,
             severities: self.severities.finish(&self.order)?,
+            tables: self.tables,
             order: self.order,
             retain: self.retain,
             allowed: self.allowed,

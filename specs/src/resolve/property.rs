@@ -5,11 +5,12 @@ use std::sync::Arc;
 use super::Resolver;
 use super::one_trace::OneTrace;
 use super::record::memory;
+use super::summary::{as_one, past};
 use super::value::{Names, boxed, check_arguments, check_conditions, value};
 use crate::patterns::Patterns;
 use crate::syntax::{Binder, Infix, Kind, Name, Node, Prefix, Segment};
 use crate::{
-    Bound, Comparison, Diagnostic, Expr, Formula, Function, MAX_VARIABLES, Property, Quantifier, SlotId, TraceTerm,
+    Bound, Comparison, Diagnostic, Expr, Formula, MAX_VARIABLES, Measure, Property, Quantifier, SlotId, TraceTerm,
     Value, Var,
 };
 
@@ -26,7 +27,8 @@ impl Resolver {
         }
         let variables = variables(&binders)?;
         let quantifier = self.quantifier(&binders)?;
-        let body = Body { resolver: self, variables: &variables, temporal: false }.formula(body)?;
+        let body =
+            Body { resolver: self, variables: &variables, temporal: false, part_variable: None }.formula(body)?;
         Ok(Property {
             name: name.text.to_string(),
             description: name.span.comment_above(),
@@ -83,12 +85,7 @@ impl Resolver {
     }
 
     fn distinct_by(&mut self, node: &Node) -> Result<SlotId, Diagnostic> {
-        let mut fields = self.field_values(node.items())?;
-        let expr = match fields.len() {
-            0 => return Err(node.error("this list is empty").with_help("name at least one field")),
-            1 => fields.remove(0),
-            _ => Expr::Call(Function::Tuple, fields),
-        };
+        let expr = as_one(self.field_values(node.items())?, node)?;
         Ok(self.slot_for(expr, &node.span))
     }
 }
@@ -126,15 +123,23 @@ fn variables(binders: &[(&Binder, &[Node])]) -> Result<Vec<Arc<str>>, Diagnostic
     Ok(variables)
 }
 
-struct Body<'a> {
-    resolver: &'a mut Resolver,
-    variables: &'a [Arc<str>],
+pub(super) struct Body<'a> {
+    pub resolver: &'a mut Resolver,
+    pub variables: &'a [Arc<str>],
     /// Whether a temporal operator encloses what is being resolved.
     temporal: bool,
+    /// The first variable under the outermost such operator.
+    pub part_variable: Option<Var>,
 }
 
 impl Body<'_> {
     fn formula(&mut self, node: &Node) -> Result<Formula, Diagnostic> {
+        if let Some(past) = past(node) {
+            return self.past(past, node);
+        }
+        if let Some(period) = node.period() {
+            return self.deadline(period, node);
+        }
         let is_connective = matches!(
             node.kind,
             Kind::Prefix(Prefix::Not) | Kind::Infix(Infix::And | Infix::Or | Infix::Implies | Infix::Iff)
@@ -143,14 +148,27 @@ impl Body<'_> {
             return self.atom(node);
         }
         check_conditions(node)?;
-        let outside = self.temporal;
-        self.temporal |= node.is_temporal();
-        let mut operands = Vec::new();
-        for operand in &node.operands {
-            operands.push(self.formula(operand)?);
-        }
-        self.temporal = outside;
+        let operands = if is_connective { self.formulas(&node.operands)? } else { self.temporal_operands(node)? };
         Ok(connect(&node.kind, operands))
+    }
+
+    fn formulas(&mut self, nodes: &[Node]) -> Result<Vec<Formula>, Diagnostic> {
+        let mut formulas = Vec::new();
+        for node in nodes {
+            formulas.push(self.formula(node)?);
+        }
+        Ok(formulas)
+    }
+
+    pub(super) fn temporal_operands(&mut self, operator: &Node) -> Result<Vec<Formula>, Diagnostic> {
+        let outside = (self.temporal, self.part_variable);
+        if !self.temporal {
+            self.temporal = true;
+            self.part_variable = self.first_variable(operator);
+        }
+        let operands = self.formulas(operator.subjects());
+        (self.temporal, self.part_variable) = outside;
+        operands
     }
 
     fn atom(&mut self, node: &Node) -> Result<Formula, Diagnostic> {
@@ -163,7 +181,7 @@ impl Body<'_> {
         Ok(split(expr))
     }
 
-    fn variable(&self, name: Option<&str>) -> Option<Var> {
+    pub(super) fn variable(&self, name: Option<&str>) -> Option<Var> {
         self.variables.iter().position(|variable| Some(&**variable) == name)
     }
 
@@ -226,6 +244,7 @@ impl Body<'_> {
                 let (var, expr) = self.on_one_trace(function, node)?;
                 expr.map(|slot| TraceTerm::Last(var, *slot))
             }
+            _ if let Some(measure) = Measure::named(function) => self.aggregate(measure, node)?,
             _ if memory(function).is_some() => {
                 let (var, expr) = self.on_one_trace(function, node)?;
                 Expr::Leaf(TraceTerm::Field(var, self.resolver.remember(function, expr, node)?))
@@ -251,6 +270,7 @@ impl Names for Body<'_> {
                     .map(Some)
             }
             Kind::Call(name) => self.call(&name.text, node),
+            _ if let Some(past) = past(node) => self.past_value(past, node),
             Kind::Infix(Infix::Compare(comparison @ (Comparison::Equal | Comparison::NotEqual))) => {
                 Ok(self.identity(*comparison, &node.operands))
             }
@@ -290,7 +310,7 @@ fn connect(kind: &Kind, mut operands: Vec<Formula>) -> Formula {
 }
 
 /// Lifts the connectives that lists and definitions leave at the root of an atom.
-fn split(expr: Expr<TraceTerm>) -> Formula {
+pub(super) fn split(expr: Expr<TraceTerm>) -> Formula {
     match expr {
         Expr::Not(operand) => Formula::Not(Box::new(split(*operand))),
         Expr::And(operands) => Formula::And(operands.into_iter().map(split).collect()),

@@ -3,12 +3,16 @@
 use std::collections::HashMap;
 
 use super::Resolver;
+use super::summary::past;
 use super::value::{Names, check_arguments, value};
 use crate::patterns::Patterns;
 use crate::severity::Severity;
 use crate::spec::Triage;
 use crate::syntax::{Kind, Node, Segment};
-use crate::{Clock, Diagnostic, Expr, FILE, Field, Line, Memory, ModelSpec, Property, ROW, SlotId, Span, TEXT, TIME};
+use crate::{
+    Clock, Diagnostic, Expr, FILE, Field, Join, Line, Measure, Memory, ModelSpec, Property, ROW, SlotId, Span, Summary,
+    TEXT, TIME,
+};
 
 /// A scope under construction. An inner scope starts as a copy of the one around it.
 #[derive(Clone, Default)]
@@ -35,11 +39,17 @@ pub(super) struct Draft {
     pub atoms: Vec<(Expr<SlotId>, Span)>,
     /// The values remembered since the last line that could drop an event.
     pub remembered: HashMap<(Memory, Expr<SlotId>), SlotId>,
+    /// The same for aggregates and past operators.
+    pub summarised: HashMap<Summary, SlotId>,
 }
 
 impl Draft {
     pub fn trace_by(&self) -> Option<usize> {
         self.lines.iter().position(|(line, _)| matches!(line, Line::TraceBy(_) | Line::TraceByRow))
+    }
+
+    pub fn joins(&self) -> impl Iterator<Item = &Join> {
+        self.lines.iter().filter_map(|(line, _)| if let Line::Join(join) = line { Some(join) } else { None })
     }
 }
 
@@ -53,9 +63,12 @@ pub(super) fn memory(function: &str) -> Option<Memory> {
 }
 
 impl Resolver {
-    /// The slot that `path` means here: the newest `let` of that name, or else a field.
+    /// The slot that `path` means here: the newest `let` or joined column of that name, or else a field.
     pub(super) fn slot(&mut self, path: &str, span: &Span) -> Result<SlotId, Diagnostic> {
         if let Some(&slot) = self.draft.bindings.get(path) {
+            return Ok(slot);
+        }
+        if let Some(slot) = self.joined_slot(path, span) {
             return Ok(slot);
         }
         let built_in = [ROW, TEXT, FILE, TIME];
@@ -129,6 +142,10 @@ impl Names for Resolver {
                 let of = value(&node.operands[0], self)?;
                 self.remember(&name.text, of, node)?
             }
+            Kind::Call(name) if let Some(measure) = Measure::named(&name.text) => {
+                self.aggregate_in_line(measure, node)?
+            }
+            _ if let Some(past) = past(node) => return self.past_in_line(past, node).map(Some),
             Kind::Call(name) if &*name.text == "last" => {
                 return Err(node
                     .error(format!("`{}` is about a whole trace, so only a property can use it", name.text))
@@ -153,6 +170,10 @@ impl Names for Resolver {
     }
 
     fn callable(&self) -> Vec<&str> {
-        self.definitions.callable().chain(["first", "previous", "latest", "last"]).collect()
+        self.definitions
+            .callable()
+            .chain(["first", "previous", "latest", "last"])
+            .chain(Measure::ALL.map(Measure::name))
+            .collect()
     }
 }

@@ -4,7 +4,9 @@ use std::collections::HashSet;
 
 use super::positions;
 use super::record::Draft;
-use crate::{Comparison, Diagnostic, Expr, Format, Function, Input, Line, ROW, Slot, SlotId, Span, TEXT, Value};
+use crate::{
+    Comparison, Diagnostic, Expr, Format, Function, Input, Line, ROW, Slot, SlotId, Span, Summary, TEXT, Value,
+};
 
 /// How much of a secret a slot can hold.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -88,6 +90,10 @@ impl Secrets {
             if let Line::Let(slot, expr) | Line::Remember(slot, _, expr) = line {
                 exposures[*slot] = exposures[*slot].max(exposure_of(expr, &exposures));
             }
+            if let Line::Join(join) = line {
+                let key = exposure_of(&join.key, &exposures);
+                join.columns.iter().for_each(|&(slot, _)| exposures[slot] = exposures[slot].max(key));
+            }
         }
         for (slot, exposure) in slots.iter_mut().zip(&exposures) {
             slot.redacted = *exposure != Exposure::Plain;
@@ -139,6 +145,10 @@ fn check_lines(draft: &Draft, slots: &[Slot], exposures: &[Exposure]) -> Result<
             Line::Time { slot, parts, .. } => (Some(*slot), &parts[..]),
             Line::TraceBy(exprs) | Line::DropRepeats(exprs) => (None, &exprs[..]),
             Line::TraceByRow => continue,
+            Line::Summarise(..) | Line::Join(_) => {
+                check_summary_or_join(line, slots, &mut remembered, span)?;
+                continue;
+            }
         };
         let exposed = |expr: &&Expr<SlotId>| exposure_of(expr, exposures) != Exposure::Plain;
         let refuse = |message, help| Err(Diagnostic::new(message, span.clone()).with_help(help));
@@ -168,6 +178,39 @@ fn check_lines(draft: &Draft, slots: &[Slot], exposures: &[Exposure]) -> Result<
             }
             target.into_iter().for_each(|slot| remembered[slot] = true);
         }
+    }
+    Ok(())
+}
+
+/// Conditions and keys that need only the record are computed before redaction, so they may read anything.
+fn check_summary_or_join(line: &Line, slots: &[Slot], remembered: &mut [bool], span: &Span) -> Result<(), Diagnostic> {
+    let refuse = |message, help| Err(Diagnostic::new(message, span.clone()).with_help(help));
+    let is_redacted = |expr: &Expr<SlotId>| expr.leaves().into_iter().any(|&slot| slots[slot].redacted);
+    let mut late = line.operands();
+    late.retain(|expr| expr.leaves().into_iter().any(|&slot| remembered[slot]));
+    match line {
+        Line::Join(_) if late.is_empty() => return Ok(()),
+        Line::Join(join) if is_redacted(&join.key) => {
+            return refuse("only the hash of this key is left here", "join on a value of the record alone");
+        }
+        Line::Summarise(_, Summary::Aggregate(aggregate))
+            if aggregate.measure.reads_numbers() && is_redacted(&aggregate.of) =>
+        {
+            return refuse(
+                "a redacted value is kept only as a hash, which is no number",
+                "`count` and `distinct` can read it",
+            );
+        }
+        _ => {}
+    }
+    for expr in late {
+        check(expr, slots, span)?;
+    }
+    for slot in line.targets() {
+        if slots[slot].redacted {
+            return refuse("a remembered value cannot be redacted", "redact the field that it is made of");
+        }
+        remembered[slot] = true;
     }
     Ok(())
 }

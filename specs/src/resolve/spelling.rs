@@ -3,7 +3,9 @@
 use std::collections::BTreeSet;
 
 use super::Resolver;
-use crate::{Comparison, Expr, Field, FieldPath, Formula, Function, Line, Quantifier, Scope, SlotId, TraceTerm, Value};
+use crate::{
+    Comparison, Expr, Field, FieldPath, Formula, Function, Line, Quantifier, Scope, SlotId, Summary, TraceTerm, Value,
+};
 
 impl Resolver {
     /// Whether the slot holds a field that is read as text.
@@ -55,6 +57,13 @@ impl Uses {
                 Line::Let(_, expr) | Line::Where(expr) => uses.add(expr, &|&slot| Some(slot)),
                 Line::TraceBy(keys) => uses.identifying.extend(keys.iter().flat_map(Expr::handed_on)),
                 Line::Time { parts, .. } => uses.numeric.extend(parts.iter().flat_map(Expr::handed_on)),
+                Line::Join(join) => uses.identifying.extend(join.key.handed_on()),
+                Line::Summarise(_, Summary::Aggregate(aggregate)) => {
+                    uses.identifying.extend(aggregate.key_parts().iter().flat_map(Expr::handed_on));
+                    let used =
+                        if aggregate.measure.reads_numbers() { &mut uses.numeric } else { &mut uses.identifying };
+                    used.extend(aggregate.of.handed_on());
+                }
                 _ => {}
             }
         }

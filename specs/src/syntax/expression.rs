@@ -34,6 +34,7 @@ fn infix(spelling: &str) -> Option<(Infix, Level, Level)> {
         "U" | "until" => (Infix::Until, Level::Until, Level::Until),
         "W" => (Infix::WeakUntil, Level::Until, Level::Until),
         "R" => (Infix::Release, Level::Until, Level::Until),
+        "since" => (Infix::Since, Level::Until, Level::Until),
         "==" => compare(Comparison::Equal),
         "!=" => compare(Comparison::NotEqual),
         "<" => compare(Comparison::Less),
@@ -50,6 +51,17 @@ fn infix(spelling: &str) -> Option<(Infix, Level, Level)> {
         words if words.starts_with("not") => (Infix::NotIn, Level::Comparison, Level::Coalesce),
         _ => return None,
     })
+}
+
+fn prefix(spelling: &str) -> Prefix {
+    match spelling {
+        "-" => Prefix::Minus,
+        "X" | "next" => Prefix::Next,
+        "WX" => Prefix::WeakNext,
+        "F" | "eventually" => Prefix::Eventually,
+        "G" | "always" => Prefix::Always,
+        other => Prefix::past(other).unwrap_or(Prefix::Not),
+    }
 }
 
 /// The tree of an `expression` pair that lies `depth` operators deep.
@@ -94,7 +106,8 @@ impl Run<'_> {
         match pair.as_rule() {
             _ if depth >= MAX_DEPTH => Err(too_deep(&span)),
             Rule::prefix if pair.as_str() == "if" => self.conditional(span, depth + 1),
-            Rule::prefix | Rule::model_temporal => self.prefixed(span, depth + 1),
+            Rule::prefix | Rule::past_prefix | Rule::model_temporal => self.prefixed(span, depth + 1),
+            Rule::timed_prefix => self.timed(pair, depth + 1),
             Rule::model_prefix => self.model_prefixed(pair, span, depth + 1),
             Rule::quantifier => self.quantified(pair, depth + 1),
             _ => primary(self.source, pair, depth),
@@ -102,16 +115,18 @@ impl Run<'_> {
     }
 
     fn prefixed(&mut self, span: Span, depth: usize) -> Result<Node, Diagnostic> {
-        let prefix = match span.as_str() {
-            "-" => Prefix::Minus,
-            "X" | "next" => Prefix::Next,
-            "WX" => Prefix::WeakNext,
-            "F" | "eventually" => Prefix::Eventually,
-            "G" | "always" => Prefix::Always,
-            _ => Prefix::Not,
-        };
+        let prefix = prefix(span.as_str());
         let operand = self.climb(if prefix == Prefix::Minus { Level::Operand } else { Level::Comparison }, depth)?;
         Node::leaf(Kind::Prefix(prefix), span).extended(operand)
+    }
+
+    fn timed(&mut self, pair: Pair<'_>, depth: usize) -> Result<Node, Diagnostic> {
+        let span = self.source.span(&pair);
+        let mut parts = pair.into_inner();
+        let prefix = prefix(next(&mut parts).as_str());
+        let period = primary(self.source, next(&mut parts), depth)?;
+        let within = Node::leaf(Kind::Within, period.span.clone()).extended(period)?;
+        Node::leaf(Kind::Prefix(prefix), span).extended(within)?.extended(self.climb(Level::Comparison, depth)?)
     }
 
     fn model_prefixed(&mut self, pair: Pair<'_>, span: Span, depth: usize) -> Result<Node, Diagnostic> {
@@ -183,12 +198,15 @@ pub(super) fn primary(source: Source<'_>, pair: Pair<'_>, depth: usize) -> Resul
         }
         Rule::call => Kind::Call(name(source, &next(&mut parts))?),
         Rule::list => Kind::List,
+        Rule::within_clause => Kind::Within,
+        Rule::by_clause => Kind::By,
         Rule::model_call => Kind::Model(Head::read(source, next(&mut parts))?.into()),
         _ => return Ok(Node::leaf(atom(source, rule, &span, parts)?, span)),
     };
     let mut operands = Vec::new();
     for part in parts {
-        operands.push(build(source, part, depth + 1)?);
+        let is_clause = matches!(part.as_rule(), Rule::within_clause | Rule::by_clause);
+        operands.push(if is_clause { primary(source, part, depth + 1)? } else { build(source, part, depth + 1)? });
     }
     Node::new(kind, operands, span)
 }

@@ -14,7 +14,7 @@ use pest::iterators::Pairs;
 
 pub(crate) use head::Head;
 pub(crate) use model::{ModelLine, ModelLineKind, WrittenModel};
-pub(crate) use statement::{Definition, Statement, StatementKind, Timer, parse_statements};
+pub(crate) use statement::{Definition, Statement, StatementKind, Timer, WrittenJoin, parse_statements};
 pub(crate) use tree::{Binder, Infix, Kind, Name, Node, Prefix, Segment, too_deep};
 
 use crate::limits::MAX_BRACKETS;

@@ -25,6 +25,7 @@ pub(crate) enum StatementKind {
     Encoding(&'static Encoding),
     Decimal(DecimalMark),
     Let(Name),
+    Join(WrittenJoin),
     Where,
     Repeat,
     Time {
@@ -50,6 +51,14 @@ pub(crate) enum StatementKind {
     /// With the model that it is on, if any.
     Property(Name, Option<Name>),
     Model(WrittenModel),
+}
+
+/// `join "FILE" as NAME on COLUMN = ...`
+#[derive(Clone, Debug)]
+pub(crate) struct WrittenJoin {
+    pub file: String,
+    pub name: Name,
+    pub column: Name,
 }
 
 /// The lines that take a duration.
@@ -116,6 +125,11 @@ fn line(source: Source<'_>, pair: Pair<'_>) -> Result<Statement, Diagnostic> {
         Rule::encoding => StatementKind::Encoding(encoding(source.span(&others[0]))?),
         Rule::decimal => StatementKind::Decimal(decimal_mark(source.span(&others[0]))?),
         Rule::binding => StatementKind::Let(field(source, &others[0])?),
+        Rule::join => StatementKind::Join(WrittenJoin {
+            file: text(&others[0])?,
+            name: expression::name(source, &others[1])?,
+            column: field(source, &others[2])?,
+        }),
         Rule::filter => StatementKind::Where,
         Rule::repeat => StatementKind::Repeat,
         Rule::time => StatementKind::Time { pattern: others.first().map(text).transpose()? },

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::Head;
 use crate::limits::MAX_DEPTH;
-use crate::{Arithmetic, Comparison, Diagnostic, FieldPath, Span, Value};
+use crate::{Arithmetic, Comparison, Diagnostic, FieldPath, Past, Span, Value};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Node {
@@ -26,6 +26,10 @@ pub(crate) enum Kind {
     /// `&` and `|` have any number of operands.
     Infix(Infix),
     If,
+    /// The `within 5m` of an aggregate, or of a timed operator, whose first operand it then is.
+    Within,
+    /// The `by KEY` of an aggregate.
+    By,
     /// The operands are the body, then the count and the `by` field where there are any.
     Quantified(Box<Binder>),
     /// `p.x` where `x` stood for an expression on records: the operand, read on this trace variable.
@@ -78,6 +82,13 @@ pub(crate) enum Prefix {
     WeakNext,
     Eventually,
     Always,
+    Past(Past),
+}
+
+impl Prefix {
+    pub fn past(word: &str) -> Option<Self> {
+        [Past::Prior, Past::Once, Past::Historically].into_iter().find(|past| past.symbol() == word).map(Self::Past)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -89,6 +100,7 @@ pub(crate) enum Infix {
     Until,
     WeakUntil,
     Release,
+    Since,
     Compare(Comparison),
     In,
     NotIn,
@@ -132,7 +144,28 @@ impl Node {
         own + self.operands.iter().map(Self::size).sum::<usize>()
     }
 
+    /// The duration of a timed operator.
+    pub fn period(&self) -> Option<&Self> {
+        match (&self.kind, self.operands.first()?) {
+            (Kind::Prefix(_), Self { kind: Kind::Within, operands, .. }) => operands.first(),
+            _ => None,
+        }
+    }
+
+    /// The operands other than a period.
+    pub fn subjects(&self) -> &[Self] {
+        &self.operands[usize::from(self.period().is_some())..]
+    }
+
+    pub fn first_future_operator(&self) -> Option<&Self> {
+        if self.looks_ahead() { Some(self) } else { self.operands.iter().find_map(Self::first_future_operator) }
+    }
+
     pub fn is_temporal(&self) -> bool {
+        self.looks_ahead() || matches!(self.kind, Kind::Prefix(Prefix::Past(_)) | Kind::Infix(Infix::Since))
+    }
+
+    fn looks_ahead(&self) -> bool {
         matches!(
             self.kind,
             Kind::Prefix(Prefix::Next | Prefix::WeakNext | Prefix::Eventually | Prefix::Always)

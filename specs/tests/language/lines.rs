@@ -58,7 +58,7 @@ fn time_is_the_newest_time_line_or_else_a_field() {
     let spec = compile("trace by t\norder by time\nend after 10m\nwindow 1h\nproperty x: forall p: p.$row > 0");
     assert_eq!(fields(&spec), ["t", "$row", "$time"]);
     let (end_after, window, lateness) = (Some(600.0), Some(3600.0), Some(f64::INFINITY));
-    assert_eq!(spec.scopes[0].clock, Clock { time: Some(2), step_every: None, end_after, window, lateness });
+    assert_eq!(spec.scopes[0].clock, Clock { time: Some(2), end_after, window, lateness, ..Clock::default() });
     assert_eq!(compile("trace by t\nproperty x: forall p: p.t").scopes[0].clock, Clock::default());
 }
 

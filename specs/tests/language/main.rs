@@ -7,6 +7,7 @@ mod limits;
 mod lines;
 mod models;
 mod redaction;
+mod summaries;
 mod values;
 
 use hypermon_specs::{Diagnostic, Expr, Line, Property, Scope, SlotId, Spec, TraceTerm};
@@ -50,6 +51,8 @@ fn spell_lines(scope: &Scope) -> Vec<String> {
         Line::StartWhen(expr) => format!("start when {}", expr.spell(&slot)),
         Line::EndWhen(expr) => format!("end when {}", expr.spell(&slot)),
         Line::Remember(target, memory, expr) => format!("#{target} = {memory:?} {}", expr.spell(&slot)),
+        Line::Summarise(target, summary) => format!("#{target} = {}", summary.spell(&slot)),
+        Line::Join(join) => format!("{} = {}", join.heading, join.key.spell(&slot)),
         Line::DropRepeats(of) => format!("drop repeats of {}", all(of)),
     };
     scope.lines.iter().map(spell).collect()

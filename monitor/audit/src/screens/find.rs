@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use hypermon_specs::{Comparison, Expr, Formula, Function, Line, Scope, SlotId, TraceTerm, Value};
+use hypermon_specs::{Comparison, Expr, Formula, Function, Line, Measure, Scope, SlotId, Summary, TraceTerm, Value};
 
 use super::judge::nearly;
 use super::{Owner, Screen, Test};
@@ -19,7 +19,7 @@ struct Finder<'a> {
 pub fn screens(scope: &Scope) -> Vec<Screen> {
     let mut finder = Finder { scope, screens: Vec::new(), places: HashMap::new(), owner: Owner::Shaping };
     for line in &scope.lines {
-        finder.owner = line.target().map_or(Owner::Shaping, Owner::Slot);
+        finder.owner = line.targets().pop().map_or(Owner::Shaping, Owner::Slot);
         let in_record = |&slot: &SlotId| TraceTerm::Field(0, slot);
         match line {
             Line::Where(expr) | Line::StartWhen(expr) | Line::EndWhen(expr) => {
@@ -27,6 +27,10 @@ pub fn screens(scope: &Scope) -> Vec<Screen> {
             }
             Line::Let(_, expr) | Line::Remember(_, _, expr) => finder.search(&expr.map(in_record), false),
             Line::TraceBy(exprs) => exprs.iter().for_each(|expr| finder.search(&expr.map(in_record), false)),
+            Line::Summarise(_, Summary::Aggregate(aggregate)) => {
+                finder.search(&aggregate.of.map(in_record), aggregate.measure == Measure::Count);
+            }
+            Line::Summarise(..) => line.operands().iter().for_each(|expr| finder.search(&expr.map(in_record), true)),
             _ => {}
         }
     }
@@ -122,7 +126,7 @@ impl Finder<'_> {
     }
 
     fn source_of(&self, slot: SlotId) -> Expr<SlotId> {
-        match self.scope.lines.iter().find(|line| line.target() == Some(slot)) {
+        match self.scope.lines.iter().find(|line| line.targets().contains(&slot)) {
             Some(Line::Remember(_, _, Expr::Leaf(source)) | Line::Let(_, Expr::Leaf(source))) => {
                 self.source_of(*source)
             }

@@ -349,7 +349,7 @@ impl Engine {
     fn reload(&mut self) -> Result<()> {
         self.state.monitor.settle();
         self.commit()?;
-        let changed = reading::load(&self.spec_path).and_then(|spec| {
+        let changed = reading::load(&self.spec_path, hypermon_core::OnChange::ReadAgain).and_then(|spec| {
             let baseline = Baseline::read_or_empty(self.baseline_path.as_deref(), &spec)?;
             self.state.change_spec(spec, baseline)
         });

@@ -47,7 +47,7 @@ pub(super) fn explain(docket: &Docket, plan: &Plan, layout: &Layout) -> Explanat
         verdicts: verdicts(property, plan, docket.options.lets_traces_end(scope)).0,
         cost: plan.cost().to_string(),
         shard: Spread::of(scope, property, plan, layout).describe(scope),
-        plan: explainer.lines(),
+        plan: [scope.describe_lines_behind(property), explainer.lines()].concat(),
         warnings,
     }
 }

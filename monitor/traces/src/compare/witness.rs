@@ -25,7 +25,12 @@ pub(super) struct Showing {
 impl Showing {
     pub fn new(scope: &Scope, property: &Property, layout: &Layout, secret: [u8; 32]) -> Self {
         let lead = if matches!(property.quantifier, Quantifier::Counting { .. }) { 11 } else { 3 };
-        let slots = property.slots();
+        let mut slots = property.slots();
+        for slot in scope.aggregates_to_show(property) {
+            if !slots.contains(&slot) {
+                slots.push(slot);
+            }
+        }
         Self {
             fields: slots.iter().map(|&slot| scope.slots[slot].name.clone()).collect(),
             columns: slots.iter().map(|&slot| layout.column(slot)).collect(),

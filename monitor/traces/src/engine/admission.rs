@@ -56,7 +56,9 @@ impl Admission {
         let mut letters = vec![0; changes.len()];
         for (place, &part) in self.parts.iter().enumerate() {
             let automaton = &mut automata[part];
-            let has_letters = plan.parts[part].awaits == 0 && automaton.atoms.len() <= u64::BITS as usize;
+            let has_letters = plan.parts[part].awaits == 0
+                && automaton.timers().is_empty()
+                && automaton.atoms.len() <= u64::BITS as usize;
             letters.fill(0);
             if has_letters {
                 for &atom in automaton.atoms.iter().rev() {
@@ -79,9 +81,9 @@ impl Admission {
         Ok(())
     }
 
-    pub fn cursor(&self, trace: TraceIndex, part: PartId) -> Option<Cursor> {
+    pub fn cursor(&self, trace: TraceIndex, part: PartId) -> Option<&Cursor> {
         let place = self.parts.binary_search(&part).ok()?;
-        Some(self.cursors[trace.index() * self.parts.len() + place])
+        Some(&self.cursors[trace.index() * self.parts.len() + place])
     }
 
     /// The sides of `component` for which `trace` has met all that is asked of it alone.

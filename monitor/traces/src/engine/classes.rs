@@ -32,6 +32,7 @@ impl Classifier {
         let mut columns = Vec::from_iter(extra_column);
         let mut reads_identity = false;
         for part in component.joint.iter().flat_map(Condition::parts) {
+            columns.extend(plan.time.filter(|_| !automata[part].timers().is_empty()));
             for &atom in &automata[part].atoms {
                 for operand in plan.atoms.list[atom].test.leaves() {
                     match operand.term {

@@ -43,7 +43,7 @@ impl Judge {
             let read = || members(plan.parts[part].vars).map(|var| traces[var]);
             let are_long = read().all(|trace| store.trace(trace).steps >= LONG_RUN);
             let key = are_long.then(|| (part, read().collect::<Tuple>()));
-            let mut cursor = key.as_ref().and_then(|key| self.long_runs.get(key)).copied().unwrap_or(Cursor::START);
+            let mut cursor = key.as_ref().and_then(|key| self.long_runs.get(key)).cloned().unwrap_or(Cursor::START);
             let from = cursor.step;
             cursor.advance(plan, part, &mut automata[part], store, |var| traces[var])?;
             self.work += 1 + u64::from(cursor.step.saturating_sub(from));
@@ -52,7 +52,7 @@ impl Judge {
             if let Some(key) = key
                 && (was_remembered || cursor.step >= LONG_RUN && has_room)
             {
-                self.long_runs.insert(key, cursor);
+                self.long_runs.insert(key, cursor.clone());
             }
             if cursor.state.verdict().is_some() {
                 last_step = last_step.max(cursor.step);

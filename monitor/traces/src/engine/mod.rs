@@ -6,6 +6,7 @@
 
 mod admission;
 mod classes;
+mod clocks;
 pub(crate) mod counting;
 mod fallback;
 mod judge;

@@ -1,7 +1,9 @@
 //! Runs a part's automaton over stored traces in lockstep.
 
+use hypermon_specs::{Nanos, Var};
 use smallvec::SmallVec;
 
+use super::clocks::Clocks;
 use crate::cell::Cell;
 use crate::ltl::{Automaton, State, TooLarge};
 use crate::plan::Plan;
@@ -9,15 +11,17 @@ use crate::plan::atoms::members;
 use crate::plan::goal::PartId;
 use crate::store::{Store, TraceIndex};
 
-/// How far a part has read. Once it is decided, `step` is where.
-#[derive(Clone, Copy)]
+/// How far a part has read. Once it is decided, `step` is where, or where the deadline began that decided it.
+#[derive(Clone)]
 pub(crate) struct Cursor {
     pub state: State,
     pub step: u32,
+    /// Only while a part with deadlines is open.
+    clocks: Option<Box<Clocks>>,
 }
 
 impl Cursor {
-    pub const START: Self = Self { state: State::START, step: 0 };
+    pub const START: Self = Self { state: State::START, step: 0, clocks: None };
 
     /// Reads on as far as the traces go. `trace_of` gives the trace of a variable.
     pub fn advance(
@@ -36,7 +40,12 @@ impl Cursor {
         let traces = || members(vars).map(&trace_of);
         let shortest = traces().map(|trace| store.trace(trace).steps).min().unwrap_or(0);
         let mut rows: SmallVec<[&[Cell]; 4]> = smallvec::smallvec![&[][..]; plan.variables];
+        let is_timed = !automaton.timers().is_empty();
+        let earliest_time = |var, step| store.earliest_time_of(trace_of(var), step);
         while self.step < shortest {
+            if is_timed && self.run_out_clocks(automaton, earliest_time)? {
+                return Ok(());
+            }
             for var in members(vars) {
                 rows[var] = store.row(trace_of(var), self.step);
             }
@@ -47,7 +56,12 @@ impl Cursor {
                     .test
                     .holds(&store.values, |operand| store.read(trace_of(operand.var), rows[operand.var], operand.term))
             })?;
+            if is_timed {
+                let clocks = self.clocks.get_or_insert_with(|| Box::new(Clocks::new(automaton)));
+                clocks.start(automaton, &mut self.state, self.step, |var| store.time_of(trace_of(var), self.step))?;
+            }
             if self.state.verdict().is_some() {
+                self.clocks = None;
                 return Ok(());
             }
             // If an empty step changed nothing, neither will the empty steps after it.
@@ -59,8 +73,28 @@ impl Cursor {
             self.step = next_step;
         }
         if traces().any(|trace| store.has_ended(trace) && store.trace(trace).steps == shortest) {
-            *self = Self { state: automaton.end(self.state), step: shortest - 1 };
+            let state = automaton.end(self.state);
+            // If the deadlines that were left open are enough for that verdict, the witness shows where one began.
+            let is_by_deadline = is_timed && self.run_out_clocks(automaton, |_, _| Nanos::MAX)? && self.state == state;
+            *self = Self { state, step: if is_by_deadline { self.step } else { shortest - 1 }, clocks: None };
+        } else if is_timed {
+            self.run_out_clocks(automaton, earliest_time)?;
         }
         Ok(())
+    }
+
+    /// Lets the deadlines pass that are due before the next step, and says whether that decides the part.
+    fn run_out_clocks(
+        &mut self,
+        automaton: &mut Automaton,
+        earliest_time: impl Fn(Var, u32) -> Nanos,
+    ) -> Result<bool, TooLarge> {
+        let Some(clocks) = &mut self.clocks else { return Ok(false) };
+        let Some(started) = clocks.run_out(automaton, &mut self.state, |var| earliest_time(var, self.step))? else {
+            return Ok(false);
+        };
+        self.step = started;
+        self.clocks = None;
+        Ok(true)
     }
 }

@@ -5,7 +5,9 @@ use hashbrown::{HashMap, HashSet};
 use hypermon_specs::{Expr, Formula, TraceTerm};
 use smallvec::SmallVec;
 
-use super::{AtomId, Bdd, FALSE, Ltl, Meaning, Proposition, TRUE, TooLarge};
+use super::deadline::Timer;
+use super::history::History;
+use super::{AtomId, Bdd, ClockEvent, FALSE, Ltl, Meaning, Proposition, TRUE, TooLarge};
 
 const NODE_BUDGET: usize = 2_000_000;
 /// Up to this many atoms, transitions are kept in a table rather than a map.
@@ -34,12 +36,15 @@ type Letter = SmallVec<[u64; 1]>;
 pub(crate) struct Automaton {
     ltl: Ltl,
     pub atoms: Vec<AtomId>,
-    /// Per variable, its bit in a letter.
-    bits: Vec<usize>,
-    residues: Vec<Bdd>,
-    states: HashMap<Bdd, State>,
+    /// For each of those, its variable.
+    variables: Vec<usize>,
+    /// Per state, what is left of the formula, and what its past formulas remember.
+    contents: Vec<(Bdd, History)>,
+    states: HashMap<(Bdd, History), State>,
     table: Vec<State>,
     cache: HashMap<(State, Letter), State>,
+    /// By state, timer and the number of its clocks, where an event leads and which clocks it leaves.
+    clock_cache: HashMap<(State, usize, usize, ClockEvent), (State, u64)>,
 }
 
 impl Automaton {
@@ -47,15 +52,52 @@ impl Automaton {
         let mut ltl = Ltl::new(NODE_BUDGET);
         let start = ltl.start(formula, true, atom);
         let mut atoms = Vec::new();
-        let mut bits = Vec::new();
-        for meaning in &ltl.meanings {
-            bits.push(atoms.len());
+        let mut variables = Vec::new();
+        for (variable, meaning) in ltl.meanings.iter().enumerate() {
             if let Meaning::Atom(id) = meaning {
                 atoms.push(*id);
+                variables.push(variable);
             }
         }
-        let states = HashMap::from([(FALSE, State::FALSE), (TRUE, State::TRUE)]);
-        Self { ltl, atoms, bits, residues: vec![FALSE, TRUE, start], states, table: Vec::new(), cache: HashMap::new() }
+        Self {
+            contents: vec![(FALSE, History::new()), (TRUE, History::new()), (start, vec![false; ltl.pasts.len()])],
+            ltl,
+            atoms,
+            variables,
+            states: HashMap::new(),
+            table: Vec::new(),
+            cache: HashMap::new(),
+            clock_cache: HashMap::new(),
+        }
+    }
+
+    /// One for each `F within`. After each step, each must be told to start a clock.
+    pub fn timers(&self) -> &[Timer] {
+        &self.ltl.timers
+    }
+
+    /// Moves `state` on by an event among the `running` clocks of a timer. The result has a bit for each rank that
+    /// still matters after it, and the caller must drop the other clocks.
+    pub fn tell_clocks(
+        &mut self,
+        state: &mut State,
+        timer: usize,
+        running: usize,
+        event: ClockEvent,
+    ) -> Result<u64, TooLarge> {
+        let key = (*state, timer, running, event);
+        let (next, needed) = match self.clock_cache.get(&key) {
+            Some(&known) => known,
+            None => {
+                let (residue, history) = self.contents[state.0 as usize].clone();
+                let (residue, needed) = self.ltl.after_clock_event(residue, timer, running, event)?;
+                let outcome = (self.state_of(residue, history)?, needed);
+                self.clock_cache.insert(key, outcome);
+                outcome
+            }
+        };
+        *state = next;
+        Ok(needed)
     }
 
     #[inline]
@@ -102,28 +144,41 @@ impl Automaton {
 
     #[cold]
     fn build(&mut self, state: State, letter: &[u64]) -> Result<State, TooLarge> {
-        let bits = &self.bits;
-        let value =
-            |variable: u32| Some(letter[bits[variable as usize] / 64] >> (bits[variable as usize] % 64) & 1 == 1);
-        let residue = self.ltl.progress(self.residues[state.0 as usize], &value);
+        let (residue, mut history) = self.contents[state.0 as usize].clone();
+        let mut values = vec![false; self.ltl.meanings.len()];
+        for (bit, &variable) in self.variables.iter().enumerate() {
+            values[variable] = letter[bit / 64] >> (bit % 64) & 1 == 1;
+        }
+        self.ltl.recall(&mut history, &mut values);
+        let residue = self.ltl.progress(residue, &|variable| Some(values[variable as usize]));
+        self.state_of(residue, history)
+    }
+
+    fn state_of(&mut self, residue: Bdd, history: History) -> Result<State, TooLarge> {
+        // Histories take no nodes, so they are held to the budget here.
+        self.ltl.bdds.charge(self.contents.len() * self.ltl.pasts.len());
         if self.ltl.bdds.is_exhausted() {
             return Err(TooLarge);
         }
-        if let Some(&known) = self.states.get(&residue) {
+        let content = (residue, history);
+        if let Some(&known) = self.states.get(&content) {
             return Ok(known);
         }
-        let decided = self.ltl.decide(residue)?;
-        let next = self.states.get(&decided).copied().unwrap_or_else(|| {
-            self.residues.push(residue);
-            State(self.residues.len() as u32 - 1)
-        });
-        self.states.insert(residue, next);
-        Ok(next)
+        let state = match self.ltl.decide(residue)? {
+            FALSE => State::FALSE,
+            TRUE => State::TRUE,
+            _ => {
+                self.contents.push(content.clone());
+                State(self.contents.len() as u32 - 1)
+            }
+        };
+        self.states.insert(content, state);
+        Ok(state)
     }
 
     /// The verdict on the finite word that led to `state`.
     pub fn end(&self, state: State) -> State {
-        if self.ltl.holds_at_end(self.residues[state.0 as usize]) { State::TRUE } else { State::FALSE }
+        if self.ltl.holds_at_end(self.contents[state.0 as usize].0) { State::TRUE } else { State::FALSE }
     }
 }
 

@@ -5,6 +5,8 @@
 
 mod automaton;
 mod bdd;
+mod deadline;
+mod history;
 mod satisfiable;
 
 use hashbrown::HashMap;
@@ -13,6 +15,9 @@ use hypermon_specs::{Expr, Formula, TraceTerm, index_type};
 pub(crate) use automaton::{Automaton, State};
 pub(crate) use bdd::{Bdd, FALSE, TRUE};
 use bdd::{Bdds, Variable};
+pub(crate) use deadline::ClockEvent;
+use deadline::{Clock, Timer};
+use history::PastFormula;
 
 index_type! {
     /// A comparison's place among the atoms of its plan.
@@ -42,6 +47,12 @@ enum Node {
     Next(Variable),
     Until(NodeId, NodeId),
     Release(NodeId, NodeId),
+    /// An `F within` under one of its clocks, or its negation.
+    Within {
+        timer: usize,
+        clock: Clock,
+        holds: bool,
+    },
 }
 
 const TRUE_NODE: NodeId = 0;
@@ -50,6 +61,8 @@ const TRUE_NODE: NodeId = 0;
 #[derive(Clone, Copy)]
 pub(crate) enum Meaning {
     Atom(AtomId),
+    /// A past formula holds at this step.
+    Past,
     /// A strong obligation fails if there is no next step.
     Obligation {
         node: NodeId,
@@ -70,6 +83,8 @@ pub(crate) struct Ltl {
     postponements: HashMap<NodeId, Variable>,
     expansions: HashMap<(NodeId, bool), Bdd>,
     satisfiable: HashMap<Bdd, bool>,
+    pasts: Vec<PastFormula>,
+    timers: Vec<Timer>,
 }
 
 impl Ltl {
@@ -84,6 +99,8 @@ impl Ltl {
             postponements: HashMap::new(),
             expansions: HashMap::new(),
             satisfiable: HashMap::new(),
+            pasts: Vec::new(),
+            timers: Vec::new(),
         }
     }
 
@@ -133,6 +150,8 @@ impl Ltl {
                 let neither = self.and(vec![not(a), not(b)]);
                 not(self.until(not(b), neither))
             }
+            (Formula::Past(past, _), operands) => self.past(*past, operands),
+            (Formula::Within(deadline, _), &[a]) => self.within(*deadline, a),
             _ => unreachable!("an operator has its number of operands"),
         }
     }
@@ -167,7 +186,7 @@ impl Ltl {
 
     fn add_variable(&mut self, meaning: Meaning) -> Variable {
         self.meanings.push(meaning);
-        self.bdds.add_variable(matches!(meaning, Meaning::Atom(_)))
+        self.bdds.add_variable(matches!(meaning, Meaning::Atom(_) | Meaning::Past))
     }
 
     fn obligation(&mut self, node: NodeId, strong: bool) -> Variable {
@@ -189,6 +208,7 @@ impl Ltl {
         let expansion = match self.nodes[node].clone() {
             Node::Constant(value) => [FALSE, TRUE][usize::from(value)],
             Node::Literal(variable, value) => self.bdds.literal(variable, value),
+            Node::Within { timer, clock, holds } => self.expand_within(timer, clock, holds, marking_postponements),
             Node::Next(obligation) => self.bdds.literal(obligation, true),
             Node::And(operands) => operands.iter().rev().fold(TRUE, |rest, &operand| {
                 let operand = self.expand(operand, marking_postponements);

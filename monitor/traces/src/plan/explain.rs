@@ -195,6 +195,8 @@ fn reason(obstacle: Obstacle) -> &'static str {
         Obstacle::ForkOnCycle => "there is more than one way to go on at each step",
         Obstacle::UnevenParts => "its temporal parts read different sets of traces",
         Obstacle::Inexact => "it can be decided before any one way of deciding it is complete",
+        Obstacle::Past => "a past operator reads several traces, or the empty steps of `step every`",
+        Obstacle::Deadline => "a deadline stands under the same temporal operator as another trace",
         Obstacle::TooLarge => "it has too many cases to index",
     }
 }

@@ -264,5 +264,7 @@ fn rewrite(formula: &Formula, replacement: &impl Fn(&Formula) -> Option<Formula>
         Formula::Until(sides) => Formula::Until(two(sides)),
         Formula::WeakUntil(sides) => Formula::WeakUntil(two(sides)),
         Formula::Release(sides) => Formula::Release(two(sides)),
+        Formula::Past(past, operands) => Formula::Past(*past, all(operands)),
+        Formula::Within(deadline, operand) => Formula::Within(*deadline, one(operand)),
     }
 }

@@ -35,6 +35,8 @@ pub(crate) enum Obstacle {
     UnevenParts,
     Inexact,
     TooLarge,
+    Past,
+    Deadline,
 }
 
 pub(crate) struct Plan {
@@ -47,6 +49,8 @@ pub(crate) struct Plan {
     pub clauses: Vec<Vec<Component>>,
     /// Whether a tuple can meet the goal while its traces run, and whether one can once they end.
     pub reachable: (bool, bool),
+    /// The column that deadlines are measured in.
+    pub time: Option<usize>,
 }
 
 /// Variables that a clause ties together, as the sides of one search.
@@ -89,7 +93,11 @@ impl Plan {
         let parts = splitter.parts;
         let mut atoms = Atoms::default();
         let mut proposition = |expr: &Expr<TraceTerm>| atoms.proposition(expr, layout);
-        let automata = parts.iter().map(|part| Automaton::new(&part.formula, &mut proposition)).collect();
+        let automata: Vec<Automaton> =
+            parts.iter().map(|part| Automaton::new(&part.formula, &mut proposition)).collect();
+        for timer in automata.iter().flat_map(Automaton::timers) {
+            layout.add_deadline(timer.deadline);
+        }
         let mut planner = Planner { parts: &parts, atoms: &mut atoms, layout, purpose };
         let mut clauses: Vec<Vec<Component>> =
             goal.clauses(&parts).iter().map(|clause| planner.clause(clause)).collect();
@@ -99,7 +107,7 @@ impl Plan {
         let (running, ended) = planner.reachable(&goal, true);
         let reachable = (running && !clauses.is_empty(), ended && (!clauses.is_empty() || !purpose.traces_can_end));
         let whole = planner.component(planner.all_vars(), goal.conjuncts(), |_, _| Method::Lone);
-        (Self { variables: purpose.variables, atoms, parts, whole, clauses, reachable }, automata)
+        (Self { variables: purpose.variables, atoms, parts, whole, clauses, reachable, time: layout.time }, automata)
     }
 
     pub fn components(&self) -> impl Iterator<Item = &Component> {
@@ -205,6 +213,13 @@ impl Planner<'_> {
     }
 
     fn join(&mut self, vars: Mask, literals: &[(PartId, bool)]) -> Result<JoinPlan, Obstacle> {
+        let has = |test: fn(&Formula) -> bool| literals.iter().any(|&(part, _)| self.parts[part].formula.has(&test));
+        if has(Formula::is_past) {
+            return Err(Obstacle::Past);
+        }
+        if has(Formula::is_deadline) {
+            return Err(Obstacle::Deadline);
+        }
         // Every trace has a first step, but after it a part would wait for traces that it does not read.
         if literals.iter().any(|&(part, _)| self.parts[part].temporal && self.parts[part].vars != vars) {
             return Err(Obstacle::UnevenParts);
@@ -249,6 +264,7 @@ impl Planner<'_> {
     /// Whether `condition` could be `holds` while traces run, and once they end, taking its parts one by one.
     fn reachable(&mut self, condition: &Condition, holds: bool) -> (bool, bool) {
         match condition {
+            Condition::Part(part, _) if self.parts[*part].formula.has(&Formula::is_deadline) => (true, true),
             Condition::Part(part, sign) if self.parts[*part].temporal => {
                 let mut ltl = Ltl::new(PLANNING_BUDGET);
                 let start = self.start(&mut ltl, *part, *sign == holds);

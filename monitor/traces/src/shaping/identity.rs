@@ -40,6 +40,17 @@ impl Identities {
                 Line::Remember(slot, memory, expr) => {
                     (Some(*slot), format!("{}remember {} {}", this.scope, memory_number(*memory), this.spell(expr)))
                 }
+                Line::Summarise(slot, summary) => (
+                    Some(*slot),
+                    format!("{}{}", this.scope, summary.spell(&|&slot| format!("[{}]", this.slots[slot]))),
+                ),
+                Line::Join(join) => {
+                    let text = format!("{} = {}", join.heading, this.spell(&join.key));
+                    for slot in line.targets() {
+                        this.slots[slot] = marked(slot, digest(&format!("{text}: {}", scope.slots[slot].name)));
+                    }
+                    continue;
+                }
                 Line::Where(expr) => (None, format!("where {}", this.spell(expr))),
                 Line::Repeat(expr) => (None, format!("repeat {}", this.spell(expr))),
                 Line::TraceBy(exprs) => (None, format!("trace by {}", list(exprs))),

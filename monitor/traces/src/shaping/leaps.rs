@@ -91,7 +91,8 @@ fn horizon(clock: &Clock, retain: Option<f64>) -> Option<f64> {
         return Some(f64::INFINITY);
     }
     let periods = [clock.step_every, clock.window, clock.end_after];
-    let shortest = periods.into_iter().flatten().reduce(f64::min).or(clock.lateness);
+    let shortest =
+        periods.into_iter().flatten().reduce(f64::min).or(clock.lateness).or(clock.has_periods.then_some(0.0));
     let by_lines = shortest.map(|seconds| SKEW.max(PERIODS * seconds));
     let by_retention = retain.map(|seconds| seconds / 2.0);
     by_lines.into_iter().chain(by_retention).reduce(f64::min)

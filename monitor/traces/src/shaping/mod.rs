@@ -3,6 +3,7 @@
 pub(crate) mod identity;
 mod leaps;
 mod numeric;
+mod ops;
 mod prepare;
 mod prepared;
 mod program;
@@ -11,6 +12,7 @@ mod run;
 mod runs;
 mod saved;
 mod stepper;
+mod summary;
 
 use std::sync::Arc;
 
@@ -60,11 +62,11 @@ impl Shaper {
         let stepper = program.clock.step_every.map(|seconds| Stepper::new(seconds, program.clock.time));
         Self {
             leaps: Leaps::new(&program.clock, program.retain),
+            runs: Runs::new(&program),
             program,
             closing: options.closing,
             clock: ClockState::default(),
             held: Agenda::default(),
-            runs: Runs::default(),
             stepper,
         }
     }
@@ -139,7 +141,15 @@ impl Shaper {
                 None => self.runs.take(&program, &mut record, stream, doubts),
             }
         }
+        self.tell_time(stream);
         self.take_dropped(doubts);
+    }
+
+    /// Lets deadlines pass in silence. A replay does not, since a trace's next event may be anywhere in its input.
+    fn tell_time(&self, stream: &mut impl Stream) {
+        if let Some(now) = self.clock.now.filter(|_| self.program.has_deadlines && self.closing == Closing::ByClock) {
+            stream.pass_time(now);
+        }
     }
 
     fn take_dropped(&mut self, doubts: &mut Doubts) {
@@ -226,6 +236,7 @@ impl Shaper {
         if self.program.clock.window.is_some_and(closed) {
             record.doubt(ConcernKind::Late, "its window had closed; `order by time within` can wait for it", doubts);
         }
+        self.runs.aggregates.free_idle_keys(record.time.min(self.now()));
         match &mut self.stepper {
             Some(stepper) => self.runs.take(&self.program, record, stepper, doubts),
             None => self.runs.take(&self.program, record, stream, doubts),
@@ -280,6 +291,7 @@ impl Shaper {
             if self.clock.now.is_some() {
                 self.move_clock(until, stream);
             }
+            self.tell_time(stream);
         }
         self.take_dropped(doubts);
     }
@@ -306,6 +318,7 @@ impl Shaper {
 
     pub fn forget(&mut self, is_evicted: impl Fn(TraceId) -> bool, until: f64) {
         self.runs.forget(is_evicted, until);
+        self.runs.aggregates.forget(until);
     }
 
     pub fn bytes(&self) -> usize {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use hypermon_specs::{Comparison, Expr, Formula, Function, Scope, SlotId};
+use hypermon_specs::{Comparison, Expr, Formula, Function, Line, Scope, SlotId, Summary};
 
 pub(super) struct Numeric {
     pub slot: SlotId,
@@ -18,6 +18,16 @@ pub(super) fn find(scope: &Scope, stateless: &[Option<&Expr<SlotId>>]) -> Vec<Nu
         if let Some(expr) = expr {
             in_expression(expr, &mut |&slot| uses.push((slot, after)));
         }
+    }
+    for line in &scope.lines {
+        let Line::Summarise(_, summary) = line else { continue };
+        let mut found = |&slot: &SlotId| uses.push((slot, stateless.len()));
+        if let Summary::Aggregate(aggregate) = summary
+            && let (Expr::Leaf(slot), true) = (&aggregate.of, aggregate.measure.reads_numbers())
+        {
+            found(slot);
+        }
+        summary.operands().into_iter().for_each(|operand| in_expression(operand, &mut found));
     }
     let mut formulas: Vec<&Formula> = scope.properties.iter().map(|property| &property.body).collect();
     while let Some(formula) = formulas.pop() {

@@ -188,6 +188,9 @@ impl Preparer {
             screens.retain(|screen| {
                 screen.judge(slots, outcome.is_none(), (&batch.source, line), &mut frames.doubts).is_continue()
             });
+            for &(join, _) in program.joins.iter().filter(|&&(_, first_reader)| first_reader < reached) {
+                program.stateless[join].doubt_miss(slots, (&batch.source, line), &mut frames.doubts);
+            }
             if let Some(dropped) = outcome {
                 if let Err(reason) = dropped {
                     frames.doubts.note(ConcernKind::NoTime, &batch.source, line, &reason);

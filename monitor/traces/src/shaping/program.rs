@@ -3,10 +3,15 @@
 use std::sync::Arc;
 
 use hypermon_audit::{Screen, screens};
-use hypermon_specs::{Clock, Expr, Line, Memory, Quantifier, ROW, Scope, SlotId, Spec, TimeReader, Value};
+use hypermon_specs::{
+    Aggregate, Clock, Expr, Formula, Join, Line, Measure, Quantifier, ROW, Scope, SlotId, Spec, Summary, Table,
+    TimeReader,
+};
 
 use super::identity::{Identities, digest};
 use super::numeric::{self, Numeric};
+use super::ops::{Lookup, OrderedOp, RecordOp, TraceOp, joins_and_first_readers};
+use super::summary::Method;
 
 /// The slots that a scope's steps hold, in order.
 pub fn kept_slots(scope: &Scope) -> Vec<SlotId> {
@@ -22,6 +27,7 @@ pub(crate) fn compared_slots(scope: &Scope) -> Vec<SlotId> {
     slots.extend(scope.triage.carried());
     slots.extend(scope.independences.iter().flat_map(|property| property.slots()));
     for property in &scope.properties {
+        slots.extend(scope.aggregates_to_show(property));
         slots.extend(property.body.terms().iter().filter_map(|term| term.slot()));
         if let Quantifier::Counting { by, .. } = property.quantifier {
             slots.extend(by);
@@ -30,66 +36,6 @@ pub(crate) fn compared_slots(scope: &Scope) -> Vec<SlotId> {
     slots.sort_unstable();
     slots.dedup();
     slots
-}
-
-/// A line that needs nothing but the record.
-pub(super) enum RecordOp {
-    Let(usize, Expr<usize>),
-    Where(Expr<usize>),
-    Time(usize, Vec<Expr<usize>>, Result<TimeReader, String>),
-}
-
-/// A line that needs the record's trace.
-pub(super) enum TraceOp {
-    Record(RecordOp),
-    Repeat(Expr<usize>),
-    /// With its bit in the set of `start when` lines that a trace has met.
-    Start(u32, Expr<usize>),
-    End(Expr<usize>),
-    Remember {
-        slot: usize,
-        memory: Memory,
-        expr: Expr<usize>,
-        cell: usize,
-    },
-    /// Its cells are whether there was an event before, and then that event's values.
-    DropRepeats {
-        exprs: Vec<Expr<usize>>,
-        first_cell: usize,
-    },
-}
-
-impl RecordOp {
-    /// The place that it sets.
-    pub fn target(&self) -> Option<usize> {
-        match self {
-            Self::Let(place, _) | Self::Time(place, ..) => Some(*place),
-            Self::Where(_) => None,
-        }
-    }
-
-    fn expression(&self) -> Option<&Expr<usize>> {
-        match self {
-            Self::Let(_, expr) | Self::Where(expr) => Some(expr),
-            Self::Time(..) => None,
-        }
-    }
-
-    /// Whether the record goes on. An error says why its time cannot be read.
-    #[inline]
-    pub fn apply(&self, values: &mut [Value]) -> Result<bool, String> {
-        let read = |&place: &usize| values[place].clone();
-        match self {
-            Self::Let(place, expr) => values[*place] = expr.evaluate(&read),
-            Self::Where(expr) => return Ok(expr.holds(&read)),
-            Self::Time(place, parts, reader) => {
-                let parts: smallvec::SmallVec<[Value; 2]> = parts.iter().map(|part| part.evaluate(&read)).collect();
-                let untimed = parts.iter().all(Value::is_null);
-                values[*place] = if untimed { Value::Null } else { reader.as_ref()?.read(&parts)?.into() };
-            }
-        }
-        Ok(true)
-    }
 }
 
 /// The ordered stage works on a *frame*: the kept slots, then the others that it touches.
@@ -103,6 +49,9 @@ pub(crate) struct Program {
     pub(super) stateless: Vec<RecordOp>,
     pub(super) numeric: Vec<Numeric>,
     pub(super) screens: Vec<Screen>,
+    /// The place of each `join` among `stateless`, and that of the first line to read its row. A record that is dropped
+    /// before that has missed nothing.
+    pub(super) joins: Vec<(usize, usize)>,
     /// Per place in the frame, its slot and whether it is redacted.
     pub(super) frame: Vec<(SlotId, bool)>,
     /// Set if the frame is just the slots in another order: the swaps that bring them into it.
@@ -113,8 +62,14 @@ pub(crate) struct Program {
     /// `None` makes each record a trace.
     pub(super) key: Option<Vec<usize>>,
     pub(super) stateful: Vec<TraceOp>,
+    /// So many of `stateful` run before the record's trace is looked up, since an aggregate stands above `trace by`.
+    pub(super) untraced: usize,
     /// The identities of the cells that each trace remembers.
     pub(super) cells: Vec<String>,
+    /// The aggregates of each trace, and those with `by`, each with its identity.
+    pub(super) trace_tallies: Vec<(String, Method)>,
+    pub(super) keyed_tallies: Vec<(String, Method)>,
+    pub(super) has_deadlines: bool,
     /// With its time as a place in the frame.
     pub(super) clock: Clock,
     pub(super) retain: Option<f64>,
@@ -128,7 +83,8 @@ enum Stage {
     Stateful,
 }
 
-struct Compiler {
+struct Compiler<'a> {
+    tables: &'a [Table],
     program: Program,
     identities: Identities,
     stages: Vec<Stage>,
@@ -146,19 +102,29 @@ impl Program {
             stateless: Vec::new(),
             numeric: Vec::new(),
             screens: screens(scope),
+            joins: Vec::new(),
             frame: Vec::new(),
             swaps: None,
             row: None,
             numbered: Vec::new(),
             key: None,
             stateful: Vec::new(),
+            untraced: 0,
             cells: Vec::new(),
+            trace_tallies: Vec::new(),
+            keyed_tallies: Vec::new(),
+            has_deadlines: scope.properties.iter().any(|property| property.body.has(&Formula::is_deadline)),
             clock: scope.clock.clone(),
             retain: spec.retain,
         };
         let redacted = scope.slots.iter().map(|slot| slot.redacted).collect();
-        let mut compiler =
-            Compiler { program, identities, stages: vec![Stage::Stateless; scope.slots.len()], redacted };
+        let mut compiler = Compiler {
+            tables: &spec.tables,
+            program,
+            identities,
+            stages: vec![Stage::Stateless; scope.slots.len()],
+            redacted,
+        };
         kept.into_iter().for_each(|slot| _ = compiler.place(slot));
         compiler.program.clock.time = scope.clock.time.map(|slot| compiler.place(slot));
         if let Some(slot) = spec.fields.iter().position(|field| field.path == ROW) {
@@ -170,7 +136,8 @@ impl Program {
         let columns = program.frame.iter().map(|&(slot, _)| identities.slots[slot].clone()).collect();
         let numeric = numeric::find(scope, &program.stateless.iter().map(RecordOp::expression).collect::<Vec<_>>());
         let swaps = program.swaps(stages.len());
-        Self { columns, slots: stages.len(), numeric, swaps, ..program }
+        let joins = joins_and_first_readers(&program.stateless);
+        Self { columns, slots: stages.len(), joins, numeric, swaps, ..program }
     }
 
     fn swaps(&self, slots: usize) -> Option<Vec<(usize, usize)>> {
@@ -197,14 +164,19 @@ impl Program {
         self.key.as_deref()
     }
 
-    /// Whether the trace key is unknown until the record has its `$row`.
-    pub fn key_reads_row(&self) -> bool {
-        let mut numbered = self.numbered.iter().filter_map(RecordOp::target).chain(self.row);
-        numbered.any(|column| self.key.iter().flatten().any(|&key| key == column))
+    /// Whether the trace key is unknown until the records are in order, since it reads `$row` or an aggregate.
+    pub fn key_needs_order(&self) -> bool {
+        let mut numbered = self.numbered.iter().flat_map(RecordOp::targets).chain(&self.row);
+        self.untraced > 0 || numbered.any(|column| self.key.iter().flatten().any(|key| key == column))
+    }
+
+    /// Whether some aggregate reads the records of all traces.
+    pub fn has_keyed_aggregates(&self) -> bool {
+        !self.keyed_tallies.is_empty()
     }
 }
 
-impl Compiler {
+impl Compiler<'_> {
     fn place(&mut self, slot: SlotId) -> usize {
         let frame = &mut self.program.frame;
         frame.iter().position(|&(known, _)| known == slot).unwrap_or_else(|| {
@@ -229,14 +201,23 @@ impl Compiler {
         self.stages.len() - 1
     }
 
-    fn in_frame(&mut self, expr: &Expr<SlotId>) -> Expr<usize> {
+    /// The column of the frame that holds `expr`.
+    fn column(&mut self, expr: &Expr<SlotId>) -> usize {
         let slot = self.slot_of(expr);
-        Expr::Leaf(self.place(slot))
+        self.place(slot)
     }
 
-    /// `expr` as a Boolean, which stays true or false if what it reads is redacted.
+    fn in_frame(&mut self, expr: &Expr<SlotId>) -> Expr<usize> {
+        Expr::Leaf(self.column(expr))
+    }
+
+    /// That of `expr` as a Boolean, which stays true or false if what it reads is redacted.
+    fn condition_column(&mut self, expr: &Expr<SlotId>) -> usize {
+        self.column(&Expr::And(vec![expr.clone()]))
+    }
+
     fn condition(&mut self, expr: &Expr<SlotId>) -> Expr<usize> {
-        self.in_frame(&Expr::And(vec![expr.clone()]))
+        Expr::Leaf(self.condition_column(expr))
     }
 
     fn record_op(&mut self, stage: Stage, op: impl FnOnce(&mut dyn FnMut(&SlotId) -> usize) -> RecordOp) {
@@ -244,7 +225,7 @@ impl Compiler {
         match stage {
             Stage::Stateless => self.program.stateless.push(op),
             Stage::Numbered => self.program.numbered.push(op),
-            Stage::Stateful => self.program.stateful.push(TraceOp::Record(op)),
+            Stage::Stateful => self.program.stateful.push(TraceOp::Ordered(OrderedOp::Record(op))),
         }
     }
 
@@ -262,17 +243,21 @@ impl Compiler {
                 });
             }
             // A record may be dropped early only if no line before has to see it in its trace.
-            Line::Where(expr) if self.program.stateful.iter().all(|op| matches!(op, TraceOp::Repeat(_))) => {
+            Line::Where(expr)
+                if self.program.stateful.iter().all(|op| matches!(op, TraceOp::Ordered(OrderedOp::Repeat(_)))) =>
+            {
                 return self.record_op(self.stage([expr]), |place| RecordOp::Where(expr.map(place)));
             }
-            Line::Where(expr) => TraceOp::Record(RecordOp::Where(self.condition(expr))),
+            Line::Where(expr) => TraceOp::Ordered(OrderedOp::Record(RecordOp::Where(self.condition(expr)))),
             Line::TraceBy(exprs) => {
                 let slots: Vec<SlotId> = exprs.iter().map(|expr| self.slot_of(expr)).collect();
                 self.program.key = Some(slots.into_iter().map(|slot| self.place(slot)).collect());
-                return;
+                return self.note_untraced();
             }
-            Line::TraceByRow => return,
-            Line::Repeat(expr) => TraceOp::Repeat(self.in_frame(expr)),
+            Line::TraceByRow => return self.note_untraced(),
+            Line::Join(join) => return self.join(join),
+            Line::Summarise(slot, summary) => self.summarise(*slot, summary),
+            Line::Repeat(expr) => TraceOp::Ordered(OrderedOp::Repeat(self.in_frame(expr))),
             Line::StartWhen(expr) => {
                 let earlier = self.program.stateful.iter().filter(|op| matches!(op, TraceOp::Start(..))).count();
                 TraceOp::Start(earlier as u32, self.condition(expr))
@@ -297,5 +282,58 @@ impl Compiler {
             }
         };
         self.program.stateful.push(op);
+    }
+
+    /// Called at `trace by`. An aggregate above it counts the records that have no key too, and may give the key.
+    fn note_untraced(&mut self) {
+        if self.program.has_keyed_aggregates() {
+            self.program.untraced =
+                self.program.stateful.iter().take_while(|op| matches!(op, TraceOp::Ordered(_))).count();
+        }
+    }
+
+    fn join(&mut self, join: &Join) {
+        let stage = self.stage([&join.key]);
+        let slots: Vec<SlotId> = [join.found].into_iter().chain(join.columns.iter().map(|&(slot, _)| slot)).collect();
+        for &slot in &slots {
+            self.stages[slot] = stage;
+        }
+        let table = self.tables[join.table].clone();
+        let columns = join.columns.iter().map(|&(_, column)| column).collect();
+        self.record_op(stage, |place| {
+            let targets = slots.iter().map(&mut *place).collect();
+            RecordOp::Join(Box::new(Lookup { table, key: join.key.map(place), targets, columns }))
+        });
+    }
+
+    fn summarise(&mut self, target: SlotId, summary: &Summary) -> TraceOp {
+        self.stages[target] = Stage::Stateful;
+        let identity = self.identities.slots[target].clone();
+        let slot = self.place(target);
+        let cell = self.program.cells.len();
+        match summary {
+            Summary::Past(past, operands) => {
+                self.program.cells.push(identity);
+                let columns: Vec<usize> = operands.iter().map(|operand| self.condition_column(operand)).collect();
+                TraceOp::Past { slot, past: *past, operands: [columns[0], columns[columns.len() - 1]], cell }
+            }
+            Summary::Recently(period, of) => {
+                self.program.cells.push(identity);
+                TraceOp::Recently { slot, period: *period, of: self.condition_column(of), cell }
+            }
+            Summary::Aggregate(Aggregate { measure, of, within, by }) => {
+                let of = if *measure == Measure::Count { self.condition_column(of) } else { self.column(of) };
+                let method = Method { measure: *measure, within: *within };
+                let key = by.as_ref().map(|key| self.column(key));
+                let tallies =
+                    if key.is_some() { &mut self.program.keyed_tallies } else { &mut self.program.trace_tallies };
+                let tally = tallies.len();
+                tallies.push((identity, method));
+                match key {
+                    Some(key) => TraceOp::Ordered(OrderedOp::Aggregate { slot, of, key, tally }),
+                    None => TraceOp::Aggregate { slot, of, tally },
+                }
+            }
+        }
     }
 }

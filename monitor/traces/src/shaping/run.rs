@@ -2,13 +2,15 @@
 
 use std::sync::Arc;
 
-use hypermon_specs::{ConcernKind, Memory, Value};
+use hypermon_specs::{ConcernKind, Memory, Value, nanos};
 use hypermon_stored as stored;
 use hypermon_stored::Doubts;
 use smallvec::SmallVec;
 
 use super::identity::Remap;
-use super::program::{Program, RecordOp, TraceOp};
+use super::ops::{OrderedOp, RecordOp, TraceOp};
+use super::program::Program;
+use super::summary::{Aggregates, Tally};
 use crate::cell::Print;
 use crate::{Step, Stream, TraceId};
 
@@ -37,8 +39,49 @@ impl Record<'_> {
     /// Whether the record goes on.
     pub fn apply(&mut self, op: &RecordOp, doubts: &mut Doubts) -> bool {
         let outcome = op.apply(self.values);
-        op.target().into_iter().for_each(|column| self.prints[column] = Print::of(&self.values[column]));
+        op.targets().iter().for_each(|&column| self.prints[column] = Print::of(&self.values[column]));
+        op.doubt_miss(self.values, (self.source, self.line), doubts);
         outcome.inspect_err(|reason| self.doubt(ConcernKind::NoTime, reason, doubts)) == Ok(true)
+    }
+
+    /// Whether the record goes on to the next line.
+    pub fn passes(
+        &mut self,
+        op: &OrderedOp,
+        progress: &mut Progress,
+        aggregates: &mut Aggregates,
+        doubts: &mut Doubts,
+    ) -> bool {
+        match *op {
+            OrderedOp::Record(ref op) => return self.apply(op, doubts),
+            OrderedOp::Repeat(ref expr) => match expr.evaluate(&|&column| self.values[column].clone()) {
+                Value::Int(1) => {}
+                Value::Int(count @ 0..=MAX_REPEAT) => {
+                    progress.copies = count as u32;
+                    return false;
+                }
+                _ => {
+                    self.doubt(ConcernKind::BadRepeat, "`repeat` needs a whole number from 0 to 10,000,000", doubts);
+                    return false;
+                }
+            },
+            OrderedOp::Aggregate { slot, key, .. } if self.values[key].is_null() => self.set(slot, Value::Null),
+            OrderedOp::Aggregate { slot, of, key, tally } => {
+                let (value, is_too_late) =
+                    aggregates.keyed[tally].add(&self.values[key], nanos(self.time), &self.values[of]);
+                self.set_aggregate(slot, value, is_too_late, doubts);
+            }
+        }
+        true
+    }
+
+    fn set_aggregate(&mut self, column: usize, value: Value, is_too_late: bool, doubts: &mut Doubts) {
+        self.set(column, value);
+        if is_too_late {
+            let reason =
+                "it came more than a window late, so its aggregate may be wrong; `order by time` can wait for it";
+            self.doubt(ConcernKind::OutOfOrder, reason, doubts);
+        }
     }
 
     pub fn doubt(&self, kind: ConcernKind, reason: &str, doubts: &mut Doubts) {
@@ -53,6 +96,7 @@ pub(super) struct Run {
     /// The time of its newest record. It is kept up only where `end after` or the lack of a trace makes it matter.
     pub touched: f64,
     pub cells: Box<[Value]>,
+    pub tallies: Box<[Tally]>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -75,7 +119,14 @@ pub(super) struct Progress {
 
 impl Run {
     pub fn new(key: Key, program: &Program, touched: f64) -> Self {
-        Self { key, state: RunState::Waiting(0), touched, cells: vec![Value::Null; program.cells.len()].into() }
+        let cells = vec![Value::Null; program.cells.len()].into();
+        let tallies = program.trace_tallies.iter().map(|&(_, method)| Tally::new(method)).collect();
+        Self { key, state: RunState::Waiting(0), touched, cells, tallies }
+    }
+
+    /// What its tallies hold besides themselves.
+    pub fn tally_bytes(&self) -> usize {
+        self.tallies.iter().map(Tally::bytes).sum()
     }
 
     pub fn save(&self) -> stored::Run {
@@ -87,7 +138,7 @@ impl Run {
         stored::Run { key: self.key.to_vec(), state, touched: self.touched, cells: self.cells.to_vec() }
     }
 
-    pub fn restore(saved: stored::Run, cells: &Remap) -> Self {
+    pub fn restore(saved: stored::Run, cells: &Remap, tallies: Box<[Tally]>) -> Self {
         let state = match saved.state {
             stored::RunState::Waiting(lines) => RunState::Waiting(lines),
             stored::RunState::Trace(trace) => RunState::Trace(trace),
@@ -98,6 +149,7 @@ impl Run {
             state,
             touched: saved.touched,
             cells: cells.apply(&saved.cells).into(),
+            tallies,
         }
     }
 
@@ -116,11 +168,11 @@ impl Run {
         program: &Program,
         record: &mut Record<'_>,
         progress: &mut Progress,
-        next_trace: &mut TraceId,
+        (next_trace, aggregates): (&mut TraceId, &mut Aggregates),
         stream: &mut impl Stream,
         doubts: &mut Doubts,
     ) {
-        if !program.stateful.is_empty() && !self.passes_lines(program, record, progress, doubts) {
+        if !program.stateful.is_empty() && !self.passes_lines(program, record, progress, aggregates, doubts) {
             return;
         }
         if let RunState::Waiting(_) = self.state {
@@ -142,32 +194,47 @@ impl Run {
         program: &Program,
         record: &mut Record<'_>,
         progress: &mut Progress,
+        aggregates: &mut Aggregates,
         doubts: &mut Doubts,
     ) -> bool {
         for op in &program.stateful[progress.line..] {
             progress.line += 1;
             let read = |&column: &usize| record.values[column].clone();
             match op {
-                TraceOp::Record(op) => {
-                    if !record.apply(op, doubts) {
+                // The records of a trace that `start when` has dropped reach no line below that.
+                TraceOp::Ordered(OrderedOp::Aggregate { .. })
+                    if self.state == RunState::Dropped
+                        && program.stateful[..progress.line].iter().any(|op| matches!(op, TraceOp::Start(..))) => {}
+                TraceOp::Ordered(op) => {
+                    if !record.passes(op, progress, aggregates, doubts) {
                         return false;
                     }
                 }
-                TraceOp::Repeat(expr) => match expr.evaluate(&read) {
-                    Value::Int(1) => {}
-                    Value::Int(count @ 0..=MAX_REPEAT) => {
-                        progress.copies = count as u32;
-                        return false;
+                &TraceOp::Past { slot, past, operands: [first, last], cell } => {
+                    let mut memory = self.cells[cell].holds();
+                    let holds = past.step(&mut memory, record.values[first].holds(), record.values[last].holds());
+                    self.cells[cell] = memory.into();
+                    record.set(slot, holds.into());
+                }
+                &TraceOp::Recently { slot, period, of, cell } => {
+                    let now = nanos(record.time);
+                    let mut newest = if let Value::Int(time) = self.cells[cell] { Some(time) } else { None };
+                    if record.values[of].holds() {
+                        newest = newest.max(Some(now));
+                        self.cells[cell] = newest.into();
                     }
-                    _ => {
-                        record.doubt(
-                            ConcernKind::BadRepeat,
-                            "`repeat` needs a whole number from 0 to 10,000,000",
-                            doubts,
-                        );
-                        return false;
-                    }
-                },
+                    record.set(slot, (newest >= Some(now.saturating_sub(period.0))).into());
+                }
+                &TraceOp::Aggregate { slot, of, tally } => {
+                    let (_, method) = program.trace_tallies[tally];
+                    let tally = &mut self.tallies[tally];
+                    let now = nanos(record.time);
+                    let is_too_late = tally.is_too_late(method, now);
+                    aggregates.trace_bytes -= tally.bytes();
+                    let value = tally.add(method, now, &record.values[of]);
+                    aggregates.trace_bytes += tally.bytes();
+                    record.set_aggregate(slot, value, is_too_late, doubts);
+                }
                 TraceOp::Start(earlier, expr) if self.state == RunState::Waiting(*earlier) => {
                     self.state = if expr.holds(&read) { RunState::Waiting(earlier + 1) } else { RunState::Dropped };
                 }

@@ -4,15 +4,16 @@ use hashbrown::HashMap;
 use hypermon_specs::{ConcernKind, Value};
 use hypermon_stored::Doubts;
 
+use super::ops::TraceOp;
 use super::program::Program;
 use super::reorder::{Agenda, Due};
 use super::run::{Key, Progress, Record, Run};
+use super::summary::{Aggregates, Tally};
 use crate::cell::Print;
 use crate::directory::Directory;
 use crate::warm::touch;
 use crate::{Stream, TraceId};
 
-#[derive(Default)]
 pub(super) struct Runs {
     directory: Directory,
     /// One for each place in `runs`.
@@ -24,6 +25,7 @@ pub(super) struct Runs {
     /// By the print of its key, each trace that ended as idle: the key, and until when it would have gone on.
     expired: HashMap<Print, (Key, f64)>,
     pub next_trace: TraceId,
+    pub aggregates: Aggregates,
 }
 
 /// All that most records need to know of their run.
@@ -48,6 +50,19 @@ fn key_print(columns: &[usize], prints: &[Print]) -> Print {
 }
 
 impl Runs {
+    pub fn new(program: &Program) -> Self {
+        Self {
+            directory: Directory::default(),
+            heads: Vec::new(),
+            runs: Vec::new(),
+            vacant: Vec::new(),
+            deadlines: Agenda::default(),
+            expired: HashMap::new(),
+            next_trace: TraceId::FIRST,
+            aggregates: Aggregates::new(program.keyed_tallies.iter().map(|&(_, method)| method)),
+        }
+    }
+
     /// For each of the `count` frames in `prints`, where its run most likely is.
     pub fn guess(&self, program: &Program, prints: &[Print], count: usize) -> Vec<u32> {
         let Some(columns) = &program.key else { return vec![u32::MAX; count] };
@@ -83,14 +98,23 @@ impl Runs {
         stream: &mut impl Stream,
         doubts: &mut Doubts,
     ) {
+        while progress.line < program.untraced
+            && let TraceOp::Ordered(op) = &program.stateful[progress.line]
+        {
+            progress.line += 1;
+            if !record.passes(op, &mut progress, &mut self.aggregates, doubts) {
+                return self.take_copies(program, record, progress, stream, doubts);
+            }
+        }
         let Some(place) = self.place_for(program, record, doubts) else { return };
         let Some(run) = &mut self.runs[place as usize] else { return };
         if program.clock.end_after.is_some_and(|idle| record.time >= run.touched + idle) {
             let fresh = Run::new(std::mem::take(&mut run.key), program, record.time);
+            self.aggregates.trace_bytes -= run.tally_bytes();
             std::mem::replace(run, fresh).end(stream);
         }
         run.touched = if record.time > run.touched { record.time } else { run.touched };
-        run.take(program, record, &mut progress, &mut self.next_trace, stream, doubts);
+        run.take(program, record, &mut progress, (&mut self.next_trace, &mut self.aggregates), stream, doubts);
         if program.is_plain() {
             self.heads[place as usize].open_trace = run.trace().unwrap_or(NOT_OPEN);
         }
@@ -174,6 +198,7 @@ impl Runs {
 
     /// Holds a run so that its key finds it.
     fn list(&mut self, print: Print, run: Run) -> u32 {
+        self.aggregates.trace_bytes += run.tally_bytes();
         let place = self.hold(print, run);
         self.directory.add(print, place);
         place
@@ -187,6 +212,7 @@ impl Runs {
             self.directory.remove(print, place);
         }
         self.vacant.push(place);
+        self.aggregates.trace_bytes -= run.tally_bytes();
         run.end(stream);
     }
 
@@ -210,6 +236,7 @@ impl Runs {
 
     fn take_all(&mut self) -> impl Iterator<Item = (Print, Run)> + use<> {
         (self.directory, self.vacant) = Default::default();
+        self.aggregates.trace_bytes = 0;
         let all = std::mem::take(&mut self.heads).into_iter().zip(std::mem::take(&mut self.runs));
         all.filter_map(|(head, run)| Some((head.print, run?)))
     }
@@ -256,6 +283,8 @@ impl Runs {
         self.directory.bytes()
             + self.runs.capacity() * size_of::<(Head, Option<Run>)>()
             + self.expired.allocation_size()
+            + self.aggregates.bytes()
+            + (self.runs.len() - self.vacant.len()) * program.trace_tallies.len() * size_of::<Tally>()
             + (self.runs.len() - self.vacant.len()) * program.cells.len() * size_of::<Value>()
             + self.deadlines.iter().len() * size_of::<Due<Key>>()
     }

@@ -6,6 +6,7 @@ use super::identity::Remap;
 use super::reorder::{Due, HeldRecord};
 use super::run::Run;
 use super::stepper::Stepper;
+use super::summary::Tally;
 use super::{ClockState, Shaper};
 
 impl Shaper {
@@ -24,7 +25,19 @@ impl Shaper {
             expired: self.runs.save_expired(),
             next_trace: self.runs.next_trace,
             stepper: self.stepper.as_ref().map(Stepper::save),
+            aggregates: self.save_aggregates(),
         }
+    }
+
+    fn save_aggregates(&self) -> stored::Aggregates {
+        let mut saved = stored::Aggregates::default();
+        for (place, (identity, _)) in self.program.trace_tallies.iter().enumerate() {
+            saved.of_traces.push((identity.clone(), self.runs.iter().map(|run| run.tallies[place].save()).collect()));
+        }
+        for ((identity, _), keyed) in self.program.keyed_tallies.iter().zip(&self.runs.aggregates.keyed) {
+            saved.keyed.push(keyed.save(identity));
+        }
+        saved
     }
 
     /// `columns` are those of the frame under which it was saved, of which `kept` were kept.
@@ -42,8 +55,20 @@ impl Shaper {
         }
         self.runs.restore_expired(saved.expired);
         let cells = Remap::new(&saved.cells, &self.program.cells);
-        for run in saved.runs {
-            self.runs.restore(Run::restore(run, &cells), self.program.clock.end_after);
+        // An aggregate that is new to the spec starts from nothing.
+        let stored::Aggregates { of_traces, keyed: saved_keyed } = saved.aggregates;
+        for (place, run) in saved.runs.into_iter().enumerate() {
+            let mut tallies = Vec::new();
+            for (identity, method) in &self.program.trace_tallies {
+                let known = of_traces.iter().find(|(known, _)| known == identity).and_then(|(_, all)| all.get(place));
+                tallies.push(known.cloned().map_or_else(|| Tally::new(*method), Tally::restore));
+            }
+            self.runs.restore(Run::restore(run, &cells, tallies.into()), self.program.clock.end_after);
+        }
+        for ((identity, _), keyed) in self.program.keyed_tallies.iter().zip(&mut self.runs.aggregates.keyed) {
+            if let Some(known) = saved_keyed.iter().find(|known| known.identity == *identity) {
+                keyed.restore(known.clone());
+            }
         }
     }
 }

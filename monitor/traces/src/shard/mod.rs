@@ -94,11 +94,14 @@ impl Sharding {
         Self { spec, programs, partitions, divisions }
     }
 
-    /// How many dispatchers share a scope. Event time is one clock for all traces, so a scope that runs on it has one.
-    /// So has a scope with a statistical property, which needs the samples in their order.
+    /// How many dispatchers share a scope. It has one if it needs all its events in their order: for event time, which is
+    /// one clock for all traces, for an aggregate with `by`, or for a statistical property.
     pub fn dispatchers(&self, scope: usize) -> u32 {
-        let is_spread = !self.spec.scopes[scope].clock.is_running() && !self.programs[scope].key_reads_row();
-        if is_spread && self.spec.scopes[scope].independences.is_empty() { self.partitions } else { 1 }
+        let is_spread = !self.spec.scopes[scope].clock.is_running()
+            && !self.programs[scope].key_needs_order()
+            && !self.programs[scope].has_keyed_aggregates()
+            && self.spec.scopes[scope].independences.is_empty();
+        if is_spread { self.partitions } else { 1 }
     }
 
     /// It is the same for two specs only if their shares, parcels and saved states are interchangeable.
@@ -122,6 +125,14 @@ impl Sharding {
                     text += &format!(" {} {}", property.name, identities.independence(property));
                 }
             }
+        }
+        // A retry at another node must deal the same records in the same way.
+        for table in &self.spec.tables {
+            let mut rows = blake3::Hasher::new();
+            table.with_values(|values| {
+                values.iter().for_each(|value| _ = rows.update(value.literal().as_bytes()).update(b","))
+            });
+            text += &format!("\n{}", rows.finalize());
         }
         digest(&text)
     }

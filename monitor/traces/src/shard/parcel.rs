@@ -55,6 +55,7 @@ impl Monitor {
                 Item::End(trace) => panel.end(trace),
                 Item::Pad(interval) => panel.pad(interval),
                 Item::CloseWindows(time) => panel.close_windows(time),
+                Item::PassTime(now) => panel.pass_time(now),
                 Item::Release(trace) => _ = inbox.released.insert(trace),
                 Item::Expire(until) => *expiry = until,
             }

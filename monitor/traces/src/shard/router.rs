@@ -203,6 +203,11 @@ impl Stream for Router {
         self.post.broadcast(&Item::Pad(interval));
     }
 
+    fn pass_time(&mut self, now: f64) {
+        self.send_endings();
+        self.post.broadcast(&Item::PassTime(now));
+    }
+
     fn close_windows(&mut self, time: f64) {
         self.send_endings();
         self.post.broadcast(&Item::CloseWindows(time));

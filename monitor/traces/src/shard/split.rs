@@ -48,7 +48,7 @@ impl Sharding {
                 }
                 let dispatcher = self.programs[scope].key_columns().map_or(anyone, |columns| {
                     let key = || columns.iter().map(|&column| &frame[column]);
-                    split.skipped += u64::from(!self.programs[scope].key_reads_row() && key().any(Value::is_null));
+                    split.skipped += u64::from(!self.programs[scope].key_needs_order() && key().any(Value::is_null));
                     partition_of(key(), dispatchers)
                 });
                 let share = dealer.room(dispatcher, bytes_of(frame));

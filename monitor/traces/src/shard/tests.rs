@@ -125,6 +125,29 @@ fn shards_add_up_to_the_single_monitor() {
 }
 
 #[test]
+fn aggregates_and_deadlines_add_up_too() {
+    let mut violated = 0;
+    for seed in 0..200 {
+        let mut generator = Generator { rng: Rng::with_seed(seed), variables: 2 };
+        let text = generator.pick(&[
+            "let n = distinct(x by y)\ntrace by t\nproperty case: forall p: G (p.n < 3)",
+            "time at\ntrace by t\nlet n = count(a within 5s by x)\nproperty case: forall p, q: p.x == q.x -> p.n == q.n",
+            "trace by t\nproperty case: forall p: G (sum(p.x) < 4 | once p.a)",
+            "time at\ntrace by t\nproperty case: forall p: G (p.a -> F within 6s p.last)",
+        ]);
+        let (mut single, mut fleet) = (Session::live(text), Fleet::new(text));
+        for batch in random_log(&mut generator).chunks(generator.rng.usize(1..8)) {
+            fleet.push(single.prepare(batch), &mut generator.rng);
+            single.push(batch);
+        }
+        let involved = single.verdict().involved;
+        assert_eq!(fleet.verdict().involved, involved, "seed {seed}\n{text}");
+        violated += usize::from(involved > 0);
+    }
+    assert!(violated > 50, "only {violated} cases have a violation");
+}
+
+#[test]
 fn keys_are_derived_only_where_sound() {
     let whole = "none: it runs whole";
     for (lines, property, expected) in [

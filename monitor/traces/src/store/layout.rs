@@ -1,6 +1,6 @@
 //! What a stored row holds.
 
-use hypermon_specs::{Expr, SlotId};
+use hypermon_specs::{Deadline, Expr, Period, SlotId};
 
 use super::Cell;
 
@@ -35,6 +35,10 @@ pub(crate) struct Layout {
     pub keeps_observed: bool,
     /// Under `step every`: the most empty intervals in a row that any property can tell apart.
     pub longest_gap: Option<u32>,
+    /// The periods of the properties' deadlines, the shortest first.
+    pub deadlines: Vec<Period>,
+    /// If there are any, the column of the time.
+    pub time: Option<usize>,
 }
 
 impl Layout {
@@ -86,6 +90,13 @@ impl Layout {
             self.derived.len() - 1
         });
         self.first_value() + self.slots.len() + index
+    }
+
+    pub fn add_deadline(&mut self, deadline: Deadline) {
+        self.time = Some(self.column(deadline.time));
+        if let Err(place) = self.deadlines.binary_search_by_key(&deadline.period.0, |period| period.0) {
+            self.deadlines.insert(place, deadline.period);
+        }
     }
 
     /// What a column holds, in terms of the scope's slots.

@@ -3,6 +3,7 @@
 mod change;
 mod layout;
 mod queue;
+mod silence;
 mod timeline;
 mod trace_set;
 mod transfer;
@@ -16,6 +17,7 @@ pub(crate) use change::Change;
 pub(crate) use layout::{Layout, Term};
 use layout::{POSITION, STEP};
 use queue::Queue;
+use silence::Silence;
 use timeline::Timeline;
 pub(crate) use trace_set::TraceSet;
 
@@ -55,6 +57,7 @@ pub(crate) struct Store {
     pub layout: Arc<Layout>,
     pub traces: Vec<Trace>,
     pub values: Interner,
+    pub silence: Silence,
     /// For each of a step's values, its column.
     pub step_columns: Vec<usize>,
     /// While a counting property is judged, every trace counts as ended.
@@ -90,6 +93,7 @@ impl Store {
             layout,
             traces: Vec::new(),
             values,
+            silence: Silence::default(),
             closed: false,
             queue: Queue::default(),
             keys: Vec::new(),
@@ -284,6 +288,7 @@ impl Store {
         (self.row_cells + self.keys.len()) * size_of::<Cell>()
             + self.traces.capacity() * size_of::<Trace>()
             + self.strays.allocation_size()
+            + self.silence.bytes()
             + self.values.bytes()
     }
 }

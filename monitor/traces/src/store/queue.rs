@@ -55,6 +55,9 @@ impl Store {
     #[inline(always)]
     pub fn queue_step(&mut self, step: &Step<'_>) {
         let number = step.interval.map_or(0, |interval| self.step_of(interval));
+        if let Some(&shortest) = self.layout.deadlines.first() {
+            self.silence.hear(step.trace, step.time, shortest);
+        }
         self.queue_row(step, number.into());
     }
 

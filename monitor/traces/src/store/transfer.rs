@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use hypermon_specs::Nanos;
 use hypermon_stored as stored;
 
 use super::layout::STEP;
@@ -58,6 +59,9 @@ impl Store {
             self.forget_recent_rows();
         }
         self.traces[index].ended = saved.ended;
+        if !saved.ended && !self.layout.deadlines.is_empty() {
+            self.silence.wake_by(saved.id, Nanos::MIN);
+        }
         index
     }
 

@@ -1,6 +1,7 @@
 //! Holds the engine to the reference, and checks shaping, plans and saved state.
 
 mod against_reference;
+mod aggregates;
 mod fast_paths;
 pub(crate) mod generate;
 mod leaps;
@@ -8,6 +9,7 @@ mod plans;
 mod reference;
 mod retention;
 mod shaping;
+mod timed;
 
 use std::sync::Arc;
 

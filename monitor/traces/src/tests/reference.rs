@@ -184,6 +184,7 @@ impl Part {
                 Formula::Until(_) => b || (a && later(false)),
                 Formula::WeakUntil(_) => b || (a && later(true)),
                 Formula::Release(_) => b && (a || later(true)),
+                Formula::Past(..) | Formula::Within(..) => unreachable!("`timed.rs` has the reference for these"),
             };
             values |= u128::from(moment.holds) << place;
             let (told, settled) = match formula {

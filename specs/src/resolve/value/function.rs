@@ -154,6 +154,9 @@ fn unknown_function(name: &Name, callable: Vec<&str>) -> Diagnostic {
     let built_in: Vec<_> = SIGNATURES.iter().map(|(known, _)| *known).collect();
     match &*name.text {
         known if callable.contains(&known) => error.with_help("a definition can only call those above it"),
+        past @ ("Y" | "once" | "historically") => {
+            error.with_help(format!("`{past}` takes one formula; a period comes first, as in `once within 5s (...)`"))
+        }
         "avg" | "average" => error.with_help("write `mean`"),
         run if run.chars().all(|c| matches!(c, 'F' | 'G' | 'X')) => {
             error.with_help("put a space between temporal operators, as in `G F`")

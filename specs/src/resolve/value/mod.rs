@@ -94,6 +94,9 @@ fn not_a_value(node: &Node) -> Diagnostic {
             .error("`forall` and `exists` can only start a property")
             .with_help("name every trace at the start, as in `forall p, q: ...`; a policy is a whole property"),
         Kind::Independent => node.error("`independent of` can only be a whole property"),
+        Kind::Within | Kind::By => node
+            .error("`within` and `by` belong to an aggregate")
+            .with_help("the aggregates are count, distinct, sum, mean, lowest and highest"),
         Kind::Path(_) | Kind::On(_) => node.error("this cannot be read here"),
         _ => node.error("a temporal operator has no value at a single event").with_help(
             "in a property, join it with `&`, `|`, `->` or `<->`; in a line, use `first`, `previous` or `latest`",
@@ -206,6 +209,9 @@ fn compare_lists<N: Names>(comparison: Comparison, node: &Node, names: &mut N) -
 
 /// A parameter in brackets may be left out.
 pub(super) fn check_arguments(name: &str, parameters: &[&str], node: &Node) -> Result<(), Diagnostic> {
+    if let Some(clause) = node.operands.iter().find(|operand| matches!(operand.kind, Kind::Within | Kind::By)) {
+        return Err(not_a_value(clause));
+    }
     let least = parameters.iter().filter(|parameter| !parameter.starts_with('[')).count();
     let (most, given) = (parameters.len(), node.operands.len());
     if given >= least && (given <= most || matches!(name, "min" | "max")) {
