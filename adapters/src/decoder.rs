@@ -1,6 +1,6 @@
 //! The part of reading a source that keeps no state between records, and so runs on any thread.
 
-use hypermon_specs::Format;
+use hypermon_specs::{Format, Value};
 
 use crate::formats::{self, Context, csv, json, otlp, plt};
 use crate::records::Records;
@@ -27,8 +27,12 @@ impl Decoder {
     /// Decodes an object that was cut out of a JSON document.
     pub fn element(&self, bytes: &[u8], line: u64, records: &mut Records) {
         let text = self.context.text(bytes, line);
-        match self.format {
-            Format::Otlp => otlp::decode_element(&text, line, records),
+        match (&self.format, self.context.request.0.list_to_cut()) {
+            (Format::Otlp, _) => otlp::decode_element(&text, line, records),
+            (_, Some(list)) => {
+                records.fields().row[list.column] = Some(Value::Text(format!("[{text}]").into()));
+                records.accept(line, || text);
+            }
             _ => self.record(&text, line, records),
         }
     }

@@ -8,6 +8,7 @@ mod detect;
 mod discover;
 mod error;
 mod formats;
+mod lists;
 mod names;
 mod push;
 mod reader;

@@ -7,7 +7,7 @@ use hypermon_specs::{Batch, ConcernKind, Doubt, Format};
 
 use crate::decoder::Decoder;
 use crate::formats::container::Joiner;
-use crate::formats::json::{Element, Splitter};
+use crate::formats::json::{Element, Splitter, Wrapping};
 use crate::formats::{Context, ballots, csv, json, syslog, tracks};
 use crate::window::{Piece, Window, count_line_ends};
 use crate::{Error, Request, Source, detect};
@@ -128,10 +128,14 @@ impl Reader {
         let mut context = Context::new(request, source.name(), source.modified);
         context.has_siblings = source.has_siblings;
         let decoder = Decoder { context, format: format.clone(), table: None };
+        let wrapping = match format {
+            Format::Otlp => Some(Wrapping::Otlp),
+            _ => request.0.list_to_cut().map(|list| Wrapping::List(list.each.list.clone())),
+        };
         let cutter = match format {
             Format::Csv => table(window, decoder)?,
-            Format::Jsonl | Format::Otlp if json::is_document(&head, format == Format::Otlp) => {
-                document(window, decoder)
+            Format::Jsonl | Format::Otlp if json::is_document(&head, wrapping.is_some()) => {
+                document(window, decoder, wrapping)
             }
             Format::Docker | Format::Cri => container(source, window, decoder)?,
             Format::Syslog => syslog(window, decoder.context, &head),
@@ -195,8 +199,8 @@ fn table(mut window: Window, mut decoder: Decoder) -> Result<Cutter, Error> {
     Ok(Box::new(move || Ok(window.cut(boundary)?.map(|piece| Content::Lines(Arc::clone(&decoder), piece)))))
 }
 
-fn document(mut window: Window, decoder: Decoder) -> Cutter {
-    let mut splitter = Splitter::new(decoder.format == Format::Otlp);
+fn document(mut window: Window, decoder: Decoder, wrapping: Option<Wrapping>) -> Cutter {
+    let mut splitter = Splitter::new(wrapping);
     let decoder = Arc::new(decoder);
     Box::new(move || {
         let piece = window.cut(|window| splitter.scan(window))?;

@@ -36,7 +36,8 @@ impl Records {
             times,
             nested_parser,
             file: plan.file.map_or(Value::Null, |_| Value::parse(source)),
-            derives: plan.text.or(plan.file).or(plan.time).is_some() || plan.nested.len() + plan.copies.len() > 0,
+            derives: plan.text.or(plan.file).or(plan.time).is_some()
+                || plan.nested.len() + plan.lists.len() + plan.copies.len() > 0,
             digests: false,
             spellings: Spellings::default(),
             row: vec![None; plan.columns.len()],
@@ -75,12 +76,44 @@ impl Records {
             if let Some(column) = self.plan.text {
                 self.row[column] = Some(Value::parse(text.trim_ascii_end()));
             }
-            if let Err(reason) = self.derive() {
-                return self.reject(line, reason);
+            if !self.plan.lists.is_empty() {
+                self.parse_nested();
+                return self.accept_items(line, 0);
             }
         }
         if self.digests {
             self.digest(&text);
+        }
+        self.accept_row(line);
+    }
+
+    /// Makes a record of each item in the list at this depth, and in those within it.
+    #[inline(never)]
+    fn accept_items(&mut self, line: u64, depth: usize) {
+        let plan = Arc::clone(&self.plan);
+        let Some(list) = plan.lists.get(depth) else { return self.accept_row(line) };
+        let items = match list.items(self.row[list.column].as_ref()) {
+            Ok(items) => items,
+            Err(reason) => return self.reject(line, reason),
+        };
+        let mut around = self.row.clone();
+        list.item_columns.iter().for_each(|&column| around[column] = None);
+        for item in items {
+            self.row.clone_from(&around);
+            match (self.nested_parser)(&Format::Jsonl, &item, &mut self.fields()) {
+                Ok(()) => self.accept_items(line, depth + 1),
+                Err(reason) => self.reject(line, reason),
+            }
+        }
+        self.discard();
+    }
+
+    #[inline(always)]
+    fn accept_row(&mut self, line: u64) {
+        if self.derives
+            && let Err(reason) = self.derive()
+        {
+            return self.reject(line, reason);
         }
         self.batch.lines.push(line);
         for (value, seen) in self.row.iter_mut().zip(&mut self.batch.seen) {

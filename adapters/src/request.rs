@@ -5,6 +5,7 @@ use std::sync::Arc;
 use encoding_rs::Encoding;
 use hypermon_specs::{DecimalMark, FILE, FieldPath, Format, Input, ROW, TEXT, TIME};
 
+use crate::lists::{self, List};
 use crate::names::{Names, Noted, Spelling};
 
 /// The fields that give `$time` in formats without a time of their own, best first.
@@ -25,6 +26,7 @@ pub(crate) struct Plan {
     pub requested: usize,
     pub names: Names,
     pub nested: Vec<Nested>,
+    pub lists: Vec<List>,
     pub text: Option<usize>,
     pub file: Option<usize>,
     pub time: Option<usize>,
@@ -40,6 +42,13 @@ pub(crate) struct Nested {
     pub format: Format,
     /// The wanted names under this field, such as `user` for `message.user`.
     pub qualified: Option<Names>,
+}
+
+impl Plan {
+    /// The list at whose items a JSON document is cut, if any. One that is itself read must stay whole.
+    pub fn list_to_cut(&self) -> Option<&List> {
+        lists::to_cut(&self.lists, &self.columns).filter(|list| list.column >= self.requested)
+    }
 }
 
 impl Request {
@@ -66,6 +75,7 @@ impl Request {
             }
         }
         let parsed_again: Vec<usize> = input.nested.iter().map(|(path, _)| column(path)).collect();
+        let list_columns: Vec<usize> = input.lists.iter().map(|each| column(&each.list)).collect();
 
         let spelling = |name| match (input.as_text.contains(name), input.identifiers.contains(name) && name != TIME) {
             (true, _) => Spelling::Kept,
@@ -96,6 +106,12 @@ impl Request {
             requested: fields.len(),
             names: Names::new(named(), &spellings, noted),
             nested: nested.collect(),
+            lists: input
+                .lists
+                .iter()
+                .zip(list_columns)
+                .map(|(each, column)| List::new(each, column, &columns))
+                .collect(),
             text: find(TEXT),
             file: find(FILE),
             time: position(TIME),

@@ -36,6 +36,8 @@ pub struct Input {
     pub format: Option<Format>,
     /// `parse message as json`: what the field's text holds becomes fields too.
     pub nested: Vec<(FieldPath, Format)>,
+    /// `each Sessions as session`: a record stands for the items of these lists, each of which lies within the one before.
+    pub lists: Vec<Each>,
     /// `read area as text`: these keep their spelling.
     pub as_text: Vec<FieldPath>,
     /// The fields in which two spellings of one number may be meant as two values.
@@ -44,6 +46,19 @@ pub struct Input {
     pub encoding: Option<&'static encoding_rs::Encoding>,
     /// Without one, each table's numbers decide.
     pub decimal: Option<DecimalMark>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Each {
+    pub list: FieldPath,
+    pub item: String,
+}
+
+impl Each {
+    /// Whether the field is the item, or one of the item's.
+    pub fn sets(&self, field: &str) -> bool {
+        field.strip_prefix(&self.item).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -9,6 +9,7 @@ mod deployment;
 mod inspect;
 mod learned_equals_written;
 mod library;
+mod lists;
 mod manual;
 mod model_concerns;
 mod models;

@@ -4,6 +4,7 @@ mod damage;
 mod files;
 mod formats;
 mod json;
+mod lists;
 mod logs;
 mod spellings;
 mod stated;

@@ -1,5 +1,6 @@
 //! From statements to a [`Spec`]: expands definitions, gives names their slots and checks what the grammar cannot.
 
+mod each;
 mod expand;
 mod independence;
 mod join;
@@ -103,6 +104,7 @@ impl Resolver {
                     return Err(error.with_help("move it out of the scope"));
                 }
                 StatementKind::Allow(kinds) => self.allowed.extend(kinds),
+                StatementKind::Each(each) => self.each(each, &statement.span)?,
                 StatementKind::ReadAsText(_) => {}
                 StatementKind::Encoding(encoding) => self.input.encoding = Some(*encoding),
                 StatementKind::Decimal(mark) => self.input.decimal = Some(*mark),
@@ -165,6 +167,7 @@ impl Resolver {
         let keyword = match &statement.kind {
             StatementKind::Input(_) => "input",
             StatementKind::Parse(..) => "parse",
+            StatementKind::Each(_) => "each",
             StatementKind::ReadAsText(_) => "read",
             StatementKind::Encoding(_) => "encoding",
             StatementKind::Decimal(_) => "decimal",
@@ -182,7 +185,7 @@ impl Resolver {
             _ => return Ok(()),
         };
         let refuse = |message, help| Err(Diagnostic::new(message, statement.span.clone()).with_help(help));
-        let spec_wide = matches!(keyword, "input" | "parse" | "read" | "encoding" | "decimal" | "retain");
+        let spec_wide = matches!(keyword, "input" | "parse" | "each" | "read" | "encoding" | "decimal" | "retain");
         if spec_wide && self.draft.name.is_some() {
             return refuse(format!("`{keyword}` holds for the whole spec"), "move it out of the scope");
         }
@@ -194,7 +197,7 @@ impl Resolver {
             };
             return refuse(format!("there is already a line with `{keyword}`"), help);
         }
-        seen.extend((!matches!(keyword, "parse" | "read")).then_some(keyword));
+        seen.extend((!matches!(keyword, "parse" | "each" | "read")).then_some(keyword));
         Ok(())
     }
 

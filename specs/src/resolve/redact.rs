@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::positions;
 use super::record::Draft;
 use crate::{
-    Comparison, Diagnostic, Expr, Format, Function, Input, Line, ROW, Slot, SlotId, Span, Summary, TEXT, Value,
+    Comparison, Diagnostic, Each, Expr, Format, Function, Input, Line, ROW, Slot, SlotId, Span, Summary, TEXT, Value,
 };
 
 /// How much of a secret a slot can hold.
@@ -50,7 +50,23 @@ impl Secrets {
             secrets.containers.extend(holders);
             secrets.named.insert(name);
         }
+        secrets.follow_lists(&input.lists);
         Ok(secrets)
+    }
+
+    /// A list holds the secrets of its items, and the items of a secret list are secret.
+    fn follow_lists(&mut self, lists: &[Each]) {
+        for Each { list, item } in lists.iter().rev() {
+            if self.exposure(item) != Exposure::Plain {
+                let holders: Vec<String> = ancestors(list).chain([&**list]).map(|name| self.plain_name(name)).collect();
+                self.containers.extend(holders);
+            }
+        }
+        for Each { list, item } in lists {
+            if self.exposure(list) == Exposure::Secret {
+                self.named.insert(self.plain_name(item));
+            }
+        }
     }
 
     /// The name that all ways of reading one field share.

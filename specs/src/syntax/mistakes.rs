@@ -11,6 +11,7 @@ use crate::{Diagnostic, Span, nearest};
 const FORMS: &[(&str, &str)] = &[
     ("input", "`input FORMAT` or ``input regex `PATTERN` ``"),
     ("parse", "`parse FIELD as json` or `parse FIELD as logfmt`"),
+    ("each", "`each LIST as NAME`"),
     ("read", "`read FIELD as text`"),
     ("encoding", "`encoding \"windows-1252\"`"),
     ("decimal", "`decimal \",\"` or `decimal \".\"`"),
@@ -66,6 +67,8 @@ const SYNONYMS: &[(&str, &str)] = &[
     ("rule", "property"),
     ("filter", "where"),
     ("lookup", "join"),
+    ("unnest", "each"),
+    ("explode", "each"),
     ("group", "trace"),
     ("import", "use"),
     ("include", "use"),

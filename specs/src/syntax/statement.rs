@@ -7,7 +7,7 @@ use pest::iterators::Pairs;
 
 use super::{Name, Node, Pair, Rule, Segment, Source, WrittenModel, expression, literal, model, next};
 use crate::patterns::Patterns;
-use crate::{ConcernKind, DecimalMark, Diagnostic, FieldPath, Format, Span};
+use crate::{ConcernKind, DecimalMark, Diagnostic, Each, FieldPath, Format, Span};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Statement {
@@ -21,6 +21,7 @@ pub(crate) struct Statement {
 pub(crate) enum StatementKind {
     Input(Format),
     Parse(FieldPath, Format),
+    Each(Each),
     ReadAsText(Vec<Name>),
     Encoding(&'static Encoding),
     Decimal(DecimalMark),
@@ -119,6 +120,10 @@ fn line(source: Source<'_>, pair: Pair<'_>) -> Result<Statement, Diagnostic> {
         Rule::parse_as => {
             StatementKind::Parse(field(source, &others[0])?.text.to_string(), nested(source, &others[1])?)
         }
+        Rule::each => StatementKind::Each(Each {
+            list: field(source, &others[0])?.text.to_string(),
+            item: expression::name(source, &others[1])?.text.to_string(),
+        }),
         Rule::read_as => {
             StatementKind::ReadAsText(others.iter().map(|path| field(source, path)).collect::<Result<_, _>>()?)
         }

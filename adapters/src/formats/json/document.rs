@@ -21,12 +21,12 @@ pub(crate) fn opens_array(text: &str) -> bool {
         .is_some_and(|rest| matches!(rest.trim_start().chars().next(), None | Some('{' | ']')))
 }
 
-pub(crate) fn is_document(head: &str, is_otlp: bool) -> bool {
+pub(crate) fn is_document(head: &str, is_wrapped: bool) -> bool {
     let head = head.trim_start();
     if !head.starts_with('{') {
         return opens_array(head);
     }
-    let Some((first, rest)) = head.split_once('\n') else { return is_otlp };
+    let Some((first, rest)) = head.split_once('\n') else { return is_wrapped };
     let after = |line: &str| {
         let mut nesting = Nesting::default();
         line.bytes().for_each(|byte| nesting.step(byte));
@@ -68,9 +68,39 @@ pub(crate) struct Element {
     pub line: u64,
 }
 
+/// What the outermost objects hold, if they only wrap lists of records.
+pub(crate) enum Wrapping {
+    Otlp,
+    /// The list under this key, for an `each` line.
+    List(String),
+}
+
+impl Wrapping {
+    fn has_records_under(&self, key: &str) -> bool {
+        match self {
+            // Tempo and Jaeger wrap an export once more.
+            Self::Otlp => is_otlp_list(key) || key == "trace" || key == "result",
+            Self::List(list) => key == list,
+        }
+    }
+
+    fn no_list(&self) -> String {
+        match self {
+            Self::Otlp => EXPECTED_OTLP.into(),
+            Self::List(list) => format!("`each` finds no list `{list}` in the object that ends here"),
+        }
+    }
+
+    fn no_objects(&self) -> String {
+        match self {
+            Self::Otlp => "this is not OTLP: expected an array of objects here".into(),
+            Self::List(list) => format!("expected `{list}` to be a list of objects"),
+        }
+    }
+}
+
 pub(crate) struct Splitter {
-    /// Whether the outermost objects only wrap lists of records, as in OTLP.
-    wrapped: bool,
+    wrapping: Option<Wrapping>,
     nesting: Nesting,
     wrapper: Option<Wrapper>,
     scanned: usize,
@@ -80,41 +110,42 @@ pub(crate) struct Splitter {
     elements: Vec<Element>,
 }
 
-/// An OTLP export, while the scan is within it.
+/// An object that wraps records, while the scan is within it.
 #[derive(Default)]
 struct Wrapper {
     /// The depth around it.
     depth: usize,
     /// The last string that stood right in it.
     key: Vec<u8>,
-    /// Whether the member being scanned holds resources, and whether any has.
+    /// Whether the member being scanned holds records, and whether any has.
     in_list: bool,
     has_list: bool,
 }
 
 impl Wrapper {
-    const LONGEST_KEY: usize = 32;
+    const LONGEST_KEY: usize = 1_024;
 
-    /// Takes a byte outside the resources. Says whether it begins one.
-    fn step(&mut self, byte: u8, nesting: &Nesting) -> Result<bool, String> {
+    /// Takes a byte outside the records. Says whether it begins one.
+    fn step(&mut self, byte: u8, nesting: &Nesting, wrapping: &Wrapping) -> Result<bool, String> {
         let is_direct = nesting.depth == self.depth + 1;
         match byte {
             b'"' if nesting.in_string => {}
             _ if nesting.in_string && is_direct && self.key.len() < Self::LONGEST_KEY => self.key.push(byte),
             _ if nesting.in_string => {}
             b':' if is_direct => {
-                let key = String::from_utf8_lossy(&self.key);
-                // Tempo and Jaeger wrap an export once more.
-                self.in_list = is_otlp_list(&key) || key == "trace" || key == "result";
+                self.in_list = wrapping.has_records_under(&String::from_utf8_lossy(&self.key));
                 self.has_list |= self.in_list;
             }
             b',' if is_direct => self.in_list = false,
-            b'}' if is_direct && !self.has_list && !self.key.is_empty() => return Err(EXPECTED_OTLP.into()),
+            b'}' if is_direct && !self.has_list && !self.key.is_empty() => return Err(wrapping.no_list()),
             b'"' if is_direct && !self.in_list => self.key.clear(),
+            b'{' if self.in_list && is_direct && matches!(wrapping, Wrapping::List(_)) => {
+                return Err(wrapping.no_objects());
+            }
             b'{' => return Ok(self.in_list),
             b'[' | b']' | b'}' | b',' | b' ' | b'\t' | b'\r' | b'\n' => {}
-            b'n' | b'u' | b'l' if is_direct => {}
-            _ if self.in_list => return Err("this is not OTLP: expected an array of objects here".into()),
+            b'n' | b'u' | b'l' if is_direct && matches!(wrapping, Wrapping::Otlp) => {}
+            _ if self.in_list => return Err(wrapping.no_objects()),
             _ => {}
         }
         Ok(false)
@@ -122,9 +153,9 @@ impl Wrapper {
 }
 
 impl Splitter {
-    pub fn new(wrapped: bool) -> Self {
+    pub fn new(wrapping: Option<Wrapping>) -> Self {
         Self {
-            wrapped,
+            wrapping,
             nesting: Nesting::default(),
             wrapper: None,
             scanned: 0,
@@ -175,15 +206,15 @@ impl Splitter {
     /// Takes a byte between elements.
     fn begins_element(&mut self, byte: u8) -> Result<bool, String> {
         let depth = self.nesting.depth;
-        if let Some(wrapper) = &mut self.wrapper {
-            let begins = wrapper.step(byte, &self.nesting)?;
+        if let (Some(wrapper), Some(wrapping)) = (&mut self.wrapper, &self.wrapping) {
+            let begins = wrapper.step(byte, &self.nesting, wrapping)?;
             if byte == b'}' && !self.nesting.in_string && depth == wrapper.depth + 1 {
                 self.wrapper = None;
             }
             return Ok(begins);
         }
         match byte {
-            b'{' if self.wrapped => self.wrapper = Some(Wrapper { depth, ..Wrapper::default() }),
+            b'{' if self.wrapping.is_some() => self.wrapper = Some(Wrapper { depth, ..Wrapper::default() }),
             b'{' => return Ok(true),
             b'[' | b',' | b' ' | b'\t' | b'\r' | b'\n' => {}
             b']' if depth > 0 => {}

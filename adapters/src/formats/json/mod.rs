@@ -8,7 +8,7 @@ mod simple;
 
 use hypermon_specs::Value;
 
-pub(crate) use document::{EXPECTED_OTLP, Element, Splitter, is_document, is_otlp_list, opens_array};
+pub(crate) use document::{EXPECTED_OTLP, Element, Splitter, Wrapping, is_document, is_otlp_list, opens_array};
 pub(crate) use plain::{find_in_members, parse, parser};
 use shape::Shape;
 
