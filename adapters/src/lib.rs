@@ -28,7 +28,7 @@ pub use push::{LineDecoder, decode_json, decode_otlp};
 pub use reader::{Chunk, Reader};
 pub use request::Request;
 pub use source::Source;
-pub use survey::{Survey, sample_field_names};
+pub use survey::{Survey, sample_field_names, spaced_field_names};
 
 /// The most bytes in one line, CSV row, JSON value or XML tag.
 pub const MAX_RECORD_BYTES: usize = 64 << 20;

@@ -72,6 +72,9 @@ impl Records {
     #[inline]
     pub fn accept<'a>(&mut self, line: u64, text: impl FnOnce() -> Cow<'a, str>) {
         let text = self.keeps_text().then(text).unwrap_or_default();
+        if self.digests {
+            self.digest(&text);
+        }
         if self.derives {
             if let Some(column) = self.plan.text {
                 self.row[column] = Some(Value::parse(text.trim_ascii_end()));
@@ -80,9 +83,6 @@ impl Records {
                 self.parse_nested();
                 return self.accept_items(line, 0);
             }
-        }
-        if self.digests {
-            self.digest(&text);
         }
         self.accept_row(line);
     }

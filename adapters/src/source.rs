@@ -84,6 +84,13 @@ impl Source {
         &self.name
     }
 
+    /// At most this many, as they stand, for keeping a pipe in memory.
+    pub fn first_bytes(&self, most: u64) -> Result<Vec<u8>, Error> {
+        let mut bytes = Vec::new();
+        let read = self.raw().and_then(|raw| io::Read::read_to_end(&mut io::Read::take(raw, most), &mut bytes));
+        read.map(|_| bytes).map_err(|cause| Error::io(&self.name, cause))
+    }
+
     /// Bytes on disk; `None` for a pipe.
     pub fn size(&self) -> Option<u64> {
         self.size

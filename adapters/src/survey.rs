@@ -36,6 +36,35 @@ pub fn sample_field_names(source: &Source, input: &Input) -> Vec<String> {
     source.size().and_then(|_| field_names(source, input, RECORDS_FOR_NAMES).ok()).unwrap_or_default()
 }
 
+/// The fields in about the first `limit` records, and whether all of those were looked at: past the first chunks, only
+/// some are. No source may be a pipe.
+pub fn spaced_field_names(sources: &[Source], input: &Input, limit: usize) -> Result<(Vec<String>, bool), Error> {
+    const FIRST_CHUNKS: usize = 100;
+    const SPACING: usize = 25;
+    let noted = Noted::default();
+    let request = Request::noting(input, &[], Some(noted.clone()));
+    let (mut chunks, mut records, mut records_per_chunk, mut complete) = (0, 0, 0, true);
+    quietly(|| {
+        for source in sources {
+            for (place, chunk) in source.open(&request)?.enumerate() {
+                let chunk = chunk?;
+                if records > limit {
+                    return Ok(());
+                } else if chunks < FIRST_CHUNKS || place % SPACING == 0 {
+                    let batch = chunk.decode();
+                    records_per_chunk = batch.lines.len() + batch.rejected.len();
+                } else {
+                    complete = false;
+                }
+                chunks += 1;
+                records += records_per_chunk;
+            }
+        }
+        Ok::<_, Error>(())
+    })?;
+    Ok((noted.in_order().into_iter().filter(|name| name != TIME).collect(), complete))
+}
+
 fn field_names(source: &Source, input: &Input, limit: usize) -> Result<Vec<String>, Error> {
     let noted = Noted::default();
     let request = Request::noting(input, &[], Some(noted.clone()));

@@ -1,5 +1,6 @@
 //! Generates the data sets. The same arguments always give the same bytes.
 
+mod billing;
 mod election;
 mod mobility;
 mod web;
@@ -25,6 +26,8 @@ struct CommandLine {
 enum Set {
     /// The log of a shop whose password reset tells which accounts exist.
     Web(web::Web),
+    /// The log of a billing site that shows a few invoices to the wrong user, and is slow to refuse real accounts.
+    Billing(billing::Billing),
     /// A ranked election with a few signed ballots and one tiny precinct.
     Election(election::Election),
     /// GPS tracks of commuters, two of whom meet for lunch.
@@ -39,6 +42,7 @@ fn generate(CommandLine { folder, set }: &CommandLine) -> io::Result<()> {
     fs::create_dir_all(folder)?;
     match set {
         Set::Web(web) => web.write(folder),
+        Set::Billing(billing) => billing.write(folder),
         Set::Election(election) => election.write(folder),
         Set::Mobility(mobility) => mobility.write(folder),
     }
@@ -56,7 +60,7 @@ fn timestamp(seconds_from_start: i64) -> jiff::Timestamp {
 
 #[test]
 fn the_bundled_sets_are_what_the_generators_write() {
-    for set in ["web", "election", "mobility"] {
+    for set in ["web", "billing", "election", "mobility"] {
         let scratch = tempfile::tempdir().unwrap();
         generate(&CommandLine::parse_from(["generate", scratch.path().to_str().unwrap(), set])).unwrap();
         let bundled = Path::new(env!("CARGO_MANIFEST_DIR")).join("datasets").join(set);

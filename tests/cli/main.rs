@@ -6,6 +6,7 @@ mod check;
 mod daemon;
 mod demo;
 mod deployment;
+mod discover;
 mod inspect;
 mod learned_equals_written;
 mod library;

@@ -9,6 +9,7 @@ use clap::Args;
 use hypermon_adapters::{Source, sample_field_names};
 use hypermon_audit::{Strictness, refusal, warnings};
 use hypermon_core::{KINDS, Monitor, load_spec, request};
+use hypermon_discover::ViolatingPairs;
 use hypermon_outcome::{Finding, Verdict};
 use hypermon_replay::replay;
 use hypermon_specs::ConcernKind;
@@ -50,6 +51,7 @@ impl Check {
         }
         let sources = hypermon_adapters::discover(&self.inputs, &request(&spec))?;
         let options = Options { end_traces: self.end_traces, ..Options::replay(hypermon_core::fresh_secret()?) };
+        let mut pairs = self.destinations.is_text().then(ViolatingPairs::default);
         let mut results = self.destinations.open(&spec, &self.spec)?;
         let mut monitor = Monitor::new(spec, options, KINDS);
         monitor.validate()?;
@@ -57,7 +59,12 @@ impl Check {
 
         let threads = self.threads.or(std::thread::available_parallelism().ok()).map_or(1, usize::from);
         let bar = progress::bytes(sources.iter().map(|source| source.size()).sum());
-        let write = |findings: &mut [Finding]| bar.suspend(|| results.findings(findings));
+        let write = |findings: &mut [Finding]| {
+            if let Some(pairs) = &mut pairs {
+                findings.iter().for_each(|finding| pairs.note(finding));
+            }
+            bar.suspend(|| results.findings(findings))
+        };
         let empty_sources = replay(&mut monitor, &sources, threads, write, &|bytes| progress::advance(&bar, bytes));
         bar.finish_and_clear();
         let empty_sources = empty_sources?;
@@ -70,6 +77,12 @@ impl Check {
         let warnings = warn(&empty_sources, &verdicts);
         let inputs = sources.iter().map(|source| source.name().to_string()).collect();
         let status = results.finish(verdicts, inputs, warnings)?;
+        // The verdicts stand, even if a file has gone since it was read.
+        match pairs.filter(|_| status == Status::Violated).map_or(Ok(Vec::new()), |pairs| pairs.explain(spec, &sources))
+        {
+            Ok(sentences) => sentences.iter().for_each(|sentence| tracing::info!("{sentence}")),
+            Err(error) => tracing::warn!("cannot look for a field that explains the violations: {error:#}"),
+        }
         // The process is about to end, and freeing millions of traces one by one would only delay that.
         std::mem::forget(monitor);
         Ok(status)

@@ -1,7 +1,7 @@
 //! `hypermon inspect`: a first look at a file.
 
 use std::fs::File;
-use std::io::{self, Read, Write};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
@@ -31,7 +31,7 @@ pub(super) struct Inspect {
     spec: Option<PathBuf>,
 }
 
-fn format_parser() -> impl TypedValueParser<Value = Format> {
+pub(super) fn format_parser() -> impl TypedValueParser<Value = Format> {
     PossibleValuesParser::new(Format::NAMED.iter().map(|(name, _)| name)).try_map(|given| {
         Format::NAMED.iter().find(|(name, _)| *name == given).map(|(_, format)| format.clone()).ok_or("no such format")
     })
@@ -83,10 +83,6 @@ impl Inspect {
         if source.size().is_some() {
             return Ok(source);
         }
-        let pipe: Box<dyn Read> =
-            if self.file == Path::new("-") { Box::new(io::stdin()) } else { Box::new(File::open(&self.file)?) };
-        let mut bytes = Vec::new();
-        pipe.take(PIPE_BYTES).read_to_end(&mut bytes).with_context(|| format!("cannot read {}", source.name()))?;
-        Ok(Source::from_bytes(source.name(), bytes))
+        Ok(Source::from_bytes(source.name(), source.first_bytes(PIPE_BYTES)?))
     }
 }

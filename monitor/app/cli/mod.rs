@@ -6,6 +6,7 @@ mod check;
 #[cfg(feature = "nats")]
 mod cluster;
 mod demo;
+mod discover;
 mod explain;
 mod inspect;
 mod limits;
@@ -42,6 +43,8 @@ struct CommandLine {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Read a log with no spec, propose the rules that it nearly obeys, and show the exceptions.
+    Discover(discover::Discover),
     /// Replay files, folders or standard input against a spec.
     Check(check::Check),
     /// Run as a daemon: follow files, and take events over HTTP and syslog.
@@ -108,6 +111,7 @@ pub fn main() -> ExitCode {
 
 fn run(command: Command) -> anyhow::Result<Status> {
     match command {
+        Command::Discover(discover) => discover.run(),
         Command::Check(check) => check.run(),
         #[cfg(feature = "daemon")]
         Command::Watch(watch) => watch.run(),

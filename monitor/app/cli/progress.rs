@@ -25,3 +25,10 @@ pub(super) fn advance(bar: &ProgressBar, amount: u64) {
     }
     bar.inc(amount);
 }
+
+/// Names the work that follows the reading, whose length is not known.
+pub(super) fn stage(bar: &ProgressBar, name: &'static str) {
+    bar.set_style(ProgressStyle::default_spinner());
+    bar.set_message(name);
+    advance(bar, 0);
+}

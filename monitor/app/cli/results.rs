@@ -79,6 +79,10 @@ pub(super) struct Results {
 }
 
 impl Destinations {
+    pub fn is_text(&self) -> bool {
+        self.output == Format::Text
+    }
+
     pub fn open(self, spec: &Arc<Spec>, spec_path: &Path) -> Result<Results> {
         let baseline = match (&self.baseline, &self.write_baseline) {
             (Some(path), _) => Some(Baseline::read(path, spec)?),
