@@ -84,7 +84,8 @@ impl Formula {
             Self::Not(one) | Self::Next(one) | Self::WeakNext(one) | Self::Eventually(one) | Self::Always(one) => {
                 std::slice::from_mut(one)
             }
-            Self::And(list) | Self::Or(list) => list,
+            Self::Within(_, one) => std::slice::from_mut(one),
+            Self::And(list) | Self::Or(list) | Self::Past(_, list) => list,
             Self::Implies(two) | Self::Iff(two) | Self::Until(two) | Self::WeakUntil(two) | Self::Release(two) => {
                 &mut two[..]
             }

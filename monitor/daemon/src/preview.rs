@@ -14,7 +14,7 @@ use crate::store::read_head;
 
 /// In lines for people. It changes nothing.
 pub fn preview(spec: &Path, state: &Path) -> Result<Vec<String>> {
-    let (spec, head) = (reading::load(spec)?, read_head(state)?);
+    let (spec, head) = (reading::load(spec, hypermon_core::OnChange::Warn)?, read_head(state)?);
     let monitor = Monitor::new(ordered_as(spec, &head.list_orders).0, Options::default(), KINDS);
     monitor.validate()?;
     let mut lines = vec![head.revisions.succeed(monitor.identities()).describe(&head.revisions)];

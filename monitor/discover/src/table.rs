@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use anyhow::{Result, bail};
 use hashbrown::{DefaultHashBuilder, HashTable};
-use hypermon_inspect::spelled;
+use hypermon_specs::spell_field;
 use hypermon_specs::{Input, Value, index_type, nearest};
 
 index_type! {
@@ -85,7 +85,7 @@ impl Table {
 
     pub fn field_named(&self, name: &str) -> Result<FieldId> {
         let names = || self.columns.iter().map(|column| column.name.as_str());
-        if let Some(place) = names().position(|known| known == name || spelled(known) == name) {
+        if let Some(place) = names().position(|known| known == name || spell_field(known) == name) {
             return Ok(FieldId::new(place));
         }
         match nearest(name, names()) {
@@ -128,7 +128,7 @@ impl Column {
 
     /// What a spec writes for this column in a line.
     pub fn expression(&self) -> String {
-        self.piece.as_ref().map_or_else(|| spelled(&self.name), |piece| piece.expression.clone())
+        self.piece.as_ref().map_or_else(|| spell_field(&self.name), |piece| piece.expression.clone())
     }
 
     /// The column that holds, for each record of this one, what `pieces` gives for its code.

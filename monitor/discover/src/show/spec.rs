@@ -1,7 +1,7 @@
 //! A draft as a spec that `check` runs as it stands.
 
-use hypermon_inspect::spelled;
 use hypermon_specs::printable;
+use hypermon_specs::spell_field;
 
 use super::sentence::names;
 use crate::log::Log;
@@ -13,7 +13,7 @@ pub(super) fn spec(log: &Log, draft: &Draft) -> String {
     let mut lines = Vec::new();
     lines.extend(input.format.iter().map(|format| format!("input {}", format.name())));
     for (field, format) in &input.nested {
-        lines.push(format!("parse {} as {}", spelled(field), format.name().replace("jsonl", "json")));
+        lines.push(format!("parse {} as {}", spell_field(field), format.name().replace("jsonl", "json")));
     }
     if let [rule] = &draft.rules[..] {
         lines.extend(Writer::new(log).rule(rule, ""));
