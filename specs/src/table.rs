@@ -46,6 +46,10 @@ impl Table {
         Input { as_text, encoding: of_spec.encoding, decimal: of_spec.decimal, ..Input::default() }
     }
 
+    pub fn has_other_copies(&self) -> bool {
+        Arc::strong_count(&self.rows) > 1
+    }
+
     /// Every look-up from now on, on any thread, is among these.
     pub fn replace_rows(&self, rows: Rows) {
         self.rows.store(Arc::new(rows));

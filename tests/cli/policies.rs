@@ -12,7 +12,7 @@ fn every_policy_passes_and_fails_its_examples() {
     let files = fs::read_dir(&library).unwrap().map(|entry| entry.unwrap().path()).filter(|path| path.is_file());
     let text: String = files.map(|path| fs::read_to_string(path).unwrap()).collect();
     let signatures: Vec<_> = text.lines().filter_map(|line| line.strip_prefix("define ")?.strip_suffix(" =")).collect();
-    assert_eq!(signatures.len(), 17);
+    assert_eq!(signatures.len(), 21);
     for signature in signatures {
         assert!(manual.contains(&format!("`{signature}`")), "the manual lacks {signature}");
         let (name, _) = signature.split_once('(').unwrap();

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use crate::support::Scratch;
 
-const CROWD: &str = "trace by $row\nproperty crowd: k_anonymity(1, area)";
+const CROWD: &str = "allow undecidable\ntrace by $row\nproperty crowd: k_anonymity(1, area)";
 
 fn kinds_in(verdict: &Value) -> Vec<String> {
     verdict["concerns"].as_array().unwrap().iter().map(|concern| concern["kind"].as_str().unwrap().into()).collect()

@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use crate::shop::{self, Receiver, Watcher, column};
 use crate::support::{BINARY, Daemon, Scratch, eventually, json_lines};
+use crate::timings;
 
 const SPEC: &str = "trace by $row\n# Alike requests get alike answers.\nproperty same: noninterference(path, status)\n";
 
@@ -54,6 +55,22 @@ impl Watcher for Sidecar {
 fn three_bugs_raise_three_alerts_and_a_return_raises_one() {
     let alerts = Receiver::open();
     shop::three_bugs_come_go_and_return(&mut Sidecar::start(Scratch::new(shop::SPEC), &alerts, &[]), &alerts);
+}
+
+#[test]
+fn a_statistical_problem_regresses_on_the_samples_after_its_resolve() {
+    let alerts = Receiver::open();
+    let mut sidecar = Sidecar::start(Scratch::new(timings::SPEC), &alerts, &[]);
+    let post = |sidecar: &Sidecar, shift| sidecar.daemon.post(&timings::lines(&timings::requests(3000, shift)));
+    post(&sidecar, 8.0);
+    assert_eq!(sidecar.statuses(), json!(["open"]));
+    sidecar.change(0, "resolve");
+    post(&sidecar, 0.0);
+    sidecar.daemon.reload();
+    sidecar.crash();
+    assert_eq!(sidecar.statuses(), json!(["resolved"]));
+    post(&sidecar, 12.0);
+    assert_eq!(sidecar.statuses(), json!(["regressed"]));
 }
 
 #[test]

@@ -1,7 +1,6 @@
 //! Reads the tables that a spec joins, and reads them again when their files change.
 
 use std::io;
-use std::sync::{Arc, Weak};
 use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, Result, bail, ensure};
@@ -42,14 +41,15 @@ impl Tables {
         Ok(Self(all))
     }
 
-    /// Watches their files, on a thread that ends with the spec.
-    pub fn follow(mut self, spec: &Arc<Spec>, on_change: OnChange) -> io::Result<()> {
+    /// Watches their files, on a thread that ends with the last copy of the spec.
+    pub fn follow(mut self, spec: &Spec, on_change: OnChange) -> io::Result<()> {
         if self.0.is_empty() {
             return Ok(());
         }
-        let spec: Weak<Spec> = Arc::downgrade(spec);
+        let spec = spec.clone();
         let follow = move || {
-            while spec.upgrade().map(|spec| self.look(&spec, on_change)).is_some() {
+            while spec.tables[0].has_other_copies() {
+                self.look(&spec, on_change);
                 std::thread::sleep(LOOK_EVERY);
             }
         };

@@ -35,8 +35,11 @@ impl Causes {
         telling.into_iter().find(|field| field.is_redacted).map(|field| &*field.name)
     }
 
-    /// For a model its state, or the event that it cannot make.
+    /// For a statistical leak its stratum. For a model its state, or the event that it cannot make.
     fn of_other_kind(&self, finding: &Finding) -> String {
+        if let Some(shown) = &finding.leak {
+            return shown.leak.stratum.as_ref().map_or("in all samples".into(), |stratum| format!("given {stratum}"));
+        }
         let Some((model, state)) = finding.model.as_ref().and_then(|model| Some((model, model.state.as_ref()?))) else {
             let steps = finding.witness.iter().filter_map(WitnessTrace::deciding_step);
             let values = steps.flat_map(|step| finding.fields.iter().zip(&step.values));

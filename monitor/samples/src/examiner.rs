@@ -3,14 +3,14 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use hypermon_outcome::{Explanation, Finding, Kind, Verdict};
+use hypermon_outcome::{Explanation, Verdict};
 use hypermon_specs::{Independence, Scope};
-use hypermon_statistics::IndependenceTest;
-use hypermon_stored::{ExaminerState, SampleCounts, Samples};
+use hypermon_stored::{ExaminerState, Fix, SampleCounts, Samples};
 use hypermon_traces::{Appointment, Examiner, Judging, News, Occasion, Outbox, Past, TraceId, Traces};
 
 use crate::claim::Claim;
 use crate::sampler::{LeftOut, Sampler};
+use crate::trial::Trial;
 use crate::verdict;
 
 pub(crate) struct SampleExaminer {
@@ -18,12 +18,13 @@ pub(crate) struct SampleExaminer {
     identity: String,
     judging: Judging,
     sampler: Sampler,
-    test: IndependenceTest,
+    /// It gives the verdict, and the findings until its problem is resolved.
+    of_all: Trial,
+    /// How often that was, and the trial of the samples since, which gives the findings from then on.
+    since_fix: Option<(u32, Trial)>,
     counts: SampleCounts,
     /// The ids of those that have been raised: one for each stratum that leaks.
     findings: BTreeSet<String>,
-    /// What [`SampleExaminer::proofs`] was when they were raised.
-    proofs_told: u64,
 }
 
 impl SampleExaminer {
@@ -33,38 +34,27 @@ impl SampleExaminer {
             identity: appointment.identity_of(property),
             judging: appointment.options.judging,
             sampler: Sampler::new(scope, property),
-            test: IndependenceTest::new(claim.settings),
+            of_all: Trial::new(&claim),
+            since_fix: None,
             counts: SampleCounts::default(),
             findings: BTreeSet::new(),
-            proofs_told: 0,
             claim,
         }
     }
 
-    /// Grows whenever there may be a new leak to tell of.
-    fn proofs(&self) -> u64 {
-        self.test.decided_at().map_or(0, |_| 1 + self.test.leaking_strata() as u64)
+    /// The trial that gives findings, with the number of fixes before it.
+    fn newest(&self) -> (u32, &Trial) {
+        self.since_fix.as_ref().map_or((0, &self.of_all), |(fixes, trial)| (*fixes, trial))
     }
 
     fn raise_findings(&mut self, outbox: &mut Outbox) {
-        if self.proofs() == self.proofs_told {
-            return;
-        }
-        let is_first = self.proofs_told == 0;
-        self.proofs_told = self.proofs();
-        for leak in self.test.summary().leaks {
-            let witness = verdict::witness(&self.claim, self.test.samples(), leak);
-            let stratum = witness.leak.stratum.as_deref();
-            // An id is short and plain whatever the log holds, and the same in a replay.
-            let id = format!(
-                "{}-{}",
-                self.claim.name,
-                stratum.map_or("all".into(), hypermon_traces::digest).trim_start_matches('#')
-            );
-            // Whether the strata together are listed depends on when one looks, so that is no news.
-            if (is_first || stratum.is_some()) && self.findings.insert(id.clone()) {
-                let (property, leak) = (self.claim.name.clone(), Some(Box::new(witness)));
-                outbox.push(Finding { id, property, kind: Kind::Statistical, leak, ..Finding::default() });
+        let findings = match &mut self.since_fix {
+            Some((fixes, trial)) => trial.findings(&self.claim, *fixes),
+            None => self.of_all.findings(&self.claim, 0),
+        };
+        for finding in findings {
+            if self.findings.insert(finding.id.clone()) {
+                outbox.push(finding);
             }
         }
     }
@@ -100,11 +90,17 @@ impl Examiner for SampleExaminer {
                 self.counts.lost += 1;
                 continue;
             }
-            match self.sampler.feed(event, &mut self.test) {
+            if let Some((_, trial)) = &mut self.since_fix {
+                // What is left out is counted below.
+                _ = self.sampler.feed(event, &mut trial.test);
+            }
+            match self.sampler.feed(event, &mut self.of_all.test) {
                 Err(LeftOut::NoValue) => self.counts.no_value += 1,
                 Err(LeftOut::NoSecret) => self.counts.no_secret += 1,
                 // At the very sample, so that the first findings do not depend on how the input was cut.
-                Ok(()) if self.judging == Judging::Promptly && self.proofs_told == 0 => self.raise_findings(outbox),
+                Ok(()) if self.judging == Judging::Promptly && !self.newest().1.has_told_a_leak() => {
+                    self.raise_findings(outbox)
+                }
                 Ok(()) => {}
             }
         }
@@ -112,7 +108,10 @@ impl Examiner for SampleExaminer {
 
     fn judge(&mut self, occasion: Occasion, _: &mut Traces, outbox: &mut Outbox) {
         match occasion {
-            Occasion::End => self.test.finish(),
+            Occasion::End => {
+                self.of_all.test.finish();
+                self.since_fix.iter_mut().for_each(|(_, trial)| trial.test.finish());
+            }
             // A replay waits for the end, when all the samples have narrowed the intervals.
             Occasion::Batch | Occasion::WindowsClosed(_) if self.judging == Judging::InBulk => return,
             _ => {}
@@ -121,7 +120,7 @@ impl Examiner for SampleExaminer {
     }
 
     fn verdicts(&self) -> Vec<Verdict> {
-        let verdict = verdict::of(&self.claim, &self.counts, self.test.summary());
+        let verdict = verdict::of(&self.claim, &self.counts, self.of_all.test.summary());
         vec![Verdict { findings: self.findings.len() as u64, ..verdict }]
     }
 
@@ -134,8 +133,8 @@ impl Examiner for SampleExaminer {
             identity: self.identity.clone(),
             counts: self.counts,
             findings: self.findings.iter().cloned().collect(),
-            proofs_told: self.proofs_told,
-            test: postcard::to_stdvec(&self.test).expect("a test is plain data"),
+            of_all: self.of_all.save(),
+            since_fix: self.since_fix.as_ref().map(|(fixes, trial)| (*fixes, trial.save())),
         })
     }
 
@@ -143,17 +142,22 @@ impl Examiner for SampleExaminer {
     fn restore(&mut self, past: Past<'_>, traces: &Traces, _: &mut Outbox) {
         let saved = if let Some(ExaminerState::Samples(saved)) = past.saved { Some(saved) } else { None };
         if let Some(saved) = saved.filter(|saved| past.has_same_traces && saved.identity == self.identity) {
-            if let Ok((test, [])) = postcard::take_from_bytes(&saved.test) {
-                self.test = test;
+            if let Some(of_all) = Trial::restore(&saved.of_all) {
+                self.of_all = of_all;
+                let restore = |trial| Trial::restore(trial).unwrap_or_else(|| Trial::new(&self.claim));
+                self.since_fix = saved.since_fix.as_ref().map(|(fixes, trial)| (*fixes, restore(trial)));
                 self.counts = saved.counts;
                 self.findings = saved.findings.iter().cloned().collect();
-                self.proofs_told = saved.proofs_told;
                 return;
             }
             self.counts.lost = saved.counts.traces - saved.counts.running;
         }
         self.counts.running = Self::count_running(traces);
         self.counts.traces = self.counts.running + self.counts.lost;
+    }
+
+    fn fix(&mut self, _: &Fix, _: &Traces) {
+        self.since_fix = Some((self.newest().0 + 1, Trial::new(&self.claim)));
     }
 
     fn forget(&mut self, _: &[TraceId], _: &[TraceId], traces: &Traces, _: &mut Outbox) {
@@ -163,6 +167,6 @@ impl Examiner for SampleExaminer {
     }
 
     fn bytes(&self) -> usize {
-        self.test.bytes()
+        self.of_all.test.bytes() + self.since_fix.as_ref().map_or(0, |(_, trial)| trial.test.bytes())
     }
 }

@@ -4,6 +4,7 @@ mod claim;
 mod concerns;
 mod examiner;
 mod sampler;
+mod trial;
 mod verdict;
 
 use hypermon_traces::{Appointment, Examiner};

@@ -25,7 +25,7 @@ pub use monitor::{
 };
 pub use parcel::{Item, Parcel};
 pub use problem::{Cut, Fix, Mark, ProblemChange, Reach};
-pub use samples::{SampleCounts, Samples};
+pub use samples::{SampleCounts, Samples, Trial};
 pub use trace_id::TraceId;
 pub use v1::cluster::{Inbox, Route, Routes};
 pub use v1::models::{ModelCounts, ModelState, OpenFinding, SentModel};

@@ -8,7 +8,14 @@ pub struct Samples {
     pub counts: SampleCounts,
     /// The ids of the findings that have been raised.
     pub findings: Vec<String>,
-    /// How many proofs of a leak they cover.
+    pub of_all: Trial,
+    /// How often its problem was resolved, and the trial of the samples since the last time.
+    pub since_fix: Option<(u32, Trial)>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Trial {
+    /// How many proofs of a leak its findings cover.
     pub proofs_told: u64,
     /// The running test in postcard. A fixture in `hypermon-statistics` holds that layout still.
     pub test: Vec<u8>,

@@ -58,9 +58,11 @@ impl Traces {
         TraceView { store: &self.store, index }
     }
 
-    /// Tells the retained traces as if they had just come, each one whole.
+    /// Tells the retained traces as if they had just come, each one whole. One whose first step is still on its way is
+    /// news when that comes.
     pub fn retell(&self, with_rows: bool, mut take: impl FnMut(&News<'_>)) {
-        let indexes: Vec<TraceIndex> = self.store.indexes().collect();
+        let indexes: Vec<TraceIndex> =
+            self.store.indexes().filter(|&index| self.store.trace(index).steps > 0).collect();
         for batch in indexes.chunks(BATCH) {
             let mut changes = Vec::new();
             let mut rows = Vec::new();

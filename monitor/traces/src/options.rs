@@ -15,6 +15,8 @@ pub struct Options {
     pub keeps_model_values: bool,
     /// Whether a given model is read again when its file changes.
     pub follows_model_files: bool,
+    /// Whether the witness of a trace that has no times says when it arrived.
+    pub shows_arrivals: bool,
 }
 
 /// When the intervals of `step every` and the windows of `window` are complete.
@@ -60,6 +62,7 @@ impl Options {
             snapshots: Snapshots::WhenIdle,
             keeps_model_values: true,
             follows_model_files: true,
+            shows_arrivals: true,
         }
     }
 
@@ -73,6 +76,7 @@ impl Options {
             snapshots: Snapshots::ByEvents,
             keeps_model_values: false,
             follows_model_files: false,
+            shows_arrivals: false,
         }
     }
 }

@@ -11,6 +11,7 @@ use crate::Error;
 use crate::formats::{Context, RECORDS_PER_CHUNK};
 use crate::records::Records;
 
+const HEADER_LENGTHS: [u8; 2] = [12, 14];
 const DEGREES_IN_A_SEMICIRCLE: f64 = 180.0 / (1_u64 << 31) as f64;
 
 pub(super) fn read(bytes: Vec<u8>, context: Context) -> impl FnMut() -> Result<Option<Batch>, Error> + Send {
@@ -58,6 +59,10 @@ struct File {
 impl File {
     /// Gives the number of bytes that are left.
     fn take_next(&mut self, bytes: &[u8], records: &mut Records) -> fitparser::Result<usize> {
+        // The parser trusts the length that a header gives for itself.
+        if !self.is_open && !bytes.first().is_some_and(|length| HEADER_LENGTHS.contains(length)) {
+            return Err(Box::new(ErrorKind::ValueError("no header".into())));
+        }
         let (rest, object) = self.processor.deserialize_next(bytes)?;
         match object {
             FitObject::Header(_) => {

@@ -55,7 +55,7 @@ impl Docket {
             options: appointment.options.clone(),
             name: property.name.as_str().into(),
             variables: property.variables.iter().map(|variable| variable.as_str().into()).collect(),
-            showing: Showing::new(scope, property, appointment.layout, appointment.options.secret),
+            showing: Showing::new(scope, property, appointment.layout, appointment.options),
             score: Score::default(),
             fixes: Fixes::default(),
             readings: Readings::new(appointment.spec, scope_place, property, appointment.layout),

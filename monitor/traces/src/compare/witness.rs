@@ -5,6 +5,7 @@ use std::sync::Arc;
 use hypermon_outcome::{WitnessStep, WitnessTrace};
 use hypermon_specs::{Property, Quantifier, Scope, Value};
 
+use crate::options::Options;
 use crate::shaping::redact;
 use crate::store::{Cell, Layout, Store, TraceIndex};
 
@@ -20,10 +21,11 @@ pub(super) struct Showing {
     /// The places among the fields of the coordinates that are kept only to be measured, and the key that hides them.
     measured: Vec<usize>,
     secret: [u8; 32],
+    shows_arrivals: bool,
 }
 
 impl Showing {
-    pub fn new(scope: &Scope, property: &Property, layout: &Layout, secret: [u8; 32]) -> Self {
+    pub fn new(scope: &Scope, property: &Property, layout: &Layout, options: &Options) -> Self {
         let lead = if matches!(property.quantifier, Quantifier::Counting { .. }) { 11 } else { 3 };
         let mut slots = property.slots();
         for slot in scope.aggregates_to_show(property) {
@@ -43,7 +45,8 @@ impl Showing {
             time: scope.clock.time.map(|slot| layout.column(slot)),
             lead,
             measured: (0..slots.len()).filter(|&place| scope.slots[slots[place]].measured).collect(),
-            secret,
+            secret: options.secret,
+            shows_arrivals: options.shows_arrivals && scope.clock.time.is_none(),
         }
     }
 
@@ -82,8 +85,8 @@ impl Showing {
             length: store.length(index),
             ended: store.has_ended(index),
             step: store.shown_step(step),
-            // The clock of a replay without times stands at zero.
-            arrived: Some(trace.touched).filter(|&clock| self.time.is_none() && clock > 0.0),
+            // A clock that nobody has told the time stands at zero.
+            arrived: Some(trace.touched).filter(|&clock| self.shows_arrivals && clock > 0.0),
             group: values(some_event, &self.report_by),
             steps: [0].into_iter().chain(step.saturating_sub(self.lead).max(1)..=step).map(show).collect(),
         }
