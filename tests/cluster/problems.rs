@@ -24,7 +24,7 @@ impl Watcher for Pair {
 
 #[test]
 fn three_bugs_raise_three_alerts_and_a_return_raises_one() {
-    // With a key of their own, traces are numbered by several sorters.
+    // With a key of their own, traces are numbered by several dispatchers.
     let (alerts, site) = (Receiver::open(), Site::new(&shop::SPEC.replace("$row", "request_id")));
     let flags = format!("--alert {}", alerts.url);
     let nodes = vec![site.node(&flags), site.node(&flags)];

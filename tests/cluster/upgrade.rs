@@ -5,7 +5,7 @@ use std::process::Command;
 
 use serde_json::json;
 
-use crate::support::{Node, Site};
+use crate::support::{Node, Site, wait_for};
 
 /// The broker's store, as `write_fixture` made it with the release 0.1.0 and nats-server 2.9.10.
 const FIXTURE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cluster/fixtures/version-1.tar.gz");
@@ -47,6 +47,14 @@ fn post(node: &Node, rounds: Range<u64>) {
     }
 }
 
+/// The last steps of the timed scope wait for a pause in the input.
+fn agree(both: [&Node; 2], timed_events: u64) {
+    for each in both {
+        wait_for("the last steps", || (each.verdicts()[3]["events"] == timed_events).then_some(()));
+    }
+    assert_eq!(both[0].verdicts(), both[1].verdicts());
+}
+
 #[test]
 fn a_cluster_of_version_1_opens_whole() {
     let mut site = Site::new(SPEC);
@@ -57,10 +65,10 @@ fn a_cluster_of_version_1_opens_whole() {
     let (mut node, single) = (site.serve(NODE), site.serve("watch spec.hyper"));
     node.process.says("now has format version 2");
     post(&single, 0..STORED_ROUNDS);
-    assert_eq!(node.verdicts(), single.verdicts());
+    agree([&node, &single], 24);
 
     [&node, &single].iter().for_each(|each| post(each, STORED_ROUNDS..14));
-    assert_eq!(node.verdicts(), single.verdicts());
+    agree([&node, &single], 39);
     // Its own checkpoints take the place of the old ones.
     node.process.signal("TERM");
     assert_eq!(node.process.exit_code(), Some(0));
@@ -100,7 +108,7 @@ fn the_format_stays_while_a_worker_of_version_1_runs() {
     node.says("an earlier release of hypermon still works");
 }
 
-/// Leaves checkpoints, a shard's log and findings after them, and events that no sorter has read.
+/// Leaves checkpoints, a shard's log and findings after them, and events that no dispatcher has read.
 #[test]
 #[ignore = "writes the fixture of a format version that has none yet, with the binary in HYPERMON_RELEASED"]
 fn write_fixture() {

@@ -38,7 +38,6 @@ fn crate_roots() -> Vec<PathBuf> {
 }
 
 #[test]
-#[ignore = "some crates still have circles"]
 fn no_crate_has_an_import_circle() {
     let roots = crate_roots();
     assert!(roots.len() > 1, "the workspace's members were not found");

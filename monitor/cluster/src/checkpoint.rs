@@ -13,7 +13,7 @@ pub(super) struct Checkpoint {
 }
 
 impl Checkpoint {
-    pub fn sorter(&self) -> Result<(stored::Dispatcher, Stamps)> {
+    pub fn dispatcher(&self) -> Result<(stored::Dispatcher, Stamps)> {
         match self.format {
             1 => Ok((postcard::from_bytes::<v1::cluster::Dispatcher>(&self.bytes)?.into(), Stamps::default())),
             FORMAT => Ok(postcard::from_bytes(&self.bytes)?),

@@ -1,4 +1,4 @@
-//! Numbers submitted records, and publishes them to the sorters' logs.
+//! Numbers submitted records, and publishes them to the dispatchers' logs.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -141,7 +141,7 @@ fn split(node: &Node, ticket: Ticket, submissions: Vec<Vec<Prepared>>) -> (Messa
             let split = node.sharding.split(batch, row);
             (row, skipped) = (row + records, skipped + split.skipped);
             for ((scope, number), SizedShare { share, bytes: more }) in split.shares {
-                let bundles = bundles.entry(Partition::Sorter(scope, number)).or_default();
+                let bundles = bundles.entry(Partition::Dispatcher(scope, number)).or_default();
                 match bundles.last_mut().filter(|(_, bytes)| bytes + more <= MESSAGE_BYTES) {
                     Some((shares, bytes)) => {
                         shares.push(share);

@@ -97,9 +97,9 @@ impl Node {
         Options::live(self.broker.settings.secret)
     }
 
-    fn sorters(&self) -> impl Iterator<Item = Partition> {
+    fn dispatchers(&self) -> impl Iterator<Item = Partition> {
         let of_scope =
-            |scope| (0..self.sharding.dispatchers(scope)).map(move |number| Partition::Sorter(scope, number));
+            |scope| (0..self.sharding.dispatchers(scope)).map(move |number| Partition::Dispatcher(scope, number));
         (0..self.spec.scopes.len()).flat_map(of_scope)
     }
 

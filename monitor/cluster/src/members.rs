@@ -34,7 +34,7 @@ pub(super) async fn work(node: Arc<Node>, leaving: CancellationToken, stopping: 
 }
 
 async fn keep_share(node: &Arc<Node>, tasks: &mut JoinSet<Partition>, leaving: &CancellationToken) -> Result<()> {
-    let (lease, all) = (node.broker.settings.lease, node.sorters().chain(node.shards()).collect::<Vec<_>>());
+    let (lease, all) = (node.broker.settings.lease, node.dispatchers().chain(node.shards()).collect::<Vec<_>>());
     let beat = lease / BEATS_PER_LEASE;
     let (mut running, mut known) = (BTreeMap::<Partition, CancellationToken>::new(), Vec::new());
     let (mut share, mut last_beat, mut unbroken_since) = (Vec::new(), Instant::now(), Instant::now());
@@ -84,7 +84,7 @@ async fn members(node: &Node) -> Result<Vec<String>> {
 /// Rendezvous hashing with bounded loads: each scope and division is spread evenly, and few partitions move at a change.
 fn assign<'a>(all: &'a [Partition], workers: &'a [String]) -> impl Iterator<Item = (Partition, &'a String)> {
     let lane = |partition: &Partition| match *partition {
-        Partition::Sorter(scope, _) => (false, scope),
+        Partition::Dispatcher(scope, _) => (false, scope),
         Partition::Shard(division, _) => (true, division),
     };
     let mut loads = BTreeMap::<_, usize>::new();

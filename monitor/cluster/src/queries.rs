@@ -1,6 +1,6 @@
 //! Asks the partitions where they stand, and merges their answers.
 //!
-//! A question queues in each log behind the events. The sorters are asked first, and answer once they have passed
+//! A question queues in each log behind the events. The dispatchers are asked first, and answer once they have passed
 //! those on, so the shards' answers cover every event that was acknowledged before.
 
 use std::collections::{BTreeMap, HashMap};
@@ -73,7 +73,7 @@ async fn gather(node: &Node, feed: &Feed) -> Result<Report> {
 
 async fn ask_all(node: &Node) -> Result<Vec<Answer>> {
     let question = |reply| Entry::Question { reply, new_model: None };
-    let mut answers = ask(node, node.sorters().collect(), question).await?;
+    let mut answers = ask(node, node.dispatchers().collect(), question).await?;
     answers.extend(ask(node, node.shards().collect(), question).await?);
     Ok(answers)
 }

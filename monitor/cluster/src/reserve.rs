@@ -62,7 +62,7 @@ async fn tend(node: &Node, may_refill: bool) {
     let wanted = LEAST_BYTES + broker.checkpoints.contents().await.bytes + (log.bytes / 4).min(MOST_BYTES_FOR_LOGS);
     let missing = wanted.saturating_sub(held.bytes);
     // A log that has been cut keeps its last message, and may have got another since.
-    let logs_are_cut = log.messages <= 2 * (node.sorters().count() + node.shards().count()) as u64;
+    let logs_are_cut = log.messages <= 2 * (node.dispatchers().count() + node.shards().count()) as u64;
     if is_sealed {
         pad(node, PADDING, missing, held.last_sequence).await;
     } else if held.last_sequence == 0 || (logs_are_cut && may_refill) {

@@ -18,7 +18,7 @@ use super::wire::{Answer, Entry, Partition, encode};
 const CHECK_TIME: Duration = Duration::from_secs(1);
 
 pub(super) enum Stage {
-    Sorter(Box<Dispatcher>, Stamps),
+    Dispatcher(Box<Dispatcher>, Stamps),
     Shard(Box<Monitor>, Inbox, Box<Ledger>),
 }
 
@@ -46,14 +46,14 @@ impl Yield {
 impl Stage {
     pub fn restore(node: &Node, partition: Partition, checkpoint: Option<Checkpoint>) -> Result<Self> {
         match partition {
-            Partition::Sorter(scope, number) => {
+            Partition::Dispatcher(scope, number) => {
                 let mut dispatcher = Dispatcher::new(&node.sharding, scope, number);
                 let Some(checkpoint) = checkpoint else {
-                    return Ok(Self::Sorter(Box::new(dispatcher), Stamps::default()));
+                    return Ok(Self::Dispatcher(Box::new(dispatcher), Stamps::default()));
                 };
-                let (saved, stamps) = checkpoint.sorter()?;
+                let (saved, stamps) = checkpoint.dispatcher()?;
                 dispatcher.restore(saved);
-                Ok(Self::Sorter(Box::new(dispatcher), stamps))
+                Ok(Self::Dispatcher(Box::new(dispatcher), stamps))
             }
             Partition::Shard(division, _) => {
                 let spec = node.sharding.divisions[division].spec.clone();
@@ -83,7 +83,7 @@ impl Stage {
     /// It must have settled, and given up all that came of that.
     pub fn save(&self) -> Vec<u8> {
         match self {
-            Self::Sorter(dispatcher, stamps) => encode(&(dispatcher.save(), stamps)),
+            Self::Dispatcher(dispatcher, stamps) => encode(&(dispatcher.save(), stamps)),
             Self::Shard(monitor, inbox, ledger) => {
                 let mut state = encode(&(inbox.save(), monitor.save(), ledger.save()));
                 monitor.saved_traces().for_each(|trace| state.extend(encode(&trace)));
@@ -99,15 +99,15 @@ impl Stage {
                 postcard::from_bytes(payload).with_context(|| format!("message {sequence} cannot be read"))?;
             out.changed |= !matches!(entry, Entry::Question { new_model: None, .. });
             match (entry.migrate(), &mut *self) {
-                (Entry::Shares { wall, shares, stamp }, Self::Sorter(sorter, stamps)) => {
+                (Entry::Shares { wall, shares, stamp }, Self::Dispatcher(dispatcher, stamps)) => {
                     if stamp.is_some_and(|stamp| !stamps.insert(stamp, wall)) {
                         continue;
                     }
                     out.had_records = true;
-                    sorter.advance(wall, 0.0);
-                    shares.into_iter().for_each(|share| sorter.take(share));
+                    dispatcher.advance(wall, 0.0);
+                    shares.into_iter().for_each(|share| dispatcher.take(share));
                 }
-                (Entry::Idle { wall, seconds }, Self::Sorter(sorter, _)) => sorter.advance(wall, seconds),
+                (Entry::Idle { wall, seconds }, Self::Dispatcher(dispatcher, _)) => dispatcher.advance(wall, seconds),
                 (Entry::Parcel(parcel), Self::Shard(monitor, inbox, _)) => monitor
                     .receive(inbox, &parcel)
                     .map(drop)
@@ -129,10 +129,10 @@ impl Stage {
             }
         }
         match self {
-            Self::Sorter(sorter, _) => {
+            Self::Dispatcher(dispatcher, _) => {
                 let address =
                     |((division, shard), parcel)| (Partition::Shard(division, shard), encode(&Entry::Parcel(parcel)));
-                out.parcels = sorter.take_parcels().into_iter().map(address).collect();
+                out.parcels = dispatcher.take_parcels().into_iter().map(address).collect();
             }
             Self::Shard(monitor, _, ledger) => {
                 if !questions.is_empty() {
@@ -151,8 +151,8 @@ impl Stage {
 
     fn answer(&self) -> Answer {
         match self {
-            Self::Sorter(sorter, _) => {
-                Answer { counters: sorter.counters().clone(), memory: sorter.memory(), ..Answer::default() }
+            Self::Dispatcher(dispatcher, _) => {
+                Answer { counters: dispatcher.counters().clone(), memory: dispatcher.memory(), ..Answer::default() }
             }
             Self::Shard(monitor, _, ledger) => {
                 let verdicts =

@@ -1,4 +1,4 @@
-//! Which messages of events a sorter has lately taken.
+//! Which messages of events a dispatcher has lately taken.
 //!
 //! The broker drops a repeat by its message id. But when it restarts, it recalls only the ids that are still in the
 //! log, and a checkpoint cuts the log.
@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::broker::ID_LIFETIME;
 
-/// The number of a post's ticket, and the message's place among those of that post for one sorter.
+/// The number of a post's ticket, and the message's place among those of that post for one dispatcher.
 pub(super) type Stamp = (u64, u32);
 
 /// By the minute of the wall clock in which they were sent.

@@ -13,7 +13,7 @@ use super::stamps::Stamp;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Partition {
     /// Of a scope.
-    Sorter(usize, u32),
+    Dispatcher(usize, u32),
     /// Of a division.
     Shard(usize, u32),
 }
@@ -21,7 +21,8 @@ pub(super) enum Partition {
 impl fmt::Display for Partition {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Sorter(scope, number) => write!(out, "sorter-{scope}-{number}"),
+            // Stored subjects have this name.
+            Self::Dispatcher(scope, number) => write!(out, "sorter-{scope}-{number}"),
             Self::Shard(division, number) => write!(out, "shard-{division}-{number}"),
         }
     }

@@ -20,7 +20,7 @@ use super::{Node, compute, reader, wall_time};
 /// How long no record must have come before event time moves on by itself.
 const QUIET: Duration = Duration::from_secs(1);
 const MOST_PER_ROUND: usize = 64;
-/// What a sorter passes on in one round must fit in the reserve, since it can only cut its own log afterwards.
+/// What a dispatcher passes on in one round must fit in the reserve, since it can only cut its own log afterwards.
 const ROUND_BYTES: u64 = 64 << 10;
 /// Checkpoints take at most one part in this many of a partition's time.
 const CHECKPOINT_SHARE: u32 = 50;
@@ -173,7 +173,7 @@ async fn respond(node: &Node, reply: String, answer: &Answer) -> Result<()> {
 
 /// Logs the idle time, but only if the log still ends at `position`: a backlog is no silence. Returns whether it did.
 async fn pass_time(node: &Node, partition: Partition, position: u64, quiet_since: Instant) -> Result<bool> {
-    let Partition::Sorter(scope, _) = partition else { return Ok(false) };
+    let Partition::Dispatcher(scope, _) = partition else { return Ok(false) };
     if !node.spec.scopes[scope].clock.is_running() && node.spec.retain.is_none() {
         return Ok(false);
     }

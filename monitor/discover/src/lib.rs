@@ -5,6 +5,7 @@
 
 mod candidate;
 mod groups;
+mod lists;
 mod load;
 mod log;
 mod missing_input;

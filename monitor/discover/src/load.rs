@@ -8,7 +8,7 @@ use hypermon_output::words::{counted, number};
 use hypermon_specs::{Batch, Format, Input};
 use rayon::prelude::*;
 
-use crate::show::listed;
+use crate::lists::listed;
 use crate::table::{Code, Dictionary, Row, Table};
 
 pub(crate) const MOST_FIELDS: usize = 120;

@@ -7,12 +7,12 @@ use serde::{Deserialize, Serialize};
 
 use crate::bets::{Bank, Bets, Play};
 use crate::effect::{Effect, Excess};
+use crate::limits::MOST_COMPARISONS;
 use crate::names::{ClassId, StratumId};
 use crate::population::OTHER_STRATA;
 use crate::ranks::{BINS, CUTS};
 use crate::rounds::{Contrast, LEARNED_ACCOUNT, Reading, Round};
 
-pub const MOST_COMPARISONS: usize = 2048;
 /// A game ends at this many times the wealth that proves a leak, long before a number could overflow.
 const BEYOND_DOUBT: f64 = 1e20;
 /// Shrinks the learned score of a bin that has seldom been seen.

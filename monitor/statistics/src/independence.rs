@@ -10,6 +10,7 @@ use crate::names::{Digest, StratumId};
 use crate::population::Population;
 use crate::ranks::Recent;
 use crate::rounds::{self, Cast, Terms};
+use crate::sample::Sample;
 use crate::summary::EvidencePoint;
 
 /// About what each takes once its window or histogram is full.
@@ -23,23 +24,6 @@ pub struct Settings {
     pub level: f64,
     /// The shift between two classes' numbers that is tolerated. Finite, and zero or more.
     pub within: f64,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Observed<'a> {
-    /// One that is not finite counts as a text.
-    Number(f64),
-    /// Texts are only equal or different. They may stand among numbers, as `timeout` does among timings.
-    Text(&'a str),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Sample<'a> {
-    /// Samples are compared only where this is the same. Give `""` throughout to compare all.
-    pub stratum: &'a str,
-    /// The value of the secret.
-    pub class: &'a str,
-    pub value: Observed<'a>,
 }
 
 /// What the closed blocks of a stratum have shown.

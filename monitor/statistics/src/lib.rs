@@ -29,14 +29,17 @@ mod effect;
 mod histogram;
 mod history;
 mod independence;
+mod limits;
 mod names;
 mod population;
 mod ranks;
 mod rounds;
+mod sample;
 mod scores;
 mod summary;
 
-pub use independence::{IndependenceTest, Observed, Sample, Settings};
+pub use independence::{IndependenceTest, Settings};
+pub use sample::{Observed, Sample};
 pub use summary::{
     Bar, Distribution, EvidencePoint, Interval, Leak, Limit, Outcome, Pattern, Quantiles, RuledOut, Share, Stratum,
     Summary, ValueCount,

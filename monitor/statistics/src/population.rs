@@ -5,14 +5,11 @@ use serde::{Deserialize, Serialize};
 
 use crate::blocks::Member;
 use crate::histogram::Histogram;
-use crate::independence::{Observed, Sample};
+use crate::limits::{MOST_CLASSES, MOST_GROUPS, MOST_STRATA, MOST_TEXTS};
 use crate::names::{ClassId, Digest, Names, StratumId};
+use crate::sample::{Observed, Sample};
 use crate::summary::Limit;
 
-pub const MOST_CLASSES: u16 = 256;
-pub const MOST_STRATA: u16 = 512;
-pub const MOST_GROUPS: usize = 2048;
-pub const MOST_TEXTS: u16 = 47;
 /// Later texts are spread over this many bins by their digests.
 const SHARED_BINS: u64 = 16;
 /// The bin of all numbers, where they stand among texts. The bins of texts follow it.

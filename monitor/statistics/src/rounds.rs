@@ -5,13 +5,12 @@ use serde::{Deserialize, Serialize};
 
 use crate::bets::Play;
 use crate::blocks::{Member, PerMember, chosen_first};
+use crate::limits::MOST_PAIRED;
 use crate::names::ClassId;
 use crate::population::NUMBER_BIN;
 use crate::ranks::Scale;
 use crate::scores::{self, RISING_WAYS, WAYS};
 
-/// Under `within`, this many classes are also compared two by two: two can be too far apart while each is near the rest.
-pub const MOST_PAIRED: u16 = 8;
 /// The account that bets on the bins which have been in excess so far. Those of fixed scores follow it.
 pub const LEARNED_ACCOUNT: usize = 0;
 

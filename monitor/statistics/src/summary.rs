@@ -2,9 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::comparisons::MOST_COMPARISONS;
-use crate::population::{MOST_CLASSES, MOST_GROUPS, MOST_STRATA, MOST_TEXTS};
-use crate::rounds::MOST_PAIRED;
+use crate::limits::{MOST_CLASSES, MOST_COMPARISONS, MOST_GROUPS, MOST_PAIRED, MOST_STRATA, MOST_TEXTS};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Summary {

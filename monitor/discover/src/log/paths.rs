@@ -11,7 +11,7 @@ use super::hints::Hint;
 use super::routes::{FEWEST_RECORDS, Path, Segment, Template, Templates};
 use super::scope::{Partition, Scope, call};
 use super::shape::Traits;
-use crate::show::listed;
+use crate::lists::listed;
 use crate::table::{Code, Column, FieldId, Piece, Table, ratio};
 
 const MOST_ROUTES: usize = 2_000;

@@ -4,9 +4,9 @@ use hashbrown::HashMap;
 
 use super::draft::{Draft, Exception};
 use crate::groups::Groups;
+use crate::lists::{listed_values, quoted};
 use crate::log::Log;
 use crate::log::scope::none_of;
-use crate::show::{listed_values, quoted};
 use crate::table::{Code, FieldId, Row, ratio};
 
 const MOST_CATEGORY_VALUES: usize = 12;

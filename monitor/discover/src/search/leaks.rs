@@ -6,11 +6,12 @@ use hypermon_statistics::{IndependenceTest, Limit, Observed, Sample, Settings, S
 use rayon::prelude::*;
 
 use super::draft::{ABSENT, Claim, Draft, Rule, merged};
+use super::leak_remark::leak_remark;
 use crate::groups::{Groups, Pairs};
+use crate::lists::{listed, quoted};
 use crate::log::Log;
 use crate::log::scope::{Scope, none_of};
 use crate::log::shape::Shape;
-use crate::show::{leak_remark, listed, quoted};
 use crate::table::{Code, Column, FieldId, Row};
 
 /// The most that the chance of reporting any leak may be, if there is none. The tests share it equally.

@@ -8,6 +8,7 @@ pub(crate) mod draft;
 pub(crate) mod excuses;
 mod identifiers;
 mod inputs;
+mod leak_remark;
 mod leaks;
 mod ownership;
 mod places;

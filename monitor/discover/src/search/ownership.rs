@@ -5,12 +5,12 @@ use super::excuses::{Excuses, categories, counts, variety};
 use super::places::{Place, Places};
 use super::tally::{Contest, Tally};
 use crate::groups::Pairs;
+use crate::lists::listed_values;
 use crate::log::Log;
 use crate::log::hints::Hint;
 use crate::log::outcome::Fate;
 use crate::log::scope::none_of;
 use crate::log::shape::Shape;
-use crate::show::listed_values;
 use crate::table::{Code, FieldId, Row, ratio};
 
 const SAMPLED: usize = 600;

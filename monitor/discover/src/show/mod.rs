@@ -1,6 +1,5 @@
 //! Turns drafts into candidates, and writes those for a terminal, as JSON Lines or as a page.
 
-mod leak;
 mod page;
 mod sentence;
 mod spec;
@@ -9,19 +8,18 @@ mod text;
 use std::io::{self, Write};
 
 use hypermon_output::json::write_line;
-use hypermon_output::words::{self, counted, number};
+use hypermon_output::words::{counted, number};
 use serde::Serialize;
 
-pub(crate) use self::leak::leak_remark;
 pub use self::page::write_page;
 pub use self::text::write_text;
 use crate::candidate::{Candidate, Discovery, Exception, Record, Role, Standing};
+use crate::lists::{listed, quoted};
 use crate::log::Log;
 use crate::search::draft::{Claim, Draft};
-use crate::table::{Code, Column, FieldId, Row};
+use crate::table::{Column, FieldId, Row};
 
 const MOST_EXCEPTIONS: usize = 10_000;
-const MOST_LISTED: usize = 4;
 
 #[derive(Serialize)]
 #[serde(tag = "type", rename_all = "lowercase")]
@@ -133,31 +131,6 @@ fn shown_fields(log: &Log, draft: &Draft) -> Vec<FieldId> {
         }
     }
     fields
-}
-
-pub(crate) fn quoted(name: &str) -> String {
-    format!("`{name}`")
-}
-
-/// The first few, as in "`a`, `b`, `c`, `d` and 7 more".
-pub(crate) fn listed(names: &[String]) -> String {
-    joined(names.iter().map(|name| quoted(name)), "and")
-}
-
-pub(crate) fn listed_values(column: &Column, codes: &[Code]) -> String {
-    joined(codes.iter().map(|&code| quoted(&words::value(&column.values[code]))), "or")
-}
-
-fn joined(items: impl ExactSizeIterator<Item = String>, conjunction: &str) -> String {
-    let count = items.len();
-    let mut items: Vec<String> = items.take(MOST_LISTED + 1).collect();
-    if count > items.len() {
-        items[MOST_LISTED] = format!("{} more", number((count - MOST_LISTED) as u64));
-    }
-    match items.split_last() {
-        Some((last, rest)) if !rest.is_empty() => format!("{} {conjunction} {last}", rest.join(", ")),
-        _ => items.concat(),
-    }
 }
 
 /// What was read, and what its fields were taken for.

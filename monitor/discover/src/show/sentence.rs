@@ -2,7 +2,7 @@
 
 use hypermon_output::words::{counted, number};
 
-use super::{listed, listed_values, quoted};
+use crate::lists::{listed, listed_values, quoted};
 use crate::log::Log;
 use crate::search::draft::{Claim, Draft};
 use crate::search::excuses::counts;

@@ -9,9 +9,10 @@ use std::collections::BTreeMap;
 
 use crate::effect::Effect;
 use crate::independence::IndependenceTest;
+use crate::limits::MOST_PAIRED;
 use crate::names::{ClassId, StratumId};
 use crate::population::Group;
-use crate::rounds::{Cast, Contrast, MOST_PAIRED, Reading};
+use crate::rounds::{Cast, Contrast, Reading};
 use crate::summary::{EvidencePoint, Limit, RuledOut, Stratum, Summary};
 
 /// A bound on a rate that is wider than this rules out nothing worth saying.

@@ -3,7 +3,7 @@
 use hypermon_output::words::counted;
 use hypermon_statistics::{Leak, Outcome, Pattern};
 
-use super::quoted;
+use crate::lists::quoted;
 use crate::log::Log;
 use crate::table::FieldId;
 
