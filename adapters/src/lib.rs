@@ -3,6 +3,7 @@
 //! [`discover`] lists the sources, [`Source::open`] cuts one into [`Chunk`]s, and any thread can decode a chunk.
 //! [`LineDecoder`] runs the same parsers on lines that are pushed to it.
 
+mod checksum;
 mod decoder;
 mod detect;
 mod discover;
@@ -28,7 +29,7 @@ pub use push::{LineDecoder, decode_json, decode_otlp};
 pub use reader::{Chunk, Reader};
 pub use request::Request;
 pub use source::Source;
-pub use survey::{Survey, sample_field_names, spaced_field_names};
+pub use survey::{Survey, all_field_names, quietly, sample_field_names, spaced_field_names};
 
 /// The most bytes in one line, CSV row, JSON value or XML tag.
 pub const MAX_RECORD_BYTES: usize = 64 << 20;

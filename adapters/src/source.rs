@@ -10,6 +10,7 @@ use std::time::SystemTime;
 use encoding_rs::Encoding;
 
 use crate::Error;
+use crate::checksum::Checksum;
 use crate::stream::{Bytes, Counted, Stream, decompress, is_fit, transcode};
 
 /// Something to read records from.
@@ -18,6 +19,7 @@ pub struct Source {
     name: Arc<str>,
     origin: Origin,
     size: Option<u64>,
+    checksum: Option<Checksum>,
     pub(crate) modified: Option<SystemTime>,
     /// Its place among the sources of a run, from 0.
     pub(crate) place: usize,
@@ -45,6 +47,7 @@ impl Source {
             name: name.into(),
             origin,
             size,
+            checksum: None,
             modified: None,
             place: 0,
             has_siblings: false,
@@ -96,15 +99,28 @@ impl Source {
         self.size
     }
 
+    /// Has its checksum taken when it is read.
+    pub fn keep_checksum(&mut self) {
+        self.checksum = Some(Checksum::default());
+    }
+
+    /// The SHA-256 of its bytes as they stand, if it was kept and they were read to their end.
+    pub fn checksum(&self) -> Option<String> {
+        self.checksum.as_ref()?.get()
+    }
+
     /// A copy that knows of no other sources.
     pub(crate) fn unlinked(&self) -> Arc<Self> {
-        Arc::new(Self { predecessor: None, successor: None, ..self.clone() })
+        Arc::new(Self { predecessor: None, successor: None, checksum: None, ..self.clone() })
     }
 
     pub(crate) fn stream(&self, encoding: Option<&'static Encoding>) -> Result<Stream, Error> {
         let read_from_disk = Arc::new(AtomicU64::new(0));
         let open = || {
             let mut bytes: Bytes = Box::new(Counted { inner: self.raw()?, count: Arc::clone(&read_from_disk) });
+            if let Some(checksum) = &self.checksum {
+                bytes = checksum.follow(bytes);
+            }
             if !matches!(self.origin, Origin::Unpacked(_)) {
                 bytes = decompress(bytes)?;
             }

@@ -65,6 +65,16 @@ pub fn spaced_field_names(sources: &[Source], input: &Input, limit: usize) -> Re
     Ok((noted.in_order().into_iter().filter(|name| name != TIME).collect(), complete))
 }
 
+/// The fields of all records, in order of first appearance. No source may be a pipe.
+pub fn all_field_names(sources: &[Source], input: &Input) -> Result<Vec<String>, Error> {
+    let noted = Noted::default();
+    let request = Request::noting(input, &[], Some(noted.clone()));
+    for source in sources {
+        quietly(|| source.open(&request)?.try_for_each(|chunk| chunk.map(|chunk| drop(chunk.decode()))))?;
+    }
+    Ok(noted.in_order().into_iter().filter(|name| name != TIME).collect())
+}
+
 fn field_names(source: &Source, input: &Input, limit: usize) -> Result<Vec<String>, Error> {
     let noted = Noted::default();
     let request = Request::noting(input, &[], Some(noted.clone()));
@@ -73,7 +83,7 @@ fn field_names(source: &Source, input: &Input, limit: usize) -> Result<Vec<Strin
 }
 
 /// Only one reading of a source gives its warnings.
-fn quietly<T>(read: impl FnOnce() -> T) -> T {
+pub fn quietly<T>(read: impl FnOnce() -> T) -> T {
     tracing::subscriber::with_default(tracing::subscriber::NoSubscriber::new(), read)
 }
 

@@ -15,7 +15,8 @@ impl Spec {
     pub fn parse(path: &str, text: &str) -> Result<Self, Diagnostic> {
         let whole = Span::whole(path, text.strip_prefix('\u{feff}').unwrap_or(text));
         let mut loader = Loader { open: Path::new(path).canonicalize().into_iter().collect(), ..Loader::default() };
-        resolve::spec(&loader.file(&whole)?, &whole)
+        let spec = resolve::spec(&loader.file(&whole)?, &whole)?;
+        Ok(Self { used_files: loader.used, ..spec })
     }
 
     /// The text of a spec file in UTF-8 or UTF-16. Reading stops past the size that [`Spec::parse`] accepts.
@@ -42,7 +43,7 @@ struct Loader {
     /// The files whose statements already hold here, so that using one again adds nothing.
     in_force: Vec<PathBuf>,
     bytes: usize,
-    uses: usize,
+    used: Vec<PathBuf>,
     scope_depth: usize,
 }
 
@@ -96,8 +97,8 @@ impl Loader {
         if self.in_force.contains(&identity) {
             return Ok(Vec::new());
         }
-        self.uses += 1;
-        if self.uses > MAX_USES {
+        self.used.push(path.clone());
+        if self.used.len() > MAX_USES {
             return Err(Diagnostic::new(format!("the spec uses more than {MAX_USES} files"), line.clone()));
         }
         let text = Spec::read_text(&path).map_err(unreadable)?;

@@ -1,8 +1,10 @@
 //! A spec with every name resolved and every definition expanded: what the engines run.
 
 use std::collections::HashMap;
+use std::path::PathBuf;
 
 use crate::concern::ConcernKind;
+use crate::secrets::Secrets;
 use crate::severity::Severity;
 use crate::{Expr, Field, Formula, Input, Join, ModelSpec, Slot, SlotId, Span, Summary, Table, TraceTerm};
 
@@ -27,6 +29,9 @@ pub struct Spec {
     pub allowed: Vec<ConcernKind>,
     /// `severity`, for the properties that it is given for.
     pub severities: HashMap<String, Severity>,
+    pub secrets: Secrets,
+    /// Those that its `use` lines name.
+    pub used_files: Vec<PathBuf>,
 }
 
 /// The record's number across all inputs, from 1. Shaping sets it; adapters leave it null.

@@ -7,6 +7,7 @@ mod daemon;
 mod demo;
 mod deployment;
 mod discover;
+mod handing_on;
 mod inspect;
 mod learned_equals_written;
 mod library;

@@ -11,12 +11,14 @@ use hypermon_audit::{Strictness, refusal, warnings};
 use hypermon_core::{KINDS, Monitor, load_spec, request};
 use hypermon_discover::ViolatingPairs;
 use hypermon_outcome::{Finding, Verdict};
+use hypermon_output::Run;
 use hypermon_replay::replay;
 use hypermon_specs::ConcernKind;
 use hypermon_traces::Options;
 
 use super::results::Destinations;
-use super::{Status, progress};
+use super::rows::RowFiles;
+use super::{Status, checksums, progress};
 
 /// The sources whose fields are sampled for a suggestion.
 const SAMPLED_SOURCES: usize = 5;
@@ -38,6 +40,8 @@ pub(super) struct Check {
     threads: Option<NonZeroUsize>,
     #[command(flatten)]
     destinations: Destinations,
+    #[command(flatten)]
+    row_files: RowFiles,
 }
 
 impl Check {
@@ -49,7 +53,12 @@ impl Check {
             }
             self.inputs.push("-".into());
         }
-        let sources = hypermon_adapters::discover(&self.inputs, &request(&spec))?;
+        let mut sources = hypermon_adapters::discover(&self.inputs, &request(&spec))?;
+        let spec_checksums = self.destinations.shows_checksums().then(|| checksums::of_spec(&spec, &self.spec));
+        if spec_checksums.is_some() {
+            sources.iter_mut().for_each(Source::keep_checksum);
+        }
+        let mut rows = self.row_files.plan(&spec, &sources)?;
         let options = Options { end_traces: self.end_traces, ..Options::replay(hypermon_core::fresh_secret()?) };
         let mut pairs = self.destinations.is_text().then(ViolatingPairs::default);
         let mut results = self.destinations.open(&spec, &self.spec)?;
@@ -63,11 +72,15 @@ impl Check {
             if let Some(pairs) = &mut pairs {
                 findings.iter().for_each(|finding| pairs.note(finding));
             }
+            if let Some(rows) = &mut rows {
+                findings.iter().for_each(|finding| rows.note(finding));
+            }
             bar.suspend(|| results.findings(findings))
         };
         let empty_sources = replay(&mut monitor, &sources, threads, write, &|bytes| progress::advance(&bar, bytes));
         bar.finish_and_clear();
         let empty_sources = empty_sources?;
+        let checksums = spec_checksums.map(|of_spec| checksums::with_sources(of_spec, &sources)).unwrap_or_default();
         let verdicts = monitor.verdicts();
         let spec = monitor.spec();
         let strictness = if self.strict { Strictness::Strict } else { Strictness::Usual };
@@ -76,7 +89,8 @@ impl Check {
         refusal(spec, monitor.counters(), &verdicts, strictness, field_names)?;
         let warnings = warn(&empty_sources, &verdicts);
         let inputs = sources.iter().map(|source| source.name().to_string()).collect();
-        let status = results.finish(verdicts, inputs, warnings)?;
+        let status = results.finish(verdicts, Run { inputs, checksums, warnings, ..Run::default() })?;
+        rows.iter().try_for_each(|rows| rows.write(&monitor, &sources))?;
         // The verdicts stand, even if a file has gone since it was read.
         match pairs.filter(|_| status == Status::Violated).map_or(Ok(Vec::new()), |pairs| pairs.explain(spec, &sources))
         {

@@ -3,6 +3,7 @@
 #[cfg(feature = "daemon")]
 mod alerting;
 mod check;
+mod checksums;
 #[cfg(feature = "nats")]
 mod cluster;
 mod demo;
@@ -16,6 +17,7 @@ mod manual;
 mod problems;
 mod progress;
 mod results;
+mod rows;
 mod solve;
 mod verify;
 #[cfg(feature = "daemon")]

@@ -8,6 +8,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use clap::{Args, ValueEnum};
 use hypermon_outcome::{Finding, Kind, Status as ProblemStatus, Verdict};
+use hypermon_output::csv::Csv;
 use hypermon_output::json::JsonLines;
 use hypermon_output::text::{Showing, Terminal};
 use hypermon_output::{Printer, Run, Tally, words};
@@ -28,7 +29,7 @@ pub(super) struct Destinations {
     /// What to write to standard output.
     #[arg(long, value_enum, value_name = "FORMAT", default_value_t = Format::Text)]
     output: Format,
-    /// How many findings of each property to show; JSON has them all [default: one for each problem; 3 in JUnit, 1000 in SARIF].
+    /// How many findings of each property to show; JSON and CSV have them all [default: one for each problem; 3 in JUnit, 1000 in SARIF].
     #[arg(long, value_name = "N")]
     show: Option<u64>,
     /// Also write one self-contained page.
@@ -61,6 +62,8 @@ enum Format {
     Junit,
     /// SARIF 2.1.0: one result per finding.
     Sarif,
+    /// A table for a spreadsheet: a row for each trace of a finding, then the verdicts.
+    Csv,
 }
 
 pub(super) struct Results {
@@ -83,6 +86,10 @@ impl Destinations {
         self.output == Format::Text
     }
 
+    pub fn shows_checksums(&self) -> bool {
+        self.report.is_some() || matches!(self.output, Format::Junit | Format::Sarif)
+    }
+
     pub fn open(self, spec: &Arc<Spec>, spec_path: &Path) -> Result<Results> {
         let baseline = match (&self.baseline, &self.write_baseline) {
             (Some(path), _) => Some(Baseline::read(path, spec)?),
@@ -103,6 +110,7 @@ impl Destinations {
                 Box::new(Terminal::new(out, super::stdout_style(), self.show.map_or(Showing::Problems, Showing::First)))
             }
             Format::Json => Box::new(JsonLines(out)),
+            Format::Csv => Box::new(Csv::new(out, spec)),
             Format::Junit => Box::new(Junit::new(out, &title, show)),
             Format::Sarif => Box::new(Sarif::new(out, spec, show)),
         });
@@ -158,7 +166,8 @@ impl Results {
         printers.try_for_each(|printer| printer.finding(finding, accepted))
     }
 
-    pub fn finish(mut self, verdicts: Vec<Verdict>, inputs: Vec<String>, warnings: Vec<String>) -> Result<Status> {
+    /// `read` tells of the input; the problems and tallies are added to it.
+    pub fn finish(mut self, verdicts: Vec<Verdict>, read: Run) -> Result<Status> {
         for finding in std::mem::take(&mut self.open_findings).into_findings() {
             self.deliver(&finding, |printer| !printer.keeps_history())?;
         }
@@ -185,7 +194,7 @@ impl Results {
             }
         }
         problems.sort_by_key(|problem| problem.status);
-        let run = Run { inputs, problems, tallies: verdicts.into_iter().map(tally).collect(), warnings };
+        let run = Run { problems, tallies: verdicts.into_iter().map(tally).collect(), ..read };
         self.printers.iter_mut().try_for_each(|printer| printer.finish(&run))?;
         let status = Status::of(&run.tallies);
         if status != Status::Violated && self.deny_concerns && run.tallies.iter().any(Tally::is_in_doubt) {

@@ -2,7 +2,7 @@
 
 use anyhow::{Result, bail};
 use crossbeam_channel::{Sender, bounded};
-use hypermon_adapters::{Error, Request, Source, Survey, spaced_field_names};
+use hypermon_adapters::{Error, Request, Source, Survey, quietly, spaced_field_names};
 use hypermon_inspect::Profile;
 use hypermon_output::words::{counted, number};
 use hypermon_specs::{Batch, Format, Input};
@@ -79,11 +79,6 @@ pub(crate) fn read(
         reading.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     })?;
     loader.finish(notes)
-}
-
-/// Only one reading of a source gives its warnings.
-fn quietly<T>(read: impl FnOnce() -> T) -> T {
-    tracing::subscriber::with_default(tracing::subscriber::NoSubscriber::new(), read)
 }
 
 fn field_names(sources: &[Source], extent: &Extent, notes: &mut Vec<String>) -> Result<Vec<String>> {

@@ -37,3 +37,17 @@ pub struct Identifier {
     pub name: String,
     pub value: Value,
 }
+
+/// One way to make a failed anonymity property pass on the same input.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Remedy {
+    /// Coarser identifiers, as a policy's argument writes them. `None` leaves them as they are.
+    pub identifiers: Option<Vec<String>>,
+    /// How many groups of equal traces are then left.
+    pub groups: Option<u64>,
+    /// The traces that must still be left out, and their events.
+    pub dropped_traces: u64,
+    pub dropped_events: u64,
+    /// If not, the search was cut short, and a finer one may pass too.
+    pub smallest: bool,
+}

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::concern::Concern;
 use crate::coverage::Coverage;
 use crate::model::ModelVerdict;
-use crate::privacy::Meetings;
+use crate::privacy::{Meetings, Remedy};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -68,6 +68,8 @@ pub struct Verdict {
     pub variables: Option<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub meetings: Option<Meetings>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub remedies: Vec<Remedy>,
     #[serde(flatten)]
     pub model: Option<ModelVerdict>,
     #[serde(flatten)]

@@ -1,5 +1,6 @@
 //! Findings and verdicts for a terminal and as JSON Lines.
 
+pub mod csv;
 pub mod grid;
 pub mod json;
 mod model;
@@ -35,13 +36,23 @@ pub trait Printer {
 }
 
 /// How a run ended.
+#[derive(Default)]
 pub struct Run {
     pub inputs: Vec<String>,
+    /// Of the spec, the files that it names, and the inputs. Only reports have them.
+    pub checksums: Vec<Checksum>,
     /// The most urgent first.
     pub problems: Vec<Problem>,
     pub tallies: Vec<Tally>,
     /// What was skipped or looked wrong, and so narrows every verdict.
     pub warnings: Vec<String>,
+}
+
+#[derive(Serialize)]
+pub struct Checksum {
+    pub file: String,
+    /// In hexadecimal. `None` if the file was not read to its end.
+    pub sha256: Option<String>,
 }
 
 /// A verdict, with how many of its findings the baseline has.
@@ -95,6 +106,8 @@ impl Serialize for Tally {
             #[serde(skip_serializing_if = "Option::is_none")]
             tested: Option<String>,
             remarks: Vec<String>,
+            #[serde(skip_serializing_if = "Vec::is_empty")]
+            advice: Vec<String>,
         }
         let verdict = &self.verdict;
         let grade = self.grade();
@@ -108,6 +121,7 @@ impl Serialize for Tally {
             summary,
             tested: words::coverage(verdict),
             remarks: words::caveats(verdict),
+            advice: privacy::remedies(&verdict.remedies),
         }
         .serialize(serializer)
     }

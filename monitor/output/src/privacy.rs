@@ -1,7 +1,7 @@
 //! What the privacy policies add to findings and verdicts, in words.
 
 use hypermon_outcome::words::{counted, key, number, time, value};
-use hypermon_outcome::{Finding, Meeting, Meetings};
+use hypermon_outcome::{Finding, Meeting, Meetings, Remedy};
 
 /// As in `zip = 1010, floor(age / 10) = 4`.
 pub fn identifiers(finding: &Finding) -> Option<String> {
@@ -46,4 +46,26 @@ pub(crate) fn caveats(meetings: &Meetings) -> Vec<String> {
         caveats.push(format!("only the newest {} are listed", counted(meetings.list.len() as u64, "meeting")));
     }
     caveats
+}
+
+/// One line for each.
+pub(crate) fn remedies(remedies: &[Remedy]) -> Vec<String> {
+    let mut lines = Vec::new();
+    for remedy in remedies {
+        let mut steps = Vec::new();
+        steps.extend(
+            remedy.identifiers.as_ref().map(|list| format!("coarsen the identifiers to [{}]", list.join(", "))),
+        );
+        if remedy.dropped_traces > 0 {
+            let (traces, rows) = (counted(remedy.dropped_traces, "trace"), counted(remedy.dropped_events, "row"));
+            steps.push(format!("leave out {traces} ({rows})"));
+        }
+        let mut line = format!("{} {}", if lines.is_empty() { "to pass," } else { "or" }, steps.join(" and "));
+        line.extend(remedy.groups.map(|groups| format!(", which leaves {}", counted(groups, "group"))));
+        if !remedy.smallest {
+            line += "; the search was cut short, so less may do";
+        }
+        lines.push(line);
+    }
+    lines
 }

@@ -84,6 +84,9 @@ fn graded(
     for line in verdict.meetings.iter().flat_map(|meetings| privacy::meetings(meetings, MOST_MEETINGS)) {
         writeln!(out, "{INDENT}{}", paint(Tone::Plain, &line))?;
     }
+    for line in privacy::remedies(&verdict.remedies) {
+        writeln!(out, "{INDENT}{}", paint(Tone::Plain, &line))?;
+    }
     if hidden_findings > 0 {
         let more = words::counted(hidden_findings, "more finding");
         writeln!(out, "{INDENT}{}", paint(Tone::Faint, &format!("{more} not shown")))?;

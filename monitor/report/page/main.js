@@ -86,14 +86,21 @@ function toggleTheme() {
   dataset.theme = dark ? "light" : "dark";
 }
 
+/** @param {Run["checksums"]} checksums */
+function checksumList(checksums) {
+  const lines = checksums.map(({ file, sha256 }) => `${sha256 ?? "not read to its end"}  ${visible(file)}`);
+  return html("details", "checksums", html("summary", "", "SHA-256 checksums"), html("pre", "mono", lines.join("\n")));
+}
+
 /** @param {Run} finished */
-function runCard({ inputs, finished, warnings }) {
+function runCard({ inputs, checksums, finished, warnings }) {
   const named = inputs
     .slice(0, 5)
     .map((input) => html("li", { class: "mono line", title: visible(input) }, visible(shortFile(input))));
   return card(
     "This run",
     html("ul", "", ...named, inputs.length > 5 && html("li", "faint", counted(inputs.length - 5, "more input"))),
+    checksums.length > 0 && checksumList(checksums),
     ...warnings.map((warning) => html("p", "caveat", visible(warning))),
     html("small", "faint", finished, html("br", ""), `hypermon ${outline.version}`),
   );

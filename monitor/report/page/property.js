@@ -81,6 +81,7 @@ export class PropertyView {
       verdict && figures(verdict),
       ...(verdict?.concerns ?? []).map(concernNote),
       ...notes.map((note) => html("p", "caveat", note)),
+      ...(verdict?.advice ?? []).map((line) => html("p", "advice", visible(line))),
     );
     fill(this.meetings, verdict && meetingsCard(verdict));
     this.meetings.hidden = !this.meetings.hasChildNodes();

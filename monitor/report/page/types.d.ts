@@ -27,6 +27,7 @@ interface Property {
 
 interface Run {
   inputs: string[];
+  checksums: { file: string; sha256: string | null }[];
   finished: string;
   verdicts: Verdict[];
   problems: Problem[];
@@ -65,6 +66,7 @@ interface Verdict {
   gave_up?: string;
   groups?: { key: Value[]; involved: number }[];
   partner_counts?: number[];
+  advice?: string[];
   meetings?: { pairs: number; count: number; list: Meeting[] };
 }
 

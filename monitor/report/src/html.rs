@@ -9,7 +9,7 @@ use std::sync::Arc;
 use anyhow::Context;
 use flate2::Compression;
 use flate2::write::GzEncoder;
-use hypermon_outcome::{Finding, Problem};
+use hypermon_outcome::Finding;
 use hypermon_output::json::{self, Entry};
 use hypermon_output::{Printer, Run};
 use hypermon_specs::Spec;
@@ -65,15 +65,9 @@ impl Report {
         if self.block.len() < BLOCK_BYTES { Ok(()) } else { self.write_block() }
     }
 
-    pub(crate) fn close(
-        &mut self,
-        inputs: &[String],
-        verdicts: &[impl Serialize],
-        problems: &[Problem],
-        warnings: &[String],
-    ) -> io::Result<()> {
+    pub(crate) fn close(&mut self, verdicts: &[impl Serialize], run: &Run) -> io::Result<()> {
         self.write_block()?;
-        self.file.write_all((markup::run(inputs, verdicts, problems, warnings) + &markup::tail()).as_bytes())?;
+        self.file.write_all((markup::run(verdicts, run) + &markup::tail()).as_bytes())?;
         fs::rename(&self.draft, &self.path)
             .map_err(|error| io::Error::other(format!("cannot write the report {}: {error}", self.path.display())))
     }
@@ -96,6 +90,6 @@ impl Printer for Report {
     }
 
     fn finish(&mut self, run: &Run) -> io::Result<()> {
-        self.close(&run.inputs, &run.tallies, &run.problems, &run.warnings)
+        self.close(&run.tallies, run)
     }
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use hypermon_outcome::{Finding, Grade};
 use hypermon_output::text::{self, Style};
-use hypermon_output::{Printer, Run, Tally, words};
+use hypermon_output::{Checksum, Printer, Run, Tally, words};
 use hypermon_specs::printable;
 use quick_xml::Writer;
 use quick_xml::events::{BytesDecl, BytesText, Event};
@@ -52,6 +52,7 @@ impl<W: Write> Printer for Junit<W> {
         xml.write_event(Event::Decl(BytesDecl::new("1.0", Some("UTF-8"), None)))?;
         xml.create_element("testsuites").with_attributes(totals).write_inner_content(|xml| {
             xml.create_element("testsuite").with_attributes(totals).write_inner_content(|xml| {
+                checksums(xml, &run.checksums)?;
                 for tally in &run.tallies {
                     test_case(xml, &self.suite, tally, self.shown.remove(&tally.verdict.property).unwrap_or_default())?;
                 }
@@ -64,6 +65,18 @@ impl<W: Write> Printer for Junit<W> {
         writeln!(self.out)?;
         self.out.flush()
     }
+}
+
+fn checksums(xml: &mut Writer<impl Write>, checksums: &[Checksum]) -> io::Result<()> {
+    xml.create_element("properties").write_inner_content(|xml| {
+        for Checksum { file, sha256 } in checksums {
+            let name = xml_text(&format!("sha256 {}", printable(file)));
+            let value = sha256.as_deref().unwrap_or("not read to its end");
+            xml.create_element("property").with_attributes([("name", &*name), ("value", value)]).write_empty()?;
+        }
+        Ok(())
+    })?;
+    Ok(())
 }
 
 /// The element that holds the property's text.

@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use hypermon_outcome::Problem;
+use hypermon_output::Run;
 use jiff::Timestamp;
 use serde::Serialize;
 use serde_json::json;
@@ -84,11 +84,15 @@ pub(super) fn findings(gzip: &[u8]) -> String {
     format!("<script type=\"application/gzip\" class=\"packed\">{}</script>\n", BASE64_STANDARD.encode(gzip))
 }
 
-pub(super) fn run(inputs: &[String], verdicts: &[impl Serialize], problems: &[Problem], warnings: &[String]) -> String {
+pub(super) fn run(verdicts: &[impl Serialize], run: &Run) -> String {
+    let Run { inputs, checksums, problems, warnings, .. } = run;
     let finished = Timestamp::now().strftime("%F %T UTC").to_string();
     data(
         "run",
-        &json!({"inputs": inputs, "finished": finished, "verdicts": verdicts, "problems": problems, "warnings": warnings}),
+        &json!({
+            "inputs": inputs, "checksums": checksums, "finished": finished,
+            "verdicts": verdicts, "problems": problems, "warnings": warnings,
+        }),
     )
 }
 

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use hypermon_outcome::{Citation, Finding, Kind, WitnessStep, WitnessTrace};
 use hypermon_output::grid::cut;
 use hypermon_output::json::write_line;
-use hypermon_output::{Printer, Run, words};
+use hypermon_output::{Checksum, Printer, Run, words};
 use hypermon_specs::{Span, Spec, printable};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
@@ -128,12 +128,17 @@ impl<W: Write> Printer for Sarif<W> {
         }
         let notes: Vec<_> = notes.iter().map(|note| json!({"level": "warning", "message": message(note)})).collect();
         let complete = run.tallies.iter().all(|tally| tally.verdict.gave_up.is_none());
+        let mut artifacts = Vec::new();
+        for Checksum { file, sha256 } in run.checksums.iter().filter(|each| each.sha256.is_some()) {
+            artifacts.push(json!({"location": {"uri": uri(file)}, "hashes": {"sha-256": sha256}}));
+        }
         let log = json!({
             "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
             "version": "2.1.0",
             "runs": [{
                 "tool": {"driver": {"name": "hypermon", "version": env!("CARGO_PKG_VERSION"), "rules": self.rules}},
                 "invocations": [{"executionSuccessful": complete, "toolExecutionNotifications": notes}],
+                "artifacts": artifacts,
                 "results": self.results,
                 "properties": {"verdicts": run.tallies},
             }],

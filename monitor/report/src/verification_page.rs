@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use hypermon_outcome::Grade;
+use hypermon_output::Run;
 use hypermon_strategy::draw;
 use serde_json::json;
 
@@ -44,5 +45,5 @@ pub fn write(path: &Path, model_path: &Path, verification: &Verification) -> any
     verdict["label"] = label.into();
     let gave_up = verification.decision.as_ref().err().map(|reason| format!("the check gave up: {reason}"));
     verdict["remarks"] = json!(gave_up.iter().chain(verification.caveats()).collect::<Vec<_>>());
-    Ok(report.close(&[title], &[verdict], &[], &[])?)
+    Ok(report.close(&[verdict], &Run { inputs: vec![title], ..Run::default() })?)
 }

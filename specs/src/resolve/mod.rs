@@ -22,10 +22,10 @@ use std::collections::{HashMap, HashSet};
 
 use expand::Definitions;
 use record::Draft;
-use redact::Secrets;
 use triage::Severities;
 
 use crate::patterns::Patterns;
+use crate::secrets::Secrets;
 use crate::syntax::{Kind, Name, Statement, StatementKind, Timer};
 use crate::{ConcernKind, Diagnostic, Field, Input, ModelSpec, Scope, Slot, SlotId, Span, Spec, TIME, Table};
 
@@ -302,6 +302,8 @@ impl Resolver {
             order: self.order,
             retain: self.retain,
             allowed: self.allowed,
+            secrets,
+            used_files: Vec::new(),
         })
     }
 }

@@ -4,32 +4,16 @@ use std::collections::HashSet;
 
 use super::positions;
 use super::record::Draft;
+use crate::secrets::{Exposure, Secrets, ancestors};
 use crate::{
     Comparison, Diagnostic, Each, Expr, Format, Function, Input, Line, ROW, Slot, SlotId, Span, Summary, TEXT, Value,
 };
 
-/// How much of a secret a slot can hold.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Exposure {
-    Plain,
-    /// Text with a secret somewhere in it. What `capture` cuts from it is another matter.
-    Contains,
-    Secret,
-}
-
 /// The fields of an access log that repeat one another, each with those that it holds.
 const REQUEST_PARTS: [(&str, &[&str]); 2] = [("request", &["url", "path", "query"]), ("url", &["path", "query"])];
 
-/// The names that are redacted throughout the spec, each in its [`Secrets::plain_name`].
-pub(super) struct Secrets {
-    named: HashSet<String>,
-    containers: HashSet<String>,
-    /// What may stand before a field's name without making it another field.
-    prefixes: Vec<String>,
-}
-
 impl Secrets {
-    pub fn new(names: Vec<(String, Span)>, input: &Input) -> Result<Self, Diagnostic> {
+    pub(super) fn new(names: Vec<(String, Span)>, input: &Input) -> Result<Self, Diagnostic> {
         let parsed_again = || input.nested.iter().map(|(path, _)| path.to_lowercase());
         let otlp_holders = ["resource", "scope", "attributes"].map(String::from);
         let prefixes = parsed_again().chain(otlp_holders).map(|holder| holder + ".").collect();
@@ -69,16 +53,8 @@ impl Secrets {
         }
     }
 
-    /// The name that all ways of reading one field share.
-    fn plain_name(&self, name: &str) -> String {
-        let name = name.trim().to_lowercase();
-        let name = self.prefixes.iter().fold(name.as_str(), |name, prefix| name.strip_prefix(prefix).unwrap_or(name));
-        // A container's output goes by both names.
-        if name == "log" { "message" } else { name }.to_owned()
-    }
-
     /// Notes what the scope's redacted `let`s are cut from.
-    pub fn trace_back(&mut self, draft: &Draft, slots: &[Slot]) {
+    pub(super) fn trace_back(&mut self, draft: &Draft, slots: &[Slot]) {
         for (line, _) in draft.lines.iter().rev() {
             if let Line::Let(slot, expr) | Line::Remember(slot, _, expr) = line
                 && self.exposure(&slots[*slot].name) != Exposure::Plain
@@ -90,17 +66,7 @@ impl Secrets {
         }
     }
 
-    fn exposure(&self, name: &str) -> Exposure {
-        if ancestors(name).chain([name]).any(|name| self.named.contains(&self.plain_name(name))) {
-            Exposure::Secret
-        } else if self.containers.contains(&self.plain_name(name)) {
-            Exposure::Contains
-        } else {
-            Exposure::Plain
-        }
-    }
-
-    pub fn apply(&self, draft: &mut Draft, slots: &mut Vec<Slot>) -> Result<(), Diagnostic> {
+    pub(super) fn apply(&self, draft: &mut Draft, slots: &mut Vec<Slot>) -> Result<(), Diagnostic> {
         let mut exposures: Vec<_> = slots.iter().map(|slot| self.exposure(&slot.name)).collect();
         for (line, _) in &draft.lines {
             if let Line::Let(slot, expr) | Line::Remember(slot, _, expr) = line {
@@ -118,11 +84,6 @@ impl Secrets {
         positions::keep_usable(draft, slots);
         draft.atoms.iter().try_for_each(|(atom, span)| check(atom, slots, span).map(drop))
     }
-}
-
-/// `a` and `a.b`, for `a.b.c`.
-fn ancestors(path: &str) -> impl Iterator<Item = &str> {
-    path.match_indices('.').map(|(at, _)| &path[..at])
 }
 
 /// Visits the slots whose values can show in that of `expr`, and says whether `capture` cuts them.

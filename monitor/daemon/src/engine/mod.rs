@@ -418,7 +418,7 @@ impl Engine {
         let tallies = Tally::all(verdicts, &problems);
         // The process is about to end, and freeing millions of traces one by one would only delay that.
         std::mem::forget(self.state);
-        Ok(Run { inputs: Vec::new(), problems, tallies, warnings: Vec::new() })
+        Ok(Run { inputs: Vec::new(), checksums: Vec::new(), problems, tallies, warnings: Vec::new() })
     }
 }
 

@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use hypermon_outcome::{Explanation, Finding, Partners, Verdict};
+use hypermon_outcome::{Explanation, Finding, Partners, Remedy, Verdict};
 use hypermon_specs::{Bound, SlotId};
 use hypermon_stored::{ExaminerState, Fix, TraceId};
 
 use super::docket::Docket;
 use super::ends::Ends;
 use super::windows::Windows;
-use super::{explanation, plan_of};
+use super::{explanation, plan_of, remedies};
 use crate::engine::counting::Counter;
 use crate::examiner::{Examiner, Occasion, Past};
 use crate::news::{News, Traces};
@@ -27,6 +27,8 @@ pub(super) struct CountingExaminer {
     bound: Bound,
     windows: Option<Windows>,
     ends: Option<Ends>,
+    /// Only for a whole input, since what would pass one window says little of the next.
+    remedies: Vec<Remedy>,
 }
 
 impl CountingExaminer {
@@ -38,7 +40,8 @@ impl CountingExaminer {
         let window = docket.scope().clock.window.zip(docket.showing.time);
         docket.score.comparable = true;
         let ends = Ends::of(docket.scope(), docket.property());
-        Self { docket, counter, bound, ends, windows: window.map(|(seconds, time)| Windows::new(seconds, time)) }
+        let windows = window.map(|(seconds, time)| Windows::new(seconds, time));
+        Self { docket, counter, bound, ends, windows, remedies: Vec::new() }
     }
 
     fn read(&mut self, news: &News<'_>) {
@@ -71,6 +74,7 @@ impl CountingExaminer {
         let start = window.zip(self.windows.as_ref()).map(|(window, windows)| window as f64 * windows.seconds);
         let Self { docket, counter, bound, ends, .. } = self;
         let cap = counter.cap;
+        let mut failing = Vec::new();
         let outcome = counter.count(store, &traces, &mut |trace, partners| {
             let found = partners.len();
             let counts = &mut docket.score.partner_counts;
@@ -82,6 +86,7 @@ impl CountingExaminer {
                 Bound::AtMost(limit) if found > limit as usize => (limit, true),
                 _ => return,
             };
+            failing.push(trace);
             let mut finding = show(docket, store, trace, partners);
             ends.iter().for_each(|ends| ends.point_out(&mut finding, store, trace));
             finding.id.extend(window.map(|window| format!("-{window}")));
@@ -93,6 +98,8 @@ impl CountingExaminer {
         if outcome.is_err() {
             docket.give_up();
             self.free_tables();
+        } else if window.is_none() {
+            self.remedies = remedies::of((docket.scope(), docket.property()), store, &traces, &failing);
         }
     }
 }
@@ -129,7 +136,7 @@ impl Examiner for CountingExaminer {
     }
 
     fn verdicts(&self) -> Vec<Verdict> {
-        vec![self.docket.verdict()]
+        vec![Verdict { remedies: self.remedies.clone(), ..self.docket.verdict() }]
     }
 
     fn explain(&self, traces: &Traces) -> Vec<Explanation> {

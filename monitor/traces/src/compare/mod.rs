@@ -8,6 +8,7 @@ mod explanation;
 mod fixes;
 mod meetings;
 mod newer;
+mod remedies;
 mod score;
 mod tuples;
 mod windows;
