@@ -120,6 +120,7 @@ impl Records {
             *seen |= value.is_some();
             self.batch.values.push(value.take().unwrap_or_default());
         }
+        self.doubt_damaged_text(line);
         if self.derives {
             self.discard();
         }
@@ -139,11 +140,21 @@ impl Records {
     }
 
     /// Ends the record whose [`Self::values`] were just added. The fields that it `has` must have been seen before.
+    /// `is_ascii` says that the values are known to be.
     #[inline(always)]
-    pub fn accept_values<'a>(&mut self, line: u64, has: impl Fn(usize) -> bool, text: impl FnOnce() -> Cow<'a, str>) {
+    pub fn accept_values<'a>(
+        &mut self,
+        line: u64,
+        is_ascii: bool,
+        has: impl Fn(usize) -> bool,
+        text: impl FnOnce() -> Cow<'a, str>,
+    ) {
         if !self.derives {
             if self.digests {
                 self.digest(&text());
+            }
+            if !is_ascii {
+                self.doubt_damaged_text(line);
             }
             return self.batch.lines.push(line);
         }
@@ -182,20 +193,20 @@ impl Records {
 
     pub fn take(&mut self) -> Batch {
         self.spellings.hand_to(&mut self.batch, &self.plan.columns);
-        self.doubt_damaged_text();
         let source = Arc::clone(&self.batch.source);
         mem::replace(&mut self.batch, Batch { source, seen: vec![false; self.plan.requested], ..Batch::default() })
     }
 
-    /// The character that stands for bad bytes is as bad if an earlier program has put it there.
-    fn doubt_damaged_text(&mut self) {
-        for (place, value) in self.batch.values.iter().enumerate() {
+    /// Looks through the newest record. The character that stands for bad bytes is as bad if an earlier program has
+    /// put it there.
+    fn doubt_damaged_text(&mut self, line: u64) {
+        let newest = &self.batch.values[self.batch.values.len() - self.plan.requested..];
+        for (value, field) in newest.iter().zip(&self.plan.columns) {
             if matches!(value, Value::Text(text) if !text.is_ascii() && text.contains(char::REPLACEMENT_CHARACTER)) {
-                let field = &self.plan.columns[place % self.plan.requested];
                 self.batch.doubts.push(Doubt {
                     kind: ConcernKind::DamagedText,
                     field: Some(field.as_str().into()),
-                    line: self.batch.lines[place / self.plan.requested],
+                    line,
                     reason: format!("`{field}` has \u{fffd} in place of a character"),
                 });
             }

@@ -83,6 +83,7 @@ fn junit_has_a_case_for_each_property_and_keeps_log_text_as_text() {
     let expected = [
         r#"testsuites name="s.hyper" tests="2" failures="1" errors="0" skipped="0""#,
         r#"testsuite name="s.hyper" tests="2" failures="1" errors="0" skipped="0""#,
+        "properties",
         r#"testcase classname="s.hyper" name="same""#,
         r#"failure message="violated, involving 2 of 2 traces (2 events)""#,
         r#"testcase classname="s.hyper" name="up""#,

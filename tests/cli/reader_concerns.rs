@@ -69,7 +69,7 @@ fn two_spellings_of_a_number_matter_only_where_they_tell_things_apart() {
     }
     assert_eq!(of_table(CROWD, &table(&["1700000000.123456788", "1700000000.123456789"])), ["merged_spellings"]);
     assert_eq!(
-        of_table("trace by area\nproperty p: forall p: p.n > 0", &table(&["1.1", "1.10"])),
+        of_table("allow unread_events\ntrace by area\nproperty p: forall p: p.n > 0", &table(&["1.1", "1.10"])),
         ["merged_spellings"]
     );
 }

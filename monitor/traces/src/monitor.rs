@@ -179,7 +179,6 @@ impl Monitor {
         verdicts
     }
 
-    /// In written order.
     /// Tells the trace, file and line of each retained event of a scope.
     pub fn for_each_event(&self, scope: usize, mut visit: impl FnMut(TraceId, &Arc<str>, u64)) {
         let store = &self.panels[scope].traces.store;
@@ -191,6 +190,7 @@ impl Monitor {
         }
     }
 
+    /// In written order.
     pub fn explain(&self) -> Vec<Explanation> {
         let mut all: Vec<_> = self.examiners().flat_map(|(examiner, traces)| examiner.explain(traces)).collect();
         self.spec.sort(&mut all, |explanation| &explanation.property);

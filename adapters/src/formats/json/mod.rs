@@ -54,8 +54,8 @@ pub(crate) fn decode_lines(text: &str, first_line: u64, records: &mut Records) {
 #[inline(always)]
 fn read(shapes: &mut [Shape], text: &str, start: usize, line: u64, records: &mut Records) -> Option<(usize, usize)> {
     for (index, shape) in shapes.iter_mut().enumerate() {
-        if let Some(end) = shape.read(text, start, records.values()) {
-            records.accept_values(line, |column| shape.has_column(column), || text[start..end].into());
+        if let Some((end, is_ascii)) = shape.read(text, start, records.values()) {
+            records.accept_values(line, is_ascii, |column| shape.has_column(column), || text[start..end].into());
             return Some((index, end));
         }
         records.discard_values();

@@ -83,8 +83,8 @@ impl Shape {
         self.columns[column].is_some()
     }
 
-    /// If the line at `start` has this shape, adds a value for each column and gives its end. Otherwise it may add
-    /// some.
+    /// If the line at `start` has this shape, adds a value for each column and gives its end, and whether the values are
+    /// known to be ASCII. Otherwise it may add some.
     ///
     /// Every call must have the same `text`.
     #[inline(always)]
@@ -93,9 +93,10 @@ impl Shape {
         text: &str,
         start: usize,
         (values, spellings): (&mut Vec<Value>, &mut Spellings),
-    ) -> Option<usize> {
+    ) -> Option<(usize, bool)> {
         let end = dispatch!(self.level, simd => self.check(simd, text, start))?;
         let first = values.len();
+        let mut is_ascii = true;
         values.extend(self.columns.iter().map(|_| Value::Null));
         for (column, slot) in self.columns.iter().zip(&mut values[first..]) {
             let Some((member, mut kind)) = *column else { continue };
@@ -106,10 +107,16 @@ impl Shape {
                 kind = if departure.end == member.end { departure.kind } else { kind };
             }
             match kind {
-                _ if member.wanted.spelling == Spelling::Kept => *slot = plain::as_written(text.get(from..to)?)?,
-                Kind::String => simple::string(text.get(from + 1..to - 1)?, slot),
+                _ if member.wanted.spelling == Spelling::Kept => {
+                    *slot = plain::as_written(text.get(from..to)?)?;
+                    is_ascii = false;
+                }
+                Kind::String => is_ascii &= simple::string(text.get(from + 1..to - 1)?, slot),
                 Kind::Number => simple::number(text, from, to, slot)?,
-                Kind::Other => *slot = parse(text.get(from..to)?)?,
+                Kind::Other => {
+                    *slot = parse(text.get(from..to)?)?;
+                    is_ascii = false;
+                }
             }
             if member.wanted.spelling == Spelling::Noted && !matches!(slot, Value::Text(_)) {
                 spellings.note(member.wanted.column?, plain::unquoted(text.get(from..to)?), slot);
@@ -119,7 +126,7 @@ impl Shape {
         if self.lines <= LINES_ON_TRIAL {
             self.vote(text, start);
         }
-        Some(end)
+        Some((end, is_ascii))
     }
 
     /// Gives the end of the line at `start` if it has this shape, and notes its departures.

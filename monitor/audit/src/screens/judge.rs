@@ -14,6 +14,17 @@ const WORDS_FOR_TRUE: [&str; 6] = ["yes", "y", "on", "t", "true", "1"];
 const WORDS_FOR_FALSE: [&str; 8] = ["no", "n", "off", "f", "false", "0", "none", "null"];
 
 impl Screen {
+    /// Whether [`Screen::judge`] could note anything of this record. Most records fail this quicker test.
+    #[inline(always)]
+    pub fn may_note(&self, slots: &[Value]) -> bool {
+        match &self.test {
+            Test::Literal { subject: Expr::Leaf(slot), literal: Value::Int(literal), .. } => {
+                !matches!(&slots[*slot], Value::Int(value) if value != literal)
+            }
+            _ => true,
+        }
+    }
+
     /// Notes what the record's slots show. After a break, no further record can change the outcome.
     /// `is_kept` says whether the record has passed the `where` lines.
     #[inline]

@@ -37,10 +37,24 @@ impl Premise {
     }
 
     fn with_distinct_traces(&self, formula: Formula) -> Formula {
-        if self.variables == 1 {
+        if self.variables == 1 || tells_apart(&formula) {
             return formula;
         }
         Formula::And(vec![differ([0, 1].map(|var| Expr::Leaf(TraceTerm::Identity(var)))), formula])
+    }
+}
+
+/// Whether no trace can meet it as both of the first two variables. Asking for that again would need a slower index.
+fn tells_apart(formula: &Formula) -> bool {
+    match formula {
+        Formula::And(list) => list.iter().any(tells_apart),
+        Formula::Eventually(inner) => tells_apart(inner),
+        Formula::Atom(Expr::Compare(Comparison::NotEqual | Comparison::Less | Comparison::Greater, sides)) => matches!(
+            **sides,
+            [Expr::Leaf(TraceTerm::Field(left, slot)), Expr::Leaf(TraceTerm::Field(right, other))]
+                if slot == other && left + right == 1
+        ),
+        _ => false,
     }
 }
 

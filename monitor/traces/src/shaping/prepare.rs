@@ -141,8 +141,8 @@ impl Preparer {
                 }
             }
             for screen in &program.screens {
-                let mut records = frames.values.chunks_exact(width).zip(&batch.lines);
-                _ = records.try_for_each(|(slots, &line)| {
+                let records = frames.values.chunks_exact(width).zip(&batch.lines);
+                _ = records.filter(|(slots, _)| screen.may_note(slots)).try_for_each(|(slots, &line)| {
                     screen.judge(slots, true, (&batch.source, line), &mut frames.doubts)
                 });
             }

@@ -134,7 +134,13 @@ impl Readings {
         if !has_questions && self.identifiers.is_empty() && self.first_only_columns.is_empty() {
             return;
         }
+        let reads_newest_alone =
+            self.identifiers.is_empty() && self.first_only_columns.is_empty() && !store.is_stepped();
         for change in changes {
+            if reads_newest_alone && change.from + 1 == change.to {
+                self.read_event(store, change, change.newest_row(store), change.from == 0);
+                continue;
+            }
             let start = store.rows_before(change.trace, change.from);
             let Some(first) = store.rows(change.trace).next() else { continue };
             for (number, row) in store.rows(change.trace).enumerate().skip(start) {
@@ -151,6 +157,7 @@ impl Readings {
         }
     }
 
+    #[inline(always)]
     fn read_event(&mut self, store: &Store, change: &Change, row: &[Cell], is_first: bool) {
         for (condition, seen) in self.conditions.iter().zip(&mut self.coverage.conditions) {
             if !(seen.held && seen.failed) && (is_first || condition.is_read_at_every_step) {
