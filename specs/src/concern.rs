@@ -34,6 +34,8 @@ concern_kinds! {
     Unparsed = "unparsed",
     /// Some input was gone before it could be checked.
     Lost = "lost",
+    /// The daemon is too busy to answer, so the verdict is an earlier one.
+    Stale = "stale",
     /// Two inputs hold the same records, or one is named twice.
     SameContent = "same_content",
     /// Two spellings of a number became one value, in a field that tells things apart.
@@ -49,6 +51,8 @@ concern_kinds! {
     NoKey = "no_key",
     NoTime = "no_time",
     BadRepeat = "bad_repeat",
+    /// A `let` has grown past the bound on computed text, so its record joins no trace.
+    TooLong = "too_long",
     /// A `join` found no row for the event's key. It is kept.
     NoRow = "no_row",
     /// The event's time had already been closed.

@@ -12,6 +12,7 @@ use regex::Regex;
 
 pub use calendar::{CalendarPart, Zone};
 
+use crate::growth;
 use crate::{Arithmetic, Value};
 
 /// The mean radius in metres.
@@ -133,13 +134,13 @@ impl Function {
             Self::Capture(pattern) => pattern.0.captures(&first.as_text()?)?.get(1)?.as_str().into(),
             Self::Replace(pattern) => {
                 let with = arguments.next()?;
-                Value::parse(&pattern.0.replace_all(&first.as_text()?, &*with.as_text()?))
+                growth::replace(&pattern.0, &first.as_text()?, &with.as_text()?)
             }
             Self::Distance => haversine(first.as_f64()?, number()?, number()?, number()?).into(),
             Self::Tuple => {
                 let items: Vec<_> = std::iter::once(first).chain(arguments).collect();
                 items.iter().find(|item| !item.is_null())?;
-                Value::parse(&format!("[{}]", items.iter().map(Value::literal).collect::<Vec<_>>().join(", ")))
+                growth::list(&items)
             }
             Self::Round => round(first, arguments.next().unwrap_or(Value::Int(0)))?,
             Self::Length => text::length(&first.as_text()?).into(),

@@ -9,6 +9,7 @@ mod expr;
 mod field;
 mod formula;
 mod function;
+mod growth;
 mod independence;
 mod index_type;
 mod input;

@@ -16,3 +16,5 @@ pub(crate) const MAX_NAME: usize = 1000;
 pub(crate) const MAX_PATTERNS: usize = 1000;
 /// Groups and repetitions within one another, in a regular expression.
 pub(crate) const MAX_PATTERN_DEPTH: u32 = 50;
+/// All regular expressions of a spec together, compiled.
+pub(crate) const MAX_PATTERN_BYTES: usize = 100 << 20;

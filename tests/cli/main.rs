@@ -1,5 +1,6 @@
 //! Tests through the binary.
 
+mod bounds;
 mod browser;
 mod check;
 #[path = "../daemon/support.rs"]

@@ -71,6 +71,20 @@ fn an_unread_standard_output_is_a_trouble_until_it_is_read() {
 }
 
 #[test]
+fn a_daemon_that_is_held_up_gives_stale_verdicts_and_still_stops() {
+    let scratch = Scratch::new(SPEC);
+    let (mut process, client) = piped(&scratch);
+    let long = "x".repeat(1 << 20);
+    let clashes = (0..9).flat_map(|pair| [1, 2].map(|side| event(&format!("{pair}{side}{long}"), pair, side)));
+    client.post(&clashes.collect::<String>());
+    let verdict = client.verdict();
+    assert!(verdict["concerns"].as_array().unwrap().iter().any(|concern| concern["kind"] == "stale"), "{verdict}");
+    process.signal("TERM");
+    assert_eq!(eventually("the end", || process.0.try_wait().unwrap()).code(), Some(2));
+    assert!(scratch.read("stderr").contains("unread standard output held it up"), "{}", scratch.read("stderr"));
+}
+
+#[test]
 fn running_out_of_file_descriptors_is_a_trouble_that_only_the_token_shows() {
     let scratch = Scratch::new(SPEC);
     let script = "ulimit -n 40; exec \"$0\" watch spec.hyper --listen 127.0.0.1:0";

@@ -4,7 +4,8 @@ use std::io::{self, IsTerminal};
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
+use bytesize::ByteSize;
 use clap::Args;
 use hypermon_adapters::{Source, sample_field_names};
 use hypermon_audit::{Strictness, refusal, warnings};
@@ -22,6 +23,9 @@ use super::{Status, checksums, progress};
 
 /// The sources whose fields are sampled for a suggestion.
 const SAMPLED_SOURCES: usize = 5;
+const LEAST_MEMORY: ByteSize = ByteSize::mb(32);
+/// Each thread has some chunks on their way.
+const MEMORY_PER_THREAD: usize = 16_000_000;
 
 #[derive(Args)]
 pub(super) struct Check {
@@ -38,10 +42,21 @@ pub(super) struct Check {
     /// How many threads read and parse [default: one per core].
     #[arg(long, value_name = "N")]
     threads: Option<NonZeroUsize>,
+    /// Stay within this much memory, by keeping the traces in a temporary file.
+    #[arg(long, value_name = "SIZE", value_parser = memory_limit, conflicts_with_all = ["write_involved", "write_remaining"])]
+    max_memory: Option<usize>,
     #[command(flatten)]
     destinations: Destinations,
     #[command(flatten)]
     row_files: RowFiles,
+}
+
+fn memory_limit(text: &str) -> Result<usize, String> {
+    let size: ByteSize = text.parse()?;
+    if size < LEAST_MEMORY {
+        return Err(format!("the least is {LEAST_MEMORY}"));
+    }
+    Ok(usize::try_from(size.as_u64()).unwrap_or(usize::MAX))
 }
 
 impl Check {
@@ -60,13 +75,20 @@ impl Check {
         }
         let mut rows = self.row_files.plan(&spec, &sources)?;
         let options = Options { end_traces: self.end_traces, ..Options::replay(hypermon_core::fresh_secret()?) };
-        let mut pairs = self.destinations.is_text().then(ViolatingPairs::default);
+        let mut pairs = (self.destinations.is_text() && self.max_memory.is_none()).then(ViolatingPairs::default);
         let mut results = self.destinations.open(&spec, &self.spec)?;
         let mut monitor = Monitor::new(spec, options, KINDS);
         monitor.validate()?;
         monitor.spec_warnings().iter().for_each(|warning| tracing::warn!("{warning}"));
 
-        let threads = self.threads.or(std::thread::available_parallelism().ok()).map_or(1, usize::from);
+        let mut threads = self.threads.or(std::thread::available_parallelism().ok()).map_or(1, usize::from);
+        if let Some(limit) = self.max_memory {
+            // It has no name, so it goes with the process however that ends.
+            let file =
+                tempfile::tempfile().context("cannot make a file for `--max-memory`; `TMPDIR` names the folder")?;
+            monitor.spill_onto(Box::new(file), limit);
+            threads = threads.min((limit / MEMORY_PER_THREAD / 4).max(2));
+        }
         let bar = progress::bytes(sources.iter().map(|source| source.size()).sum());
         let write = |findings: &mut [Finding]| {
             if let Some(pairs) = &mut pairs {

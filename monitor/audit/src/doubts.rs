@@ -38,6 +38,10 @@ fn words(doubted: &Doubted) -> (String, String) {
             format!("{} did not parse", counted(doubted.count, "line")),
             "mend them, or name the format in an `input` line",
         ),
+        ConcernKind::TooLong => (
+            format!("{} made a computed value too long, and joined no trace", counted(doubted.count, "event")),
+            "cut the text down with `capture` first",
+        ),
         // It gives no count, since most losses cannot be counted.
         ConcernKind::Lost => (
             "some input was lost, so the verdict does not cover it".into(),

@@ -12,13 +12,14 @@ use crate::warnings::warnings;
 const LISTED_FIELDS: usize = 20;
 
 /// The concerns on which `--strict` fails.
-const STRICT_KINDS: [ConcernKind; 9] = [
+const STRICT_KINDS: [ConcernKind; 10] = [
     ConcernKind::UnseenField,
     ConcernKind::MissingInInput,
     ConcernKind::Unparsed,
     ConcernKind::NoKey,
     ConcernKind::NoTime,
     ConcernKind::BadRepeat,
+    ConcernKind::TooLong,
     ConcernKind::Late,
     ConcernKind::OutOfOrder,
     ConcernKind::NotANumber,

@@ -82,17 +82,22 @@ pub fn run(mut config: Config, printer: Box<dyn Printer + Send>) -> Result<Vec<T
     }
     let alerts = Alerts::start(&handle, printer, config.webhook, &stopping);
     let paging = config.pager.map(|pager| pager.start(handle.clone(), stopping.clone(), || true));
+    let pulse = handle.pulse.clone();
     let supervisor = runtime.spawn(supervise(tasks, signals, handle, stopping.clone()));
 
     let outcome = engine.run(commands);
     stopping.cancel();
+    pulse.rest();
     let input_outcome = runtime.block_on(supervisor)?;
+    pulse.beat();
     let printer = alerts.finish();
+    pulse.rest();
     outcome?;
     if let Some(paging) = paging {
         engine.send_last_alerts(paging.join().map_err(|_| anyhow!("sending the alerts failed"))?)?;
     }
     let run = engine.close()?;
+    pulse.beat();
     printer?.finish(&run).map_err(alerts::cannot_print)?;
     input_outcome.map(|()| run.tallies)
 }

@@ -137,6 +137,7 @@ impl<'a> Run<'a> {
     }
 
     pub fn pass_on_findings(&mut self) -> Result<()> {
+        self.monitor.validate_spill()?;
         (self.listener.findings)(self.monitor.take_findings())
     }
 }

@@ -2,11 +2,13 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::time::Duration;
 
 use crossbeam_channel::{Receiver, Sender};
 use hypermon_adapters::tail::Checkpoint;
-use hypermon_outcome::{Problem, Verdict};
+use hypermon_outcome::{Concern, Problem, Verdict};
 use hypermon_problems::{Action, Unfit};
+use hypermon_specs::ConcernKind;
 use hypermon_stored::Counters;
 use hypermon_traces::Prepared;
 use serde::{Deserialize, Serialize};
@@ -17,6 +19,10 @@ pub use super::key::Key;
 use super::reading::Reading;
 use crate::health::Health;
 use crate::meters::Meters;
+use crate::pulse::Pulse;
+
+/// An engine that has been at one thing for this long is not waited for.
+const STUCK: Duration = Duration::from_secs(5);
 
 /// The queue behind it has no limit of its own: each input bounds what it has in flight.
 #[derive(Clone)]
@@ -26,6 +32,7 @@ pub struct Handle {
     pub feed: Arc<Feed>,
     pub meters: Arc<Meters>,
     pub health: Health,
+    pub pulse: Arc<Pulse<Report>>,
 }
 
 pub enum Command {
@@ -96,7 +103,10 @@ pub type Reply<T> = oneshot::Receiver<T>;
 impl Handle {
     pub fn new(reading: watch::Receiver<Arc<Reading>>, feed: Arc<Feed>) -> (Self, Receiver<Command>) {
         let (commands, receiver) = crossbeam_channel::unbounded();
-        (Self { commands, reading, feed, meters: Arc::default(), health: Health::default() }, receiver)
+        (
+            Self { commands, reading, feed, meters: Arc::default(), health: Health::default(), pulse: Arc::default() },
+            receiver,
+        )
     }
 
     /// A reload replaces it.
@@ -111,6 +121,20 @@ impl Handle {
 
     pub fn report(&self) -> Reply<Report> {
         self.ask(Command::Report)
+    }
+
+    pub fn is_stuck(&self) -> bool {
+        self.pulse.silence() > STUCK
+    }
+
+    /// If the engine is stuck, its last report, in which each verdict says so.
+    pub fn stale_report(&self) -> Option<Report> {
+        let mut report = self.is_stuck().then(|| self.pulse.last_said())??;
+        let seen =
+            format!("the daemon has been busy for {} s, and this verdict is older", self.pulse.silence().as_secs());
+        let concern = Concern::new(ConcernKind::Stale, seen, "its standard error says why");
+        report.verdicts.iter_mut().for_each(|verdict| verdict.concerns.push(concern.clone()));
+        Some(report)
     }
 
     pub fn replace_model(&self, name: String, text: String) -> Reply<anyhow::Result<()>> {

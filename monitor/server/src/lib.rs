@@ -10,6 +10,7 @@ pub mod http;
 mod key;
 pub mod meters;
 pub mod pager;
+pub mod pulse;
 pub mod reading;
 pub mod signals;
 mod supervise;

@@ -50,7 +50,17 @@ impl Signals {
     /// For the user who does not want to wait for the drain.
     pub async fn exit_at_next_stop(mut self) {
         while !matches!(self.next().await, Signal::Stop) {}
-        tracing::error!("stopped without draining");
-        std::process::exit(COULD_NOT_DO_THE_JOB);
+        exit_at_once("stopped without draining");
     }
+}
+
+pub(crate) fn exit_at_once(cause: &'static str) -> ! {
+    // Standard error may be stuck too.
+    let (said, heard) = std::sync::mpsc::channel();
+    std::thread::spawn(move || {
+        tracing::error!("{cause}");
+        _ = said.send(());
+    });
+    _ = heard.recv_timeout(std::time::Duration::from_secs(1));
+    std::process::exit(COULD_NOT_DO_THE_JOB)
 }

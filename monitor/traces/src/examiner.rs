@@ -55,6 +55,11 @@ pub trait Examiner: Send {
         false
     }
 
+    /// The retained traces that have met its premise, if it counts those.
+    fn tested(&self) -> &[TraceId] {
+        &[]
+    }
+
     /// For a new examiner: goes on from its past, and from the retained traces, which [`Traces::retell`] gives.
     fn restore(&mut self, past: Past<'_>, traces: &Traces, outbox: &mut Outbox);
 

@@ -22,6 +22,7 @@ mod plan;
 mod saved;
 mod shaping;
 pub mod shard;
+mod spill;
 mod spread;
 mod store;
 mod stream;
@@ -37,6 +38,7 @@ pub use options::{Closing, Judging, Options, Snapshots};
 pub use outbox::{Outbox, Outlet};
 pub use shaping::identity::digest;
 pub use shaping::{Prepared, Preparer, kept_slots, redact};
+pub use spill::Disk;
 use stream::{Step, Stream};
 
 #[cfg(test)]

@@ -14,6 +14,7 @@ use crate::options::{Judging, Options};
 use crate::outbox::Outlet;
 use crate::panel::Panel;
 use crate::shaping::{Prepared, Preparer, Shaper};
+use crate::spill::{Disk, Spill};
 
 pub struct Monitor {
     pub(crate) spec: Arc<Spec>,
@@ -25,6 +26,8 @@ pub struct Monitor {
     /// One for each scope, and a last for the examiners that read no traces.
     pub(crate) panels: Vec<Panel>,
     pub(crate) counters: Counters,
+    /// If there is one, it takes the traces in the place of the scopes' panels.
+    spill: Option<Spill>,
 }
 
 impl Monitor {
@@ -34,12 +37,23 @@ impl Monitor {
         let shapers = preparer.programs.iter().map(|program| Shaper::new(program.clone(), &options)).collect();
         let places = (0..spec.scopes.len()).map(Some).chain([None]);
         let panels = places.map(|place| Panel::new(&spec, place, &options, kinds)).collect();
-        Self { spec, options, kinds, preparer, shapers, panels, counters: Counters::default() }
+        Self { spec, options, kinds, preparer, shapers, panels, counters: Counters::default(), spill: None }
     }
 
     /// Fails if a model cannot be read, or lacks what the spec names. Its verdicts would say that they gave up.
     pub fn validate(&self) -> Result<()> {
         self.examiners().try_for_each(|(examiner, _)| examiner.validate())
+    }
+
+    /// For a replay that has not begun: keeps traces on `disk`, and judges them at the end within `limit` bytes.
+    pub fn spill_onto(&mut self, disk: Box<dyn Disk>, limit: usize) {
+        self.spill = Some(Spill::new(&self.spec, limit, disk));
+    }
+
+    /// Fails if a monitor that spills cannot go on, or could not finish. Its verdicts then mean nothing.
+    pub fn validate_spill(&mut self) -> Result<()> {
+        let Some(spill) = &mut self.spill else { return Ok(()) };
+        spill.validate(self.shapers.iter().map(Shaper::bytes).sum())
     }
 
     pub fn spec(&self) -> &Arc<Spec> {
@@ -74,8 +88,19 @@ impl Monitor {
         for (scope, column) in lacking {
             self.panels[scope].traces.held_since[column] = TraceId::NEVER;
         }
-        for ((shaper, panel), frames) in self.shapers.iter_mut().zip(&mut self.panels).zip(&mut prepared.scopes) {
+        for (scope, (shaper, frames)) in self.shapers.iter_mut().zip(&mut prepared.scopes).enumerate() {
+            let panel = &mut self.panels[scope];
             let doubts = self.counters.of_scope(&panel.traces.identity);
+            if let Some(spill) = &mut self.spill {
+                shaper.take(
+                    (&prepared.source, &prepared.lines, first_row),
+                    frames,
+                    until,
+                    &mut spill.stream(scope),
+                    doubts,
+                );
+                continue;
+            }
             shaper.take((&prepared.source, &prepared.lines, first_row), frames, until, panel, doubts);
             if panel.traces.held_since.contains(&TraceId::NEVER) {
                 // No trace so far holds the column in full, but the next one will.
@@ -137,9 +162,16 @@ impl Monitor {
 
     /// Says, once, that the input is over.
     pub fn finish(&mut self) {
-        for (shaper, panel) in self.shapers.iter_mut().zip(&mut self.panels) {
+        for (scope, (shaper, panel)) in self.shapers.iter_mut().zip(&mut self.panels).enumerate() {
             let doubts = self.counters.of_scope(&panel.traces.identity);
-            shaper.finish(self.options.end_traces, panel, doubts);
+            match &mut self.spill {
+                Some(spill) => shaper.finish(self.options.end_traces, &mut spill.stream(scope), doubts),
+                None => shaper.finish(self.options.end_traces, panel, doubts),
+            }
+        }
+        if let Some((spill, last)) = self.spill.as_mut().zip(self.panels.last_mut()) {
+            self.shapers.clear();
+            spill.failure = spill.judge(&self.options, self.kinds, &mut last.outbox).err();
         }
         self.judge(Occasion::End);
         self.wait(None);
@@ -175,6 +207,10 @@ impl Monitor {
     /// For a shard, which has seen only a part of the input.
     pub fn unaudited_verdicts(&self) -> Vec<Verdict> {
         let mut verdicts: Vec<Verdict> = self.examiners().flat_map(|(examiner, _)| examiner.verdicts()).collect();
+        if let Some(spill) = &self.spill {
+            verdicts.retain(|own| spill.verdicts.iter().all(|judged| judged.property != own.property));
+            verdicts.extend_from_slice(&spill.verdicts);
+        }
         self.spec.sort(&mut verdicts, |verdict| &verdict.property);
         verdicts
     }

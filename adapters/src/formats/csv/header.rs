@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::sync::{Arc, Once};
 
 use csv::StringRecord;
+use hashbrown::{HashMap, HashSet};
 use hypermon_specs::{DecimalMark, Value};
 
 use super::cell::{self, Marks};
@@ -98,7 +99,10 @@ fn folded(name: &str) -> String {
 /// The first row that names the most wanted fields or, if none names any, the first that is as full as the data.
 fn header_row(rows: &[Row], wanted: &[String], may_wait: bool) -> Option<usize> {
     let rows = &rows[..rows.len().min(HEADER_ROWS)];
-    let named = |row: &Row| wanted.iter().filter(|name| row.cells.iter().any(|cell| folded(cell) == **name)).count();
+    let named = |row: &Row| {
+        let cells: HashSet<String> = row.cells.iter().map(folded).collect();
+        wanted.iter().filter(|name| cells.contains(*name)).count()
+    };
     let fullest = rows.iter().map(Row::filled).max()?;
     let first_full = rows.iter().position(|row| row.filled() == fullest)?;
     let by_shape = match rows[..first_full].last() {
@@ -132,13 +136,20 @@ impl Table {
         let names = unique_names(&header);
         names.iter().for_each(|name| plan.names.note(name));
 
+        let mut cells_by_name: HashMap<String, Vec<usize>> = HashMap::new();
+        for (cell, name) in names.iter().enumerate() {
+            cells_by_name.entry(folded(name)).or_default().push(cell);
+        }
+        let mut uses: HashMap<String, usize> = HashMap::new();
+        header.iter().for_each(|name| *uses.entry_ref(name.as_str()).or_default() += 1);
+        let data: Vec<&StringRecord> = body.iter().map(|row| &row.cells).filter(|row| *row != cells).collect();
         let mut columns = Vec::new();
         for (target, name) in plan.columns.iter().enumerate() {
             if plan.names.wanted(name).column != Some(target) {
                 continue;
             }
-            let alike: Vec<usize> = (0..names.len()).filter(|&cell| folded(&names[cell]) == wanted[target]).collect();
-            let cell = match (names.iter().position(|other| other == name), &alike[..]) {
+            let alike = cells_by_name.get(&wanted[target]).map_or(&[][..], Vec::as_slice);
+            let cell = match (alike.iter().copied().find(|&cell| names[cell] == *name), alike) {
                 (Some(cell), _) | (None, &[cell]) => cell,
                 (None, [_, _, ..]) if target < plan.requested => {
                     return Err(format!(
@@ -147,14 +158,13 @@ impl Table {
                 }
                 _ => continue,
             };
-            if header.iter().filter(|other| **other == names[cell]).count() > 1 {
+            if uses.get(names[cell].as_str()).is_some_and(|&count| count > 1) {
                 tracing::warn!(
                     "{}: several columns are named `{name}`; this is the first, and `{name}_2` the next",
                     context.name
                 );
             }
-            let sample: Vec<&str> =
-                body.iter().filter(|row| row.cells != *cells).filter_map(|row| row.cells.get(cell)).collect();
+            let sample: Vec<&str> = data.iter().filter_map(|row| row.get(cell)).collect();
             let all = body.iter().flat_map(|row| &row.cells);
             let marks = match plan.decimal {
                 Some(DecimalMark::Point) => Marks::Point,
@@ -173,8 +183,7 @@ impl Table {
                 warned: [const { Once::new() }; 4],
             });
         }
-        let sample: Vec<&StringRecord> = body.iter().map(|row| &row.cells).filter(|row| *row != cells).collect();
-        let summaries = Summaries::learn(&sample, header.len());
+        let summaries = Summaries::learn(&data, header.len());
         let source = Arc::clone(&context.name);
         Ok(Some(Self { delimiter, source, header, header_lines: *last_line, columns, summaries }))
     }
@@ -182,7 +191,7 @@ impl Table {
 
 /// A column without a name is `column3`, and the second `vote` is `vote_2`.
 fn unique_names(header: &[String]) -> Vec<String> {
-    let mut uses = hashbrown::HashMap::<&str, usize>::new();
+    let mut uses = HashMap::<&str, usize>::new();
     let name = |(index, name)| {
         let name: &String = name;
         match (name.as_str(), *uses.entry(name.as_str()).and_modify(|count| *count += 1).or_insert(1)) {

@@ -26,6 +26,7 @@ use hypermon_server::Warner;
 use hypermon_server::handle::{Bookmark, Command, Handle, Outcome, Report, Submission};
 use hypermon_server::health::Health;
 use hypermon_server::meters::Meters;
+use hypermon_server::pulse::Pulse;
 use hypermon_server::reading::{self, Reading};
 use hypermon_specs::{ConcernKind, Diagnostic, Spec};
 use tokio::sync::{oneshot, watch};
@@ -55,6 +56,7 @@ pub(super) struct Engine {
     reading: watch::Sender<Arc<Reading>>,
     health: Health,
     meters: Arc<Meters>,
+    pulse: Arc<Pulse<Report>>,
     has_webhook: bool,
     bounds: Bounds,
     warner: Warner,
@@ -132,6 +134,7 @@ impl Engine {
             reading,
             health: handle.health.clone(),
             meters: handle.meters.clone(),
+            pulse: handle.pulse.clone(),
             has_webhook: config.webhook.is_some(),
             bounds: Bounds::new(config.max_memory),
             warner: warner_for(&state),
@@ -178,7 +181,9 @@ impl Engine {
     /// Runs until it is told to stop. After an error, nothing more is acknowledged.
     pub fn run(&mut self, commands: Receiver<Command>) -> Result<()> {
         let mut outcome = Ok(true);
+        self.pulse.say(self.report());
         while let Ok(true) = outcome {
+            self.pulse.beat();
             outcome = self.round(&commands);
         }
         self.outcomes.clear();
@@ -214,7 +219,12 @@ impl Engine {
         if self.keep_bounds()? | !self.state.feed.trim() {
             self.wait_for_printer();
         }
-        self.auditing.run(|| self.warner.warn(&self.state.monitor.verdicts(), false));
+        let mut auditing = self.auditing;
+        if let Some(report) = auditing.run(|| self.report()) {
+            self.warner.warn(&report.verdicts, false);
+            self.pulse.say(report);
+        }
+        self.auditing = auditing;
         Ok(true)
     }
 
@@ -257,7 +267,7 @@ impl Engine {
     }
 
     fn skipped(&self) -> u64 {
-        let joined_no_trace = [ConcernKind::NoKey, ConcernKind::NoTime, ConcernKind::BadRepeat];
+        let joined_no_trace = [ConcernKind::NoKey, ConcernKind::NoTime, ConcernKind::BadRepeat, ConcernKind::TooLong];
         joined_no_trace.into_iter().map(|kind| self.state.monitor.counters().doubted(kind)).sum()
     }
 

@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 /// A chore takes at most one part in this many.
 const SHARE: u32 = 20;
 
+#[derive(Clone, Copy)]
 pub(super) struct Pace {
     least_interval: Duration,
     due: Instant,

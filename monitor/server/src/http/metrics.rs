@@ -13,11 +13,12 @@ use crate::handle::{Handle, Report};
 use crate::pager;
 
 /// Each is listed even at zero, since `increase` misses the first step of a series that was absent.
-pub(super) const SKIP_KINDS: [ConcernKind; 8] = [
+pub(super) const SKIP_KINDS: [ConcernKind; 9] = [
     ConcernKind::Unparsed,
     ConcernKind::NoKey,
     ConcernKind::NoTime,
     ConcernKind::BadRepeat,
+    ConcernKind::TooLong,
     ConcernKind::Late,
     ConcernKind::OutOfOrder,
     ConcernKind::NotANumber,
@@ -25,7 +26,7 @@ pub(super) const SKIP_KINDS: [ConcernKind; 8] = [
 ];
 
 pub(super) async fn scrape(State(context): Shared) -> Result<Response, Refusal> {
-    let report = context.answer(context.handle.report()).await?;
+    let report = context.report().await?;
     let text = render(&report, &context.handle);
     let text = text.map_err(|error| Refusal::new(StatusCode::INTERNAL_SERVER_ERROR, error.to_string()))?;
     Ok(([(header::CONTENT_TYPE, prometheus::TEXT_FORMAT)], text).into_response())

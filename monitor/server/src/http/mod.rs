@@ -15,6 +15,7 @@ mod status;
 
 use std::net::SocketAddr;
 use std::sync::Arc;
+use std::time::Duration;
 
 use anyhow::{Context as _, Result};
 use axum::Router;
@@ -29,7 +30,7 @@ use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 
 use super::Token;
-use super::handle::{Handle, Reply};
+use super::handle::{Handle, Reply, Report};
 use json::Json;
 use refusal::Refusal;
 
@@ -63,6 +64,24 @@ struct Context {
 }
 
 impl Context {
+    async fn report(&self) -> Result<Report, Refusal> {
+        if let Some(stale) = self.handle.stale_report() {
+            return Ok(stale);
+        }
+        let stale = async {
+            loop {
+                tokio::time::sleep(Duration::from_millis(250)).await;
+                if let Some(stale) = self.handle.stale_report() {
+                    return Ok(stale);
+                }
+            }
+        };
+        tokio::select! {
+            fresh = self.answer(self.handle.report()) => fresh,
+            stale = stale => stale,
+        }
+    }
+
     /// Waits for the engine's answer, and names the cause if there is none.
     async fn answer<T>(&self, reply: Reply<T>) -> Result<T, Refusal> {
         reply.await.map_err(|_| {

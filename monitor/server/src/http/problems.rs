@@ -8,7 +8,7 @@ use hypermon_problems::{Action, Unfit};
 use super::{Context, Json, Refusal, Shared};
 
 pub(super) async fn list(State(context): Shared) -> Result<Json<Vec<Problem>>, Refusal> {
-    Ok(Json(context.answer(context.handle.report()).await?.problems))
+    Ok(Json(context.report().await?.problems))
 }
 
 pub(super) async fn one(State(context): Shared, Path(id): Path<String>) -> Result<Json<Problem>, Refusal> {
@@ -30,7 +30,7 @@ async fn change(context: &Context, id: &str, action: Action) -> Result<Json<Prob
 }
 
 async fn find(context: &Context, id: &str) -> Result<Json<Problem>, Refusal> {
-    let problems = context.answer(context.handle.report()).await?.problems;
+    let problems = context.report().await?.problems;
     problems.into_iter().find(|problem| *problem.id == *id).map(Json).ok_or_else(|| refusal(Unfit::NoSuchProblem))
 }
 

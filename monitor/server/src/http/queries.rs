@@ -23,7 +23,7 @@ pub(super) async fn health(State(context): Shared, headers: HeaderMap) -> (Statu
 }
 
 pub(super) async fn verdicts(State(context): Shared) -> Result<Response, Refusal> {
-    let report = context.answer(context.handle.report()).await?;
+    let report = context.report().await?;
     let tallies = Tally::all(report.verdicts, &report.problems);
     Ok(Json(tallies.iter().map(Entry::Verdict).collect::<Vec<_>>()).into_response())
 }

@@ -26,7 +26,7 @@ pub(super) struct Status {
 
 pub(super) async fn status(State(context): Shared) -> Result<Json<Status>, Refusal> {
     let handle = &context.handle;
-    let report = context.answer(handle.report()).await?;
+    let report = context.report().await?;
     let skipped = SKIP_KINDS.iter().map(|&kind| (kind.name(), report.counters.doubted(kind)));
     Ok(Json(Status {
         // Read after the report, so that verdicts under a new spec never come with the old generation.

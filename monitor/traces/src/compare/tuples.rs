@@ -204,6 +204,10 @@ impl Examiner for TupleExaminer {
         self.involved.contains(trace.index)
     }
 
+    fn tested(&self) -> &[TraceId] {
+        self.premise.as_ref().map_or(&[], |premise| &premise.met_ids)
+    }
+
     fn restore(&mut self, past: Past<'_>, traces: &Traces, outbox: &mut Outbox) {
         if !self.docket.restore(&past, traces) {
             traces.retell(false, |news| self.inspect_fixes(news));

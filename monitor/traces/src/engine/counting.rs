@@ -232,7 +232,8 @@ impl Counter {
     ) -> Result<(), TooLarge> {
         let Self { name, plan, automata, by, .. } = self;
         let whole = &plan.whole;
-        let mut judge = Judge::new(name);
+        let slowest = plan.components().find(|component| matches!(component.method, Method::Fallback(_)));
+        let mut judge = Judge::new(name, slowest.map_or(&Method::Lone, |component| &component.method));
         let joint = Condition::All(whole.joint.clone());
         let mut holds =
             |automata: &mut [Automaton], p, q| Ok(judge.decided_at(&joint, plan, automata, store, &[p, q])?.is_some());

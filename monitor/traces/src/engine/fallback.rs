@@ -34,7 +34,7 @@ pub(crate) struct Fallback {
 impl Fallback {
     pub fn new(property: &str, plan: &Plan, component: &Component, automata: &[Automaton]) -> Self {
         let classifier = Classifier::new(plan, component, automata, None);
-        let judge = Judge::new(property);
+        let judge = Judge::new(property, &component.method);
         Self {
             classifier,
             judge,

@@ -5,9 +5,10 @@ use hashbrown::HashMap;
 use super::parts::Cursor;
 use crate::ltl::{Automaton, TooLarge};
 use crate::matches::Tuple;
-use crate::plan::Plan;
 use crate::plan::atoms::members;
+use crate::plan::explain::reason;
 use crate::plan::goal::{Condition, PartId};
+use crate::plan::{Method, Plan};
 use crate::store::{Store, TraceIndex};
 
 /// A run this long is remembered, so that long traces are not read again as they grow.
@@ -18,6 +19,8 @@ const FIRST_WARNING: u64 = 50_000_000;
 
 pub(crate) struct Judge {
     property: String,
+    /// Why no index serves.
+    reason: &'static str,
     long_runs: HashMap<(PartId, Tuple), Cursor>,
     /// The steps read so far.
     pub work: u64,
@@ -25,8 +28,12 @@ pub(crate) struct Judge {
 }
 
 impl Judge {
-    pub fn new(property: &str) -> Self {
-        Self { property: property.into(), long_runs: HashMap::new(), work: 0, next_warning: FIRST_WARNING }
+    pub fn new(property: &str, method: &Method) -> Self {
+        let reason = match method {
+            Method::Fallback(obstacle) => reason(*obstacle),
+            _ => "its index does not serve for these traces",
+        };
+        Self { property: property.into(), reason, long_runs: HashMap::new(), work: 0, next_warning: FIRST_WARNING }
     }
 
     /// The step by which `condition` came true, if it has. `traces` has one trace per variable.
@@ -61,12 +68,12 @@ impl Judge {
         })?;
         if self.work >= self.next_warning {
             self.next_warning *= 8;
-            let property = &self.property;
+            let Self { property, reason, .. } = self;
             let millions = self.work / 1_000_000;
             let traces = store.traces.len();
             tracing::warn!(
-                "`{property}` compares traces tuple by tuple, and its cost is climbing: {millions} million steps so far \
-                 for {traces} traces; `hypermon explain` says why"
+                "`{property}` compares traces tuple by tuple, because {reason}, and its cost is climbing: \
+                 {millions} million steps so far for {traces} traces"
             );
         }
         Ok((verdict == Some(true)).then_some(last_step))

@@ -189,7 +189,7 @@ impl Explainer<'_> {
     }
 }
 
-fn reason(obstacle: Obstacle) -> &'static str {
+pub(crate) fn reason(obstacle: Obstacle) -> &'static str {
     match obstacle {
         Obstacle::RestOnCycle => "a comparison other than `==` must hold step after step",
         Obstacle::ForkOnCycle => "there is more than one way to go on at each step",

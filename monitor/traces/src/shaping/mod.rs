@@ -323,6 +323,7 @@ impl Shaper {
 
     pub fn bytes(&self) -> usize {
         let held = size_of::<Due<HeldRecord>>() + self.program.columns.len() * size_of::<Value>();
-        self.runs.bytes(&self.program) + self.held.iter().len() * held
+        self.runs.bytes(&self.program)
+            + (self.held.iter().len() + self.stepper.as_ref().map_or(0, Stepper::held_steps)) * held
     }
 }

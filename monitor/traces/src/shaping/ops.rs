@@ -101,17 +101,24 @@ impl RecordOp {
         exprs.iter().flat_map(Expr::leaves).any(|place| places.contains(place))
     }
 
-    /// Whether the record goes on. An error says why its time cannot be read.
+    /// Whether the record goes on. An error says why it cannot.
     #[inline]
-    pub fn apply(&self, values: &mut [Value]) -> Result<bool, String> {
+    pub fn apply(&self, values: &mut [Value]) -> Result<bool, (ConcernKind, String)> {
         let read = |&place: &usize| values[place].clone();
         match self {
-            Self::Let(place, expr) => values[*place] = expr.evaluate(&read),
+            Self::Let(place, expr) => {
+                values[*place] = expr.evaluate(&read);
+                if values[*place].is_too_long() {
+                    return Err((ConcernKind::TooLong, "a value that is computed from it is too long".into()));
+                }
+            }
             Self::Where(expr) => return Ok(expr.holds(&read)),
             Self::Time(place, parts, reader) => {
                 let parts: smallvec::SmallVec<[Value; 2]> = parts.iter().map(|part| part.evaluate(&read)).collect();
                 let untimed = parts.iter().all(Value::is_null);
-                values[*place] = if untimed { Value::Null } else { reader.as_ref()?.read(&parts)?.into() };
+                let time = || Ok(reader.as_ref()?.read(&parts)?.into());
+                values[*place] =
+                    if untimed { Value::Null } else { time().map_err(|reason| (ConcernKind::NoTime, reason))? };
             }
             Self::Join(lookup) => lookup.apply(values),
         }

@@ -192,8 +192,8 @@ impl Preparer {
                 program.stateless[join].doubt_miss(slots, (&batch.source, line), &mut frames.doubts);
             }
             if let Some(dropped) = outcome {
-                if let Err(reason) = dropped {
-                    frames.doubts.note(ConcernKind::NoTime, &batch.source, line, &reason);
+                if let Err((kind, reason)) = dropped {
+                    frames.doubts.note(kind, &batch.source, line, &reason);
                 }
                 continue;
             }

@@ -41,7 +41,7 @@ impl Record<'_> {
         let outcome = op.apply(self.values);
         op.targets().iter().for_each(|&column| self.prints[column] = Print::of(&self.values[column]));
         op.doubt_miss(self.values, (self.source, self.line), doubts);
-        outcome.inspect_err(|reason| self.doubt(ConcernKind::NoTime, reason, doubts)) == Ok(true)
+        outcome.inspect_err(|(kind, reason)| self.doubt(*kind, reason, doubts)) == Ok(true)
     }
 
     /// Whether the record goes on to the next line.

@@ -54,6 +54,10 @@ pub(crate) fn interval(time: f64, seconds: f64) -> i64 {
 }
 
 impl Stepper {
+    pub fn held_steps(&self) -> usize {
+        self.steps.len()
+    }
+
     pub fn new(seconds: f64, time_column: Option<usize>) -> Self {
         Self { seconds, time_column, ..Self::default() }
     }

@@ -44,8 +44,8 @@ pub struct Division {
     /// What each of its shards monitors. It has at most one scope.
     pub spec: Arc<Spec>,
     pub shards: u32,
-    scope: Option<usize>,
-    spread: Spread,
+    pub(crate) scope: Option<usize>,
+    pub(crate) spread: Spread,
 }
 
 impl Sharding {

@@ -43,12 +43,12 @@ fn field(record: &Record, name: &str) -> Value {
 /// A monitor with all that it has found.
 pub(crate) struct Session {
     pub(crate) monitor: Monitor,
-    findings: Vec<Finding>,
+    pub(crate) findings: Vec<Finding>,
     lines: u64,
 }
 
 impl Session {
-    fn new(text: &str, options: Options) -> Self {
+    pub(crate) fn new(text: &str, options: Options) -> Self {
         Self { monitor: Monitor::new(spec(text), options, KINDS), findings: Vec::new(), lines: 0 }
     }
 
@@ -96,7 +96,7 @@ impl Session {
         self.monitor.verdicts().remove(0)
     }
 
-    fn finish(&mut self) -> Verdict {
+    pub(crate) fn finish(&mut self) -> Verdict {
         self.monitor.finish();
         self.verdict()
     }

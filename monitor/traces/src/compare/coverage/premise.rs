@@ -21,7 +21,7 @@ pub(crate) struct PremiseSearch {
     /// The retained traces that it has read.
     read: u64,
     met: TraceSet,
-    met_ids: Vec<TraceId>,
+    pub met_ids: Vec<TraceId>,
     pub met_and_evicted: u64,
 }
 
