@@ -135,8 +135,7 @@ fn a_redacted_field_stays_comparable_and_appears_nowhere() {
     assert!(seen.contains("redacted:") && !seen.contains("hush"));
 }
 
-const FIXTURE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/daemon/fixtures/version-1.state");
-/// It gives every part of the format something to hold.
+/// It gives every part of version 1 something to hold.
 const FIXTURE_SPEC: &str = "redact token
 order by time within 1000s
 trace by session
@@ -183,11 +182,19 @@ fn fill(scratch: &Scratch) {
     daemon.stop();
 }
 
+fn fixture(name: &str) -> String {
+    format!("{}/tests/daemon/fixtures/{name}.state", env!("CARGO_MANIFEST_DIR"))
+}
+
 #[test]
-fn a_store_of_version_1_opens_whole() {
+fn a_store_of_each_version_opens_whole() {
+    ["version-1", "version-2"].into_iter().for_each(opens_whole);
+}
+
+fn opens_whole(name: &str) {
     let (old, new) = (Scratch::new(FIXTURE_SPEC), Scratch::new(FIXTURE_SPEC));
     fs::create_dir(old.path("state")).unwrap();
-    fs::copy(FIXTURE, old.path(FILE)).unwrap();
+    fs::copy(fixture(name), old.path(FILE)).unwrap();
     fill(&new);
     let [old, new] = [old, new].map(|scratch| {
         let daemon = scratch.watch(STATE);
@@ -221,11 +228,67 @@ fn every_form_of_version_1_keeps_its_identity() {
     assert!(identities(old).len() > 10 && identities(old).is_subset(&identities(&new)));
 }
 
+/// The kinds of state that version 1 does not have.
+const NEWER_SPEC: &str = "trace by $row
+show user
+let tries = distinct(page within 1000h by user)
+property few: forall p: p.tries < 3
+property apart: no_meeting(user, lat, lon, 25, 60s)
+property calm: ms independent of known
+";
+
+fn post_newer(daemon: &Daemon, numbers: std::ops::Range<u64>) {
+    let line = |n: u64| {
+        let (user, ms) = (n % 100, n * 37 % 11 + 9 * (n % 2));
+        let lat = if n == 21 { 20 } else { n % 80 };
+        let event = serde_json::json!({
+            "ts": 1_700_000_000 + n, "user": user, "page": if user == 7 { n } else { 0 },
+            "lat": lat, "lon": 0, "ms": ms, "known": n % 2,
+        });
+        format!("{event}\n")
+    };
+    daemon.post(&numbers.map(line).collect::<String>());
+}
+
+fn fill_newer(scratch: &Scratch) {
+    let mut daemon = scratch.watch(STATE);
+    post_newer(&daemon, 0..150);
+    for problem in daemon.get("/v1/problems").json().as_array().unwrap() {
+        daemon.send(&format!("POST /v1/problems/{}/resolve", problem["id"].as_str().unwrap()), &[], "");
+    }
+    daemon.reload();
+    post_newer(&daemon, 150..160);
+    daemon.stop();
+}
+
 #[test]
-#[ignore = "writes the fixture of a format version that has none yet"]
-fn write_fixture() {
-    assert!(!fs::exists(FIXTURE).unwrap(), "a released fixture never changes");
-    let scratch = Scratch::new(FIXTURE_SPEC);
-    fill(&scratch);
-    fs::copy(scratch.path(FILE), FIXTURE).unwrap();
+fn tallies_meetings_samples_and_problems_of_version_2_open_whole() {
+    let (old, new) = (Scratch::new(NEWER_SPEC), Scratch::new(NEWER_SPEC));
+    fs::create_dir(old.path("state")).unwrap();
+    fs::copy(fixture("newer-forms-2"), old.path(FILE)).unwrap();
+    fill_newer(&new);
+    let [old, new] = [old, new].map(|scratch| {
+        let daemon = scratch.watch(STATE);
+        post_newer(&daemon, 160..210);
+        let verdicts = daemon.verdicts();
+        assert!(verdicts.iter().all(|verdict| verdict["verdict"] == "false"), "{verdicts:?}");
+        let problems = daemon.get("/v1/problems").json();
+        let statuses: BTreeSet<_> =
+            problems.as_array().unwrap().iter().map(|one| format!("{} {}", one["id"], one["status"])).collect();
+        (essence(&verdicts), verdicts[1]["meetings"].clone(), verdicts[2]["decided_at"].clone(), statuses)
+    });
+    assert_eq!(old, new);
+}
+
+#[test]
+#[ignore = "writes the fixtures of a format version that has none yet"]
+fn write_fixtures() {
+    let write = |name: &str, spec: &str, fill: fn(&Scratch)| {
+        assert!(!fs::exists(fixture(name)).unwrap(), "a released fixture never changes");
+        let scratch = Scratch::new(spec);
+        fill(&scratch);
+        fs::copy(scratch.path(FILE), fixture(name)).unwrap();
+    };
+    write("version-2", FIXTURE_SPEC, fill);
+    write("newer-forms-2", NEWER_SPEC, fill_newer);
 }

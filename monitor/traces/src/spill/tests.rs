@@ -71,7 +71,7 @@ fn loads_add_up_to_the_whole() {
         // Which tuples are shown depends on their order. Traces with different keys are never put to the test together.
         let mut coverage = expected.coverage.clone();
         let mut vacuous = expected.vacuous;
-        for (whole, in_parts) in coverage.iter_mut().zip(&verdict.coverage).filter(|_| has_key(&text)) {
+        for (whole, in_parts) in coverage.iter_mut().zip(&verdict.coverage).filter(|_| is_dealt_apart(&text)) {
             assert!(in_parts.tested <= whole.tested, "{text}");
             whole.tested = in_parts.tested;
             vacuous = verdict.vacuous;
@@ -87,8 +87,8 @@ fn loads_add_up_to_the_whole() {
     assert!(judged > 220, "only {judged} cases had room");
 }
 
-fn has_key(text: &str) -> bool {
-    Session::live(text).monitor.explain()[0].shard.starts_with("by the first")
+fn is_dealt_apart(text: &str) -> bool {
+    Session::live(text).monitor.explain()[0].shard.starts_with("by")
 }
 
 struct FullDisk;
