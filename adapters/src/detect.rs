@@ -32,6 +32,9 @@ pub(crate) fn by_extension(name: &str) -> Option<Format> {
         "tcx" => Format::Tcx,
         "fit" => Format::Fit,
         "plt" => Format::Plt,
+        "parquet" | "pq" => Format::Parquet,
+        "arrow" | "arrows" | "feather" | "ipc" => Format::Arrow,
+        "xlsx" | "xlsm" | "xlsb" | "xls" | "ods" => Format::Spreadsheet,
         "blt" => Format::Blt,
         "soc" | "soi" | "toc" | "toi" => Format::Preflib,
         _ => return None,
@@ -40,7 +43,8 @@ pub(crate) fn by_extension(name: &str) -> Option<Format> {
 
 /// The extension decides where it can, and the first lines otherwise.
 pub(crate) fn format(name: &str, head: &str) -> Format {
-    match by_extension(name).unwrap_or_else(|| by_content(head)) {
+    // A binary table is known by its first bytes. Some programs save text as `.xls`.
+    match by_extension(name).filter(|format| !format.is_binary_table()).unwrap_or_else(|| by_content(head)) {
         Format::Jsonl => kind_of_json(head),
         format => format,
     }

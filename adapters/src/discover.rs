@@ -75,7 +75,8 @@ fn folder(root: &Path, format: Option<&Format>) -> Result<Vec<Source>, Error> {
     while let Some(entry) = entries.next() {
         let entry = entry.map_err(|cause| Error::io(&name, cause.into()))?;
         let file_name = entry.file_name().to_string_lossy();
-        let (hidden, kind) = (file_name.starts_with('.'), entry.file_type());
+        // Excel keeps a hidden `~$name.xlsx` beside a workbook that is open.
+        let (hidden, kind) = (file_name.starts_with('.') || file_name.starts_with("~$"), entry.file_type());
         if kind.is_file() && !hidden && may_hold(&file_name, format) {
             sources.push(Source::file(entry.path())?);
         } else if hidden || !kind.is_dir() {
@@ -100,7 +101,9 @@ fn folder(root: &Path, format: Option<&Format>) -> Result<Vec<Source>, Error> {
 
 pub(crate) fn may_hold(file_name: &str, format: Option<&Format>) -> bool {
     let has_own_extension = |format: &Format| {
-        format.is_track_document() || matches!(format, Format::Plt | Format::Blt | Format::Preflib | Format::Csv)
+        format.is_track_document()
+            || format.is_binary_table()
+            || matches!(format, Format::Plt | Format::Blt | Format::Preflib | Format::Csv)
     };
     let extension = extension(file_name);
     let is_document = ["README", "LICENSE", "LICENCE"].iter().any(|start| file_name.starts_with(start));

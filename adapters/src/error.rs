@@ -14,6 +14,9 @@ pub enum Error {
     Unusable { name: Arc<str>, reason: String },
     #[error("{name}:{line}: {reason}")]
     Malformed { name: Arc<str>, line: u64, reason: String },
+    /// See [`Source::stop_when`](crate::Source::stop_when).
+    #[error("reading was stopped")]
+    Stopped,
 }
 
 impl Error {
@@ -36,4 +39,8 @@ pub(crate) fn too_long() -> String {
 
 pub(crate) fn too_deep() -> String {
     format!("this record is nested deeper than the limit of {} levels", crate::MAX_NESTING)
+}
+
+pub(crate) fn only_whole(kind: &str) -> String {
+    format!("{kind} can be read only as a whole file; use `hypermon check`")
 }

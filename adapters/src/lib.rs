@@ -9,6 +9,8 @@ mod detect;
 mod discover;
 mod error;
 mod formats;
+#[cfg(any(feature = "parquet", feature = "spreadsheets"))]
+mod guard;
 mod lists;
 mod names;
 mod push;
@@ -25,7 +27,7 @@ mod window;
 
 pub use discover::discover;
 pub use error::Error;
-pub use push::{LineDecoder, decode_json, decode_otlp};
+pub use push::{LineDecoder, decode_json, decode_json_lines, decode_otlp};
 pub use reader::{Chunk, Reader};
 pub use request::Request;
 pub use source::Source;

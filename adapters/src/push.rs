@@ -8,7 +8,7 @@ use encoding_rs::Encoding;
 use hypermon_specs::{Batch, Format};
 
 use crate::decoder::Decoder;
-use crate::error::too_long;
+use crate::error::{only_whole, too_long};
 use crate::formats::container::Joiner;
 use crate::formats::{Context, csv, json, otlp, syslog};
 use crate::records::Records;
@@ -165,17 +165,19 @@ impl LineDecoder {
 }
 
 fn is_whole_file(format: &Format) -> bool {
-    format.is_track_document() || matches!(format, Format::Blt | Format::Preflib)
-}
-
-fn only_whole(kind: &str) -> String {
-    format!("{kind} can be read only as a whole file; use `hypermon check`")
+    format.is_track_document() || format.is_binary_table() || matches!(format, Format::Blt | Format::Preflib)
 }
 
 /// Decodes one record that is already parsed, whatever format the request names.
 pub fn decode_json(request: &Request, source: &Arc<str>, line: u64, record: &serde_json::Value) -> Batch {
-    let mut records = Context::new(request, source, None).records();
-    json::decode_lines(&record.to_string(), line, &mut records);
+    decode_json_lines(request, source, line, record.to_string().as_bytes())
+}
+
+/// Decodes JSON Lines in UTF-8, whatever format and encoding the request names.
+pub fn decode_json_lines(request: &Request, source: &Arc<str>, first_line: u64, lines: &[u8]) -> Batch {
+    let context = Context::new(request, source, None);
+    let mut records = context.records();
+    json::decode_lines(&context.text(lines, first_line), first_line, &mut records);
     records.take()
 }
 

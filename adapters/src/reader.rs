@@ -1,13 +1,17 @@
 //! The sequential part of reading a source: it cuts the stream into chunks of whole records.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use hypermon_specs::{Batch, ConcernKind, Doubt, Format};
 
 use crate::decoder::Decoder;
+#[cfg(feature = "parquet")]
+use crate::formats::columnar;
 use crate::formats::container::Joiner;
 use crate::formats::json::{Element, Splitter, Wrapping};
+#[cfg(feature = "spreadsheets")]
+use crate::formats::workbook;
 use crate::formats::{Context, ballots, csv, json, syslog, tracks};
 use crate::window::{Piece, Window, count_line_ends};
 use crate::{Error, Request, Source, detect};
@@ -22,6 +26,7 @@ pub struct Reader {
     read_from_disk: Arc<AtomicU64>,
     /// One about the source as a whole, until the first chunk takes it.
     doubt: Option<Doubt>,
+    stop: Option<Arc<AtomicBool>>,
 }
 
 type Cutter = Box<dyn FnMut() -> Result<Option<Content>, Error> + Send>;
@@ -37,6 +42,8 @@ enum Content {
     Lines(Arc<Decoder>, Piece),
     Elements(Arc<Decoder>, Piece, Vec<Element>),
     Syslog(Arc<Context>, Piece, syslog::History),
+    #[cfg(feature = "parquet")]
+    Columns(columnar::Rows),
     Decoded(Batch),
 }
 
@@ -57,6 +64,8 @@ impl Content {
     fn decode(self) -> Batch {
         match self {
             Content::Decoded(batch) => batch,
+            #[cfg(feature = "parquet")]
+            Content::Columns(rows) => rows.decode(),
             Content::Lines(decoder, piece) => {
                 let mut records = decoder.context.records();
                 records.reserve(piece.line_ends + 1);
@@ -89,14 +98,21 @@ struct Opening {
 
 impl Opening {
     fn of(source: &Source, request: &Request) -> Result<Self, Error> {
-        let stream = source.stream(request.0.encoding)?;
-        let is_fit = stream.is_fit;
+        let stream = source.stream(request.0.encoding.filter(|_| source.format.is_none()))?;
+        let binary = stream.binary.clone();
         let mut window = Window::new(Arc::clone(source.name()), stream);
-        if is_fit {
-            return match &request.0.format {
-                None | Some(Format::Fit) => Ok(Self { window, head: String::new(), format: Format::Fit }),
-                Some(named) => Err(Error::unusable(source.name(), format!("this is FIT, not {}", named.name()))),
-            };
+        let named = source.format.as_ref().or(request.0.format.as_ref());
+        match (binary, named) {
+            (Some(Format::Fit), Some(named)) if *named != Format::Fit => {
+                return Err(Error::unusable(source.name(), format!("this is FIT, not {}", named.name())));
+            }
+            // So a spec with `input csv` reads the workbook that the table was saved from.
+            (Some(format), _) => return Ok(Self { window, head: String::new(), format }),
+            (None, Some(named)) if named.is_binary_table() => {
+                let reason = format!("this is no {} file, or it did not come as a file", named.name());
+                return Err(Error::unusable(source.name(), reason));
+            }
+            (None, _) => {}
         }
         while !window.ended && window.whole_lines().trim_ascii().is_empty() && window.bytes().len() < LONGEST_HEAD {
             window.fill()?;
@@ -108,7 +124,7 @@ impl Opening {
                 "this looks like UTF-16 with no byte-order mark; add `encoding \"utf-16le\"` to the spec",
             ));
         }
-        let format = request.0.format.clone().unwrap_or_else(|| detect::format(source.name(), &head));
+        let format = named.cloned().unwrap_or_else(|| detect::format(source.name(), &head));
         Ok(Self { window, head, format })
     }
 }
@@ -122,6 +138,18 @@ impl Source {
 
 impl Reader {
     fn new(source: &Source, request: &Request) -> Result<Self, Error> {
+        #[cfg(feature = "parquet")]
+        if let Some(batches) = source.arrow_batches() {
+            let cutter = columns(columnar::in_memory(batches, Context::new(request, source.name(), None)));
+            let stop = source.stop.clone();
+            return Ok(Self {
+                format: Format::Arrow,
+                cutter: Some(cutter),
+                read_from_disk: Arc::default(),
+                doubt: None,
+                stop,
+            });
+        }
         let Opening { window, head, format } = Opening::of(source, request)?;
         let read_from_disk = window.read_from_disk();
         tracing::debug!("{}: read as {}", source.name(), format.name());
@@ -141,6 +169,14 @@ impl Reader {
             Format::Syslog => syslog(window, decoder.context, &head),
             ref format if format.is_track_document() => decoded(tracks::read(format, window, decoder.context)?),
             Format::Blt | Format::Preflib => decoded(ballots::read(source, window, decoder.context, decoder.format)?),
+            #[cfg(feature = "parquet")]
+            Format::Parquet | Format::Arrow => columns(columnar::open(source, window, decoder.context, &format)?),
+            #[cfg(not(feature = "parquet"))]
+            Format::Parquet | Format::Arrow => return Err(not_built_in(source, "Parquet or Arrow", "parquet")),
+            #[cfg(feature = "spreadsheets")]
+            Format::Spreadsheet => decoded(workbook::read(window, decoder.context)?),
+            #[cfg(not(feature = "spreadsheets"))]
+            Format::Spreadsheet => return Err(not_built_in(source, "a workbook or a zip archive", "spreadsheets")),
             _ => lines(window, decoder),
         };
         let doubt = source.is_named_twice.then(|| Doubt {
@@ -149,7 +185,7 @@ impl Reader {
             line: 1,
             reason: "this file is named more than once".into(),
         });
-        Ok(Self { format, cutter: Some(cutter), read_from_disk, doubt })
+        Ok(Self { format, cutter: Some(cutter), read_from_disk, doubt, stop: source.stop.clone() })
     }
 
     /// The format that the spec named, or else the one that was detected.
@@ -162,7 +198,9 @@ impl Iterator for Reader {
     type Item = Result<Chunk, Error>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        let content = self.cutter.as_mut()?().transpose();
+        let cutter = self.cutter.as_mut()?;
+        let is_stopped = self.stop.as_ref().is_some_and(|flag| flag.load(Ordering::Relaxed));
+        let content = if is_stopped { Some(Err(Error::Stopped)) } else { cutter().transpose() };
         if !matches!(content, Some(Ok(_))) {
             self.cutter = None;
         }
@@ -254,4 +292,18 @@ fn container(source: &Source, mut window: Window, decoder: Decoder) -> Result<Cu
 
 fn decoded(mut next: impl FnMut() -> Result<Option<Batch>, Error> + Send + 'static) -> Cutter {
     Box::new(move || Ok(next()?.map(Content::Decoded)))
+}
+
+#[cfg(feature = "parquet")]
+fn columns(mut slicer: columnar::Slicer) -> Cutter {
+    Box::new(move || Ok(slicer.next_rows()?.map(Content::Columns)))
+}
+
+#[cfg(not(all(feature = "parquet", feature = "spreadsheets")))]
+fn not_built_in(source: &Source, what: &str, feature: &str) -> Error {
+    let reason = format!(
+        "this is {what}, which this build does not read; build hypermon with `--features {feature}`, or install its \
+         Python package, whose command reads every format"
+    );
+    Error::unusable(source.name(), reason)
 }

@@ -4,14 +4,15 @@ use std::fs::File;
 use std::io::{self, Cursor};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::sync::atomic::AtomicU64;
+use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::time::SystemTime;
 
 use encoding_rs::Encoding;
+use hypermon_specs::Format;
 
 use crate::Error;
 use crate::checksum::Checksum;
-use crate::stream::{Bytes, Counted, Stream, decompress, is_fit, transcode};
+use crate::stream::{Bytes, Counted, Stream, binary_table, is_fit, transcode, unpack};
 
 /// Something to read records from.
 #[derive(Clone, Debug)]
@@ -20,6 +21,9 @@ pub struct Source {
     origin: Origin,
     size: Option<u64>,
     checksum: Option<Checksum>,
+    /// Set for records that a program made. It outranks what a spec says of files.
+    pub(crate) format: Option<Format>,
+    pub(crate) stop: Option<Arc<AtomicBool>>,
     pub(crate) modified: Option<SystemTime>,
     /// Its place among the sources of a run, from 0.
     pub(crate) place: usize,
@@ -39,6 +43,8 @@ enum Origin {
     Memory(Arc<[u8]>),
     /// Never taken for compressed.
     Unpacked(Arc<[u8]>),
+    #[cfg(feature = "parquet")]
+    Arrow(Arc<[arrow_array::RecordBatch]>),
 }
 
 impl Source {
@@ -48,6 +54,8 @@ impl Source {
             origin,
             size,
             checksum: None,
+            format: None,
+            stop: None,
             modified: None,
             place: 0,
             has_siblings: false,
@@ -67,6 +75,39 @@ impl Source {
     pub fn from_unpacked(name: &str, bytes: impl Into<Arc<[u8]>>) -> Self {
         let bytes = bytes.into();
         Self::new(name, Origin::Unpacked(Arc::clone(&bytes)), Some(bytes.len() as u64))
+    }
+
+    /// JSON Lines in UTF-8, whatever format and encoding a request names.
+    pub fn from_json_lines(name: &str, bytes: impl Into<Arc<[u8]>>) -> Self {
+        Self { format: Some(Format::Jsonl), ..Self::from_unpacked(name, bytes) }
+    }
+
+    /// The rows of these batches, numbered from 1. Their buffers are shared, not copied.
+    #[cfg(feature = "parquet")]
+    pub fn from_arrow(name: &str, batches: Vec<arrow_array::RecordBatch>) -> Self {
+        let size = batches.iter().map(|batch| batch.get_array_memory_size() as u64).sum();
+        Self::new(name, Origin::Arrow(batches.into()), Some(size))
+    }
+
+    #[cfg(feature = "parquet")]
+    pub(crate) fn arrow_batches(&self) -> Option<Arc<[arrow_array::RecordBatch]>> {
+        if let Origin::Arrow(batches) = &self.origin { Some(Arc::clone(batches)) } else { None }
+    }
+
+    /// Its path, if it is a file that can be read at any place.
+    #[cfg(feature = "parquet")]
+    pub(crate) fn regular_file(&self) -> Option<&Path> {
+        if let (Origin::Path(path), Some(_)) = (&self.origin, self.size) { Some(path) } else { None }
+    }
+
+    #[cfg(feature = "parquet")]
+    pub(crate) fn keeps_checksum(&self) -> bool {
+        self.checksum.is_some()
+    }
+
+    /// Once the flag is set, its readers give [`Error::Stopped`] in place of their next chunk.
+    pub fn stop_when(&mut self, flag: Arc<AtomicBool>) {
+        self.stop = Some(flag);
     }
 
     pub(crate) fn standard_input() -> Self {
@@ -121,14 +162,21 @@ impl Source {
             if let Some(checksum) = &self.checksum {
                 bytes = checksum.follow(bytes);
             }
+            let (mut binary, mut is_compressed) = (None, false);
+            // A binary table is compressed within.
             if !matches!(self.origin, Origin::Unpacked(_)) {
-                bytes = decompress(bytes)?;
+                (bytes, is_compressed) = unpack(bytes)?;
+                binary = binary_table(&mut bytes)?;
             }
-            let is_fit = is_fit(&mut bytes)?;
-            Ok((if is_fit { bytes } else { transcode(bytes, encoding)? }, is_fit))
+            if is_fit(&mut bytes)? {
+                binary = Some(Format::Fit);
+            }
+            if binary.is_none() {
+                bytes = transcode(bytes, encoding)?;
+            }
+            Ok(Stream { bytes, size: self.size, read_from_disk: Arc::clone(&read_from_disk), binary, is_compressed })
         };
-        let (bytes, is_fit) = open().map_err(|cause| Error::io(&self.name, cause))?;
-        Ok(Stream { bytes, size: self.size, read_from_disk, is_fit })
+        open().map_err(|cause| Error::io(&self.name, cause))
     }
 
     fn raw(&self) -> io::Result<Bytes> {
@@ -136,6 +184,8 @@ impl Source {
             Origin::Path(path) => Box::new(File::open(path)?),
             Origin::StandardInput => Box::new(io::stdin()),
             Origin::Memory(bytes) | Origin::Unpacked(bytes) => Box::new(Cursor::new(Arc::clone(bytes))),
+            #[cfg(feature = "parquet")]
+            Origin::Arrow(_) => return Err(io::Error::other("a table in memory has no bytes")),
         })
     }
 }

@@ -7,7 +7,10 @@ use std::sync::{Arc, LazyLock};
 use encoding_rs::Encoding;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::read::MultiGzDecoder;
+use hypermon_specs::Format;
 use regex::bytes::Regex;
+
+use crate::error::only_whole;
 
 const GZIP: &[u8] = b"\x1f\x8b";
 const ZSTD: &[u8] = b"\x28\xb5\x2f\xfd";
@@ -23,12 +26,14 @@ pub(crate) struct Stream {
     /// `None` for a pipe, where a read may wait for long.
     pub size: Option<u64>,
     pub read_from_disk: Arc<AtomicU64>,
-    /// FIT is the one format that is not text.
-    pub is_fit: bool,
+    /// The format, if it is not text.
+    pub binary: Option<Format>,
+    #[cfg_attr(not(feature = "parquet"), expect(dead_code, reason = "only columnar files are read out of order"))]
+    pub is_compressed: bool,
 }
 
 /// The first bytes, which stay in the stream.
-fn peek(bytes: &mut Bytes, count: u64) -> io::Result<Vec<u8>> {
+pub(crate) fn peek(bytes: &mut Bytes, count: u64) -> io::Result<Vec<u8>> {
     let mut start = Vec::new();
     bytes.by_ref().take(count).read_to_end(&mut start)?;
     let rest = std::mem::replace(bytes, Box::new(io::empty()));
@@ -36,16 +41,40 @@ fn peek(bytes: &mut Bytes, count: u64) -> io::Result<Vec<u8>> {
     Ok(start)
 }
 
-pub(crate) fn decompress(mut raw: Bytes) -> io::Result<Bytes> {
+/// For text, which is all that can be followed as it grows.
+pub(crate) fn decompress(raw: Bytes) -> io::Result<Bytes> {
+    let (mut bytes, is_compressed) = unpack(raw)?;
+    match if is_compressed { None } else { binary_table(&mut bytes)? } {
+        Some(format) => Err(io::Error::other(only_whole(format.name()))),
+        None => Ok(bytes),
+    }
+}
+
+/// Also tells whether the bytes were compressed.
+pub(crate) fn unpack(mut raw: Bytes) -> io::Result<(Bytes, bool)> {
     Ok(match &peek(&mut raw, 4)?[..] {
-        magic if magic.starts_with(GZIP) => Box::new(MultiGzDecoder::new(raw)),
+        magic if magic.starts_with(GZIP) => (Box::new(MultiGzDecoder::new(raw)), true),
         // The second form is a skippable frame, with which pzstd begins.
-        ZSTD | [0x50..=0x5f, 0x2a, 0x4d, 0x18] => Box::new(zstd::Decoder::new(raw)?),
-        b"PK\x03\x04" | b"\xd0\xcf\x11\xe0" | b"PAR1" | b"\xfd7zX" | b"%PDF" | [b'B', b'Z', b'h', b'1'..=b'9'] => {
-            let advice = "it is not text, gzip or zstd; unpack an archive first, and save a workbook or table as CSV";
-            return Err(io::Error::other(advice));
+        ZSTD | [0x50..=0x5f, 0x2a, 0x4d, 0x18] => (Box::new(zstd::Decoder::new(raw)?), true),
+        b"\xfd7zX" | b"%PDF" | [b'B', b'Z', b'h', b'1'..=b'9'] => {
+            return Err(io::Error::other("it is not text, gzip or zstd; unpack an archive first"));
         }
-        _ => raw,
+        _ => (raw, false),
+    })
+}
+
+/// Any zip archive is taken for a workbook, until it is opened.
+pub(crate) fn binary_table(bytes: &mut Bytes) -> io::Result<Option<Format>> {
+    // A pipe with a short first line must not wait for more.
+    if !matches!(peek(bytes, 1)?[..], [b'P' | b'A' | 0xd0 | 0xff]) {
+        return Ok(None);
+    }
+    Ok(match &peek(bytes, 4)?[..] {
+        b"PAR1" => Some(Format::Parquet),
+        b"ARRO" if peek(bytes, 7)? == b"ARROW1\0" => Some(Format::Arrow),
+        b"\xff\xff\xff\xff" => Some(Format::Arrow),
+        b"PK\x03\x04" | b"\xd0\xcf\x11\xe0" => Some(Format::Spreadsheet),
+        _ => None,
     })
 }
 

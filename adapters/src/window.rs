@@ -68,6 +68,18 @@ impl Window {
         Arc::clone(&self.stream.read_from_disk)
     }
 
+    #[cfg(feature = "parquet")]
+    pub fn is_compressed(&self) -> bool {
+        self.stream.is_compressed
+    }
+
+    /// Before anything is held. It leaves the bytes as they are, which [`Self::fill`] does not.
+    #[cfg(feature = "parquet")]
+    pub fn first_byte(&mut self) -> Result<Option<u8>, Error> {
+        let start = crate::stream::peek(&mut self.stream.bytes, 1).map_err(|cause| Error::io(&self.name, cause))?;
+        Ok(start.first().copied())
+    }
+
     pub fn bytes(&self) -> &[u8] {
         &self.buffer[..self.held]
     }

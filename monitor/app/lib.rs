@@ -23,19 +23,26 @@
 //! # Ok::<(), hypermon::Error>(())
 //! ```
 //!
-//! The default features build the command line too. A library needs none of them, or only `layer`, which adds
-//! `MonitorLayer` for programs that log with `tracing`.
+//! The default features build the command line too. A library needs none of them. `layer` adds `MonitorLayer` for
+//! programs that log with `tracing`, and `files` adds `Check` and `discover`, which read whole inputs. `parquet` and
+//! `spreadsheets` add those formats.
 
 #![warn(missing_docs)]
 
 #[cfg(feature = "cli")]
 mod cli;
 mod embed;
+#[cfg(feature = "files")]
+mod ending;
 
-/// The entry point of the `hypermon` binary; not part of the library's API.
+/// The entry points of the `hypermon` command; not part of the library's API.
 #[cfg(feature = "cli")]
 #[doc(hidden)]
-pub use cli::main as run_command_line;
+pub use cli::{main as run_command_line, main_with as run_command_line_with};
 #[cfg(feature = "layer")]
 pub use embed::MonitorLayer;
-pub use embed::{Concern, Error, Finding, Monitor, Outcome, Problem, Spec, Verdict};
+#[cfg(feature = "files")]
+pub use embed::{Candidate, Check, Discovery, Input, discover};
+pub use embed::{
+    Choice, Concern, Error, ErrorKind, Finding, Monitor, Outcome, Problem, Reason, Spec, Step, Trace, Value, Verdict,
+};

@@ -27,6 +27,16 @@ pub struct Batch {
     pub digest: u64,
 }
 
+impl Batch {
+    /// Numbers its records as if so many lines stood before its source.
+    pub fn shift_lines(&mut self, lines: u64) {
+        self.lines.iter_mut().for_each(|line| *line += lines);
+        self.rejected.iter_mut().for_each(|rejected| rejected.line += lines);
+        self.doubts.iter_mut().for_each(|doubt| doubt.line += lines);
+        self.spellings.iter_mut().for_each(|spelled| spelled.line += lines);
+    }
+}
+
 /// Something about one record that could make a pass false. The audit counts these, and words them as concerns.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Doubt {

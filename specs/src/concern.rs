@@ -46,6 +46,8 @@ concern_kinds! {
     SummaryRow = "summary_row",
     /// A file of tracks holds places that are not events.
     UnreadPlaces = "unread_places",
+    /// A workbook's sheet is left out, though it has some of the spec's fields.
+    UnreadSheet = "unread_sheet",
 
     // What shaping saw.
     NoKey = "no_key",

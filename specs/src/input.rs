@@ -64,6 +64,11 @@ pub enum Format {
     Preflib,
     Docker,
     Cri,
+    Parquet,
+    /// Arrow IPC, as a file or a stream.
+    Arrow,
+    /// An Excel or OpenDocument workbook.
+    Spreadsheet,
 }
 
 impl Format {
@@ -90,11 +95,19 @@ impl Format {
         ("preflib", Self::Preflib),
         ("docker", Self::Docker),
         ("cri", Self::Cri),
+        ("parquet", Self::Parquet),
+        ("arrow", Self::Arrow),
+        ("spreadsheet", Self::Spreadsheet),
     ];
 
     /// Whether it holds tracks, and can be read only as a whole file.
     pub fn is_track_document(&self) -> bool {
         matches!(self, Self::Gpx | Self::GpxAll | Self::Kml | Self::GeoJson | Self::Nmea | Self::Tcx | Self::Fit)
+    }
+
+    /// Whether it holds typed cells instead of text, and can be read only as a whole file.
+    pub fn is_binary_table(&self) -> bool {
+        matches!(self, Self::Parquet | Self::Arrow | Self::Spreadsheet)
     }
 
     pub fn name(&self) -> &'static str {

@@ -1,14 +1,15 @@
 //! The public API, held to what the command does.
 
 use std::collections::BTreeSet;
-use std::sync::mpsc;
+use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, mpsc};
 
-use hypermon::{Monitor, MonitorLayer, Spec};
+use hypermon::{Check, ErrorKind, Input, Monitor, MonitorLayer, Spec};
 use serde_json::{Value, json};
 use tracing_subscriber::prelude::*;
 
 use crate::daemon::essence;
-use crate::support::Scratch;
+use crate::support::{ROOT, Scratch};
 
 fn monitor(spec: &str) -> Monitor {
     Monitor::new(&Spec::parse(spec).unwrap()).unwrap()
@@ -92,4 +93,49 @@ fn the_layer_reads_spans_and_survives_a_callback_that_logs() {
     assert_eq!(keys, ["ann", "bo"]);
     assert!(finding.to_string().contains("library.rs:"), "{finding}");
     assert_eq!((layer.verdicts()[0].traces(), layer.warnings()), (2, vec![]));
+}
+
+#[test]
+fn a_batch_is_taken_as_its_events_would_be() {
+    let mut monitor = monitor("where $time > 0\ntrace by user\nproperty same: noninterference(page, status)");
+    let event = |user, status, ts: &str| json!({"user": user, "page": "/", "status": status, "ts": ts});
+    let refused = monitor.push_all([event("a", 500, "2024-01-31"), json!(7)]).unwrap_err();
+    assert!(refused.to_string().starts_with("cannot take event 2 of the batch"), "{refused}");
+    monitor.push(&event("b", 200, "2024-01-31")).unwrap();
+    let unread = monitor.push_all([event("c", 200, "soon"), event("d", 403, "2024-01-31")]).unwrap_err();
+    assert!(unread.kind() == ErrorKind::Input && unread.to_string().starts_with("cannot read event 2: "), "{unread}");
+
+    let [finding] = &monitor.push_json_lines(b"").unwrap()[..] else { panic!("one finding is due") };
+    let mut steps: Vec<_> = finding.witness().into_iter().flat_map(|trace| trace.steps).collect();
+    steps.sort_by_key(|step| step.source.clone());
+    let shown: Vec<_> = steps.iter().map(|step| (step.source.clone().unwrap().1, &step.values["status"])).collect();
+    assert_eq!(shown, [(1, &hypermon::Value::Int(200)), (3, &hypermon::Value::Int(403))]);
+}
+
+#[test]
+fn a_check_of_files_prints_as_the_command_and_has_typed_evidence() {
+    let [spec, log] = ["election.hyper", "leaky.jsonl"].map(|name| format!("{ROOT}/examples/election/{name}"));
+    let outcome = Check::new(&Spec::read(&spec).unwrap()).run(&Input::paths([&log])).unwrap();
+    assert_eq!(format!("{outcome}\n"), crate::support::run(ROOT.as_ref(), ["check", &spec, &log], "").stdout);
+    let finding = outcome.findings.iter().find(|finding| finding.property() == "receipt_is_safe").unwrap();
+    let reasons = finding.evidence();
+    assert_eq!((reasons[0].formula.as_str(), reasons[0].holds), ("page == \"receipt\"", true));
+    assert_eq!(reasons[0].state["page"], hypermon::Value::Text("receipt".into()));
+    let choices: Vec<_> = reasons.iter().flat_map(|reason| &reason.strategy).map(|choice| &choice.action).collect();
+    assert_eq!(choices, ["help", "back"]);
+}
+
+#[test]
+fn errors_have_kinds() {
+    let check = Check::new(&Spec::parse("trace by user\nproperty up: forall p: G p.status != 500").unwrap());
+    let kind = |check: &Check, input| check.run(&input).unwrap_err().kind();
+    let damaged = Input::json_lines("log", &b"{\"user\":1,\"status\":200}\n{"[..]);
+    assert_eq!(Spec::parse("where a = 1").unwrap_err().kind(), ErrorKind::Spec);
+    assert_eq!(kind(&check, Input::paths(["absent.csv"])), ErrorKind::Input);
+    assert_eq!(check.run(&damaged).unwrap().warnings.len(), 1);
+    assert_eq!(kind(&check.clone().strict(true), damaged.clone()), ErrorKind::Unchecked);
+    let stopped = damaged.stop_when(Arc::new(AtomicBool::new(true)));
+    assert_eq!(hypermon::discover(&stopped, None).unwrap_err().kind(), ErrorKind::Stopped);
+    assert_eq!(kind(&check, stopped), ErrorKind::Stopped);
+    assert_eq!(monitor("trace by a\nproperty b: forall p: p.c").resolve("0").unwrap_err().kind(), ErrorKind::Problem);
 }

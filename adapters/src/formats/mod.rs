@@ -2,6 +2,8 @@
 
 mod access_log;
 pub(crate) mod ballots;
+#[cfg(feature = "parquet")]
+pub(crate) mod columnar;
 pub(crate) mod container;
 pub(crate) mod csv;
 pub(crate) mod json;
@@ -11,6 +13,8 @@ pub(crate) mod otlp;
 pub(crate) mod plt;
 pub(crate) mod syslog;
 pub(crate) mod tracks;
+#[cfg(feature = "spreadsheets")]
+pub(crate) mod workbook;
 
 use std::borrow::Cow;
 use std::sync::{Arc, Once};

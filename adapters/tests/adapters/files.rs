@@ -29,7 +29,7 @@ fn compression_encoding_and_line_ends_make_no_difference() {
 fn unreadable_files_name_the_cause() {
     let packed = gzip(&[b'\n'; 1000]);
     assert!(try_read("a.gz", &packed[..packed.len() - 9], "a").unwrap_err().starts_with("cannot read a.gz"));
-    assert!(try_read("a.xlsx", b"PK\x03\x04rest", "a").unwrap_err().contains("as CSV"));
+    assert!(try_read("a.xz", b"\xfd7zXZ", "a").unwrap_err().contains("unpack an archive first"));
     assert!(try_read("a.csv", "a\0,\0b\0\n\0".repeat(4), "a").unwrap_err().contains("UTF-16"));
     assert!(discover(&["no/such/file".into()], &request(None, "a")).unwrap_err().to_string().contains("no/such/file"));
 }
@@ -71,4 +71,15 @@ fn a_folder_gives_its_files_in_name_order_with_ballots_kept_apart() {
     assert_eq!(ids, ["2: 1", "2: 2:1", "2: 3:1"]);
     let error = discover(&[folder.path().into()], &request(Some(Format::Gpx), "lat")).unwrap_err();
     assert!(error.to_string().ends_with("holds no gpx files"));
+}
+
+#[test]
+fn a_binary_table_is_not_read_as_text_in_any_build() {
+    for (start, feature, is_built_in) in
+        [("PAR1", "parquet", cfg!(feature = "parquet")), ("PK\x03\x04", "spreadsheets", cfg!(feature = "spreadsheets"))]
+    {
+        let error = crate::try_read("a.csv", format!("{start},a\n1,2\n"), "a").unwrap_err();
+        let expected = if is_built_in { "damaged".into() } else { format!("`--features {feature}`") };
+        assert!(error.contains(&expected), "{error}");
+    }
 }

@@ -76,3 +76,14 @@ fn a_document_without_the_list_is_an_error() {
         assert!(error.contains(message), "{error}");
     }
 }
+
+#[test]
+fn a_span_has_its_events_and_links_as_lists() {
+    let event =
+        r#"{"name":"miss","timeUnixNano":"1500000000","attributes":[{"key":"db.rows","value":{"intValue":"3"}}]}"#;
+    let own = r#"{"key":"links","value":{"intValue":"9"}}"#;
+    let spans = format!(r#"{{"events":[{event}],"links":[{{"spanId":"AB"}}]}},{{"attributes":[{own}]}}"#);
+    let export = format!(r#"{{"resourceSpans":[{{"scopeSpans":[{{"spans":[{spans}]}}]}}]}}"#);
+    let records = crate::read("a.otlp", export, "events.0.name,events.0.time,events.0.db.rows,links");
+    assert_eq!(records, [r#"1: miss|1.5|3|[{"span_id":"ab","trace_id":null}]"#, "1: null|null|null|9"]);
+}

@@ -1,5 +1,7 @@
 //! Tests through the crate's public API.
 
+#[cfg(feature = "parquet")]
+mod columnar;
 mod damage;
 mod files;
 mod formats;

@@ -7,22 +7,19 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, bail};
 use bytesize::ByteSize;
 use clap::Args;
-use hypermon_adapters::{Source, sample_field_names};
-use hypermon_audit::{Strictness, refusal, warnings};
+use hypermon_adapters::Source;
 use hypermon_core::{KINDS, Monitor, load_spec, request};
 use hypermon_discover::ViolatingPairs;
-use hypermon_outcome::{Finding, Verdict};
+use hypermon_outcome::Finding;
 use hypermon_output::Run;
 use hypermon_replay::replay;
-use hypermon_specs::ConcernKind;
 use hypermon_traces::Options;
 
 use super::results::Destinations;
 use super::rows::RowFiles;
 use super::{Status, checksums, progress};
+use crate::ending;
 
-/// The sources whose fields are sampled for a suggestion.
-const SAMPLED_SOURCES: usize = 5;
 const LEAST_MEMORY: ByteSize = ByteSize::mb(32);
 /// Each thread has some chunks on their way.
 const MEMORY_PER_THREAD: usize = 16_000_000;
@@ -103,13 +100,10 @@ impl Check {
         bar.finish_and_clear();
         let empty_sources = empty_sources?;
         let checksums = spec_checksums.map(|of_spec| checksums::with_sources(of_spec, &sources)).unwrap_or_default();
-        let verdicts = monitor.verdicts();
+        let verdicts = ending::verdicts(&monitor, &sources, self.strict)?;
         let spec = monitor.spec();
-        let strictness = if self.strict { Strictness::Strict } else { Strictness::Usual };
-        let sampled = sources.iter().take(SAMPLED_SOURCES);
-        let field_names = || sampled.flat_map(|source| sample_field_names(source, &spec.input)).collect();
-        refusal(spec, monitor.counters(), &verdicts, strictness, field_names)?;
-        let warnings = warn(&empty_sources, &verdicts);
+        let warnings = ending::input_warnings(&empty_sources, &verdicts);
+        warnings.iter().for_each(|text| tracing::warn!("{text}"));
         let inputs = sources.iter().map(|source| source.name().to_string()).collect();
         let status = results.finish(verdicts, Run { inputs, checksums, warnings, ..Run::default() })?;
         rows.iter().try_for_each(|rows| rows.write(&monitor, &sources))?;
@@ -123,17 +117,4 @@ impl Check {
         std::mem::forget(monitor);
         Ok(status)
     }
-}
-
-/// Warns of what was amiss with the input, and returns those warnings. The other concerns stand with their verdicts.
-fn warn(empty_sources: &[Source], verdicts: &[Verdict]) -> Vec<String> {
-    let mut texts: Vec<String> =
-        empty_sources.iter().map(|source| format!("{} holds no records", source.name())).collect();
-    for warning in warnings(verdicts) {
-        if warning.property.is_none() || warning.concern.kind == ConcernKind::Vacuous {
-            texts.push(warning.to_string());
-        }
-    }
-    texts.iter().for_each(|text| tracing::warn!("{text}"));
-    texts
 }

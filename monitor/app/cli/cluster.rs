@@ -11,6 +11,7 @@ use hypermon_server::Token;
 
 use super::Status;
 use super::alerting::Alerting;
+use super::tls::TlsFlags;
 use super::watch::{address, size};
 
 #[derive(Args)]
@@ -23,7 +24,7 @@ pub(super) struct Cluster {
     /// Tells this cluster's streams and subjects from those of others on the same servers.
     #[arg(long, default_value = "default", value_parser = name)]
     name: String,
-    /// Where to serve HTTP. Any address but loopback needs a token.
+    /// Where to serve HTTP and gRPC. Any address but loopback needs a token.
     #[arg(long, value_name = "ADDRESS", default_value = "127.0.0.1:4318", value_parser = address)]
     listen: SocketAddr,
     /// Serve no HTTP, and only work.
@@ -50,6 +51,8 @@ pub(super) struct Cluster {
     /// The file with the token that clients must present [default: the variable HYPERMON_TOKEN].
     #[arg(long, value_name = "FILE")]
     token_file: Option<PathBuf>,
+    #[command(flatten)]
+    tls: TlsFlags,
     #[command(flatten)]
     alerting: Alerting,
 }
@@ -79,6 +82,7 @@ impl Cluster {
             checkpoint_every: self.checkpoint_every,
             max_body: self.max_body,
             token: Token::load(self.token_file.as_deref())?,
+            tls: self.tls.load()?,
             pager: self.alerting.pager()?,
             baseline: self.alerting.baseline,
         })?;

@@ -19,10 +19,13 @@ mod progress;
 mod results;
 mod rows;
 mod solve;
+#[cfg(feature = "daemon")]
+mod tls;
 mod verify;
 #[cfg(feature = "daemon")]
 mod watch;
 
+use std::ffi::OsString;
 use std::io::{self, IsTerminal};
 use std::process::ExitCode;
 
@@ -102,13 +105,18 @@ impl Status {
 
 /// Runs the command that the process was started with.
 pub fn main() -> ExitCode {
-    let command_line = CommandLine::parse();
+    ExitCode::from(main_with(std::env::args_os()))
+}
+
+/// Runs a command, once in a process, and returns its exit status. The first argument is the program's name.
+pub fn main_with(arguments: impl IntoIterator<Item = OsString>) -> u8 {
+    let command_line = CommandLine::parse_from(arguments);
     logging::start(command_line.verbose);
     let status = run(command_line.command).unwrap_or_else(|error| {
         report(&error);
         Status::Failed
     });
-    ExitCode::from(status as u8)
+    status as u8
 }
 
 fn run(command: Command) -> anyhow::Result<Status> {

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use clap::{Args, ValueEnum};
-use hypermon_outcome::{Finding, Kind, Status as ProblemStatus, Verdict};
+use hypermon_outcome::{Finding, Kind, Verdict};
 use hypermon_output::csv::Csv;
 use hypermon_output::json::JsonLines;
 use hypermon_output::text::{Showing, Terminal};
@@ -181,12 +181,8 @@ impl Results {
         }
         let tally =
             |verdict: Verdict| Tally { accepted: self.accepted.remove(&verdict.property).unwrap_or(0), verdict };
-        let mut problems = self.ledger.problems(&self.spec);
-        // A model's findings may all have been cleared.
-        problems.retain(|problem| problem.findings > 0);
+        let mut problems = crate::ending::problems(&self.ledger, &self.spec);
         for problem in &mut problems {
-            // No one resolves anything in a replay, so nothing has come back.
-            (problem.status, problem.episode) = (ProblemStatus::Open, 1);
             if let Some(baseline) = &self.baseline
                 && self.accepted_of_problems.get(&problem.id) == Some(&problem.findings)
             {

@@ -10,6 +10,7 @@ use clap::{Args, ValueEnum};
 
 use super::Status;
 use super::alerting::Alerting;
+use super::tls::TlsFlags;
 #[cfg(feature = "nats")]
 use hypermon_cluster::{Servers, stream::JetStream, subject::Subject};
 use hypermon_daemon::{self as daemon, Config, Webhook};
@@ -24,7 +25,7 @@ pub(super) struct Watch {
     spec: PathBuf,
     /// Files, folders or quoted globs to follow, which need not exist yet; `-` for standard input.
     files: Vec<PathBuf>,
-    /// Where to serve HTTP. Any address but loopback needs a token.
+    /// Where to serve HTTP and gRPC. Any address but loopback needs a token.
     #[arg(long, value_name = "ADDRESS", default_value = "127.0.0.1:4318", value_parser = address)]
     listen: SocketAddr,
     /// Serve no HTTP.
@@ -60,6 +61,8 @@ pub(super) struct Watch {
     /// The file with the token that clients must present [default: the variable HYPERMON_TOKEN].
     #[arg(long, value_name = "FILE")]
     token_file: Option<PathBuf>,
+    #[command(flatten)]
+    tls: TlsFlags,
     /// Post every finding to this URL. For a pager, see --alert.
     #[arg(long, value_name = "URL", env = "HYPERMON_WEBHOOK", hide_env_values = true)]
     webhook: Option<String>,
@@ -122,6 +125,7 @@ impl Watch {
             max_memory: self.max_memory,
             max_body: self.max_body,
             token: Token::load(self.token_file.as_deref())?,
+            tls: self.tls.load()?,
             webhook: self.webhook.as_deref().filter(|url| !url.is_empty()).map(Webhook::new).transpose()?,
             pager: self.alerting.pager()?,
             baseline: self.alerting.baseline,

@@ -1,79 +1,57 @@
 //! The library's public face: a spec, a monitor, and what it reports.
 
+#[cfg(feature = "files")]
+mod check;
+#[cfg(feature = "files")]
+mod discover;
+mod error;
+#[cfg(feature = "files")]
+mod input;
 #[cfg(feature = "layer")]
 mod layer;
 mod outcome;
 mod problem;
+mod spec;
+mod witness;
 
 use std::fmt;
-use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, bail};
-use hypermon_adapters::{Request, decode_json};
+use anyhow::{Context, anyhow, bail};
+use hypermon_adapters::{Request, decode_json, decode_json_lines};
 use hypermon_audit::{Strictness, refusal, warnings};
 use hypermon_core::{KINDS, fresh_secret};
 use hypermon_problems::{Action, Causes, Ledger};
+use hypermon_specs::Batch;
 use hypermon_traces::Options;
 use serde::Serialize;
 
+#[cfg(feature = "files")]
+pub use check::Check;
+#[cfg(feature = "files")]
+pub use discover::{Candidate, Discovery, discover};
+use error::OfKind;
+pub use error::{Error, ErrorKind};
+#[cfg(feature = "files")]
+pub use input::Input;
 #[cfg(feature = "layer")]
 pub use layer::MonitorLayer;
 pub use outcome::{Concern, Finding, Outcome, Verdict};
 pub use problem::Problem;
+pub use spec::Spec;
+pub use witness::{Choice, Reason, Step, Trace, Value};
 
 /// How often a monitor looks for traces that `retain` lets go.
 const SWEEP_EVERY: Duration = Duration::from_secs(1);
-
-/// Why a spec, an event or a whole run could not be used. A mistake in a spec displays with its place underlined.
-pub struct Error(anyhow::Error);
-
-impl fmt::Display for Error {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(out, "{:#}", self.0)
-    }
-}
-
-/// As it displays, so that `?` in `main` and `unwrap` show the underlined place.
-impl fmt::Debug for Error {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        fmt::Display::fmt(self, out)
-    }
-}
-
-impl std::error::Error for Error {}
-
-/// A compiled `.hyper` spec. It is cheap to clone.
-#[derive(Clone, Debug)]
-pub struct Spec(Arc<hypermon_specs::Spec>);
-
-impl Spec {
-    /// Compiles a spec's text. Any paths in it are relative to the working directory.
-    pub fn parse(text: &str) -> Result<Self, Error> {
-        Self::compile("spec", text)
-    }
-
-    /// Compiles a spec file. Any paths in it are relative to that file.
-    pub fn read(path: impl AsRef<Path>) -> Result<Self, Error> {
-        let path = path.as_ref();
-        let text =
-            hypermon_specs::Spec::read_text(path).with_context(|| format!("cannot read the spec {}", path.display()));
-        Self::compile(&path.to_string_lossy(), &text.map_err(Error)?)
-    }
-
-    fn compile(path: &str, text: &str) -> Result<Self, Error> {
-        let spec = hypermon_specs::Spec::parse(path, text).map_err(|error| Error(error.into()))?;
-        hypermon_core::Tables::read(&spec).map_err(Error)?;
-        Ok(Self(Arc::new(spec)))
-    }
-}
+const NO_FIELDS: &str = "an event must serialize as a struct or a map, so that it has fields";
 
 /// Judges a stream of events against a spec, as `hypermon check` does a log.
 ///
 /// It keeps every trace, because any of them may yet be compared with a new one. In a program that runs for long,
 /// give the spec a `retain` line.
 pub struct Monitor {
+    spec: Spec,
     core: hypermon_core::Monitor,
     request: Request,
     source: Arc<str>,
@@ -88,16 +66,17 @@ pub struct Monitor {
 impl Monitor {
     /// A monitor that has seen nothing yet.
     pub fn new(spec: &Spec) -> Result<Self, Error> {
-        let secret = fresh_secret().context("cannot make a key for redaction").map_err(Error)?;
-        let core = hypermon_core::Monitor::new(spec.0.clone(), Options::live(secret), KINDS);
-        core.validate().map_err(Error)?;
+        let secret = fresh_secret().context("cannot make a key for redaction").of_kind(ErrorKind::System)?;
+        let core = hypermon_core::Monitor::new(spec.compiled.clone(), Options::live(secret), KINDS);
+        core.validate().of_kind(ErrorKind::Spec)?;
         Ok(Self {
+            spec: spec.clone(),
             core,
-            request: hypermon_core::request(&spec.0),
+            request: hypermon_core::request(&spec.compiled),
             source: "event".into(),
             pushed: 0,
             swept: None,
-            causes: Causes::new(&spec.0),
+            causes: Causes::new(&spec.compiled),
             ledger: Ledger::default(),
             untold: Vec::new(),
         })
@@ -108,28 +87,82 @@ impl Monitor {
     /// The spec's `input` line plays no part. A finding cites the n-th event as `event:n`.
     pub fn push(&mut self, event: &impl Serialize) -> Result<Vec<Finding>, Error> {
         self.pushed += 1;
-        let record = serde_json::to_value(event).context("cannot serialize the event").map_err(Error)?;
-        self.push_from(&self.source.clone(), self.pushed, &record).map_err(Error)
+        let record = serde_json::to_value(event).context("cannot serialize the event").of_kind(ErrorKind::Input)?;
+        self.push_from(&self.source.clone(), self.pushed, &record).of_kind(ErrorKind::Input)
+    }
+
+    /// As [`Monitor::push`] for each event, but faster, since they are judged together.
+    ///
+    /// If one does not serialize as a struct or a map, none is taken. If one cannot be read, say for its time, the
+    /// others are taken, and the next call returns their findings.
+    pub fn push_all(&mut self, events: impl IntoIterator<Item = impl Serialize>) -> Result<Vec<Finding>, Error> {
+        let mut lines = Vec::new();
+        for (event, number) in events.into_iter().zip(1_u64..) {
+            let line = json_line(&event).with_context(|| format!("cannot take event {number} of the batch"));
+            lines.extend(line.of_kind(ErrorKind::Input)?);
+        }
+        self.push_json_lines(&lines)
+    }
+
+    /// As [`Monitor::push_all`], for events that are JSON already: an object on each line.
+    pub fn push_json_lines(&mut self, lines: &[u8]) -> Result<Vec<Finding>, Error> {
+        let count = lines.split_inclusive(|&byte| byte == b'\n').count() as u64;
+        let batch = decode_json_lines(&self.request, &self.source, self.pushed + 1, lines);
+        self.pushed += count;
+        self.push_batches([batch])
+    }
+
+    /// As [`Monitor::push_all`], with an event for each row. Only the columns that the spec reads are looked at.
+    #[cfg(feature = "parquet")]
+    pub fn push_arrow(&mut self, batches: Vec<arrow_array::RecordBatch>) -> Result<Vec<Finding>, Error> {
+        let count: u64 = batches.iter().map(|batch| batch.num_rows() as u64).sum();
+        let mut decoded = Vec::new();
+        let source = hypermon_adapters::Source::from_arrow(&self.source, batches);
+        for chunk in source.open(&self.request).of_kind(ErrorKind::Input)? {
+            let mut batch = chunk.of_kind(ErrorKind::Input)?.decode();
+            batch.shift_lines(self.pushed);
+            decoded.push(batch);
+        }
+        self.pushed += count;
+        self.push_batches(decoded)
+    }
+
+    fn push_batches(&mut self, batches: impl IntoIterator<Item = Batch>) -> Result<Vec<Finding>, Error> {
+        let mut first_unread = None;
+        for batch in batches {
+            first_unread = first_unread.or(batch.rejected.first().cloned());
+            self.push_batch(batch);
+        }
+        self.core.settle();
+        match first_unread {
+            Some(bad) => Err(anyhow!("cannot read event {}: {}", bad.line, bad.reason)).of_kind(ErrorKind::Input),
+            None => Ok(self.take_findings()),
+        }
     }
 
     fn push_from(&mut self, source: &Arc<str>, line: u64, record: &serde_json::Value) -> anyhow::Result<Vec<Finding>> {
         if !record.is_object() {
-            bail!("an event must serialize as a struct or a map, so that it has fields");
+            bail!(NO_FIELDS);
         }
+        if let Some(reason) = self.push_batch(decode_json(&self.request, source, line, record)) {
+            bail!("cannot read the event: {reason}");
+        }
+        self.core.settle();
+        Ok(self.take_findings())
+    }
+
+    /// Returns why its first unparsed record is so.
+    fn push_batch(&mut self, batch: Batch) -> Option<String> {
         if self.swept.is_none_or(|swept| swept.elapsed() >= SWEEP_EVERY) {
             self.core.advance(now(), 0.0);
             self.core.evict_expired();
             self.swept = Some(Instant::now());
         }
-        let mut prepared = self.core.preparer().prepare(decode_json(&self.request, source, line, record));
+        let mut prepared = self.core.preparer().prepare(batch);
         prepared.count_as_part_of(&self.source);
         let unparsed = prepared.unparsed().first().map(|rejected| rejected.reason.clone());
         self.core.push(prepared);
-        if let Some(reason) = unparsed {
-            bail!("cannot read the event: {reason}");
-        }
-        self.core.settle();
-        Ok(self.take_findings())
+        unparsed
     }
 
     fn take_findings(&mut self) -> Vec<Finding> {
@@ -166,7 +199,7 @@ impl Monitor {
     fn change_problem(&mut self, problem: &str, action: Action) -> Result<(), Error> {
         self.core.settle();
         self.note_findings();
-        if let Some(change) = self.ledger.plan(problem, action).map_err(|unfit| Error(unfit.into()))? {
+        if let Some(change) = self.ledger.plan(problem, action).of_kind(ErrorKind::Problem)? {
             self.ledger.apply(&change);
             self.core.change_problem(&change);
         }
@@ -204,12 +237,15 @@ impl Monitor {
     pub fn finish(mut self) -> Result<Outcome, Error> {
         self.core.finish();
         let core = &self.core;
-        refusal(core.spec(), core.counters(), &core.verdicts(), Strictness::Usual, Vec::new).map_err(Error)?;
+        refusal(core.spec(), core.counters(), &core.verdicts(), Strictness::Usual, Vec::new)
+            .of_kind(ErrorKind::Unchecked)?;
         Ok(Outcome {
             findings: self.take_findings(),
             problems: self.problems(),
             verdicts: self.verdicts(),
             warnings: self.warnings(),
+            inputs: Vec::new(),
+            spec: self.spec,
         })
     }
 }
@@ -218,6 +254,15 @@ impl fmt::Debug for Monitor {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         out.debug_struct("Monitor").field("verdicts", &self.core.verdicts()).finish_non_exhaustive()
     }
+}
+
+fn json_line(event: &impl Serialize) -> anyhow::Result<Vec<u8>> {
+    // By way of a value, as in `push`, so that raw JSON with line breaks in it stays one line.
+    let record = serde_json::to_value(event)?;
+    if !record.is_object() {
+        bail!(NO_FIELDS);
+    }
+    Ok(format!("{record}\n").into_bytes())
 }
 
 /// In seconds since the Unix epoch.

@@ -1,16 +1,19 @@
 //! What a monitor reports.
 
+use std::collections::HashMap;
 use std::{fmt, io};
 
 use hypermon_outcome::{Kind, Truth};
 use hypermon_output::json::Entry;
-use hypermon_output::text::{self, Style};
-use hypermon_output::{Tally, words};
+use hypermon_output::text::{self, Showing, Style, Terminal};
+use hypermon_output::{Printer, Run, Tally, words};
 use serde::{Serialize, Serializer};
 
 use super::problem::Problem;
+use super::spec::Spec;
+use super::witness::{self, Reason, Trace};
 
-const STYLE: Style = Style { colour: false, width: 120 };
+pub(super) const STYLE: Style = Style { colour: false, width: 120 };
 
 /// Traces or states that decide a property.
 ///
@@ -37,6 +40,16 @@ impl Finding {
     /// Each trace's `trace by` values, joined by commas, in the order of the property's variables.
     pub fn keys(&self) -> Vec<String> {
         self.0.witness.iter().map(|trace| words::key(&trace.key)).collect()
+    }
+
+    /// Its traces, in the order of the property's variables. A counting finding has the failing one, then some partners.
+    pub fn witness(&self) -> Vec<Trace> {
+        self.0.witness.iter().map(|trace| witness::trace(trace, &self.0.fields)).collect()
+    }
+
+    /// For a property of a model, why it fails: a reason for each part of the formula that bears on that.
+    pub fn evidence(&self) -> Vec<Reason> {
+        self.0.model.as_ref().and_then(|model| model.evidence.as_ref()).map(witness::reasons).unwrap_or_default()
     }
 }
 
@@ -94,11 +107,11 @@ impl fmt::Display for Concern {
     }
 }
 
-/// How a run ended.
+/// How a run ended. It displays as `hypermon check` prints it.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Outcome {
-    /// Those that only the end of the input decided.
+    /// Of a [`Monitor`](super::Monitor), those that only the end of the input decided. Of a `Check`, all.
     pub findings: Vec<Finding>,
     /// See [`Monitor::problems`](super::Monitor::problems).
     pub problems: Vec<Problem>,
@@ -106,6 +119,38 @@ pub struct Outcome {
     pub verdicts: Vec<Verdict>,
     /// See [`Monitor::warnings`](super::Monitor::warnings).
     pub warnings: Vec<String>,
+    pub(super) inputs: Vec<String>,
+    #[cfg_attr(not(feature = "files"), expect(dead_code, reason = "only a report shows the spec"))]
+    pub(super) spec: Spec,
+}
+
+impl Outcome {
+    /// Leaves out the model findings that a later one clears, and those later ones.
+    pub(super) fn print(&self, printer: &mut dyn Printer) -> io::Result<()> {
+        let mut standing: Vec<_> = self.findings.iter().map(|finding| Some(&finding.0)).collect();
+        let mut raised = HashMap::new();
+        for (place, Finding(finding)) in self.findings.iter().enumerate().filter(|(_, it)| it.0.kind == Kind::Model) {
+            if !finding.cleared {
+                raised.insert(&finding.id, place);
+            } else if let Some(earlier) = raised.remove(&finding.id) {
+                (standing[earlier], standing[place]) = (None, None);
+            }
+        }
+        standing.into_iter().flatten().try_for_each(|finding| printer.finding(finding, false))?;
+        printer.finish(&Run {
+            inputs: self.inputs.clone(),
+            problems: self.problems.iter().map(|problem| problem.0.clone()).collect(),
+            tallies: self.verdicts.iter().map(|verdict| Tally { verdict: verdict.0.clone(), accepted: 0 }).collect(),
+            warnings: self.warnings.clone(),
+            ..Run::default()
+        })
+    }
+}
+
+impl fmt::Display for Outcome {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        display(out, |bytes| self.print(&mut Terminal::new(bytes, STYLE, Showing::Problems)))
+    }
 }
 
 impl fmt::Display for Finding {
@@ -120,7 +165,7 @@ impl fmt::Display for Verdict {
     }
 }
 
-fn display(out: &mut fmt::Formatter<'_>, write: impl FnOnce(&mut Vec<u8>) -> io::Result<()>) -> fmt::Result {
+pub(super) fn display(out: &mut fmt::Formatter<'_>, write: impl FnOnce(&mut Vec<u8>) -> io::Result<()>) -> fmt::Result {
     let mut bytes = Vec::new();
     write(&mut bytes).map_err(|_| fmt::Error)?;
     out.write_str(String::from_utf8_lossy(&bytes).trim_end())

@@ -59,6 +59,10 @@ fn words(doubted: &Doubted) -> (String, String) {
             format!("{} of totals or units counted like any other", counted(doubted.count, "row")),
             "delete such rows, or leave them out with a line such as `where name != \"Total\"`",
         ),
+        ConcernKind::UnreadSheet => (
+            format!("{} with only some of the spec's fields went unchecked", counted(doubted.count, "sheet")),
+            "give its columns the names that the other sheets have, or take it out of the workbook",
+        ),
         ConcernKind::UnreadPlaces => (
             format!("{} beside the tracks went unchecked", counted(doubted.count, "place")),
             "`input gpx_all` reads the waypoints and routes of GPX; take any others out of the file, or check them apart",

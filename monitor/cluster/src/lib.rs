@@ -65,6 +65,7 @@ pub struct Config {
     pub checkpoint_every: Duration,
     pub max_body: usize,
     pub token: Option<Token>,
+    pub tls: Option<http::Tls>,
     pub pager: Option<Pager>,
     pub baseline: Option<PathBuf>,
 }
@@ -124,7 +125,10 @@ pub fn run(mut config: Config) -> Result<()> {
     let signals = Signals::install()?;
     let spec = reading::load(&config.spec, hypermon_core::OnChange::Warn)?;
     let baseline = Baseline::read_or_empty(config.baseline.as_deref(), &spec)?;
-    let listener = config.listen.map(|at| runtime.block_on(http::bind(at, config.token.as_ref()))).transpose()?;
+    let listener = config
+        .listen
+        .map(|at| runtime.block_on(http::bind(at, config.token.as_ref(), config.tls.clone())))
+        .transpose()?;
     let trial = Monitor::new(spec.clone(), Options::default(), KINDS);
     trial.validate()?;
     trial.spec_warnings().iter().for_each(|warning| tracing::warn!("{warning}"));
@@ -157,12 +161,12 @@ pub fn run(mut config: Config) -> Result<()> {
     let (reports, questions) = mpsc::unbounded_channel();
     match listener {
         Some(listener) => {
-            tracing::info!("listening on http://{}", listener.local_addr()?);
+            tracing::info!("listening on {}", listener.url());
             runtime.spawn(ingest::run(node.clone(), queue));
             runtime.spawn(findings::mirror(node.clone(), handle.feed.clone()));
             runtime.spawn(queries::run(node.clone(), handle.feed.clone(), questions));
             if let Some(mut pager) = config.pager.take() {
-                pager.link_to(listener.local_addr()?);
+                pager.link_to(listener.address, listener.url());
                 pager.start(handle.clone(), stopping.clone(), duty::apply(node.clone()));
             }
             let settings = http::Settings::new(config.token, config.max_body, MEMORY_FOR_QUEUES);

@@ -35,6 +35,7 @@ pub struct Config {
     pub max_memory: usize,
     pub max_body: usize,
     pub token: Option<Token>,
+    pub tls: Option<http::Tls>,
     pub webhook: Option<Webhook>,
     pub pager: Option<Pager>,
     pub baseline: Option<PathBuf>,
@@ -54,7 +55,8 @@ pub fn run(mut config: Config, printer: Box<dyn Printer + Send>) -> Result<Vec<T
     let spec = reading::load(&config.spec, hypermon_core::OnChange::ReadAgain)?;
     let folder = config.state.as_deref().map(Folder::lock).transpose()?;
     let token = config.token.as_ref();
-    let listener = config.listen.map(|address| runtime.block_on(http::bind(address, token))).transpose()?;
+    let listener =
+        config.listen.map(|address| runtime.block_on(http::bind(address, token, config.tls.clone()))).transpose()?;
     let syslog = config.syslog.map(|address| runtime.block_on(inputs::syslog::bind(address, token))).transpose()?;
     let (mut engine, handle, commands) = Engine::start(&config, spec, folder)?;
 
@@ -73,9 +75,9 @@ pub fn run(mut config: Config, printer: Box<dyn Printer + Send>) -> Result<Vec<T
         tasks.spawn(input.start(&runtime, handle.clone(), engine.bookmarks(), stopping.clone())?);
     }
     if let Some(listener) = listener {
-        tracing::info!("listening on http://{}", listener.local_addr()?);
+        tracing::info!("listening on {}", listener.url());
         if let Some(pager) = &mut config.pager {
-            pager.link_to(listener.local_addr()?);
+            pager.link_to(listener.address, listener.url());
         }
         let settings = http::Settings::new(config.token, config.max_body, config.max_memory);
         tasks.spawn(http::serve(listener, handle.clone(), settings, stopping.clone()));

@@ -15,7 +15,7 @@ pub struct Discovery {
     pub(crate) fields: usize,
     pub(crate) roles: Vec<Role>,
     /// What was sampled, skipped or out of reach.
-    pub(crate) notes: Vec<String>,
+    pub notes: Vec<String>,
 }
 
 /// What a field was taken for.
@@ -29,19 +29,19 @@ pub(crate) struct Role {
 pub struct Candidate {
     /// From 1.
     pub(crate) rank: usize,
-    pub(crate) kind: &'static str,
+    pub kind: &'static str,
     /// For a leak, the field that gives the secret away.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) observed: Option<String>,
     pub(crate) standing: Standing,
-    pub(crate) sentence: String,
+    pub sentence: String,
     pub(crate) remarks: Vec<String>,
     /// The names of the exceptions' values.
     pub(crate) fields: Vec<String>,
     /// Empty if it is about the whole log.
     pub(crate) routes: Vec<String>,
     pub(crate) support: usize,
-    pub(crate) exception_count: usize,
+    pub exception_count: usize,
     /// The first of them.
     pub(crate) exceptions: Vec<Exception>,
     pub spec: String,
@@ -70,6 +70,17 @@ pub(crate) struct Record {
     pub file: Arc<str>,
     pub line: u64,
     pub values: Vec<Value>,
+}
+
+impl Candidate {
+    pub fn is_lead(&self) -> bool {
+        self.standing == Standing::Lead
+    }
+
+    /// The file and line of each exception that it holds.
+    pub fn exception_sources(&self) -> impl Iterator<Item = (&str, u64)> {
+        self.exceptions.iter().map(|exception| (&*exception.record.file, exception.record.line))
+    }
 }
 
 impl Discovery {

@@ -83,3 +83,11 @@ export function holdPlace(root) {
     }
   };
 }
+
+/**
+ * In a notebook's frame, `location.assign` would resolve the fragment against the notebook's own address.
+ * @param {string} fragment
+ */
+export function goTo(fragment) {
+  location.hash = fragment;
+}

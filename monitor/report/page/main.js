@@ -1,7 +1,7 @@
 // The page's frame: the header, the list of properties, and the one that is open.
 
 import { DaemonView } from "./daemon.js";
-import { button, card, fill, holdPlace, html, svg } from "./dom.js";
+import { button, card, fill, goTo, holdPlace, html, svg } from "./dom.js";
 import { meetFile, shortFile } from "./files.js";
 import { ProblemList } from "./problems.js";
 import { PropertyView } from "./property.js";
@@ -54,7 +54,7 @@ function drawPage() {
   const items = [...views.values()].map((view) => {
     const { tone, label } = standing(view.verdict);
     const name = visible(view.property.name);
-    const choose = () => location.assign(`#${encodeURIComponent(view.property.name)}`);
+    const choose = () => goTo(`#${encodeURIComponent(view.property.name)}`);
     const detail = html(
       "div",
       "row",

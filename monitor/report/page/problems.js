@@ -1,6 +1,6 @@
 // The problems of all properties, with the buttons that change them.
 
-import { button, fill, holdPlace, html, svg } from "./dom.js";
+import { button, fill, goTo, holdPlace, html, svg } from "./dom.js";
 import { witnessTable } from "./witness.js";
 import { counted, moment, number, shorten, visible } from "./words.js";
 
@@ -78,7 +78,7 @@ export class ProblemList {
       problem.reason && visible(problem.reason),
       id,
     ];
-    const toggle = () => location.assign(isChosen ? `#${encodeURIComponent(property)}` : `#problem=${id}`);
+    const toggle = () => goTo(isChosen ? `#${encodeURIComponent(property)}` : `#problem=${id}`);
     const title = button(
       { class: "cause grow", "aria-expanded": isChosen, "data-key": id },
       toggle,

@@ -18,12 +18,19 @@ const DELIMITERS: [u8; 4] = [b'|', b',', b';', b'\t'];
 /// The header must be among this many rows.
 const HEADER_ROWS: usize = 40;
 /// This many rows show how numbers are written.
-const SAMPLE_ROWS: usize = 2_000;
+pub(crate) const SAMPLE_ROWS: usize = 2_000;
 
-struct Row {
-    cells: StringRecord,
+pub(crate) struct Row {
+    pub cells: StringRecord,
     /// From 1.
-    last_line: usize,
+    pub last_line: usize,
+}
+
+/// The marks between cells, and within numbers. Without a decimal mark, the cells decide.
+#[derive(Clone, Copy)]
+pub(crate) struct Separation {
+    pub delimiter: u8,
+    pub decimal: Option<DecimalMark>,
 }
 
 impl Row {
@@ -124,8 +131,19 @@ impl Table {
         let delimiter = delimiter(head, plan.decimal);
         let mut rows = rows(head, delimiter, SAMPLE_ROWS);
         rows.retain(|row| row.last_line > 1 || !head.starts_with("sep="));
+        Self::from_rows(&rows, Separation { delimiter, decimal: plan.decimal }, ended, context)
+    }
+
+    /// Looks for the header among the first rows that are not blank.
+    pub fn from_rows(
+        rows: &[Row],
+        separation: Separation,
+        ended: bool,
+        context: &Context,
+    ) -> Result<Option<Self>, String> {
+        let (plan, Separation { delimiter, decimal }) = (&context.request.0, separation);
         let wanted: Vec<String> = plan.columns.iter().map(|name| folded(name)).collect();
-        let Some(index) = header_row(&rows, &wanted, !ended) else { return Ok(None) };
+        let Some(index) = header_row(rows, &wanted, !ended) else { return Ok(None) };
         let (Row { cells, last_line }, body) = (&rows[index], &rows[index + 1..]);
         if index > 0 {
             tracing::info!("{}: line {last_line} is the header; the lines above it are not read", context.name);
@@ -166,7 +184,7 @@ impl Table {
             }
             let sample: Vec<&str> = data.iter().filter_map(|row| row.get(cell)).collect();
             let all = body.iter().flat_map(|row| &row.cells);
-            let marks = match plan.decimal {
+            let marks = match decimal {
                 Some(DecimalMark::Point) => Marks::Point,
                 Some(DecimalMark::Comma) => Marks::DeclaredComma,
                 None => Marks::infer(&sample, all, delimiter),

@@ -4,6 +4,7 @@ mod cell;
 mod header;
 mod summary;
 
+use std::borrow::Cow;
 use std::sync::{Arc, Once};
 
 use csv::{ReaderBuilder, StringRecord};
@@ -11,6 +12,8 @@ use hypermon_specs::{ConcernKind, Value};
 
 use cell::Marks;
 pub(crate) use header::looks_like_table;
+#[cfg(feature = "spreadsheets")]
+pub(crate) use header::{Row, SAMPLE_ROWS, Separation};
 use summary::Summaries;
 
 use crate::names::{Spelling, Wanted};
@@ -85,37 +88,58 @@ impl Table {
 
     pub fn decode(&self, text: &str, first_line: u64, records: &mut Records) {
         for_each_row(text, self.delimiter, |cells, lines_before, written| {
-            let line = first_line + lines_before as u64;
-            let filled = filled_width(cells);
-            // The header comes again where files were joined.
-            if filled == 0 || (filled > 1 && cells.iter().map(str::trim).take(filled).eq(&self.header)) {
-                return true;
-            }
-            let width = self.header.len();
-            if filled > width || (cells.len() == 1 && width > 1) {
-                records.reject(line, format!("the header has {width} columns, but this row has {filled}"));
-                return true;
-            }
-            if let Some(reason) = self.summaries.doubt(cells) {
-                records.doubt(ConcernKind::SummaryRow, line, reason);
-            }
-            let mut fields = records.fields();
-            for column in &self.columns {
-                let cell = cells.get(column.cell);
-                let mut value = cell::read(cell.unwrap_or_default(), column.marks);
-                if let Some(oddity) = column.oddity(cell, &value) {
-                    let name = &self.header[column.cell];
-                    column.warned[oddity as usize]
-                        .call_once(|| tracing::warn!("{}:{line}: `{name}` {}", self.source, oddity.advice()));
-                }
-                if column.wanted.spelling != Spelling::Ignored {
-                    value = fields.spelled(column.wanted, &cell::tidy(cell.unwrap_or_default()), value);
-                }
-                fields.row[column.target] = Some(value);
-            }
-            records.accept(line, || written.into());
+            self.decode_row(cells, first_line + lines_before as u64, || written.into(), records);
             true
         });
+    }
+
+    #[inline]
+    pub fn decode_row<'a>(
+        &self,
+        cells: &StringRecord,
+        line: u64,
+        written: impl FnOnce() -> Cow<'a, str>,
+        records: &mut Records,
+    ) {
+        let filled = filled_width(cells);
+        // The header comes again where files were joined.
+        if filled == 0 || (filled > 1 && cells.iter().map(str::trim).take(filled).eq(&self.header)) {
+            return;
+        }
+        let width = self.header.len();
+        if filled > width || (cells.len() == 1 && width > 1) {
+            records.reject(line, format!("the header has {width} columns, but this row has {filled}"));
+            return;
+        }
+        if let Some(reason) = self.summaries.doubt(cells) {
+            records.doubt(ConcernKind::SummaryRow, line, reason);
+        }
+        let mut fields = records.fields();
+        for column in &self.columns {
+            let cell = cells.get(column.cell);
+            let mut value = cell::read(cell.unwrap_or_default(), column.marks);
+            if let Some(oddity) = column.oddity(cell, &value) {
+                let name = &self.header[column.cell];
+                column.warned[oddity as usize]
+                    .call_once(|| tracing::warn!("{}:{line}: `{name}` {}", self.source, oddity.advice()));
+            }
+            if column.wanted.spelling != Spelling::Ignored {
+                value = fields.spelled(column.wanted, &cell::tidy(cell.unwrap_or_default()), value);
+            }
+            fields.row[column.target] = Some(value);
+        }
+        records.accept(line, written);
+    }
+
+    #[cfg(feature = "spreadsheets")]
+    pub fn header_line(&self) -> usize {
+        self.header_lines
+    }
+
+    /// How many of the wanted fields it has.
+    #[cfg(feature = "spreadsheets")]
+    pub fn wanted_columns(&self) -> usize {
+        self.columns.len()
     }
 }
 

@@ -1,5 +1,6 @@
 //! OpenTelemetry's JSON encoding: one record per span or log record.
 
+mod attached;
 mod json;
 mod schema;
 
@@ -80,6 +81,7 @@ fn decode_resource(resource: &Json, line: u64, records: &mut Records) {
                 let mut fields = records.fields();
                 own_fields(item, &mut fields);
                 context(item, &scope["scope"], &resource["resource"], &mut fields);
+                attached::offer_lists(item, &mut fields);
                 records.accept(line, || item.to_string().into());
             }
         }

@@ -11,7 +11,7 @@ pub(super) enum Message {
     Resource,
     /// A scope, with its records.
     Scope,
-    /// A span or a log record.
+    /// A span, one of its events or links, or a log record.
     Record,
     /// What a resource or a scope says of itself.
     Description,
@@ -47,6 +47,8 @@ impl Message {
             Scope => &[("scope", One(Description)), ("spans", Many(Record)), ("logRecords", Many(Record))],
             Record => &[
                 ("attributes", Many(Pair)),
+                ("events", Many(Record)),
+                ("links", Many(Record)),
                 ("body", One(AnyValue)),
                 ("status", One(Status)),
                 ("name", Text),

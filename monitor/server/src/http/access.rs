@@ -13,7 +13,9 @@ use crate::Token;
 pub(super) fn check(request: &Request, token: Option<&Token>) -> Result<(), Refusal> {
     let header = |name| request.headers().get(name).map(|value| value.to_str().unwrap_or_default());
     let forbid = |message| Err(Refusal::new(StatusCode::FORBIDDEN, message));
-    let (host, path) = (header("host"), request.uri().path());
+    // HTTP/2 names the host in the URI.
+    let host = header("host").or(request.uri().authority().map(Authority::as_str));
+    let path = request.uri().path();
 
     let is_own = |origin: &str| origin.split_once("://").zip(host).is_some_and(|((_, own), host)| own == host);
     let is_foreign = header("origin").is_some_and(|origin| !is_own(origin))

@@ -12,7 +12,7 @@ use futures_util::StreamExt;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio::time::timeout;
 
-use super::{Refusal, Settings};
+use super::{Refusal, Settings, grpc};
 
 /// What a request takes of the queue beside its body.
 pub(super) const OVERHEAD_BYTES: usize = 1 << 10;
@@ -25,6 +25,7 @@ pub(super) struct Received {
     pub bytes: Vec<u8>,
     pub room: OwnedSemaphorePermit,
     gzipped: bool,
+    is_grpc: bool,
     limit: usize,
 }
 
@@ -54,7 +55,10 @@ pub(super) async fn receive(settings: &Settings, headers: &HeaderMap, body: Body
 
 impl Received {
     fn expect(settings: &Settings, headers: &HeaderMap, announced: u64) -> Result<Self, Refusal> {
-        let encoding = headers.get(header::CONTENT_ENCODING).map(|value| value.as_bytes().to_ascii_lowercase());
+        let is_grpc = grpc::is_grpc(headers);
+        let encoding = headers
+            .get(if is_grpc { "grpc-encoding" } else { "content-encoding" })
+            .map(|value| value.as_bytes().to_ascii_lowercase());
         let gzipped = match encoding.as_deref() {
             None | Some(b"" | b"identity") => false,
             Some(b"gzip" | b"x-gzip") => true,
@@ -64,7 +68,7 @@ impl Received {
             return Err(too_large(settings.max_body));
         }
         let room = reserve(&settings.queue, OVERHEAD_BYTES)?;
-        Ok(Self { bytes: Vec::new(), room, gzipped, limit: settings.max_body })
+        Ok(Self { bytes: Vec::new(), room, gzipped, is_grpc, limit: settings.max_body })
     }
 
     async fn read(mut self, stream: &mut BodyDataStream) -> Result<Self, Refusal> {
@@ -86,6 +90,10 @@ impl Received {
 
     /// Takes a while, so it is not for an async task.
     pub fn unpack(&mut self) -> Result<(), Refusal> {
+        if self.is_grpc {
+            // A client may leave a short message uncompressed.
+            self.gzipped &= grpc::unframe(&mut self.bytes)?;
+        }
         if !self.gzipped {
             return match self.bytes.starts_with(b"\x1f\x8b") {
                 true => Err(Refusal::bad_request("the body is gzip, so it needs `Content-Encoding: gzip`")),

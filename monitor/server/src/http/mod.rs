@@ -3,6 +3,7 @@
 mod access;
 mod body;
 mod findings;
+mod grpc;
 mod ingest;
 mod json;
 mod metrics;
@@ -12,6 +13,7 @@ mod problems;
 mod queries;
 mod refusal;
 mod status;
+mod tls;
 
 use std::net::SocketAddr;
 use std::sync::Arc;
@@ -33,6 +35,7 @@ use super::Token;
 use super::handle::{Handle, Reply, Report};
 use json::Json;
 use refusal::Refusal;
+pub use tls::Tls;
 
 /// On every response: no other origin may embed, frame or sniff it.
 const HEADERS: [(&str, &str); 4] = [
@@ -94,19 +97,29 @@ impl Context {
 
 type Shared = State<Arc<Context>>;
 
-pub async fn bind(address: SocketAddr, token: Option<&Token>) -> Result<TcpListener> {
+/// A bound address, which is not served yet.
+pub struct Listener {
+    socket: TcpListener,
+    pub address: SocketAddr,
+    tls: Option<Tls>,
+}
+
+impl Listener {
+    pub fn url(&self) -> String {
+        format!("{}://{}", if self.tls.is_some() { "https" } else { "http" }, self.address)
+    }
+}
+
+pub async fn bind(address: SocketAddr, token: Option<&Token>, tls: Option<Tls>) -> Result<Listener> {
     Token::require(token, address)?;
     let bound = TcpListener::bind(address).await;
-    bound.with_context(|| format!("cannot listen on {address}, for which --listen can name another address"))
+    let socket =
+        bound.with_context(|| format!("cannot listen on {address}, for which --listen can name another address"))?;
+    Ok(Listener { address: socket.local_addr()?, socket, tls })
 }
 
 /// Ends after `stopping`, once the requests under way are answered.
-pub async fn serve(
-    listener: TcpListener,
-    handle: Handle,
-    settings: Settings,
-    stopping: CancellationToken,
-) -> Result<()> {
+pub async fn serve(listener: Listener, handle: Handle, settings: Settings, stopping: CancellationToken) -> Result<()> {
     let context = Arc::new(Context { handle, settings, stopping: stopping.clone() });
     let routes = Router::new()
         .route("/", get(queries::dashboard))
@@ -123,18 +136,25 @@ pub async fn serve(
         .route("/v1/events", post(ingest::events))
         .route("/v1/logs", post(otlp::logs))
         .route("/v1/traces", post(otlp::traces))
+        .route("/opentelemetry.proto.collector.logs.v1.LogsService/Export", post(otlp::logs))
+        .route("/opentelemetry.proto.collector.trace.v1.TraceService/Export", post(otlp::traces))
         .route("/v1/models/{name}", put(models::replace))
         .fallback(async || Refusal::new(StatusCode::NOT_FOUND, "there is no such route; events go to /v1/events"))
         .method_not_allowed_fallback(async || Refusal::new(StatusCode::METHOD_NOT_ALLOWED, "wrong method"))
         .layer(middleware::from_fn_with_state(context.clone(), guard))
         .with_state(context);
-    let listener = listener.tap_io(|stream| _ = stream.set_nodelay(true));
-    Ok(axum::serve(listener, routes).with_graceful_shutdown(stopping.cancelled_owned()).await?)
+    let socket = listener.socket.tap_io(|stream| _ = stream.set_nodelay(true));
+    let stopped = stopping.cancelled_owned();
+    match listener.tls {
+        Some(tls) => axum::serve(tls.around(socket), routes).with_graceful_shutdown(stopped).await?,
+        None => axum::serve(socket, routes).with_graceful_shutdown(stopped).await?,
+    }
+    Ok(())
 }
 
 /// What holds for every route.
 async fn guard(State(context): Shared, request: Request, next: Next) -> Response {
-    let in_protobuf = otlp::is_protobuf(request.headers());
+    let (in_protobuf, is_grpc) = (otlp::is_protobuf(request.headers()), grpc::is_grpc(request.headers()));
     let mut response = match access::check(&request, context.settings.token.as_ref()) {
         Ok(()) => next.run(request).await,
         Err(refusal) => refusal.into_response(),
@@ -144,7 +164,9 @@ async fn guard(State(context): Shared, request: Request, next: Next) -> Response
             *refused.entry(refusal.status.as_u16()).or_default() += 1;
         }
         tracing::debug!("answered {}: {}", refusal.status, refusal.message);
-        if in_protobuf {
+        if is_grpc {
+            response = grpc::refuse(&refusal);
+        } else if in_protobuf {
             response = refusal.in_protobuf();
         }
     }

@@ -1,4 +1,4 @@
-//! OTLP/HTTP. Protobuf is turned into the JSON form, so that both give the same fields.
+//! OTLP over HTTP and gRPC. Protobuf is turned into the JSON form, so that all give the same fields.
 
 use axum::extract::{Request, State};
 use axum::http::{HeaderMap, StatusCode, header};
@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 
 use super::ingest::{self, Receipt};
 use super::refusal::PROTOBUF;
-use super::{Context, Json, Refusal, Shared};
+use super::{Context, Json, Refusal, Shared, grpc};
 use crate::reading::Reading;
 
 /// The JSON form is many times larger, so it is made for this many records at a time.
@@ -62,7 +62,8 @@ pub(super) fn is_protobuf(headers: &HeaderMap) -> bool {
 }
 
 async fn export(context: &Context, request: Request, count_key: &str, convert: Convert) -> Result<Response, Refusal> {
-    let in_protobuf = is_protobuf(request.headers());
+    let is_grpc = grpc::is_grpc(request.headers());
+    let in_protobuf = is_grpc || is_protobuf(request.headers());
     if !in_protobuf && !has_type(request.headers(), "application/json") {
         let message = format!("the content type must be {PROTOBUF} or application/json");
         return Err(Refusal::new(StatusCode::UNSUPPORTED_MEDIA_TYPE, message));
@@ -87,7 +88,11 @@ async fn export(context: &Context, request: Request, count_key: &str, convert: C
             error_message,
         });
         let body = ExportLogsServiceResponse { partial_success }.encode_to_vec();
-        return Ok(([(header::CONTENT_TYPE, PROTOBUF)], body).into_response());
+        return Ok(if is_grpc {
+            grpc::answer(&body)
+        } else {
+            ([(header::CONTENT_TYPE, PROTOBUF)], body).into_response()
+        });
     }
     let partial =
         |(count, message): (u64, _)| json!({"partialSuccess": {count_key: count.to_string(), "errorMessage": message}});

@@ -69,11 +69,11 @@ impl Pager {
     }
 
     /// Links lead there, unless another place was named.
-    pub fn link_to(&mut self, address: std::net::SocketAddr) {
+    pub fn link_to(&mut self, address: std::net::SocketAddr, url: String) {
         if self.public_url.is_none() && address.ip().is_unspecified() {
             tracing::warn!("alerts have no link, since {address} is no address to visit; give --public-url");
         } else {
-            self.public_url.get_or_insert(format!("http://{address}"));
+            self.public_url.get_or_insert(url);
         }
     }
 
