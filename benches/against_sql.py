@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Races hypermon against DuckDB on a generated web log. Both must count the same violations.
 
-    pip install duckdb
-    benches/against_sql.py target/release/hypermon [--visits N] [--max-memory SIZE] [RULE...]
+pip install duckdb
+benches/against_sql.py target/release/hypermon [--visits N] [--max-memory SIZE] [RULE...]
 """
 
 import argparse
@@ -107,7 +107,8 @@ RULES = {
         trace by $row
         property rule: forall p: p.pages <= 19""",
         # Rows of one millisecond get microseconds, so that a window ends with its own row and not with its last peer.
-        """with timed as (select "user", page, epoch_us(ts::timestamp) + row_number() over (partition by "user", ts) as us
+        """with timed as (select "user", page,
+            epoch_us(ts::timestamp) + row_number() over (partition by "user", ts) as us
           from 'log.jsonl')
         select count(*) from (select 1 from timed
           qualify count(distinct page) over (partition by "user" order by us range 14999500 preceding) > 19)""",
@@ -143,7 +144,9 @@ def time_sql(query: str, folder: Path) -> tuple[int, float]:
 def race(name: str, command: list[str], folder: Path) -> bool:
     """Prints one row, and says whether the counts agree."""
     (folder / "rule.hyper").write_text(RULES[name].spec)
-    ours, theirs, counts = [], [], set()
+    ours: list[float] = []
+    theirs: list[float] = []
+    counts = set()
     for _ in range(ROUNDS):
         for times, (count, seconds) in (
             (ours, time_hypermon(command, folder)),
