@@ -3,6 +3,9 @@
 //! `cargo bench --bench checker [-- NAME...]` runs the workloads whose names contain a NAME.
 //! A NAME that ends in `.stv` is a file to check with `--strategies owned`.
 
+#[path = "../examples/dining/model.rs"]
+mod dining;
+
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
@@ -89,8 +92,15 @@ fn workloads() -> Vec<Workload> {
     let mut add = |name: String, generate: Generator, command, arguments: &[&str]| {
         all.push(Workload { name, generate, command, arguments: arguments.iter().map(|&word| word.into()).collect() });
     };
-    for voters in 6..=8 {
+    for voters in [6, 7, 8, 20] {
         add(format!("voting_{voters}"), Box::new(move |out| voting(out, voters)), "verify", &["--strategies=owned"]);
+    }
+    for voters in 6..=8 {
+        let flags = ["--strategies=owned", "--engine=explicit"];
+        add(format!("listed_{voters}_voters"), Box::new(move |out| voting(out, voters)), "verify", &flags);
+    }
+    for diners in [30, 60] {
+        add(format!("dining_{diners}"), Box::new(move |out| dining::write(out, diners)), "verify", &[]);
     }
     for solver in ["zielonka", "tangles"] {
         let flag = format!("--solver={solver}");

@@ -85,3 +85,27 @@ fn either_solver_reads_a_game_from_standard_input() {
         assert_eq!((output.status, output.stdout.as_str()), (0, "paritysol 1;\n0 0 1;\n1 0;\n"));
     }
 }
+
+#[test]
+fn one_false_formula_makes_an_ispl_file_false() {
+    let diners = std::fs::read_to_string(Path::new(ROOT).join("examples/dining/three.ispl")).unwrap();
+    let model = diners.replace("end Formulae", "AG !paid2; EF spoken; end Formulae");
+    for engine in ["--engine=explicit", "--engine=symbolic"] {
+        let output = in_repository(&["verify", "-", engine, "--output=json"], &model);
+        let verdict = output.last_json();
+        assert_eq!((output.status, &verdict["verdict"]), (1, &json!("false")));
+        assert_eq!(verdict["formulas"][2], json!({"formula": "AG !paid2", "verdict": "false"}));
+        assert_eq!(in_repository(&["verify", "-", engine, "--only=4"], &model).status, 0);
+    }
+    assert_eq!(in_repository(&["verify", "-", "--only=5"], &model).status, 2);
+}
+
+#[test]
+fn an_ispl_model_in_a_spec_is_judged_in_every_initial_state() {
+    let diners = std::fs::read_to_string(Path::new(ROOT).join("examples/dining/three.ispl")).unwrap();
+    for (formula, status) in [("AG (odd -> K[Diner1] (paid1 | paid2 | paid3))", 0), ("AG !paid2", 1)] {
+        let spec = format!("model table from \"diners.ispl\"\nproperty p on table: {formula}\n");
+        let scratch = Scratch::with(&[("diners.ispl", &diners), ("spec.hyper", &spec)]);
+        assert_eq!(scratch.run("check spec.hyper").status, status);
+    }
+}

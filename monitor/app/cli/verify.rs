@@ -1,17 +1,16 @@
-//! `hypermon verify`: checks one formula on one model.
+//! `hypermon verify`: checks a formula, or a file's own formulas, on one model.
 
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Read, Write};
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
 use anyhow::{Context, Result, bail};
 use clap::{Args, ValueEnum};
-use hypermon_report::verification::{Decision, Verification};
+use hypermon_report::verification::Verification;
 use hypermon_report::{dot, html, verification_page};
 use hypermon_specs::logic::ModelFormula;
-use hypermon_strategy::{
-    Error, Limits, ModelFile, ModelFormat, Options, Question, Strategies, check, draw, forgetting, read_model, review,
-};
+use hypermon_strategy::{Engine, Limits, ModelFormat, Options, Progress, Request, Strategies, verify};
 
 use super::limits::{SolverFlags, advice};
 use super::{Status, progress};
@@ -21,13 +20,19 @@ const DRAWN_STATES: usize = 200;
 
 #[derive(Args)]
 pub(super) struct Verify {
-    /// An STV model, a concurrent game structure or an `.aut` file; `-` for standard input.
+    /// An STV or ISPL model, a concurrent game structure or an `.aut` file; `-` for standard input.
     model: PathBuf,
-    /// What must hold in the initial state [default: an STV file's own FORMULA].
+    /// What must hold in the initial states [default: the formulas of an STV or ISPL file].
     formula: Option<String>,
     /// The model's format [default: told by its extension or first keyword].
     #[arg(long, value_enum)]
     format: Option<Format>,
+    /// Check only this one of the file's own formulas, counted from 1.
+    #[arg(long, value_name = "N", conflicts_with = "formula")]
+    only: Option<usize>,
+    /// How to hold the model's states.
+    #[arg(long, value_enum, default_value_t = Holding::Auto)]
+    engine: Holding,
     #[arg(long, value_enum, default_value_t = Output::Text)]
     output: Output,
     /// List the states in which the formula holds.
@@ -63,6 +68,17 @@ enum Format {
     Stv,
     Cgs,
     Aut,
+    Ispl,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Holding {
+    /// Explicit for a small model, and symbolic for a large one.
+    Auto,
+    /// List every state.
+    Explicit,
+    /// Hold sets of states as decision diagrams.
+    Symbolic,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -90,8 +106,7 @@ impl Verify {
         let drawing = self
             .dot
             .as_deref()
-            .zip(verification.model.as_ref())
-            .map(|(path, model)| (path, dot::source(&draw(model, verification.evidence(), DRAWN_STATES))));
+            .and_then(|path| Some((path, dot::source(&verification.shown().drawing(DRAWN_STATES)?))));
         match (&drawing, self.output) {
             (Some((path, source)), _) if *path == "-" => out.write_all(source.as_bytes())?,
             (_, Output::Text) => verification.write_text(&mut out, self.full, super::stdout_style())?,
@@ -101,9 +116,9 @@ impl Verify {
         if let Some((path, source)) = drawing.filter(|(path, _)| *path != "-") {
             fs::write(path, source).with_context(|| format!("cannot write {}", path.display()))?;
         }
-        match &verification.decision {
+        match &verification.shown().decision {
             Ok(decision) if !decision.evidence.holds => Ok(Status::Violated),
-            Ok(decision) if self.deny_concerns && !decision.concerns.is_empty() => {
+            Ok(_) if self.deny_concerns && !verification.concerns().is_empty() => {
                 bail!("the verdict has a concern, and `--deny-concerns` is set")
             }
             Ok(_) => Ok(Status::Clean),
@@ -114,39 +129,29 @@ impl Verify {
     fn verify(&self) -> Result<Verification> {
         let given = self.formula.as_deref().map(|text| ModelFormula::parse("formula", text)).transpose()?;
         let options = self.options();
-        let file = match self.read(&options.limits)? {
-            Ok(file) => file,
-            Err(Error::Invalid(diagnostic)) => return Err(diagnostic.into()),
-            Err(Error::GaveUp(gave_up)) => {
-                return Ok(Verification { formula: given, model: None, decision: Err(gave_up) });
+        let bytes = read_bytes(&self.model, &options.limits)?;
+        let bar = progress::bar(None, "{spinner} {human_pos} {msg} in {elapsed}");
+        let shown = bar.clone();
+        let verdicts = verify(&Request {
+            path: &self.model.to_string_lossy(),
+            bytes: &bytes,
+            format: self.format(),
+            formula: given.as_ref(),
+            only: self.only,
+            every_state: self.states,
+            engine: self.engine(),
+            options,
+            progress: Rc::new(move |progress| show(&shown, progress)),
+        });
+        bar.finish_and_clear();
+        let Some(verification) = Verification::of(verdicts?) else {
+            if let Some(number) = self.only {
+                bail!("{} has no formula {number}", self.model.display());
             }
-        };
-        let ModelFile { model, formula: own, formula_mistakes, warnings } = file;
-        let mut concerns = if given.is_none() { formula_mistakes } else { Vec::new() };
-        warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
-        let Some(formula) = given.or(own) else {
             bail!("there is nothing to check: give a formula after the model, as in `hypermon verify MODEL 'AG safe'`");
         };
-        let initial = model.initial_states();
-        let asked = if self.states { model.all_states() } else { initial.clone() };
-        let decision = match check(&model, &formula, &asked, &options) {
-            Ok(checked) => {
-                checked.warnings().iter().for_each(|warning| tracing::warn!("{warning}"));
-                let start = initial.iter().next().context("the model has no initial state")?;
-                let evidence = checked.evidence(start);
-                let question = Question { formula: &formula, states: &asked, holds: evidence.holds };
-                concerns.extend(review(&model, &question, &options));
-                Ok(Decision {
-                    evidence,
-                    concerns,
-                    remark: forgetting(&model, &formula),
-                    satisfying: self.states.then(|| checked.satisfying().clone()),
-                })
-            }
-            Err(Error::Invalid(diagnostic)) => return Err(diagnostic.into()),
-            Err(Error::GaveUp(gave_up)) => Err(gave_up),
-        };
-        Ok(Verification { formula: Some(formula), model: Some(model), decision })
+        verification.warnings().iter().for_each(|warning| tracing::warn!("{warning}"));
+        Ok(verification)
     }
 
     fn options(&self) -> Options {
@@ -158,19 +163,35 @@ impl Verify {
         Options { strategies, subjective: self.subjective, parity_solver: self.flags.solver(), limits }
     }
 
-    fn read(&self, limits: &Limits) -> Result<Result<ModelFile, Error>> {
-        let format = self.format.map(|format| match format {
+    fn format(&self) -> Option<ModelFormat> {
+        self.format.map(|format| match format {
             Format::Stv => ModelFormat::Stv,
             Format::Cgs => ModelFormat::Cgs,
             Format::Aut => ModelFormat::Aut,
-        });
-        let bytes = read_bytes(&self.model, limits)?;
-        let bar = progress::bar(None, "{spinner} {human_pos} states found in {elapsed}");
-        let found = |states: usize| progress::advance(&bar, states as u64 - bar.position());
-        let file = read_model(&self.model.to_string_lossy(), &bytes, format, limits, &found);
-        bar.finish_and_clear();
-        Ok(file)
+            Format::Ispl => ModelFormat::Ispl,
+        })
     }
+
+    fn engine(&self) -> Engine {
+        match self.engine {
+            Holding::Auto => Engine::Auto,
+            Holding::Explicit => Engine::Explicit,
+            Holding::Symbolic => Engine::Symbolic,
+        }
+    }
+}
+
+fn show(bar: &indicatif::ProgressBar, progress: Progress) {
+    let (count, what) = match progress {
+        Progress::States(count) => (count, "states found"),
+        Progress::Nodes(count) => (count, "diagram nodes made"),
+    };
+    // Either count starts again when another engine takes over.
+    if count < bar.position() || bar.position() == 0 {
+        bar.set_message(what);
+        bar.set_position(0);
+    }
+    progress::advance(bar, count - bar.position());
 }
 
 /// A whole file, or standard input for `-`.

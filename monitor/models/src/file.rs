@@ -57,7 +57,14 @@ fn stamp(path: &Path) -> Option<(SystemTime, u64)> {
 
 fn parse(spec: &ModelSpec, name: &str, bytes: &[u8]) -> Result<Arc<Model>, Unread> {
     match read_model(name, bytes, None, &options(&spec.settings).limits, &|_| {}) {
-        Ok(file) => validate(spec, &file.model).map(|()| file.model).map_err(|error| Unread::Mistake(error.into())),
+        Ok(file) => {
+            // A warning about the file's own formula does not concern a spec.
+            file.warnings
+                .iter()
+                .filter(|_| file.formula.is_none())
+                .for_each(|warning| tracing::warn!("{name}: {warning}"));
+            validate(spec, &file.model).map(|()| file.model).map_err(|error| Unread::Mistake(error.into()))
+        }
         Err(Error::Invalid(error)) => Err(Unread::Mistake(error.into())),
         Err(Error::GaveUp(gave_up)) => Err(Unread::TooLarge(advice(&gave_up))),
     }

@@ -4,7 +4,6 @@ use std::path::Path;
 
 use hypermon_outcome::Grade;
 use hypermon_output::Run;
-use hypermon_strategy::draw;
 use serde_json::json;
 
 use crate::html::Report;
@@ -15,26 +14,31 @@ use crate::verification::Verification;
 const DRAWN_STATES: usize = 40;
 const PROPERTY: &str = "formula";
 
+/// A page's script reads a number as a float anyway.
+fn number(count: u128) -> serde_json::Value {
+    u64::try_from(count).map_or_else(|_| (count as f64).into(), Into::into)
+}
+
 pub fn write(path: &Path, model_path: &Path, verification: &Verification) -> anyhow::Result<()> {
     let title = model_path.to_string_lossy().into_owned();
-    let formula = verification.formula.as_ref().map(|formula| formula.text()).unwrap_or_default();
+    let shown = verification.shown();
+    let formula = shown.formula.as_ref().map(|formula| formula.text()).unwrap_or_default();
     let mut report = Report::create(path, &Outline::of_formula(&title, PROPERTY, &formula))?;
     let mut verdict = json!({"property": PROPERTY, "kind": "model", "verdict": "unknown"});
-    if let Some(model) = &verification.model {
-        (verdict["states"], verdict["transitions"]) = (model.state_count().into(), model.edge_count().into());
-        let evidence = verification.evidence();
-        let drawing = draw(model, evidence, DRAWN_STATES);
+    if let Some((size, drawing)) = shown.size.zip(shown.drawing(DRAWN_STATES)) {
+        (verdict["states"], verdict["transitions"]) = (number(size.states), number(size.transitions));
+        let evidence = shown.evidence();
         report.add(&json!({
             "property": PROPERTY, "kind": "model", "fields": [], "witness": [],
             "model": {"evidence": evidence, "drawing": drawing},
         }))?;
     }
     verdict["concerns"] = json!(verification.concerns());
-    match &verification.decision {
+    match &shown.decision {
         Ok(decision) => verdict["verdict"] = decision.evidence.holds.to_string().into(),
         Err(reason) => verdict["gave_up"] = reason.to_string().into(),
     }
-    let (grade, label) = match verification.evidence().map(|evidence| evidence.holds) {
+    let (grade, label) = match shown.holds() {
         Some(true) if !verification.concerns().is_empty() => (Grade::Doubtful, "Doubtful"),
         // A bare formula may as well ask for an attack, so that it holds is no pass.
         Some(true) => (Grade::Found, "Holds"),
@@ -43,7 +47,7 @@ pub fn write(path: &Path, model_path: &Path, verification: &Verification) -> any
     };
     verdict["grade"] = json!(grade);
     verdict["label"] = label.into();
-    let gave_up = verification.decision.as_ref().err().map(|reason| format!("the check gave up: {reason}"));
+    let gave_up = shown.decision.as_ref().err().map(|reason| format!("the check gave up: {reason}"));
     verdict["remarks"] = json!(gave_up.iter().chain(verification.caveats()).collect::<Vec<_>>());
     Ok(report.close(&[verdict], &Run { inputs: vec![title], ..Run::default() })?)
 }

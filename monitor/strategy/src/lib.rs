@@ -6,6 +6,8 @@
 
 mod amount;
 mod check;
+mod diagram;
+mod engine;
 mod evidence;
 mod limits;
 mod logic;
@@ -18,10 +20,13 @@ mod solver;
 mod source;
 mod spelling;
 mod state_set;
+mod symbolic;
+mod verdict;
 mod wording;
 
 pub use amount::Amount;
 pub use check::{Checked, check};
+pub use engine::{Engine, Progress, Request, verify};
 pub use evidence::{
     Confusion, Drawing, DrawnEdge, DrawnState, Evidence, Mark, Path, PathEnd, Reason, Row, StateView, Step, Strategy,
     draw,
@@ -33,6 +38,7 @@ pub use options::{Options, Strategies};
 pub use review::{Question, forgetting, review};
 pub use solver::parity::{ParityGame, ParitySolution, ParitySolver};
 pub use state_set::{StateId, StateSet};
+pub use verdict::{Decision, Size, Verdict};
 
 use rows::Rows;
 

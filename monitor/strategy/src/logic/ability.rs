@@ -6,6 +6,7 @@ use hashbrown::{HashMap, HashSet};
 use hypermon_specs::logic::Ability;
 
 use super::common::goal;
+use super::common::phrases::Stance;
 use super::common::runs::{MAX_ROWS, memoryless};
 use super::common::team::Team;
 use super::{Answer, Context, Explain, Inquiry};
@@ -45,6 +46,11 @@ struct Solved {
 }
 
 impl Solved {
+    fn stance(&self) -> Stance {
+        let team = &self.search.game;
+        Stance { team: (!team.members.is_empty()).then(|| team.title()), dual: self.dual }
+    }
+
     /// The states from which one strategy must win for the formula to hold in `state`.
     fn starts(&self, state: StateId) -> Vec<StateId> {
         let mut starts = Interner::from_iter([state]);
@@ -127,17 +133,7 @@ impl Solved {
         };
         let mut rows = self.rows(&strategy);
         let mut round = Round::default();
-        let how = match (only_by_stalling, rows.is_empty()) {
-            (true, _) => ", but only by stalling: it must let the run reach a state where it allows no step",
-            (false, true) => ", whatever it chooses",
-            (false, false) => "",
-        };
-        inquiry.say(match (team.members.is_empty(), self.dual) {
-            (true, false) => "every run does so".to_owned(),
-            (true, true) => "no run does so".to_owned(),
-            (false, false) => format!("{} can enforce it{how}", team.title()),
-            (false, true) => format!("{} can prevent it{how}", team.title()),
-        });
+        inquiry.say(self.stance().win(Stance::how(only_by_stalling, rows.is_empty())));
         inquiry.show_win(objective, (), |state, (), _| {
             team.round_under(&strategy.picks, state, &mut round, meter)?;
             round.concede();
@@ -154,26 +150,20 @@ impl Solved {
     fn explain_loss(&self, inquiry: &mut Inquiry<'_>) -> Result<(), GaveUp> {
         let Search { game: team, objective, upper, .. } = &self.search;
         let state = inquiry.reason.state;
-        let cannot = format!("{} cannot {} it", team.title(), if self.dual { "prevent" } else { "enforce" });
         if !upper.won.contains(state) {
-            inquiry.say(match (team.members.is_empty(), self.dual) {
-                (true, false) => "some run does not".to_owned(),
-                (true, true) => "some run does so".to_owned(),
-                _ if objective.is_open(state) => format!("{cannot}; every strategy loses some run, as one does here"),
-                _ => format!("{cannot}, since it is decided already"),
-            });
+            inquiry.say(self.stance().loss(objective.is_open(state)));
             return inquiry.show_loss(team, objective, &upper.won);
         }
         let starts = self.starts(state);
         let conflict = match starts.iter().find(|&&start| !upper.won.contains(start)) {
             Some(&lost) => {
-                inquiry.say(format!("{cannot} from a state that it cannot tell from this one"));
+                inquiry.say(self.stance().loss_elsewhere());
                 let mut seats = 0..team.members.len();
                 let seat = seats.find(|&seat| team.observation(seat, state) == team.observation(seat, lost));
                 seat.map(|seat| (seat, [state, lost]))
             }
             None => {
-                inquiry.say(format!("{cannot}, since it would have to act differently in states that look the same"));
+                inquiry.say(self.stance().loss_by_confusion());
                 self.conflict(starts, &inquiry.context.meter)?
             }
         };

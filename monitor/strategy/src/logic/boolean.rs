@@ -1,9 +1,10 @@
 //! Atoms and the Boolean connectives.
 
+use hypermon_specs::Expr;
 use hypermon_specs::logic::{ModelFormula, Name};
-use hypermon_specs::{Expr, Value};
 
 use super::common::evaluator::Evaluator;
+use super::common::phrases::fractions_warning;
 use super::{Answer, Context, Explain, Inquiry};
 use crate::model::VariableId;
 use crate::{Error, GaveUp, StateSet};
@@ -12,10 +13,8 @@ pub(super) fn atom(context: &Context, expression: &Expr<Name>) -> Result<Answer,
     let mut evaluator = Evaluator::new(&context.model, expression)?;
     context.meter.spend(context.model.state_count())?;
     let holds = StateSet::matching(context.model.state_count(), |state| evaluator.value(state).holds());
-    if let Expr::Leaf(name) = expression
-        && evaluator.results.iter().any(|value| matches!(value, Value::Float(degree) if (0.0..1.0).contains(degree)))
-    {
-        context.warn(format!("`{}` has values between 0 and 1, which count as true outside `degree(...)`", name.text));
+    if let Some(warning) = fractions_warning(expression, evaluator.results.iter()) {
+        context.warn(warning);
     }
     Ok(Answer::new(holds, Vec::new(), Values(evaluator.variables.into_iter().collect())))
 }

@@ -7,12 +7,9 @@ use hypermon_specs::Value;
 use hypermon_specs::logic::{Knowledge, Operator, Uncertainty};
 
 use super::common::evaluator::Evaluator;
+use super::common::phrases::{self, LISTED, bits};
 use super::{Answer, Context, Explain, Inquiry};
-use crate::wording::grouped;
 use crate::{AgentId, Confusion, Error, GaveUp, Interner, Rows, StateId, StateSet};
-
-/// The most confused states that a reason lists.
-const LISTED: usize = 8;
 
 pub(super) fn knows(context: &Context, syntax: &Knowledge) -> Result<Answer, Error> {
     let model = &context.model;
@@ -71,10 +68,6 @@ pub(super) fn uncertainty(context: &Context, syntax: &Uncertainty) -> Result<Ans
     Ok(Answer::new(holds, Vec::new(), Candidates { agent, tuples, examples, sizes }))
 }
 
-fn bits(count: usize) -> f64 {
-    if count.is_power_of_two() { count.ilog2().into() } else { (count as f64).log2() }
-}
-
 fn show_confusion(inquiry: &mut Inquiry<'_>, agent: AgentId, others: impl Iterator<Item = StateId>, total: usize) {
     let model = &inquiry.context.model;
     let state = inquiry.reason.state;
@@ -99,7 +92,7 @@ impl Explain for Doubts {
         let class = self.classes.get_or_init(|| model.states_by_observation(self.agent)).row(observation);
         match self.doubts[observation as usize] {
             None => {
-                inquiry.say(format!("the fact holds in every state that looks like this one to {name}"));
+                inquiry.say(phrases::knows_because(name));
                 show_confusion(inquiry, self.agent, class.iter().copied(), class.len());
                 inquiry.follow_all(state);
             }
@@ -108,10 +101,7 @@ impl Explain for Doubts {
                 inquiry.follow_all(state);
             }
             Some(doubt) => {
-                inquiry.say(format!(
-                    "{name} cannot tell this state from {}, where the fact fails",
-                    model.state_name(doubt)
-                ));
+                inquiry.say(phrases::doubt(name, &model.state_name(doubt)));
                 show_confusion(inquiry, self.agent, [doubt].into_iter(), class.len());
                 inquiry.follow_all(doubt);
             }
@@ -136,17 +126,8 @@ impl Explain for Candidates {
         let name = &model.agents[self.agent].name;
         let observation = model.states.observation(self.agent, state);
         let examples = self.examples.row(observation);
-        let bits = bits(examples.len());
-        inquiry.reason.measure = Some(bits);
-        inquiry.say(match examples.len() {
-            1 => format!("what {name} sees leaves only one possibility, which is 0 bits"),
-            2 => format!("what {name} sees leaves 2 possibilities, which is 1 bit"),
-            count => format!(
-                "what {name} sees leaves {} possibilities, which is {} bits",
-                grouped(count),
-                (bits * 1e3).round() / 1e3
-            ),
-        });
+        inquiry.reason.measure = Some(bits(examples.len()));
+        inquiry.say(phrases::possibilities(name, examples.len()));
         let others =
             examples.iter().copied().filter(|&other| self.tuples[other as usize] != self.tuples[state as usize]);
         show_confusion(inquiry, self.agent, others, self.sizes[observation as usize]);

@@ -24,9 +24,13 @@ use crate::evidence;
 use crate::limits::Meter;
 use crate::model::unknown;
 use crate::{AgentId, Amount, Error, Evidence, GaveUp, Model, Options, Reason, StateId, StateSet};
+pub(crate) use common::goal::{Truths, objective, opposite};
+pub(crate) use common::phrases::{
+    LISTED, Stance, bits, cut_short, doubt, fractions_warning, knows_because, possibilities, title,
+};
 
 /// The most reasons in one piece of evidence.
-const MAX_REASONS: usize = 32;
+pub(crate) const MAX_REASONS: usize = 32;
 
 /// What every operator works with.
 pub(crate) struct Context {
@@ -95,8 +99,7 @@ impl Context {
 
     pub fn agent(&self, name: &Name) -> Result<AgentId, Diagnostic> {
         let agents = &self.model.agents;
-        let by_name = agents.iter().position(|agent| agent.name == name.text);
-        let found = by_name.or_else(|| agents.iter().position(|agent| agent.alias.as_ref() == Some(&name.text)));
+        let found = crate::model::find_agent(agents, name);
         found.ok_or_else(|| unknown("agent", name, agents.iter().map(|agent| agent.name.as_str())))
     }
 
@@ -156,9 +159,7 @@ impl Answer {
             let operands = &answer.operands;
             let mut inquiry = Inquiry { context, operands, reason, follow_ups: Vec::new(), dead_ends: &mut dead_ends };
             if let Err(gave_up) = answer.why.explain(&mut inquiry) {
-                let so_far =
-                    if inquiry.reason.summary.is_empty() { "the verdict is exact" } else { &inquiry.reason.summary };
-                inquiry.say(format!("{so_far}, but there is no more evidence, because {gave_up}"));
+                inquiry.say(cut_short(&inquiry.reason.summary, &gave_up));
             }
             if !inquiry.reason.summary.is_empty() {
                 reasons.push(inquiry.reason);

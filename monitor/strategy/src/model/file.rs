@@ -2,9 +2,11 @@
 
 use std::sync::Arc;
 
+use hypermon_specs::Diagnostic;
 use hypermon_specs::logic::ModelFormula;
 
 use super::Model;
+use super::encoded::Encoded;
 use super::flaws::Flaws;
 use crate::Mistake;
 
@@ -14,6 +16,15 @@ pub struct ModelFile {
     /// The file's own question, in a format that has one.
     pub formula: Option<ModelFormula>,
     /// These matter only if that question is the one asked.
+    pub formula_mistakes: Vec<Mistake>,
+    pub warnings: Vec<String>,
+}
+
+/// What a model file holds, as decision diagrams.
+pub(crate) struct EncodedFile {
+    pub model: Encoded,
+    /// The file's own questions, or for each why it cannot be asked.
+    pub formulas: Vec<Result<ModelFormula, Diagnostic>>,
     pub formula_mistakes: Vec<Mistake>,
     pub warnings: Vec<String>,
 }

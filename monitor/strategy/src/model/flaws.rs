@@ -10,7 +10,7 @@ use crate::{Mistake, Rows, StateSet};
 /// The most flaws of one kind that are told.
 pub(crate) const MOST_FLAWS: usize = 5;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Flaws {
     /// Those that no formula excuses.
     pub certain: Vec<Mistake>,
@@ -22,14 +22,14 @@ pub(crate) struct Flaws {
 /// The parts of a model that no run uses.
 ///
 /// Some are meant: a step into an error is unused just because the model is right.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Unused {
     pub parts: Vec<UnusedPart>,
     /// Pairs of positions in `parts`: if the first were used, the second might be.
     pub leads_to: Vec<(u32, u32)>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct UnusedPart {
     /// The variables that it would set, each with its value unless that is computed.
     pub effects: Vec<(String, Option<Value>)>,

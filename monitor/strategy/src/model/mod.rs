@@ -5,9 +5,11 @@
 mod aut;
 mod builder;
 mod cgs;
+pub(crate) mod encoded;
 mod file;
 mod flaws;
 mod graph;
+mod ispl;
 mod read;
 mod stv;
 mod table;
@@ -19,12 +21,14 @@ use crate::amount::add_to;
 use crate::wording::assignments;
 use crate::{Amount, Interner, Rows, StateId, StateSet};
 pub use builder::{ModelBuilder, Move};
+pub(crate) use file::EncodedFile;
 pub use file::ModelFile;
 use flaws::Flaws;
 pub(crate) use flaws::MOST_FLAWS;
 pub(crate) use graph::Graph;
 pub use graph::{Edge, LabelId};
 pub use read::{ModelFormat, read_model};
+pub(crate) use read::{encode_model, format_of};
 
 /// An agent's position in its model, from 0.
 pub type AgentId = usize;
@@ -49,6 +53,7 @@ pub(crate) trait States: Send + Sync {
     fn bytes(&self) -> usize;
 }
 
+#[derive(Clone)]
 pub(crate) struct Variable {
     pub name: String,
     pub values: Vec<Value>,
@@ -247,6 +252,12 @@ impl Model {
     pub(crate) fn bytes(&self) -> usize {
         self.graph.bytes() + self.states.bytes()
     }
+}
+
+/// The agent of this name, or else the one with it as its alias.
+pub(crate) fn find_agent(agents: &[Agent], name: &Name) -> Option<AgentId> {
+    let by_name = agents.iter().position(|agent| agent.name == name.text);
+    by_name.or_else(|| agents.iter().position(|agent| agent.alias.as_ref() == Some(&name.text)))
 }
 
 /// The error for a formula that names an agent or a variable that the model lacks.

@@ -28,7 +28,21 @@ pub struct Question<'a> {
 
 /// The reasons to doubt a verdict, causes before their effects. This takes a few passes over the model, and no search.
 pub fn review(model: &Arc<Model>, question: &Question<'_>, options: &Options) -> Vec<Mistake> {
+    review_with(model, question, options, None)
+}
+
+/// Says in which states of an excerpt a subformula holds, which the excerpt alone cannot tell.
+pub(crate) type Oracle<'a> = &'a dyn Fn(&ModelFormula) -> Option<StateSet>;
+
+/// With an oracle, `model` is an excerpt that has a state for each case that the formula can tell apart.
+pub(crate) fn review_with(
+    model: &Arc<Model>,
+    question: &Question<'_>,
+    options: &Options,
+    oracle: Option<Oracle<'_>>,
+) -> Vec<Mistake> {
     let mut review = Review {
+        oracle,
         context: Context::new(Arc::clone(model), *options),
         model,
         ranges: Ranges::default(),
@@ -68,6 +82,8 @@ pub fn forgetting(model: &Model, formula: &ModelFormula) -> Option<String> {
         agents.map(|agent| agent.name.as_str()).filter(|name| asked.iter().any(|one| one == name)).collect();
     let remedy = match (names.first()?, model.is_observed()) {
         (_, true) => "`remembers` at the end of an `agent` line gives it its history",
+        // Of the formats with observations, only STV lets runs stall, and only it has variables that do not persist.
+        (_, false) if !model.may_stall => "keep what an agent should remember in its variables",
         (_, false) => "keep what an agent should remember in its `PERSISTENT` variables",
     };
     let know = if names.len() == 1 { "knows" } else { "know" };
@@ -77,6 +93,7 @@ pub fn forgetting(model: &Model, formula: &ModelFormula) -> Option<String> {
 struct Review<'a> {
     context: Context,
     model: &'a Model,
+    oracle: Option<Oracle<'a>>,
     ranges: Ranges,
     secrets: Secrets,
     found: Vec<Mistake>,
@@ -99,6 +116,9 @@ impl Review<'_> {
         };
         if !formula.parts().iter().all(is_linear) {
             return None;
+        }
+        if let Some(oracle) = self.oracle {
+            return Some(oracle(formula)?.and(states));
         }
         Some(self.context.evaluate(formula, states).ok()?.holds.and(states))
     }

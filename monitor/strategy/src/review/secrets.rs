@@ -78,6 +78,10 @@ impl Review<'_> {
             return;
         };
         let (model, values) = (self.model, &self.model.variables[variable].values);
+        // What follows counts states, of which an excerpt lacks most.
+        if self.oracle.is_some() {
+            return;
+        }
         // In a game structure the absent value is a plain 0.
         let absent = &values[ABSENT as usize];
         if *absent == Value::Int(0) || !self.occurring(variable).any(|value| std::ptr::eq(value, absent)) {

@@ -21,6 +21,8 @@ impl Review<'_> {
             Operator::Or(_) | Operator::And(_) => {}
             // Neither truth of a side is the one that helps.
             Operator::Iff(_) => return,
+            // One that has its body's place was made of another operator, so the user wrote none of its conditions.
+            Operator::Fixpoint(fixpoint) if fixpoint.body.span.as_str() == formula.span.as_str() => return,
             Operator::Uncertainty(uncertainty) => return self.uncertainty(formula, uncertainty, wanted, states),
             Operator::Degree(degree) if degree.comparison.holds(&0.0.into(), &1.0.into()) => return,
             Operator::Knowledge(knowledge) => {

@@ -7,7 +7,10 @@ mod cut;
 mod damage;
 mod degree;
 mod drawing;
+mod engines;
 mod formats;
+mod interpreted;
+mod ispl;
 mod knowledge;
 mod limits;
 mod mu;
@@ -17,10 +20,13 @@ mod product;
 mod review;
 mod rules;
 
+use std::rc::Rc;
 use std::sync::Arc;
 
+use hypermon_specs::Diagnostic;
 use hypermon_specs::logic::ModelFormula;
 use hypermon_strategy::{Checked, Error, Limits, Model, ModelFile, Options, check, read_model};
+use hypermon_strategy::{Engine, Request, Verdict, verify};
 
 fn try_check(model: &Arc<Model>, formula: &str, options: &Options) -> Result<Checked, Error> {
     check(model, &ModelFormula::parse("formula", formula)?, &model.all_states(), options)
@@ -40,6 +46,40 @@ fn try_read(text: &str, limits: &Limits) -> Result<ModelFile, Error> {
 
 fn read(text: &str) -> ModelFile {
     try_read(text, &Limits::default()).unwrap_or_else(|error| panic!("{error}"))
+}
+
+/// A question about a model's text, for either engine.
+struct Asking<'a> {
+    text: &'a str,
+    formula: Option<&'a str>,
+    every_state: bool,
+    options: Options,
+}
+
+impl<'a> Asking<'a> {
+    /// The file's own formulas.
+    fn own(text: &'a str) -> Self {
+        Self { text, formula: None, every_state: false, options: Options::default() }
+    }
+
+    fn run(&self, engine: Engine) -> Result<Vec<Verdict>, Diagnostic> {
+        let formula = self.formula.map(|text| ModelFormula::parse("formula", text)).transpose()?;
+        verify(&Request {
+            path: "model",
+            bytes: self.text.as_bytes(),
+            format: None,
+            formula: formula.as_ref(),
+            only: None,
+            every_state: self.every_state,
+            engine,
+            options: self.options,
+            progress: Rc::new(|_| {}),
+        })
+    }
+
+    fn one(&self, engine: Engine) -> Verdict {
+        self.run(engine).unwrap_or_else(|error| panic!("{error}")).remove(0)
+    }
 }
 
 /// Every way of taking one item from each list.

@@ -2,6 +2,7 @@
 
 pub(super) mod evaluator;
 pub(super) mod goal;
+pub(super) mod phrases;
 pub(super) mod runs;
 pub(super) mod team;
 pub(super) mod turns;

@@ -44,13 +44,7 @@ impl Team {
 
     /// The members, as the subject of a sentence.
     pub fn title(&self) -> String {
-        let is_number = |name: &str| name.bytes().all(|byte| byte.is_ascii_digit());
-        match &(0..self.members.len()).map(|seat| self.name(seat)).collect::<Vec<_>>()[..] {
-            [] => "the empty coalition".to_owned(),
-            [only] if is_number(only) => format!("agent {only}"),
-            [only] => (*only).to_owned(),
-            all => format!("the coalition of {}", all.join(", ")),
-        }
+        super::phrases::title(&Vec::from_iter((0..self.members.len()).map(|seat| self.name(seat))))
     }
 
     pub fn sees_everything(&self) -> bool {

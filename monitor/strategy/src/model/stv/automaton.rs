@@ -189,10 +189,6 @@ impl<'a> Automaton<'a> {
         menus
     }
 
-    pub fn fired_transitions(&self) -> impl Iterator<Item = &'a Transition> {
-        self.module.transitions.iter().zip(&self.fired).filter(|(_, fired)| **fired).map(|(transition, _)| transition)
-    }
-
     /// For each transition, whether it is shared and its guard holds in some local state.
     pub fn offered(&self) -> Vec<bool> {
         let mut offered = vec![false; self.fired.len()];
@@ -216,7 +212,7 @@ fn read(module: &Module, values: &[Option<i32>], symbol: Symbol) -> i32 {
     module.variables.get_index_of(&symbol).and_then(|slot| values[slot]).unwrap_or(UNDEFINED)
 }
 
-fn slot(module: &Module, symbol: Symbol) -> usize {
+pub(super) fn slot(module: &Module, symbol: Symbol) -> usize {
     module.variables.get_index_of(&symbol).expect("a module lists what it declares or sets")
 }
 

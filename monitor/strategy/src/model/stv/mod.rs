@@ -1,6 +1,7 @@
 //! STV models: agents' modules that move alone or on shared events. An agent sees only its own local state.
 
 mod automaton;
+mod encoding;
 mod packing;
 mod product;
 mod query;
@@ -15,11 +16,13 @@ use super::{AgentId, Labels, Making, Model, ModelFile};
 use crate::source::Source;
 use crate::{Error, Limits};
 use automaton::{Automaton, Events};
+pub(super) use encoding::encode;
 use product::{Explorer, Product};
 use query::Translation;
 use states::Described;
 use syntax::File;
 use term::{Kind, Symbol};
+use unused::Usage;
 
 pub(super) fn read(source: &Source<'_>, limits: &Limits, progress: &dyn Fn(usize)) -> Result<ModelFile, Error> {
     let file = syntax::parse(source)?;
@@ -41,7 +44,8 @@ pub(super) fn read(source: &Source<'_>, limits: &Limits, progress: &dyn Fn(usize
     let mut flaws = Flaws { certain: slips::find(&file, &events), never_set: file.never_set(), ..Flaws::default() };
     // After a slip, the transitions that never fire are most likely its effects.
     if flaws.certain.is_empty() {
-        flaws.unused = unused::find(&file, &events, &automata);
+        let usage = |automaton: &Automaton<'_>| Usage { fired: automaton.fired.clone(), offered: automaton.offered() };
+        flaws.unused = unused::find(&file, &events, &Vec::from_iter(automata.iter().map(usage)));
     }
     let (states, making) = (Box::new(states), Making::Explored);
     let model = Model { graph, labels, states, variables, agents, initial: vec![0], may_stall: true, making, flaws };
@@ -65,6 +69,19 @@ impl File {
     /// The agents that have a variable of this name.
     fn owners(&self, symbol: Symbol) -> Vec<AgentId> {
         (0..self.modules.len()).filter(|&agent| self.modules[agent].variables.contains(&symbol)).collect()
+    }
+
+    /// The name under which a formula reads an agent's location.
+    fn location_name(&self, agent: AgentId) -> String {
+        let name = &self.modules[agent].name.text;
+        let clashes = self.symbols.get_index_of(name).is_some_and(|symbol| !self.owners(symbol).is_empty());
+        if clashes { format!("{name}.at") } else { name.clone() }
+    }
+
+    /// The name under which a formula reads an agent's own variable.
+    fn variable_name(&self, agent: AgentId, symbol: Symbol) -> String {
+        let (owner, bare) = (&self.modules[agent].name.text, &self.symbols[symbol]);
+        if self.owners(symbol).len() == 1 { bare.clone() } else { format!("{owner}.{bare}") }
     }
 
     /// The variables that no transition sets, by every name under which a formula may read them.

@@ -40,13 +40,10 @@ impl Described {
             Self { states, variables: Vec::new(), agents: Vec::new(), by_symbol: vec![None; file.symbols.len()] };
         for (agent, automaton) in automata.iter().enumerate() {
             let name = automaton.module.name.text.clone();
-            let clashes = file.symbols.get_index_of(&name).is_some_and(|symbol| !file.owners(symbol).is_empty());
-            let mut sees =
-                vec![all.add_location(if clashes { format!("{name}.at") } else { name.clone() }, agent, automaton)];
+            let mut sees = vec![all.add_location(file.location_name(agent), agent, automaton)];
             for &symbol in &automaton.module.variables {
                 let (bare, owners) = (&file.symbols[symbol], file.owners(symbol));
-                let own_name = if owners.len() == 1 { bare.clone() } else { format!("{name}.{bare}") };
-                sees.push(all.add_variable(own_name, symbol, &[agent], automata));
+                sees.push(all.add_variable(file.variable_name(agent, symbol), symbol, &[agent], automata));
                 if owners.len() > 1 && owners.last() == Some(&agent) {
                     all.add_variable(bare.clone(), symbol, &owners, automata);
                 }

@@ -91,7 +91,7 @@ impl Term {
         })
     }
 
-    fn apply(&self, operator: Arithmetic, left: i32, right: i32) -> Result<i32, Diagnostic> {
+    pub fn apply(&self, operator: Arithmetic, left: i32, right: i32) -> Result<i32, Diagnostic> {
         let result = match operator {
             Arithmetic::Add => left.checked_add(right),
             Arithmetic::Subtract => left.checked_sub(right),

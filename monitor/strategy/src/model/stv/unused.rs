@@ -3,11 +3,24 @@
 use hashbrown::{HashMap, HashSet};
 use hypermon_specs::Value;
 
-use super::automaton::{Automaton, Events};
-use super::syntax::{File, Transition};
+use super::automaton::Events;
+use super::syntax::{File, Module, Transition};
 use crate::model::AgentId;
 use crate::model::flaws::{Unused, UnusedPart};
 use crate::spelling::listed;
+
+/// What became of each of one agent's transitions.
+pub(super) struct Usage {
+    pub fired: Vec<bool>,
+    /// Whether it is shared and its guard holds in some local state.
+    pub offered: Vec<bool>,
+}
+
+impl Usage {
+    fn fired_transitions<'a>(&self, module: &'a Module) -> impl Iterator<Item = &'a Transition> {
+        module.transitions.iter().zip(&self.fired).filter(|(_, fired)| **fired).map(|(transition, _)| transition)
+    }
+}
 
 /// Joins unused transitions, so that the links between them stay few.
 #[derive(PartialEq, Eq, Hash)]
@@ -38,19 +51,19 @@ impl<'a> Collector<'a> {
     }
 }
 
-pub(super) fn find(file: &File, events: &Events, automata: &[Automaton<'_>]) -> Unused {
-    let fired_events: HashSet<&str> = automata
+pub(super) fn find(file: &File, events: &Events, usages: &[Usage]) -> Unused {
+    let fired_events: HashSet<&str> = usages
         .iter()
-        .flat_map(Automaton::fired_transitions)
+        .zip(&file.modules)
+        .flat_map(|(usage, module)| usage.fired_transitions(module))
         .filter(|one| one.quorum.is_some())
         .map(|one| &*one.event)
         .collect();
     let mut collector = Collector::default();
-    for (agent, automaton) in automata.iter().enumerate() {
-        let module = automaton.module;
-        let reached: HashSet<usize> = automaton.fired_transitions().map(|one| one.to).chain([module.start]).collect();
-        let offered = automaton.offered();
-        for (index, transition) in module.transitions.iter().enumerate().filter(|&(index, _)| !automaton.fired[index]) {
+    for (agent, (usage, module)) in usages.iter().zip(&file.modules).enumerate() {
+        let reached: HashSet<usize> = usage.fired_transitions(module).map(|one| one.to).chain([module.start]).collect();
+        let offered = &usage.offered;
+        for (index, transition) in module.transitions.iter().enumerate().filter(|&(index, _)| !usage.fired[index]) {
             let is_shared = transition.quorum.is_some();
             // An agent may well be ready for an event in more cases than come up.
             let is_spare = is_shared && offered[index] && fired_events.contains(&*transition.event);
