@@ -6,7 +6,7 @@ use hypermon_strategy::{GaveUp, Limit, Limits, ParitySolver};
 
 #[derive(Args)]
 pub(super) struct SolverFlags {
-    /// The algorithm for parity games. Try the other if one is slow.
+    /// The algorithm for parity games. Try another if one is slow.
     #[arg(long, value_enum, default_value_t = Solver::Zielonka)]
     solver: Solver,
     /// Give up past this much memory for the model and the solver's tables.
@@ -23,6 +23,10 @@ enum Solver {
     Zielonka,
     /// Tangle learning.
     Tangles,
+    /// Zielonka's algorithm on decision diagrams.
+    Symbolic,
+    /// Zielonka's algorithm on the game's turn-based normal form.
+    NormalForm,
 }
 
 impl SolverFlags {
@@ -35,6 +39,8 @@ impl SolverFlags {
         match self.solver {
             Solver::Zielonka => ParitySolver::Zielonka,
             Solver::Tangles => ParitySolver::Tangles,
+            Solver::Symbolic => ParitySolver::Symbolic,
+            Solver::NormalForm => ParitySolver::NormalForm,
         }
     }
 }

@@ -106,6 +106,12 @@ impl Meter {
         self.work.saturating_sub(self.spent.get())
     }
 
+    /// The limits of a job that counts for itself, beside `bytes` of tables.
+    pub fn remaining(&self, bytes: usize) -> Limits {
+        let memory = self.memory.saturating_sub(self.resident).saturating_sub(bytes);
+        Limits { memory, work: Some(self.left()), ..Limits::default() }
+    }
+
     #[inline]
     pub fn spend(&self, steps: usize) -> Result<(), GaveUp> {
         self.spent.set(self.spent.get().saturating_add(steps as u64));

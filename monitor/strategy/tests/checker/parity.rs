@@ -43,7 +43,7 @@ fn verify(game: &Game, solution: &str) {
 }
 
 #[test]
-fn both_solvers_give_winning_strategies() {
+fn all_solvers_give_winning_strategies() {
     for seed in 0..600 {
         let mut rng = Rng::with_seed(seed);
         let (nodes, priorities, degree, gap) =
@@ -59,8 +59,11 @@ fn both_solvers_give_winning_strategies() {
             )
         };
         let game: Game = (0..nodes).map(&mut node).collect();
-        for solver in [ParitySolver::Zielonka, ParitySolver::Tangles] {
+        for solver in [ParitySolver::Zielonka, ParitySolver::Tangles, ParitySolver::NormalForm] {
             verify(&game, &solve(&spell(&game), solver));
+        }
+        if seed % 4 == 0 {
+            verify(&game, &solve(&spell(&game), ParitySolver::Symbolic));
         }
     }
 }

@@ -1,7 +1,9 @@
 //! Parity games: Even wins a play whose largest priority seen infinitely often is even.
 
+mod normal_form;
 mod pgsolver;
 mod subgame;
+mod symbolic;
 mod tangles;
 mod zielonka;
 
@@ -11,7 +13,7 @@ use subgame::Subgame;
 
 type Node = u32;
 
-/// The algorithm that solves parity games. Both are exact; they differ in which games make them slow.
+/// The algorithm that solves parity games. All are exact; they differ in which games make them slow.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum ParitySolver {
     /// Zielonka's recursive algorithm.
@@ -19,6 +21,10 @@ pub enum ParitySolver {
     Zielonka,
     /// Tangle learning.
     Tangles,
+    /// Zielonka's algorithm on decision diagrams.
+    Symbolic,
+    /// Zielonka's algorithm on the game's normal form.
+    NormalForm,
 }
 
 /// A game in which every node has a successor.
@@ -65,17 +71,34 @@ impl ParityGame {
         self.solve_with(solver, &meter)
     }
 
-    pub(crate) fn solve_with(self, solver: ParitySolver, meter: &Meter) -> Result<ParitySolution, GaveUp> {
+    pub(crate) fn solve_with(mut self, solver: ParitySolver, meter: &Meter) -> Result<ParitySolution, GaveUp> {
         meter.during("solving the parity game", || {
             meter.afford(self.footprint())?;
-            let Self { priorities, odd_owns, successors, ids } = self;
-            let mut game = Subgame::new(priorities, &odd_owns, successors, meter);
-            match solver {
-                ParitySolver::Zielonka => zielonka::solve(&mut game)?,
-                ParitySolver::Tangles => tangles::solve(&mut game)?,
-            }
-            let (odd_wins, moves) = game.into_winners_and_moves();
+            let (odd_wins, moves) = match solver {
+                ParitySolver::Zielonka => self.solve_listed(zielonka::solve, meter)?,
+                ParitySolver::Tangles => self.solve_listed(tangles::solve, meter)?,
+                ParitySolver::Symbolic => symbolic::solve(&self, &meter.remaining(self.footprint()))?,
+                ParitySolver::NormalForm => {
+                    meter.afford(self.footprint().saturating_mul(4))?;
+                    let (mut normal, places) = self.normalise();
+                    let (odd_wins, moves) = normal.solve_listed(zielonka::solve, meter)?;
+                    places.restore(&odd_wins, &moves)
+                }
+            };
+            let Self { odd_owns, ids, .. } = self;
             Ok(ParitySolution { odd_wins, moves, odd_owns, ids })
         })
+    }
+
+    /// The nodes that Odd wins, and the winning moves. This uses up the priorities and the edges.
+    fn solve_listed(
+        &mut self,
+        algorithm: fn(&mut Subgame<'_>) -> Result<(), GaveUp>,
+        meter: &Meter,
+    ) -> Result<(StateSet, Vec<Node>), GaveUp> {
+        let (priorities, successors) = (std::mem::take(&mut self.priorities), std::mem::take(&mut self.successors));
+        let mut game = Subgame::new(priorities, &self.odd_owns, successors, meter);
+        algorithm(&mut game)?;
+        Ok(game.into_winners_and_moves())
     }
 }
