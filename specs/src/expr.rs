@@ -26,6 +26,17 @@ impl Comparison {
         }
     }
 
+    /// The comparison that says the same with its sides swapped.
+    pub fn mirrored(self) -> Self {
+        match self {
+            Self::Less => Self::Greater,
+            Self::LessOrEqual => Self::GreaterOrEqual,
+            Self::Greater => Self::Less,
+            Self::GreaterOrEqual => Self::LessOrEqual,
+            symmetric => symmetric,
+        }
+    }
+
     #[inline]
     pub fn holds(self, left: &Value, right: &Value) -> bool {
         match self {

@@ -38,6 +38,16 @@ pub enum Operator {
     Cut(Cut),
     Commitment(Commitment),
     Degree(Degree),
+    Obstruction(Obstruction),
+    CutRules(CutRules),
+    Chance(Chance),
+    Freeze(Freeze),
+    Wallet(Wallet),
+    Capable(Capable),
+    Capacity(Capacity),
+    PathAbility(PathAbility),
+    Quantifier(Quantifier),
+    Binding(Binding),
 }
 
 /// What a play must do.
@@ -48,7 +58,7 @@ pub struct Goal {
     pub operands: Vec<ModelFormula>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Temporal {
     Next,
     Eventually,
@@ -145,15 +155,168 @@ pub struct Degree {
     pub threshold: f64,
 }
 
+/// `cut(5) [[a, b]] G f`
+#[derive(Clone, Debug)]
+pub struct Obstruction {
+    pub bounds: Vec<f64>,
+    /// Those who play against the goal.
+    pub agents: Vec<Name>,
+    pub goal: Goal,
+}
+
+/// `cut(5) rules(3) G f`
+#[derive(Clone, Debug)]
+pub struct CutRules {
+    pub bounds: Vec<f64>,
+    pub size: usize,
+    pub goal: Goal,
+}
+
+/// `>= 20`
+#[derive(Clone, Copy, Debug)]
+pub struct Threshold {
+    pub comparison: Comparison,
+    pub number: f64,
+}
+
+/// `cut(5) chance(< 0.1) steps(10) F f`
+#[derive(Clone, Debug)]
+pub struct Chance {
+    /// Empty if nothing may be cut.
+    pub bounds: Vec<f64>,
+    pub threshold: Threshold,
+    pub steps: Option<usize>,
+    pub goal: Goal,
+}
+
+/// `clock j: f`
+#[derive(Clone, Debug)]
+pub struct Freeze {
+    pub clock: Name,
+    pub body: Box<ModelFormula>,
+}
+
+/// `wallet(a, >= 20)`
+#[derive(Clone, Debug)]
+pub struct Wallet {
+    pub agent: Name,
+    pub threshold: Threshold,
+}
+
+/// `<<a>> capable F f`
+#[derive(Clone, Debug)]
+pub struct Capable {
+    pub agents: Vec<Name>,
+    pub goal: Goal,
+}
+
+/// `a is admin`
+#[derive(Clone, Debug)]
+pub struct Capacity {
+    pub agent: Name,
+    pub capacity: Name,
+}
+
+/// What a play must do, in LTL.
+#[derive(Clone, Debug)]
+pub struct PathGoal {
+    pub shape: PathFormula,
+    /// The largest parts that speak of one state.
+    pub operands: Vec<ModelFormula>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum PathFormula {
+    /// A position in [`PathGoal::operands`].
+    Operand(usize),
+    Not(Box<Self>),
+    And(Vec<Self>),
+    Or(Vec<Self>),
+    Implies(Box<[Self; 2]>),
+    Iff(Box<[Self; 2]>),
+    Temporal(Temporal, Vec<Self>),
+}
+
+/// `<<a>> G (f -> F g)`
+#[derive(Clone, Debug)]
+pub struct PathAbility {
+    pub coalition: Coalition,
+    pub goal: PathGoal,
+}
+
+/// `exists x: f` or `forall rules(2) x: f`
+#[derive(Clone, Debug)]
+pub struct Quantifier {
+    pub universal: bool,
+    /// If set, the strategies are the lists of rules up to this size.
+    pub size: Option<usize>,
+    pub variable: Name,
+    pub body: Box<ModelFormula>,
+}
+
+/// `bind(a: x, b: y) G F f`
+#[derive(Clone, Debug)]
+pub struct Binding {
+    /// Each agent with its strategy.
+    pub bound: Vec<(Name, Name)>,
+    pub goal: PathGoal,
+}
+
+impl Wallet {
+    /// The state variable that holds an agent's balance.
+    pub fn variable(agent: &str) -> String {
+        format!("wallet_{agent}")
+    }
+}
+
+impl Operator {
+    /// Whether it reads the model's edges itself, whatever its operands do.
+    pub fn follows_edges(&self) -> bool {
+        matches!(
+            self,
+            Self::Ability(_)
+                | Self::Binding(_)
+                | Self::Budget(_)
+                | Self::Capable(_)
+                | Self::Chance(_)
+                | Self::Commitment(_)
+                | Self::Cut(_)
+                | Self::CutRules(_)
+                | Self::Modality(_)
+                | Self::Obstruction(_)
+                | Self::PathAbility(_)
+                | Self::Rules(_)
+        )
+    }
+}
+
+impl PathFormula {
+    /// The operands that stand alone to the left of a `->`.
+    pub fn premises(&self) -> Vec<usize> {
+        match self {
+            Self::Operand(_) | Self::Not(_) | Self::Iff(_) => Vec::new(),
+            Self::Implies(sides) => match &**sides {
+                [Self::Operand(premise), claim] => [vec![*premise], claim.premises()].concat(),
+                [_, claim] => claim.premises(),
+            },
+            Self::And(parts) | Self::Or(parts) | Self::Temporal(_, parts) => {
+                parts.iter().flat_map(Self::premises).collect()
+            }
+        }
+    }
+}
+
 impl ModelFormula {
     /// The direct subformulas, in written order.
     pub fn operands(&self) -> &[Self] {
         match &self.operator {
-            Operator::Atom(_) | Operator::Recursion(_) => &[],
+            Operator::Atom(_) | Operator::Recursion(_) | Operator::Wallet(_) | Operator::Capacity(_) => &[],
             Operator::Not(operand)
             | Operator::Knowledge(Knowledge { fact: operand, .. })
             | Operator::Fixpoint(Fixpoint { body: operand, .. })
             | Operator::Modality(Modality { body: operand, .. })
+            | Operator::Freeze(Freeze { body: operand, .. })
+            | Operator::Quantifier(Quantifier { body: operand, .. })
             | Operator::Degree(Degree { graded: operand, .. }) => std::slice::from_ref(operand),
             Operator::And(operands)
             | Operator::Or(operands)
@@ -163,7 +326,12 @@ impl ModelFormula {
             | Operator::Budget(Budget { goal, .. })
             | Operator::Rules(Rules { goal, .. })
             | Operator::Cut(Cut { goal, .. })
+            | Operator::Obstruction(Obstruction { goal, .. })
+            | Operator::CutRules(CutRules { goal, .. })
+            | Operator::Chance(Chance { goal, .. })
+            | Operator::Capable(Capable { goal, .. })
             | Operator::Commitment(Commitment { goal, .. }) => &goal.operands,
+            Operator::PathAbility(PathAbility { goal, .. }) | Operator::Binding(Binding { goal, .. }) => &goal.operands,
         }
     }
 
@@ -174,11 +342,7 @@ impl ModelFormula {
 
     /// Whether its truth depends on the model's edges.
     pub fn looks_ahead(&self) -> bool {
-        use Operator::{Ability, Budget, Commitment, Cut, Modality, Rules};
-        let follows_edges = |part: &&Self| {
-            matches!(part.operator, Ability(_) | Budget(_) | Commitment(_) | Cut(_) | Modality(_) | Rules(_))
-        };
-        self.parts().iter().any(follows_edges)
+        self.parts().iter().any(|part| part.operator.follows_edges())
     }
 
     /// The source text, on one line.

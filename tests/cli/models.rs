@@ -35,6 +35,56 @@ fn booth(spec: impl Fn(&str) -> String, log: &str) -> Scratch {
 }
 
 #[test]
+fn the_strategic_logics_judge_a_learned_model() {
+    let spec = r#"trace by session
+model seen learned {
+  state page, wallet_buyer
+  agent buyer
+  move who: action
+  cost price
+}
+property oatl on seen: page == "cart" -> cut(1) [[buyer]] G page != "paid"
+property natol on seen: page == "cart" -> cut(2) rules(1) G page != "paid"
+property watl on seen: page == "cart" -> !<<buyer: wallet(buyer, >= 10)>> F page == "paid"
+property atl_star on seen: page == "cart" -> !<<buyer>> (X page == "help" & F page == "paid")
+property sl on seen: page == "cart" -> forall x: !bind(buyer: x) (X page == "help" & F page == "paid")
+property natsl on seen: page == "cart" -> forall rules(1) x: bind(buyer: x) G page != "paid"
+"#;
+    let log = "session,page,wallet_buyer,who,action,price\n\
+        1,cart,10,buyer,open,0\n1,help,10,buyer,ask,5\n1,cart,10,buyer,back,5\n1,paid,0,buyer,pay,2\n";
+    let scratch = Scratch::with(&[("spec.hyper", spec), ("log.csv", log)]);
+    let lines = run(scratch.path(), "check spec.hyper log.csv --output json".split(' '), "").json_lines();
+    let expected = json!([
+        ["oatl", "false"],
+        ["natol", "true"],
+        ["watl", "false"],
+        ["atl_star", "false"],
+        ["sl", "true"],
+        ["natsl", "false"]
+    ]);
+    assert_eq!(verdicts(&lines), expected);
+    assert_eq!(of_type(&lines, "finding").count(), 4);
+}
+
+#[test]
+fn probabilities_clocks_and_capacities_are_judged_where_a_trace_is() {
+    for (file, formula, event) in [
+        ("exploits.cgs", "chance(< 0.1) X on_server", "exploit1"),
+        ("response.cgs", "clock t: cut(2) F (caught & t <= 3)", "slip"),
+        ("probing.cgs", "<<gateway>> capable F K[analyst] visitor is human | !done", "b|a|idle"),
+    ] {
+        let spec = format!(
+            "trace by id\nmodel given from \"model.cgs\" {{\n  track event\n}}\nproperty safe on given: {formula}\n"
+        );
+        let model = std::fs::read_to_string(Path::new(ROOT).join("examples/games").join(file)).unwrap();
+        let log = format!("id,event\n1,{event}\n");
+        let scratch = Scratch::with(&[("spec.hyper", &spec), ("model.cgs", &model), ("log.csv", &log)]);
+        let lines = run(scratch.path(), "check spec.hyper log.csv --output json".split(' '), "").json_lines();
+        assert_eq!(verdicts(&lines), json!([["given.conformance", "unknown"], ["safe", "false"]]), "{file}");
+    }
+}
+
+#[test]
 fn the_election_has_one_leak_of_each_kind_and_the_strategy_joins_two_sessions() {
     let output = example("check election/election.hyper election/leaky.jsonl --output json");
     let lines = output.json_lines();

@@ -51,6 +51,7 @@ pub(super) fn advice(gave_up: &GaveUp) -> String {
         Limit::States => "--max-states",
         Limit::Memory => "--max-memory",
         Limit::Work => "--max-work",
+        Limit::Precision => return format!("no verdict, because {gave_up}"),
     };
     format!("no verdict, because {gave_up}; `{flag}` raises the limit")
 }

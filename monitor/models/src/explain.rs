@@ -101,8 +101,16 @@ fn cost(spec: &ModelSpec, formula: &ModelFormula) -> &'static str {
         ModelSource::Given { .. } => true,
     };
     let has = |test: fn(&Operator) -> bool| formula.parts().iter().any(|part| test(&part.operator));
-    if has(|operator| matches!(operator, Operator::Rules(_))) {
+    if has(|operator| matches!(operator, Operator::Rules(_) | Operator::CutRules(_))) {
         "a search over lists of rules in each snapshot, which is exponential in their size"
+    } else if has(|operator| matches!(operator, Operator::Quantifier(_))) {
+        "a search over strategies in each snapshot, which is exponential"
+    } else if has(|operator| matches!(operator, Operator::PathAbility(_))) {
+        "a parity game on each snapshot, which can be doubly exponential in the goal"
+    } else if has(|operator| matches!(operator, Operator::Capable(_) | Operator::Freeze(_))) {
+        "a game on each snapshot, which is exponential in its capacities or clocks"
+    } else if has(|operator| matches!(operator, Operator::Chance(_))) {
+        "passes over each snapshot until the probability is close enough"
     } else if strategists(formula).into_iter().any(may_be_blind) {
         "a search in each snapshot, which can be exponential where an agent confuses states"
     } else if has(|operator| matches!(operator, Operator::Budget(_) | Operator::Fixpoint(_) | Operator::Degree(_))) {

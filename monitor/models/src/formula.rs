@@ -7,7 +7,8 @@ use hypermon_specs::{Diagnostic, ModelSettings, ModelSpec, Unlogged};
 use hypermon_strategy::{Error, GaveUp, Limit, Limits, Model, Options, StateSet, Strategies, check};
 
 pub(super) fn reads_costs(formula: &ModelFormula) -> bool {
-    formula.parts().iter().any(|part| matches!(part.operator, Operator::Budget(_) | Operator::Cut(_)))
+    use Operator::{Budget, Cut, CutRules, Obstruction};
+    formula.parts().iter().any(|part| matches!(part.operator, Budget(_) | Cut(_) | CutRules(_) | Obstruction(_)))
 }
 
 /// The agents whose strategies it asks about, each once.
@@ -19,6 +20,10 @@ pub(super) fn strategists(formula: &ModelFormula) -> Vec<&str> {
             Operator::Budget(budget) => agents.extend(&budget.agents),
             Operator::Rules(rules) => agents.extend(&rules.agents),
             Operator::Commitment(commitment) => agents.extend(commitment.prefix.iter().flat_map(|one| &one.agents)),
+            Operator::Obstruction(obstruction) => agents.extend(&obstruction.agents),
+            Operator::Capable(capable) => agents.extend(&capable.agents),
+            Operator::PathAbility(ability) => agents.extend(&ability.coalition.agents),
+            Operator::Binding(binding) => agents.extend(binding.bound.iter().map(|(agent, _)| agent)),
             _ => {}
         }
     }
@@ -45,6 +50,7 @@ pub(super) fn advice(gave_up: &GaveUp) -> String {
         Limit::States => "states",
         Limit::Memory => "MiB",
         Limit::Work => "steps",
+        Limit::Precision => return gave_up.to_string(),
     };
     format!("{gave_up}; a `limit N {unit}` line raises the limit")
 }

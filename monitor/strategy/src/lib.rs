@@ -14,6 +14,7 @@ mod logic;
 mod mistake;
 mod model;
 mod options;
+mod probability;
 mod review;
 mod rows;
 mod solver;

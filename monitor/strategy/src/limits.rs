@@ -49,6 +49,8 @@ pub enum Limit {
     States,
     Memory,
     Work,
+    /// Not a field: a probability is too close to its threshold for the checker's arithmetic.
+    Precision,
 }
 
 impl GaveUp {

@@ -36,9 +36,7 @@ impl Resolver<'_> {
             Kind::Infix(Infix::Compare(comparison)) if node.operands.iter().any(is_measure) => {
                 self.measured(*comparison, node)
             }
-            Kind::Prefix(Prefix::Not) | Kind::Infix(Infix::And | Infix::Or | Infix::Implies | Infix::Iff) => {
-                self.connective(node)
-            }
+            _ if is_connective(node) => self.connective(node),
             _ if self.is_bound(node) => {
                 Ok(Operator::Recursion(Name { text: node.word().unwrap_or_default().into(), span: node.span.clone() }))
             }
@@ -89,6 +87,22 @@ impl Resolver<'_> {
                 self.bound.pop();
                 Operator::Fixpoint(Fixpoint { greatest, variable, body })
             }
+            Head::Freeze(clock) => Operator::Freeze(Freeze { clock, body: self.operand(node)? }),
+            Head::Wallet(wallet) => Operator::Wallet(wallet),
+            Head::Capacity(capacity) => Operator::Capacity(capacity),
+            Head::Strategy { universal, size, variable } => {
+                Operator::Quantifier(Quantifier { universal, size, variable, body: self.operand(node)? })
+            }
+            Head::Binding(_) if !is_about_a_run(&node.operands[0]) => return Err(no_goal(&node.operands[0])),
+            Head::Binding(bound) => Operator::Binding(Binding { bound, goal: self.path_goal(&node.operands[0])? }),
+            Head::Funded(agents, wallets) => funded(agents, wallets, self.goal(&node.operands[0])?, &node.span)?,
+            Head::Ability(coalition, first) if is_nested_goal(first, &node.operands[0]) => {
+                let mut goal = self.path_goal(&node.operands[0])?;
+                if let Some(first) = first {
+                    goal.shape = PathFormula::Temporal(first, vec![goal.shape]);
+                }
+                Operator::PathAbility(PathAbility { coalition, goal })
+            }
             Head::Ability(coalition, Some(temporal)) => Operator::Ability(Ability {
                 coalition,
                 goal: Goal { temporal, operands: self.formulas(&node.operands)? },
@@ -98,27 +112,44 @@ impl Resolver<'_> {
     }
 
     fn goal(&mut self, node: &Node) -> Result<Goal, Diagnostic> {
-        let temporal = match node.kind {
-            Kind::Prefix(Prefix::Next | Prefix::WeakNext) => Temporal::Next,
-            Kind::Prefix(Prefix::Eventually) => Temporal::Eventually,
-            Kind::Prefix(Prefix::Always) => Temporal::Always,
-            Kind::Infix(Infix::Until) => Temporal::Until,
-            Kind::Infix(Infix::WeakUntil) => Temporal::WeakUntil,
-            Kind::Infix(Infix::Release) => Temporal::Release,
-            _ => {
-                return Err(node
-                    .error("expected a goal for the run")
-                    .with_help("write `X f`, `F f`, `G f` or, in brackets, `(f U g)`"));
-            }
-        };
+        if is_nested_goal(None, node) {
+            return Err(node
+                .error("this operator takes a goal with one temporal operator")
+                .with_help("they can be combined only after `A`, `E`, `bind(...)` or a plain coalition"));
+        }
+        let temporal = temporal(node).ok_or_else(|| no_goal(node))?;
         Ok(Goal { temporal, operands: self.formulas(&node.operands)? })
+    }
+
+    fn path_goal(&mut self, node: &Node) -> Result<PathGoal, Diagnostic> {
+        let mut operands = Vec::new();
+        Ok(PathGoal { shape: self.path(node, &mut operands)?, operands })
+    }
+
+    fn path(&mut self, node: &Node, operands: &mut Vec<ModelFormula>) -> Result<PathFormula, Diagnostic> {
+        if !is_about_a_run(node) {
+            operands.push(self.formula(node)?);
+            return Ok(PathFormula::Operand(operands.len() - 1));
+        }
+        let mut parts = Vec::new();
+        for operand in &node.operands {
+            parts.push(self.path(operand, operands)?);
+        }
+        Ok(match (temporal(node), &node.kind) {
+            (Some(temporal), _) => PathFormula::Temporal(temporal, parts),
+            (_, Kind::Infix(Infix::And)) => PathFormula::And(parts),
+            (_, Kind::Infix(Infix::Or)) => PathFormula::Or(parts),
+            (_, Kind::Infix(Infix::Implies)) => PathFormula::Implies(Box::new([parts.remove(0), parts.remove(0)])),
+            (_, Kind::Infix(_)) => PathFormula::Iff(Box::new([parts.remove(0), parts.remove(0)])),
+            _ => PathFormula::Not(Box::new(parts.remove(0))),
+        })
     }
 
     /// `H[a](...)` or `degree(...)`, compared with a number on either side.
     fn measured(&mut self, comparison: Comparison, node: &Node) -> Result<Operator, Diagnostic> {
         let (measure, other, comparison) = match &node.operands[..] {
             [left, right] if is_measure(left) => (left, right, comparison),
-            sides => (&sides[1], &sides[0], mirrored(comparison)),
+            sides => (&sides[1], &sides[0], comparison.mirrored()),
         };
         let number = if let Expr::Constant(constant) = value(other, self)? { constant.as_f64() } else { None };
         let number = number.ok_or_else(|| other.error("expected a number to compare with"))?;
@@ -135,6 +166,68 @@ impl Resolver<'_> {
     }
 }
 
+fn temporal(node: &Node) -> Option<Temporal> {
+    Some(match node.kind {
+        Kind::Prefix(Prefix::Next | Prefix::WeakNext) => Temporal::Next,
+        Kind::Prefix(Prefix::Eventually) => Temporal::Eventually,
+        Kind::Prefix(Prefix::Always) => Temporal::Always,
+        Kind::Infix(Infix::Until) => Temporal::Until,
+        Kind::Infix(Infix::WeakUntil) => Temporal::WeakUntil,
+        Kind::Infix(Infix::Release) => Temporal::Release,
+        _ => return None,
+    })
+    .filter(|_| node.period().is_none())
+}
+
+fn no_goal(node: &Node) -> Diagnostic {
+    node.error("expected a goal for the run").with_help("write `X f`, `F f`, `G f` or, in brackets, `(f U g)`")
+}
+
+fn is_connective(node: &Node) -> bool {
+    matches!(node.kind, Kind::Prefix(Prefix::Not) | Kind::Infix(Infix::And | Infix::Or | Infix::Implies | Infix::Iff))
+}
+
+/// Whether it has a temporal operator that no operator inside it has claimed.
+fn is_about_a_run(node: &Node) -> bool {
+    temporal(node).is_some() || is_connective(node) && node.operands.iter().any(is_about_a_run)
+}
+
+/// Whether the goal is more than one temporal operator. That may be the `first`, as in `AG`.
+fn is_nested_goal(first: Option<Temporal>, node: &Node) -> bool {
+    match first.is_none() && temporal(node).is_some() {
+        true => node.operands.iter().any(is_about_a_run),
+        false => is_about_a_run(node),
+    }
+}
+
+/// Wallet ATL is ATL in which the tests on wallets must also hold wherever the coalition moves.
+fn funded(
+    agents: Vec<Name>,
+    wallets: Vec<(Wallet, Span)>,
+    mut goal: Goal,
+    span: &Span,
+) -> Result<Operator, Diagnostic> {
+    // That operand is used twice, so nesting would double the formula at each level.
+    if goal.temporal == Temporal::Release && goal.operands[1].looks_ahead() {
+        let error = Diagnostic::new("with wallets, the right of `R` cannot look ahead", goal.operands[1].span.clone());
+        return Err(error.with_help("write `(f R g)` as `(g W (f & g))`"));
+    }
+    let test = |(wallet, span)| ModelFormula { operator: Operator::Wallet(wallet), span };
+    let tests: Vec<ModelFormula> = wallets.into_iter().map(test).collect();
+    let all = |parts: Vec<ModelFormula>| ModelFormula { span: span.clone(), operator: Operator::And(parts) };
+    let with_tests = |formula: &ModelFormula| all([&tests[..], std::slice::from_ref(formula)].concat());
+    let (first, last) = (goal.operands[0].clone(), goal.operands[goal.operands.len() - 1].clone());
+    let ability = |goal| Operator::Ability(Ability { coalition: Coalition { agents, dual: false }, goal });
+    (goal.temporal, goal.operands) = match goal.temporal {
+        Temporal::Next => return Ok(with_tests(&ModelFormula { operator: ability(goal), span: span.clone() }).operator),
+        Temporal::Eventually => (Temporal::Until, vec![all(tests.clone()), last]),
+        Temporal::Always => (Temporal::Always, vec![with_tests(&last)]),
+        Temporal::Until | Temporal::WeakUntil => (goal.temporal, vec![with_tests(&first), last]),
+        Temporal::Release => (Temporal::WeakUntil, vec![with_tests(&last), all(vec![first, last])]),
+    };
+    Ok(ability(goal))
+}
+
 fn with_goal(head: Head, goal: Goal) -> Operator {
     match head {
         Head::Ability(coalition, _) => Operator::Ability(Ability { coalition, goal }),
@@ -142,22 +235,16 @@ fn with_goal(head: Head, goal: Goal) -> Operator {
         Head::Rules(agents, size) => Operator::Rules(Rules { agents, size, goal }),
         Head::Cut(bounds) => Operator::Cut(Cut { bounds, goal }),
         Head::Commitment(prefix) => Operator::Commitment(Commitment { prefix, goal }),
+        Head::Obstruction(bounds, agents) => Operator::Obstruction(Obstruction { bounds, agents, goal }),
+        Head::CutRules(bounds, size) => Operator::CutRules(CutRules { bounds, size, goal }),
+        Head::Chance { bounds, threshold, steps } => Operator::Chance(Chance { bounds, threshold, steps, goal }),
+        Head::Capable(agents) => Operator::Capable(Capable { agents, goal }),
         other => unreachable!("{other:?} takes no goal"),
     }
 }
 
 fn is_measure(node: &Node) -> bool {
     matches!(&node.kind, Kind::Model(head) if matches!(**head, Head::Uncertainty(_) | Head::Degree))
-}
-
-fn mirrored(comparison: Comparison) -> Comparison {
-    match comparison {
-        Comparison::Less => Comparison::Greater,
-        Comparison::LessOrEqual => Comparison::GreaterOrEqual,
-        Comparison::Greater => Comparison::Less,
-        Comparison::GreaterOrEqual => Comparison::LessOrEqual,
-        symmetric => symmetric,
-    }
 }
 
 impl Names for Resolver<'_> {

@@ -172,6 +172,17 @@ impl Resolver {
 
 /// Lists the formula's atoms over slots, for the check on redacted values.
 fn atoms(formula: &ModelFormula, learning: &Learning, list: &mut Vec<(Expr<SlotId>, Span)>) -> Result<(), Diagnostic> {
+    if let Operator::Freeze(freeze) = &formula.operator {
+        return Err(Diagnostic::new("a learned model has no clocks", freeze.clock.span.clone())
+            .with_help("give the model as a file with a `Clocks` section"));
+    }
+    if let Operator::Wallet(wallet) = &formula.operator
+        && let Some(&(_, slot)) =
+            learning.state.iter().find(|(name, _)| *name == logic::Wallet::variable(&wallet.agent.text))
+    {
+        let sides = [Expr::Leaf(slot), Expr::Constant(wallet.threshold.number.into())];
+        list.push((Expr::Compare(wallet.threshold.comparison, Box::new(sides)), formula.span.clone()));
+    }
     let Operator::Atom(expr) = &formula.operator else {
         return formula.operands().iter().try_for_each(|operand| atoms(operand, learning, list));
     };

@@ -200,7 +200,7 @@ pub(super) fn primary(source: Source<'_>, pair: Pair<'_>, depth: usize) -> Resul
         Rule::list => Kind::List,
         Rule::within_clause => Kind::Within,
         Rule::by_clause => Kind::By,
-        Rule::model_call => Kind::Model(Head::read(source, next(&mut parts))?.into()),
+        Rule::model_call | Rule::model_atom => Kind::Model(Head::read(source, next(&mut parts))?.into()),
         _ => return Ok(Node::leaf(atom(source, rule, &span, parts)?, span)),
     };
     let mut operands = Vec::new();

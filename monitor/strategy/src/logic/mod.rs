@@ -6,13 +6,21 @@
 mod ability;
 mod boolean;
 mod budget;
+mod capacity;
+mod chance;
 mod commitment;
 mod common;
 mod cut;
+mod cut_rules;
 mod degree;
 mod knowledge;
 mod mu;
+mod obstruction;
+mod path_ability;
+mod quantified;
 mod rules;
+mod timed;
+mod wallet;
 
 use std::cell::RefCell;
 use std::sync::Arc;
@@ -38,6 +46,9 @@ pub(crate) struct Context {
     pub meter: Meter,
     options: Options,
     warnings: RefCell<Vec<String>>,
+    /// The strategies that the enclosing quantifiers have chosen.
+    assignment: RefCell<quantified::Assignment>,
+    automata: RefCell<common::ltl::Automata>,
 }
 
 /// An evaluated subformula.
@@ -68,11 +79,19 @@ struct Inquiry<'a> {
 impl Context {
     pub fn new(model: Arc<Model>, options: Options) -> Self {
         let meter = Meter::new(&options.limits, model.state_count() + model.edge_count(), model.bytes());
-        Self { model, meter, options, warnings: RefCell::default() }
+        Self {
+            model,
+            meter,
+            options,
+            warnings: RefCell::default(),
+            assignment: RefCell::default(),
+            automata: RefCell::default(),
+        }
     }
 
     pub fn evaluate(&self, formula: &ModelFormula, wanted: &StateSet) -> Result<Answer, Error> {
         let answer = match &formula.operator {
+            _ if self.is_timed(formula) => timed::evaluate(self, formula, wanted),
             Operator::Atom(expression) => boolean::atom(self, expression),
             Operator::Not(operand) => boolean::not(self, operand, wanted),
             Operator::And(operands) => boolean::junction(self, operands, false, wanted),
@@ -89,8 +108,23 @@ impl Context {
             Operator::Cut(syntax) => cut::evaluate(self, syntax, &formula.span),
             Operator::Commitment(syntax) => commitment::evaluate(self, syntax),
             Operator::Degree(syntax) => degree::evaluate(self, syntax),
+            Operator::Obstruction(syntax) => obstruction::evaluate(self, syntax, &formula.span),
+            Operator::CutRules(syntax) => cut_rules::evaluate(self, syntax, &formula.span, wanted),
+            Operator::Chance(syntax) => chance::evaluate(self, syntax, &formula.span, wanted),
+            Operator::Freeze(_) => timed::evaluate(self, formula, wanted),
+            Operator::Wallet(syntax) => wallet::evaluate(self, syntax),
+            Operator::Capable(syntax) => capacity::evaluate(self, syntax, &formula.span, wanted),
+            Operator::Capacity(_) => Err(capacity::misplaced(&formula.span).into()),
+            Operator::PathAbility(syntax) => path_ability::evaluate(self, syntax, &formula.span, wanted),
+            Operator::Quantifier(syntax) => quantified::quantify(self, syntax, wanted),
+            Operator::Binding(syntax) => quantified::bind(self, syntax, &formula.span, wanted),
         }?;
         Ok(Answer { text: formula.text(), ..answer })
+    }
+
+    /// Whether the operator's truth depends on the model's clocks.
+    pub fn is_timed(&self, formula: &ModelFormula) -> bool {
+        timed::applies(&self.model, formula)
     }
 
     fn everywhere(&self, formula: &ModelFormula) -> Result<Answer, Error> {

@@ -2,6 +2,7 @@
 //!
 //! A format supplies a [`Graph`], its [`Labels`] and an implementation of [`States`]. It knows no logic.
 
+pub(crate) mod annotations;
 mod aut;
 mod builder;
 mod cgs;
@@ -20,6 +21,7 @@ use hypermon_specs::{Diagnostic, Value};
 use crate::amount::add_to;
 use crate::wording::assignments;
 use crate::{Amount, Interner, Rows, StateId, StateSet};
+use annotations::Annotations;
 pub use builder::{ModelBuilder, Move};
 pub(crate) use file::EncodedFile;
 pub use file::ModelFile;
@@ -132,6 +134,7 @@ pub struct Model {
     pub(crate) may_stall: bool,
     pub(crate) making: Making,
     pub(crate) flaws: Flaws,
+    pub(crate) annotations: Annotations,
 }
 
 impl Model {
@@ -250,7 +253,7 @@ impl Model {
     }
 
     pub(crate) fn bytes(&self) -> usize {
-        self.graph.bytes() + self.states.bytes()
+        self.graph.bytes() + self.states.bytes() + self.annotations.bytes()
     }
 }
 

@@ -96,6 +96,7 @@ impl Draft {
             may_stall,
             making,
             flaws: Flaws::default(),
+            annotations: Default::default(),
         }
     }
 }

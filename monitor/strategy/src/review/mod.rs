@@ -111,10 +111,11 @@ impl Review<'_> {
     fn holding(&self, formula: &ModelFormula, states: &StateSet) -> Option<StateSet> {
         let is_linear = |part: &&ModelFormula| match &part.operator {
             Operator::Ability(ability) => ability.coalition.agents.is_empty(),
-            Operator::Knowledge(_) | Operator::Uncertainty(_) | Operator::Modality(_) => true,
+            Operator::Knowledge(_) | Operator::Uncertainty(_) | Operator::Modality(_) | Operator::Wallet(_) => true,
             _ => is_connective(part),
         };
-        if !formula.parts().iter().all(is_linear) {
+        // With clocks, a state alone does not settle a formula.
+        if !formula.parts().iter().all(|part| is_linear(part) && !self.context.is_timed(part)) {
             return None;
         }
         if let Some(oracle) = self.oracle {

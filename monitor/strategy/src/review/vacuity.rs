@@ -1,7 +1,7 @@
 //! Whether each part of a formula was put to the test.
 
 use hypermon_specs::ConcernKind;
-use hypermon_specs::logic::{Modality, ModelFormula, Operator};
+use hypermon_specs::logic::{Binding, Modality, ModelFormula, Operator, PathAbility, PathGoal};
 use hypermon_specs::{Expr, nearest};
 
 use super::values::tests;
@@ -20,7 +20,10 @@ impl Review<'_> {
             Operator::And(operands) if !wanted => return self.alternatives(operands, wanted, states),
             Operator::Or(_) | Operator::And(_) => {}
             // Neither truth of a side is the one that helps.
-            Operator::Iff(_) => return,
+            Operator::Iff(_) | Operator::Chance(_) => return,
+            Operator::PathAbility(PathAbility { goal, .. }) | Operator::Binding(Binding { goal, .. }) => {
+                return self.path_premises(goal, wanted);
+            }
             // One that has its body's place was made of another operator, so the user wrote none of its conditions.
             Operator::Fixpoint(fixpoint) if fixpoint.body.span.as_str() == formula.span.as_str() => return,
             Operator::Uncertainty(uncertainty) => return self.uncertainty(formula, uncertainty, wanted, states),
@@ -61,6 +64,16 @@ impl Review<'_> {
         }
         for claim in claims {
             self.vacuity(claim, wanted, &open);
+        }
+    }
+
+    fn path_premises(&mut self, goal: &PathGoal, wanted: bool) {
+        for premise in goal.shape.premises().into_iter().filter(|_| wanted).map(|operand| &goal.operands[operand]) {
+            if self.holding(premise, &self.model.all_states()).is_some_and(|holding| holding.is_empty()) {
+                let (text, advice) = (premise.text(), self.other_values(premise));
+                let message = format!("the premise `{text}` never holds, so the rest was not tested; {advice}");
+                self.report(ConcernKind::FalsePremise, message);
+            }
         }
     }
 

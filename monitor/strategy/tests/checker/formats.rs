@@ -126,7 +126,7 @@ fn a_bad_formula_is_refused_at_its_place() {
         ("p | AG pp", "did you mean `p`", "pp"),
         ("F p", "whose runs", "F p"),
         ("<<1>> p", "expected a goal", "p"),
-        ("<<1>> F G p", "whose runs", "G p"),
+        ("<<1>> rules(2) F G p", "one temporal operator", "F G p"),
         ("<<1 F p", "`<<a, b>>`", "F"),
         ("K[1, 2] p", "with one agent", "1"),
         ("H[1](p)", "compare it", "H[1](p)"),

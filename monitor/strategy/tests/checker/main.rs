@@ -1,9 +1,13 @@
 //! Tests of the checker against plain references that enumerate what it searches for.
 
 mod ability;
+mod annotations;
 mod budget;
+mod capacity;
+mod chance;
 mod commitment;
 mod cut;
+mod cut_rules;
 mod damage;
 mod degree;
 mod drawing;
@@ -13,12 +17,19 @@ mod interpreted;
 mod ispl;
 mod knowledge;
 mod limits;
+mod ltl;
 mod mu;
+mod obstruction;
 mod parity;
+mod path_ability;
 mod plain;
 mod product;
+mod quantified;
 mod review;
 mod rules;
+mod sheet;
+mod timed;
+mod wallet;
 
 use std::rc::Rc;
 use std::sync::Arc;
@@ -80,6 +91,15 @@ impl<'a> Asking<'a> {
     fn one(&self, engine: Engine) -> Verdict {
         self.run(engine).unwrap_or_else(|error| panic!("{error}")).remove(0)
     }
+}
+
+fn example(name: &str) -> Arc<Model> {
+    read(&std::fs::read_to_string(format!("{}/../../examples/games/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap()).model
+}
+
+/// The verdict in the first state.
+fn holds(model: &Arc<Model>, formula: &str) -> bool {
+    checked(model, formula, &Options::default()).satisfying().contains(0)
 }
 
 /// Every way of taking one item from each list.

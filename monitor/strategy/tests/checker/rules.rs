@@ -4,12 +4,12 @@ use crate::plain::{ACTIONS, AGENTS, Plain, Strategy, cases, names, position};
 use crate::{checked, product, truths};
 
 /// A guard is the set of the four views in which it holds, as bits. A list of rules ends in its default.
-type Rules = Vec<(u8, usize)>;
+pub type Rules = Vec<(u8, usize)>;
 
-const ALWAYS: u8 = 0b1111;
+pub const ALWAYS: u8 = 0b1111;
 
 /// Every guard of exactly this size, however redundant.
-fn guards(size: usize) -> Vec<u8> {
+pub fn guards(size: usize) -> Vec<u8> {
     let mut all = if size == 1 {
         vec![ALWAYS, 0b1010, 0b1100]
     } else {
@@ -25,7 +25,7 @@ fn guards(size: usize) -> Vec<u8> {
     all
 }
 
-fn lists(size: usize) -> Vec<Rules> {
+pub fn lists(size: usize) -> Vec<Rules> {
     let mut all: Vec<Rules> = (0..2).filter(|_| size == 1).map(|action| vec![(ALWAYS, action)]).collect();
     for first in 1..size {
         let rules = guards(first).into_iter().flat_map(|guard| [vec![(guard, 0)], vec![(guard, 1)]]);
@@ -34,7 +34,7 @@ fn lists(size: usize) -> Vec<Rules> {
     all
 }
 
-fn picks(plain: &Plain, team: &[usize], lists: &[Rules]) -> Strategy {
+pub fn picks(plain: &Plain, team: &[usize], lists: &[Rules]) -> Strategy {
     let keys = team.iter().zip(lists).flat_map(|member| (0..4).map(move |view| (member, view)));
     keys.filter_map(|((&agent, rules), view)| {
         let fired =

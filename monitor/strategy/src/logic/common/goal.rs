@@ -28,6 +28,20 @@ impl Truths for StateSet {
     }
 }
 
+impl Truths for bool {
+    fn and(&self, other: &Self) -> Self {
+        *self && *other
+    }
+
+    fn not(&self) -> Self {
+        !*self
+    }
+
+    fn nowhere(&self) -> Self {
+        false
+    }
+}
+
 /// `first` and `last` are the same for an operator with one operand.
 pub(crate) fn objective<T: Truths>(temporal: Temporal, first: &T, last: &T) -> Objective<T> {
     let (horizon, goal, safe) = match temporal {

@@ -11,11 +11,11 @@ use crate::{Edge, GaveUp, IndexMap, Path, PathEnd, Row, StateId, StateSet, Strat
 
 /// The most rows in a strategy's table.
 pub(crate) const MAX_ROWS: usize = 10_000;
-const MAX_MARKED_EDGES: usize = 1_000;
+pub(crate) const MAX_MARKED_EDGES: usize = 1_000;
 const MAX_DEAD_ENDS: usize = 10;
 /// How far a winning strategy is followed. It is known to win, so this only bounds the illustration.
-const MAX_FOLLOWED: usize = 50_000;
-const VISIT_WORK: usize = 8;
+pub(crate) const MAX_FOLLOWED: usize = 50_000;
+pub(crate) const VISIT_WORK: usize = 8;
 
 /// A breadth-first tree over states, each paired with what a strategy remembers there.
 struct Tree<M> {
@@ -48,7 +48,7 @@ impl<M: Hash + Eq> Tree<M> {
     }
 }
 
-fn edge(source: StateId, outcome: Outcome) -> Option<Edge> {
+pub(crate) fn edge(source: StateId, outcome: Outcome) -> Option<Edge> {
     (!outcome.is_repeat()).then_some(Edge { source, label: outcome.label, target: outcome.target })
 }
 
@@ -64,7 +64,7 @@ impl Inquiry<'_> {
     }
 
     /// How a run ends in a state that repeats.
-    fn repetition(&self, state: StateId) -> PathEnd {
+    pub(in crate::logic) fn repetition(&self, state: StateId) -> PathEnd {
         if self.context.model.edges(state).len() == 0 { PathEnd::DeadEnd } else { PathEnd::Stalls }
     }
 

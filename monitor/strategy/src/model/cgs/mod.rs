@@ -1,15 +1,21 @@
 //! Concurrent game structures, in VITAMIN's file format. Every agent sees which state it is in.
 
+mod capacities;
+mod clocks;
 mod costs;
+mod list;
 mod sections;
+mod wallets;
 
 use hypermon_specs::{Diagnostic, Value};
 
+use super::annotations::{Annotations, Passage};
 use super::table::{Column, Draft};
 use super::{Agent, Choice, Edge, Label, Model};
+use crate::probability::Probability;
 use crate::source::Source;
 use crate::{Error, GaveUp, Interner, Limits, StateId};
-use costs::Prices;
+use costs::{Costs, Prices};
 pub(super) use sections::is_keyword;
 use sections::{Section, Sections};
 
@@ -31,16 +37,43 @@ pub(super) fn read(source: &Source<'_>, limits: &Limits) -> Result<Model, Error>
     }
     let names = states.iter().map(|&name| name.to_owned()).collect();
     let draft = Draft { states: states.len(), names, ..Draft::default() };
-    let mut reader = Reader { source, sections: &sections, limits, states, draft, edges: Interner::default() };
+    let mut reader = Reader {
+        source,
+        sections: &sections,
+        limits,
+        states,
+        draft,
+        edges: Interner::default(),
+        annotations: Annotations::default(),
+        balances: Vec::new(),
+    };
     reader.draft.initial = vec![reader.state(sections.required("Initial_State")?.only_word()?)?];
     reader.agents()?;
     reader.labelling()?;
-    match (sections.optional("Transition_With_Costs"), sections.optional("Transition")) {
-        (Some(costed), Some(_)) => return Err(costed.error("replaces `Transition`; the model has both").into()),
-        (Some(costed), None) => reader.costed_edges(costed)?,
-        (None, _) => reader.edges(sections.required("Transition")?)?,
+    reader.wallets()?;
+    reader.clocks()?;
+    match ["Transition_List", "Transition_With_Costs", "Transition"].map(|keyword| sections.optional(keyword)) {
+        [Some(list), None, None] => reader.listed_edges(list)?,
+        [Some(list), ..] => return Err(list.error("replaces the table of transitions; the model has both").into()),
+        [_, Some(costed), Some(_)] => return Err(costed.error("replaces `Transition`; the model has both").into()),
+        [_, Some(costed), None] => reader.costed_edges(costed)?,
+        [_, None, _] => reader.edges(sections.required("Transition")?)?,
     }
-    Ok(reader.draft.finish(reader.edges.into_iter().collect()))
+    reader.clock_constraints()?;
+    reader.capacities()?;
+    let model = reader.draft.finish(reader.edges.into_iter().collect());
+    Ok(Model { annotations: reader.annotations, ..model })
+}
+
+/// A joint action as written, which may have wildcards, and where it leads.
+#[derive(Default)]
+struct Entry<'a> {
+    text: &'a str,
+    pattern: Vec<&'a str>,
+    target: StateId,
+    costs: Option<Costs>,
+    chance: Option<Probability>,
+    passage: Option<Passage>,
 }
 
 struct Reader<'a> {
@@ -50,6 +83,9 @@ struct Reader<'a> {
     states: Interner<&'a str>,
     draft: Draft,
     edges: Interner<Edge>,
+    annotations: Annotations,
+    /// By state and agent; empty in a model without wallets.
+    balances: Vec<Vec<f64>>,
 }
 
 impl<'a> Reader<'a> {
@@ -101,12 +137,17 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
+    /// Whether a lone agent's action is a whole word, and not its first character.
+    fn has_long_names(&self) -> bool {
+        ["Wallets", "Transition_List"].iter().any(|keyword| self.sections.optional(keyword).is_some())
+    }
+
     /// One action per agent, from `AC`, `open|wait` or `*`.
     fn joint_action(&self, text: &'a str) -> Result<Vec<&'a str>, Diagnostic> {
         let agents = self.draft.agents.len();
         let actions: Vec<&str> = match text {
             ANY => vec![ANY; agents],
-            _ if text.contains('|') => text.split('|').take(agents).collect(),
+            _ if text.contains('|') || agents == 1 && self.has_long_names() => text.split('|').take(agents).collect(),
             _ => text.split_inclusive(|_| true).take(agents).collect(),
         };
         if actions.len() < agents || actions.contains(&"") {
@@ -122,34 +163,46 @@ impl<'a> Reader<'a> {
             let mut entries = Vec::new();
             for (target, cell) in (0..).zip(row?).filter(|&(_, cell)| cell != "0") {
                 for text in cell.split(',') {
-                    entries.push((text, self.joint_action(text)?, target));
+                    entries.push(Entry { text, pattern: self.joint_action(text)?, target, ..Entry::default() });
                 }
             }
-            let named = |agent: usize| {
-                let names = entries.iter().map(|(_, joint, _)| joint[agent]).filter(|&action| action != ANY);
-                let names: Vec<&str> = Interner::from_iter(names).into_iter().collect();
-                if names.is_empty() { vec![ANY] } else { names }
-            };
-            let menus: Vec<Vec<&str>> = (0..self.draft.agents.len()).map(named).collect();
-            for (text, pattern, target) in &entries {
-                let choices = pattern.iter().zip(&menus);
-                let choices =
-                    choices.map(|(action, menu)| if *action == ANY { menu } else { std::slice::from_ref(action) });
-                self.expand(text, &choices.collect::<Vec<_>>(), &prices, source, *target)?;
-            }
+            self.edges_from(source, &entries, &prices)?;
         }
         Ok(())
+    }
+
+    fn edges_from(&mut self, source: StateId, entries: &[Entry<'a>], prices: &Prices<'_>) -> Result<(), Error> {
+        let before = self.edges.len();
+        let named = |agent: usize| {
+            let names = entries.iter().map(|entry| entry.pattern[agent]).filter(|&action| action != ANY);
+            let names: Vec<&str> = Interner::from_iter(names).into_iter().collect();
+            if names.is_empty() { vec![ANY] } else { names }
+        };
+        let menus: Vec<Vec<&str>> = (0..self.draft.agents.len()).map(named).collect();
+        for entry in entries {
+            let choices = entry.pattern.iter().zip(&menus);
+            let choices =
+                choices.map(|(action, menu)| if *action == ANY { menu } else { std::slice::from_ref(action) });
+            self.expand(entry, &choices.collect::<Vec<_>>(), prices, source)?;
+        }
+        match entries.first() {
+            Some(first) if self.edges.len() == before => {
+                let message = format!("the agents can afford no joint action in `{}`", self.states[source as usize]);
+                Err(self.source.error_at(first.text, message).into())
+            }
+            _ => Ok(()),
+        }
     }
 
     /// Adds an edge for every way of taking one of each agent's `choices`.
     fn expand(
         &mut self,
-        text: &str,
+        entry: &Entry<'a>,
         choices: &[&[&str]],
         prices: &Prices<'_>,
         source: StateId,
-        target: StateId,
     ) -> Result<(), Error> {
+        let Entry { text, target, .. } = *entry;
         let count = choices.iter().fold(1usize, |count, actions| count.saturating_mul(actions.len()));
         if count > MAX_EXPANSION {
             return Err(self
@@ -167,12 +220,17 @@ impl<'a> Reader<'a> {
                 joint.push(actions[digits % actions.len()]);
                 digits /= actions.len();
             }
+            if !self.can_afford(source, &joint) {
+                continue;
+            }
             let labels = &mut self.draft.labels;
             let choice = |(agent, action): (usize, &&str)| Choice { agent, action: labels.action(action), owned: true };
             let choices = joint.iter().enumerate().map(choice).collect();
             let event = joint.join(if joint.iter().all(|action| action.chars().count() == 1) { "" } else { "|" });
-            let label = labels.label(Label { event, choices, costs: prices.of(source, &joint) });
-            self.edges.insert(Edge { source, label, target });
+            let costs = entry.costs.clone().unwrap_or_else(|| prices.of(source, &joint));
+            let edge = Edge { source, label: labels.label(Label { event, choices, costs }), target };
+            let is_new = self.edges.insert(edge);
+            self.annotate(edge, entry, is_new)?;
         }
         Ok(())
     }

@@ -4,8 +4,9 @@ use hypermon_specs::Diagnostic;
 
 use crate::source::Source;
 
-const KEYWORDS: [&str; 11] = [
+const KEYWORDS: [&str; 12] = [
     "Transition",
+    "Transition_List",
     "Transition_With_Costs",
     "Unknown_Transition_by",
     "Name_State",
@@ -18,7 +19,23 @@ const KEYWORDS: [&str; 11] = [
     "Costs_for_actions_split",
 ];
 
+/// A state or a proposition may bear one of these names, so they are keywords only as spelt here.
+const EXACT_KEYWORDS: [&str; 7] = [
+    "Wallets",
+    "Capacities",
+    "Capacities_assignment",
+    "Actions_for_capacities",
+    "Clocks",
+    "Clock_constraints",
+    "Invariants",
+];
+const NAMING_SECTIONS: [&str; 4] = ["Name_State", "Initial_State", "Atomic_propositions", "Agent_labels"];
+
 pub(in crate::model) fn is_keyword(word: &str) -> bool {
+    is_reserved(word) || EXACT_KEYWORDS.contains(&word)
+}
+
+fn is_reserved(word: &str) -> bool {
     KEYWORDS.iter().any(|keyword| keyword.eq_ignore_ascii_case(word))
 }
 
@@ -37,7 +54,7 @@ impl<'a> Sections<'a> {
     pub fn split(source: &'a Source<'a>) -> Result<Self, Diagnostic> {
         let mut all = Self { source, sections: Vec::new() };
         for line in source.lines() {
-            if is_keyword(line) {
+            if is_reserved(line) || is_keyword(line) && !all.awaits_a_name() {
                 if all.optional(line).is_some() {
                     return Err(source.error_at(line, format!("this is the second `{line}` section")));
                 }
@@ -50,6 +67,11 @@ impl<'a> Sections<'a> {
             }
         }
         Ok(all)
+    }
+
+    fn awaits_a_name(&self) -> bool {
+        let names = |heading: &str| NAMING_SECTIONS.iter().any(|keyword| keyword.eq_ignore_ascii_case(heading));
+        self.sections.last().is_some_and(|open| open.lines.is_empty() && names(open.heading))
     }
 
     pub fn optional(&self, keyword: &str) -> Option<&Section<'a>> {

@@ -48,7 +48,18 @@ pub(super) fn read(source: &Source<'_>, limits: &Limits, progress: &dyn Fn(usize
         flaws.unused = unused::find(&file, &events, &Vec::from_iter(automata.iter().map(usage)));
     }
     let (states, making) = (Box::new(states), Making::Explored);
-    let model = Model { graph, labels, states, variables, agents, initial: vec![0], may_stall: true, making, flaws };
+    let model = Model {
+        graph,
+        labels,
+        states,
+        variables,
+        agents,
+        initial: vec![0],
+        may_stall: true,
+        making,
+        flaws,
+        annotations: Default::default(),
+    };
     let warnings = Vec::from_iter(file.ambiguity());
     Ok(ModelFile { model: model.into(), formula, formula_mistakes: file.unchecked.clone(), warnings })
 }

@@ -1,11 +1,9 @@
 //! Natural ATL: each member follows a short list of guarded rules. Lists are tried from the smallest up.
 
-mod guards;
-mod lists;
-
 use hypermon_specs::logic::Rules;
 
 use super::common::goal;
+use super::common::lists::{Lists, RuleList};
 use super::common::runs::memoryless;
 use super::common::team::Team;
 use super::{Answer, Context, Explain, Inquiry};
@@ -13,7 +11,6 @@ use crate::limits::Meter;
 use crate::solver::uniform::{BlindGame, Seat};
 use crate::solver::{ANY, Game, Objective, Round, attractor};
 use crate::{Error, GaveUp, IndexMap, StateId, StateSet, Strategy};
-use lists::{Lists, RuleList};
 
 pub(super) fn evaluate(context: &Context, syntax: &Rules, wanted: &StateSet) -> Result<Answer, Error> {
     let team = Team::new(context, context.agents(&syntax.agents)?);

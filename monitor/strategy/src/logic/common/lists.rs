@@ -5,14 +5,14 @@ use std::sync::Arc;
 use hashbrown::HashSet;
 
 use super::guards::{Guard, Guards};
+use super::team::Team;
 use crate::limits::Meter;
-use crate::logic::common::team::Team;
 use crate::solver::uniform::{BlindGame, Seat};
 use crate::solver::{ANY, Action};
 use crate::{GaveUp, IndexMap, Interner, StateId, StateSet};
 
 #[derive(Clone)]
-pub(super) struct RuleList {
+pub(crate) struct RuleList {
     /// Each guard with its action; the default has no guard.
     pub rules: Vec<(Option<String>, Action)>,
     /// By situation, the action of the rule that fires, or `ANY` if none does.
@@ -25,7 +25,7 @@ struct Levels {
     met: HashSet<Arc<[Action]>>,
 }
 
-pub(super) struct Lists<'a> {
+pub(crate) struct Lists<'a> {
     /// The observations in which the member has a choice to make, each with one of its states.
     pub situations: IndexMap<u32, StateId>,
     menus: Vec<&'a [Action]>,
@@ -42,16 +42,21 @@ impl<'a> Lists<'a> {
         let situations: IndexMap<_, _> =
             observed.filter(|&(observation, _)| team.menu(seat, observation).len() > 1).collect();
         let menus: Vec<&[Action]> = situations.keys().map(|&observation| team.menu(seat, observation)).collect();
+        let states: Vec<StateId> = situations.values().copied().collect();
+        let guards = Guards::new(&team.model, Some(team.members[seat]), &states, meter)?;
+        Ok(Self::over(situations, menus, guards))
+    }
+
+    /// For a player who has one of the `menus` in each of the `situations`.
+    pub fn over(situations: IndexMap<u32, StateId>, menus: Vec<&'a [Action]>, guards: Guards) -> Self {
         let mut actions: Vec<Action> = Interner::from_iter(menus.concat()).into_iter().collect();
         if actions.is_empty() {
             actions.push(ANY);
         }
-        let guards =
-            Guards::new(&team.model, team.members[seat], &situations.values().copied().collect::<Vec<_>>(), meter)?;
         let empty = RuleList { rules: Vec::new(), picks: vec![ANY; menus.len()].into() };
         let unfinished = Levels { met: HashSet::from([Arc::clone(&empty.picks)]), by_size: vec![vec![empty]] };
         let finished = Levels { met: HashSet::new(), by_size: vec![Vec::new()] };
-        Ok(Self { situations, menus, actions, guards, unfinished, finished })
+        Self { situations, menus, actions, guards, unfinished, finished }
     }
 
     /// Empty for a size that has not been grown to.

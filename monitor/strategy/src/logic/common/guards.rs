@@ -6,9 +6,9 @@ use hypermon_specs::Value;
 use crate::limits::Meter;
 use crate::{AgentId, GaveUp, Interner, Model, StateId, StateSet};
 
-pub(super) const ALWAYS: &str = "true";
+pub(crate) const ALWAYS: &str = "true";
 
-pub(super) struct Guard {
+pub(crate) struct Guard {
     /// The situations in which it holds.
     pub holds: StateSet,
     pub text: String,
@@ -16,7 +16,7 @@ pub(super) struct Guard {
     is_tight: bool,
 }
 
-pub(super) struct Guards {
+pub(crate) struct Guards {
     /// By size, from 0.
     pub by_size: Vec<Vec<Guard>>,
     met: HashSet<StateSet>,
@@ -24,12 +24,14 @@ pub(super) struct Guards {
 }
 
 impl Guards {
-    /// The atoms over what an agent sees. Each situation is given by one of its states.
-    pub fn new(model: &Model, agent: AgentId, situations: &[StateId], meter: &Meter) -> Result<Self, GaveUp> {
+    /// The atoms over what an agent sees, or with none, over all variables. Each situation is given by one of its states.
+    pub fn new(model: &Model, agent: Option<AgentId>, situations: &[StateId], meter: &Meter) -> Result<Self, GaveUp> {
         let mut guards =
             Self { by_size: vec![Vec::new(), Vec::new()], met: HashSet::new(), situations: situations.len() };
         guards.add(StateSet::full(situations.len()), true, || ALWAYS.to_owned(), meter)?;
-        let seen = model.agents[agent].sees.clone().unwrap_or_else(|| (0..model.variables.len()).collect());
+        let seen = agent
+            .and_then(|agent| model.agents[agent].sees.clone())
+            .unwrap_or_else(|| (0..model.variables.len()).collect());
         for id in seen {
             let variable = &model.variables[id];
             let values: Vec<&Value> =
