@@ -87,6 +87,58 @@ fn alternating(depth: u32) -> String {
     format!("{binders}({} | [e0] false & [e1] false) & {}", half(0, "<", ">", " | "), half(1, "[", "]", " & "))
 }
 
+/// A game structure in which two agents pick one of two actions each. `marks` ends the line of each joint action.
+fn random_structure(out: &mut dyn Write, states: u32, marks: [&str; 4], sections: &str) -> io::Result<()> {
+    let mut rng = Rng::with_seed(1);
+    writeln!(out, "Initial_State\n0\nNumber_of_agents\n2\nAtomic_propositions\ngoal bad odd\n{sections}\nName_State")?;
+    (0..states).try_for_each(|state| writeln!(out, "{state}"))?;
+    writeln!(out, "Labelling")?;
+    for state in 0..states {
+        writeln!(out, "{} {} {}", u8::from(state % 16 == 7), u8::from(state % 16 == 12), state % 2)?;
+    }
+    writeln!(out, "Transition_List")?;
+    for state in 0..states {
+        for (at, (joint, mark)) in ["I|I", "I|D1", "D1|I", "D1|D1"].into_iter().zip(marks).enumerate() {
+            // One edge to the next state keeps them all in reach.
+            let target = if at == 0 { (state + 1) % states } else { rng.u32(..states) };
+            writeln!(out, "{state} {target} {joint} cost={} {mark}", rng.u32(1..4))?;
+        }
+    }
+    Ok(())
+}
+
+/// One workload for each logic on game structures: its name, its states, and its formula.
+const LOGICS: [(&str, u32, &str); 10] = [
+    ("oatl", 100_000, "cut(5) [[1]] G !bad"),
+    ("natol", 100_000, "cut(9) rules(2) F goal"),
+    ("pol", 100_000, "cut(1) chance(< 0.2) (!goal U bad)"),
+    ("tol", 100_000, "clock j: cut(6) F (goal & j <= 3)"),
+    ("watl", 100_000, "<<1, 2: wallet(1, >= 1)>> F goal"),
+    ("capatl", 100_000, "<<1>> capable F (goal & K[1] 2 is rich)"),
+    ("atl_star", 100_000, "<<1, 2>> (G F goal & G (bad -> F odd))"),
+    ("natsl", 100_000, "forall rules(2) x: exists rules(2) y: bind(1: x, 2: y) G F goal"),
+    ("sl_30", 30, "forall x: exists y: bind(1: x, 2: y) G F odd"),
+    ("sl_60", 60, "forall x: exists y: bind(1: x, 2: y) G F odd"),
+];
+
+fn annotated_structure(out: &mut dyn Write, logic: &str, states: u32) -> io::Result<()> {
+    let marks = match logic {
+        "pol" => ["chance=0.1", "chance=0.2", "chance=0.3", "chance=0.4"],
+        "tol" => ["clocks=x>=1,x=0", "clocks=x<1", "clocks=x>1,x=0", ""],
+        _ => [""; 4],
+    };
+    let sections = match logic {
+        "tol" => format!("Clocks\nx\nInvariants\n{}", "x<=2\n".repeat(states as usize)),
+        "watl" => {
+            (0..states).fold("Wallets".to_owned(), |text, state| text + &format!("\n{state}: {} : 1", (state + 1) % 9))
+        }
+        "capatl" => "Capacities\npoor rich\nCapacities_assignment\n1 1\n1 1\nActions_for_capacities\npoor I\nrich I D1"
+            .to_owned(),
+        _ => String::new(),
+    };
+    random_structure(out, states, marks, &sections)
+}
+
 fn workloads() -> Vec<Workload> {
     let mut all = Vec::new();
     let mut add = |name: String, generate: Generator, command, arguments: &[&str]| {
@@ -101,6 +153,14 @@ fn workloads() -> Vec<Workload> {
     }
     for diners in [30, 60] {
         add(format!("dining_{diners}"), Box::new(move |out| dining::write(out, diners)), "verify", &[]);
+    }
+    for (logic, states, formula) in LOGICS {
+        add(
+            format!("logic_{logic}"),
+            Box::new(move |out| annotated_structure(out, logic, states)),
+            "verify",
+            &[formula],
+        );
     }
     for solver in ["zielonka", "tangles"] {
         let flag = format!("--solver={solver}");
