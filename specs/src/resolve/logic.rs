@@ -77,38 +77,30 @@ impl Resolver<'_> {
         })
     }
 
+    /// It recurses as deep as formulas nest, so the operators are put together elsewhere to keep its frame small.
     fn prefixed(&mut self, head: &Head, node: &Node) -> Result<Operator, Diagnostic> {
-        Ok(match head.clone() {
-            Head::Knowledge(agent) => Operator::Knowledge(Knowledge { agent, fact: self.operand(node)? }),
-            Head::Modality { every, event } => Operator::Modality(Modality { every, event, body: self.operand(node)? }),
-            Head::Fixpoint { greatest, variable } => {
+        match head {
+            Head::Wallet(wallet) => Ok(Operator::Wallet(wallet.clone())),
+            Head::Capacity(capacity) => Ok(Operator::Capacity(capacity.clone())),
+            Head::Knowledge(_) | Head::Modality { .. } | Head::Freeze(_) | Head::Strategy { .. } => {
+                self.operand(node).map(|body| with_body(head.clone(), body))
+            }
+            Head::Fixpoint { variable, .. } => {
                 self.bound.push(variable.text.clone());
-                let body = self.operand(node)?;
+                let body = self.operand(node);
                 self.bound.pop();
-                Operator::Fixpoint(Fixpoint { greatest, variable, body })
+                body.map(|body| with_body(head.clone(), body))
             }
-            Head::Freeze(clock) => Operator::Freeze(Freeze { clock, body: self.operand(node)? }),
-            Head::Wallet(wallet) => Operator::Wallet(wallet),
-            Head::Capacity(capacity) => Operator::Capacity(capacity),
-            Head::Strategy { universal, size, variable } => {
-                Operator::Quantifier(Quantifier { universal, size, variable, body: self.operand(node)? })
+            Head::Binding(_) if !is_about_a_run(&node.operands[0]) => Err(no_goal(&node.operands[0])),
+            Head::Binding(_) => self.path_goal(&node.operands[0]).map(|goal| with_path_goal(head.clone(), goal)),
+            Head::Ability(_, first) if is_nested_goal(*first, &node.operands[0]) => {
+                self.path_goal(&node.operands[0]).map(|goal| with_path_goal(head.clone(), goal))
             }
-            Head::Binding(_) if !is_about_a_run(&node.operands[0]) => return Err(no_goal(&node.operands[0])),
-            Head::Binding(bound) => Operator::Binding(Binding { bound, goal: self.path_goal(&node.operands[0])? }),
-            Head::Funded(agents, wallets) => funded(agents, wallets, self.goal(&node.operands[0])?, &node.span)?,
-            Head::Ability(coalition, first) if is_nested_goal(first, &node.operands[0]) => {
-                let mut goal = self.path_goal(&node.operands[0])?;
-                if let Some(first) = first {
-                    goal.shape = PathFormula::Temporal(first, vec![goal.shape]);
-                }
-                Operator::PathAbility(PathAbility { coalition, goal })
-            }
-            Head::Ability(coalition, Some(temporal)) => Operator::Ability(Ability {
-                coalition,
-                goal: Goal { temporal, operands: self.formulas(&node.operands)? },
-            }),
-            head => with_goal(head, self.goal(&node.operands[0])?),
-        })
+            &Head::Ability(_, Some(temporal)) => self
+                .formulas(&node.operands)
+                .and_then(|operands| with_goal(head.clone(), Goal { temporal, operands }, &node.span)),
+            _ => self.goal(&node.operands[0]).and_then(|goal| with_goal(head.clone(), goal, &node.span)),
+        }
     }
 
     fn goal(&mut self, node: &Node) -> Result<Goal, Diagnostic> {
@@ -228,8 +220,35 @@ fn funded(
     Ok(ability(goal))
 }
 
-fn with_goal(head: Head, goal: Goal) -> Operator {
+fn with_body(head: Head, body: Box<ModelFormula>) -> Operator {
     match head {
+        Head::Knowledge(agent) => Operator::Knowledge(Knowledge { agent, fact: body }),
+        Head::Modality { every, event } => Operator::Modality(Modality { every, event, body }),
+        Head::Fixpoint { greatest, variable } => Operator::Fixpoint(Fixpoint { greatest, variable, body }),
+        Head::Freeze(clock) => Operator::Freeze(Freeze { clock, body }),
+        Head::Strategy { universal, size, variable } => {
+            Operator::Quantifier(Quantifier { universal, size, variable, body })
+        }
+        other => unreachable!("{other:?} takes no formula"),
+    }
+}
+
+fn with_path_goal(head: Head, mut goal: PathGoal) -> Operator {
+    match head {
+        Head::Binding(bound) => Operator::Binding(Binding { bound, goal }),
+        Head::Ability(coalition, first) => {
+            if let Some(first) = first {
+                goal.shape = PathFormula::Temporal(first, vec![goal.shape]);
+            }
+            Operator::PathAbility(PathAbility { coalition, goal })
+        }
+        other => unreachable!("{other:?} takes no goal in LTL"),
+    }
+}
+
+fn with_goal(head: Head, goal: Goal, span: &Span) -> Result<Operator, Diagnostic> {
+    Ok(match head {
+        Head::Funded(agents, wallets) => funded(agents, wallets, goal, span)?,
         Head::Ability(coalition, _) => Operator::Ability(Ability { coalition, goal }),
         Head::Budget(agents, bounds) => Operator::Budget(Budget { agents, bounds, goal }),
         Head::Rules(agents, size) => Operator::Rules(Rules { agents, size, goal }),
@@ -240,7 +259,7 @@ fn with_goal(head: Head, goal: Goal) -> Operator {
         Head::Chance { bounds, threshold, steps } => Operator::Chance(Chance { bounds, threshold, steps, goal }),
         Head::Capable(agents) => Operator::Capable(Capable { agents, goal }),
         other => unreachable!("{other:?} takes no goal"),
-    }
+    })
 }
 
 fn is_measure(node: &Node) -> bool {

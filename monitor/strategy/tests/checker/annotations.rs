@@ -80,6 +80,23 @@ fn no_word_is_reserved() {
 }
 
 #[test]
+fn the_deepest_formulas_fit_a_thread_stack() {
+    for (file, first, prefix, times, last) in [
+        ("patrol.cgs", "", "AG F ", 99, "at_yard"),
+        ("patrol.cgs", "A ", "!", 196, "F at_yard"),
+        ("patrol.cgs", "exists x: ", "bind(guard: x) X ", 98, "at_yard"),
+        ("patrol.cgs", "", "exists x: bind(guard: x) X ", 66, "true"),
+        ("response.cgs", "", "AX ", 198, "caught"),
+        ("crowdfunding.cgs", "", "<<bob: wallet(bob, > 0)>> X ", 99, "goal_met"),
+        ("probing.cgs", "<<>> capable F ", "!", 194, "K[analyst] visitor is human"),
+    ] {
+        let checked =
+            crate::checked(&example(file), &format!("{first}{}{last}", prefix.repeat(times)), &Options::default());
+        assert!(!checked.evidence(0).reasons.is_empty(), "{prefix}");
+    }
+}
+
+#[test]
 fn each_logic_stops_at_the_limits() {
     for (file, formula) in [
         ("accomplices.cgs", "cut(3) [[alice, bob]] G !stolen"),
