@@ -1,9 +1,11 @@
 //! The monitor of hypermon: shaping, the seam for kinds of property, and the search for deciding tuples. Synchronous,
 //! with no I/O.
 
+mod adding_up;
 mod cell;
 mod compare;
 mod directory;
+mod division;
 mod engine;
 mod eviction;
 mod examiner;

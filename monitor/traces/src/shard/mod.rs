@@ -5,7 +5,6 @@
 //! [`merge`] adds up the shards' verdicts.
 
 mod dispatcher;
-mod merge;
 mod parcel;
 mod router;
 mod split;
@@ -14,19 +13,17 @@ mod tests;
 
 use std::sync::Arc;
 
-use hypermon_specs::{ModelSpec, Scope, Spec, Value};
+use hypermon_specs::{Spec, Value};
 
 pub use dispatcher::Dispatcher;
-pub use merge::merge;
+pub use crate::adding_up::merge;
+pub use crate::division::Division;
 pub use parcel::{Gap, Inbox};
 pub use split::{SizedShare, Split};
 
-use crate::compare::plan_of;
-use crate::panel::layout_of;
 use crate::shaping::Program;
 use crate::shaping::identity::{Identities, digest};
-use crate::spread::Spread;
-use crate::{Options, kept_slots};
+use crate::kept_slots;
 
 /// A share or parcel is closed once it holds about this much.
 pub const MESSAGE_BYTES: usize = 128 << 10;
@@ -39,57 +36,9 @@ pub struct Sharding {
     pub divisions: Vec<Division>,
 }
 
-/// The properties of a scope that spread alike, or one model.
-pub struct Division {
-    /// What each of its shards monitors. It has at most one scope.
-    pub spec: Arc<Spec>,
-    pub shards: u32,
-    pub(crate) scope: Option<usize>,
-    pub(crate) spread: Spread,
-}
-
 impl Sharding {
     pub fn new(spec: Arc<Spec>, partitions: u32) -> Self {
-        let mut divisions = Vec::new();
-        let only = |scopes, models| Arc::new(Spec { scopes, models, ..(*spec).clone() });
-        for (place, scope) in spec.scopes.iter().enumerate() {
-            let options = Options::default();
-            let mut layout = layout_of(scope, &options);
-            let mut alike: Vec<(Spread, Vec<_>)> = Vec::new();
-            for property in &scope.properties {
-                let (plan, _) = plan_of(scope, property, &options, &mut layout);
-                let spread = Spread::of(scope, property, &plan, &layout);
-                match alike.iter_mut().find(|(known, _)| *known == spread && !spread.is_whole()) {
-                    Some((_, properties)) => properties.push(property.clone()),
-                    None => alike.push((spread, vec![property.clone()])),
-                }
-            }
-            let bare =
-                Scope { properties: Vec::new(), independences: Vec::new(), observed: Vec::new(), ..scope.clone() };
-            divisions.extend(alike.into_iter().map(|(spread, properties)| Division {
-                spec: only(vec![Scope { properties, ..bare.clone() }], Vec::new()),
-                shards: if spread.is_whole() { 1 } else { partitions },
-                scope: Some(place),
-                spread,
-            }));
-            divisions.extend(scope.independences.iter().map(|property| Division {
-                spec: only(vec![Scope { independences: vec![property.clone()], ..bare.clone() }], Vec::new()),
-                shards: 1,
-                scope: Some(place),
-                spread: Spread::Whole("it compares neighbours in the stream"),
-            }));
-        }
-        for model in &spec.models {
-            let read = |scope: usize| Scope {
-                properties: vec![],
-                independences: vec![],
-                observed: model.slots(),
-                ..spec.scopes[scope].clone()
-            };
-            let alone = ModelSpec { scope: model.scope.map(|_| 0), ..model.clone() };
-            let spec = only(model.scope.map(read).into_iter().collect(), vec![alone]);
-            divisions.push(Division { spec, shards: 1, scope: model.scope, spread: Spread::Whole("it is a model") });
-        }
+        let divisions = Division::all(&spec, partitions);
         let programs = spec.scopes.iter().map(|scope| Arc::new(Program::new(&spec, scope))).collect();
         Self { spec, programs, partitions, divisions }
     }

@@ -5,7 +5,7 @@ use hypermon_outcome::Verdict;
 use hypermon_stored::{self as stored, Share};
 
 use super::*;
-use crate::Monitor;
+use crate::{Monitor, Options};
 use crate::tests::generate::{Generator, VARIABLES};
 use crate::tests::{KINDS, Record, Session, records, spec};
 

@@ -15,7 +15,8 @@ use crate::examiner::{Appoint, Occasion};
 use crate::options::Options;
 use crate::outbox::Outbox;
 use crate::panel::Panel;
-use crate::shard::{Sharding, merge};
+use crate::adding_up::merge;
+use crate::division::Division;
 use crate::spread::Spread;
 use crate::{Step, Stream, TraceId, kept_slots};
 
@@ -67,7 +68,7 @@ impl Job {
     /// Those of all that reads traces. Has the depots deal as these need.
     pub fn all(spec: &Arc<Spec>, depots: &mut [Depot], piles: &mut Piles) -> Vec<Self> {
         let mut jobs = Vec::new();
-        for division in Sharding::new(spec.clone(), 1).divisions {
+        for division in Division::all(spec, 1) {
             let Some(place) = division.scope else { continue };
             let kept = kept_slots(&spec.scopes[place]);
             let column = |slot: &usize| kept.binary_search(slot).expect("a scope keeps what each property reads");

@@ -115,6 +115,7 @@ impl<'a> Excerpt<'a> {
         }
         let is_initial = |&state: &StateId| model.space.contains(&model.initial, &points[state as usize]);
         Model {
+            annotations: Default::default(),
             graph: Graph::new(points.len(), self.edges.iter().copied().collect()),
             labels: self.labels.clone(),
             states: Box::new(listing),
