@@ -12,6 +12,7 @@ use super::error::{Error, ErrorKind, OfKind};
 pub struct Spec {
     pub(super) compiled: Arc<hypermon_specs::Spec>,
     /// Its path, or `spec`.
+    #[cfg_attr(not(feature = "files"), expect(dead_code, reason = "only a report shows it"))]
     pub(super) title: Arc<str>,
 }
 
