@@ -62,6 +62,10 @@ pub(crate) fn encode_model(
         ModelFormat::Aut => aut::read(source, limits)?,
     };
     let ModelFile { model, formula_mistakes, warnings, .. } = ModelFile::listing(listed, source.path);
+    if model.annotations.timing.is_some() {
+        let refusal = source.error_at(&source.text[..0], "the symbolic engine does not take a model with clocks");
+        return Err(refusal.with_help("use `--engine explicit`").into());
+    }
     let model = Encoded::of_listed(&model, limits, watcher.clone())?;
     Ok(EncodedFile { model, formulas: Vec::new(), formula_mistakes, warnings })
 }

@@ -15,15 +15,15 @@ use std::sync::Arc;
 
 use hypermon_specs::{Spec, Value};
 
-pub use dispatcher::Dispatcher;
 pub use crate::adding_up::merge;
 pub use crate::division::Division;
+pub use dispatcher::Dispatcher;
 pub use parcel::{Gap, Inbox};
 pub use split::{SizedShare, Split};
 
+use crate::kept_slots;
 use crate::shaping::Program;
 use crate::shaping::identity::{Identities, digest};
-use crate::kept_slots;
 
 /// A share or parcel is closed once it holds about this much.
 pub const MESSAGE_BYTES: usize = 128 << 10;

@@ -5,9 +5,9 @@ use hypermon_outcome::Verdict;
 use hypermon_stored::{self as stored, Share};
 
 use super::*;
-use crate::{Monitor, Options};
 use crate::tests::generate::{Generator, VARIABLES};
 use crate::tests::{KINDS, Record, Session, records, spec};
+use crate::{Monitor, Options};
 
 struct Fleet {
     sharding: Sharding,

@@ -11,12 +11,12 @@ use super::blocks::{self, Block, Part};
 use super::depot::{Dealing, Depot};
 use super::gatherer::Gatherer;
 use super::piles::{Item, Piles};
+use crate::adding_up::merge;
+use crate::division::Division;
 use crate::examiner::{Appoint, Occasion};
 use crate::options::Options;
 use crate::outbox::Outbox;
 use crate::panel::Panel;
-use crate::adding_up::merge;
-use crate::division::Division;
 use crate::spread::Spread;
 use crate::{Step, Stream, TraceId, kept_slots};
 

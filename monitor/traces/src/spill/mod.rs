@@ -29,7 +29,7 @@ use piles::Piles;
 /// The program itself, and the chunks that are being read.
 const FIXED_BYTES: usize = if cfg!(test) { 0 } else { 24 << 20 };
 /// Of the rest, the share for a load. Tables that double, and the allocator, need the other part.
-const LOAD_SHARE: f64 = 0.6;
+const LOAD_SHARE: f64 = 0.5;
 /// The share for what shaping holds, which is let go before the first load.
 const SHAPING_SHARE: f64 = 0.85;
 
