@@ -103,15 +103,15 @@ RULES = {
     "window": Rule(
         """time ts
         let pages = distinct(page within 15s by user)
-        where pages > 19
+        where pages > 34
         trace by $row
-        property rule: forall p: p.pages <= 19""",
+        property rule: forall p: p.pages <= 34""",
         # Rows of one millisecond get microseconds, so that a window ends with its own row and not with its last peer.
         """with timed as (select "user", page,
             epoch_us(ts::timestamp) + row_number() over (partition by "user", ts) as us
           from 'log.jsonl')
         select count(*) from (select 1 from timed
-          qualify count(distinct page) over (partition by "user" order by us range 14999500 preceding) > 19)""",
+          qualify count(distinct page) over (partition by "user" order by us range 14999500 preceding) > 34)""",
     ),
     "table": Rule(
         """join "parcels.csv" as parcel on id = floor(grams / 10)

@@ -30,6 +30,8 @@ impl Arithmetic {
     pub fn apply(self, left: &Value, right: &Value) -> Value {
         let exact = match (left, right) {
             (Value::Int(a), Value::Int(b)) if let Some(int) = self.on_small(*a, *b) => Some(int.into()),
+            // It leaves a remainder, so large integers could do no better.
+            (Value::Int(a), Value::Int(b)) if self == Self::Divide && a.checked_rem(*b).is_some() => None,
             (Value::Int(_) | Value::Big(_), Value::Int(_) | Value::Big(_)) => {
                 left.as_big().zip(right.as_big()).and_then(|(a, b)| self.on_big(a, b))
             }

@@ -10,6 +10,9 @@ use hashbrown::{DefaultHashBuilder, HashTable};
 
 use crate::{Expr, Field, Input, SlotId, Span, Value};
 
+/// A smaller table stays in the cache by itself.
+const ROWS_IN_CACHE: usize = 20_000;
+
 /// `join "FILE" as NAME on COLUMN = EXPR`
 #[derive(Clone, Debug)]
 pub struct Join {
@@ -58,6 +61,23 @@ impl Table {
     /// Shows `read` all that the spec reads of it, row after row.
     pub fn with_values<T>(&self, read: impl FnOnce(&[Value]) -> T) -> T {
         read(&self.rows.load().values)
+    }
+
+    /// Fetches the rows of these keys into the cache. Done for many at once, the waits for memory overlap.
+    pub fn warm(&self, keys: impl Iterator<Item = Value>) {
+        let rows = self.rows.load();
+        if rows.index.len() < ROWS_IN_CACHE {
+            return;
+        }
+        let hashes: Vec<u32> = keys.map(|key| rows.hash(&key)).collect();
+        let entries: Vec<_> = hashes.iter().filter_map(|&hash| rows.index.find(spread(hash), |_| true)).collect();
+        let numbers: Vec<u32> = entries.iter().map(|entry| entry.0).collect();
+        let mut nulls = 0;
+        for number in numbers {
+            let row = rows.row(number as usize);
+            nulls += usize::from(row[0].is_null()) + usize::from(row[rows.width - 1].is_null());
+        }
+        std::hint::black_box(nulls);
     }
 
     /// Shows `read` the row with this key, if there is one.

@@ -137,6 +137,14 @@ impl RecordOp {
 }
 
 impl Lookup {
+    /// For records that are about to be looked up. It does nothing unless the key reads their fields alone.
+    pub fn warm(&self, fields: &[Value], width: usize) {
+        if width > 0 && self.key.leaves().into_iter().all(|&place| place < width) {
+            self.table
+                .warm(fields.chunks_exact(width).map(|record| self.key.evaluate(&|&place| record[place].clone())));
+        }
+    }
+
     #[inline(never)]
     fn apply(&self, values: &mut [Value]) {
         let key = self.key.evaluate(&|&place| values[place].clone());

@@ -9,6 +9,7 @@ use hypermon_stored::{BatchCounts, Counters, Doubts, Presence};
 
 use super::identity::Remap;
 use super::numeric::Numeric;
+use super::ops::RecordOp;
 use super::prepared::{Frames, Prepared};
 use super::program::Program;
 
@@ -161,6 +162,10 @@ impl Preparer {
         let (width, count) = (self.fields.len(), batch.lines.len());
         frames.records.reserve(count);
         frames.values.reserve(count * program.frame.len());
+        // A later line's look-ups may never happen.
+        if let Some(RecordOp::Join(lookup)) = program.stateless.first() {
+            lookup.warm(&batch.values, width);
+        }
         let mut scratch = vec![Value::Null; program.slots];
         let mut screens: Vec<&Screen> = program.screens.iter().collect();
         for (record, &line) in batch.lines.iter().enumerate() {
