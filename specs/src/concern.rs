@@ -131,6 +131,9 @@ concern_kinds! {
     WideTolerance = "wide_tolerance",
     /// The samples come in the order of what is observed, so that neighbours are alike whatever leaks.
     SortedInput = "sorted_input",
+
+    /// A syslog line stands for several messages, and no `repeat` line counts them out.
+    FoldedRepeats = "folded_repeats",
 }
 
 impl ConcernKind {

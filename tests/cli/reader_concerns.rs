@@ -138,3 +138,16 @@ fn the_daemon_keeps_what_it_needs_over_a_restart() {
     let both = || Some(kinds_in(&daemon.verdict())).filter(|kinds| kinds.len() > 1);
     assert_eq!(crate::daemon::eventually("both concerns", both), ["same_content", "merged_spellings"]);
 }
+
+#[test]
+fn a_folded_syslog_message_is_a_concern_until_it_is_counted_out() {
+    let log = b"Jan  5 10:00:00 gate sshd[1]: message repeated 3 times: [ no]\nJan  5 10:00:01 gate su[2]: up\n";
+    let of = |line: &str| {
+        let spec = format!("input syslog\n{line}\ntrace by pid\nproperty p: forall p: G p.message != \"bad\"");
+        let verdict = verdict(&spec, &[("a.log", log)]);
+        (verdict["events"].as_u64().unwrap(), kinds_in(&verdict))
+    };
+    assert_eq!(of(""), (2, vec!["folded_repeats".to_owned()]));
+    assert_eq!(of(r"repeat capture(message, `^message repeated (\d+) times`) ?? 1"), (4, vec![]));
+    assert_eq!(of("where program == \"su\""), (1, vec![]));
+}

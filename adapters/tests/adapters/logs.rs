@@ -80,18 +80,18 @@ fn a_repeated_parameter_is_an_array() {
 }
 
 #[test]
-fn each_repeat_of_a_message_is_an_event() {
+fn each_repeat_of_the_last_message_is_an_event() {
     let log = "Jan  5 10:00:00 gate sshd[1]: message repeated 2 times: [ no]\n\
                Jan  5 10:00:01 gate sshd[1]: user message repeated 9 times: [ x]\n\
                Jan  5 10:00:02 gate su: up\n\
                Jan  5 10:00:03 gate last message repeated 1 time\n\
                Jan  5 10:00:04 --- last message repeated 1 time ---\n\
                Jan  5 10:00:05 other last message repeated 3 times\n\
-               Jan  5 10:00:06 gate su: message repeated 99999999 times: [ x]\n";
+               Jan  5 10:00:06 gate last message repeated 99999999 times\n";
     let records = read("log", log, "program,message");
     let user = "2: sshd|user message repeated 9 times: [ x]";
-    assert_eq!(records[..6], ["1: sshd|no", "1: sshd|no", user, "3: su|up", "4: su|up", "5: su|up"]);
-    assert!(records[6].starts_with("6! this repeats") && records[7].contains("limit"), "{records:?}");
+    assert_eq!(records[..5], ["1: sshd|message repeated 2 times: [ no]", user, "3: su|up", "4: su|up", "5: su|up"]);
+    assert!(records[5].starts_with("6! this repeats") && records[6].contains("limit"), "{records:?}");
 
     let mut decoder = LineDecoder::new(&request(Some(Format::Syslog), "program,message"), "log").unwrap();
     assert_eq!(show((1..).zip(log.lines()).map(|(line, text)| decoder.push(text.as_bytes(), line))), records);

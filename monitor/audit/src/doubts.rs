@@ -55,6 +55,10 @@ fn words(doubted: &Doubted) -> (String, String) {
             format!("{events} had damaged text in {field}, so that different values may have become one"),
             "name the input's encoding, as in `encoding \"windows-1252\"`, or export it again as UTF-8",
         ),
+        ConcernKind::FoldedRepeats => (
+            format!("{} with \"message repeated\" counted only once", counted(doubted.count, "line")),
+            "add the line: repeat capture(message, `^message repeated (\\d+) times`) ?? 1",
+        ),
         ConcernKind::SummaryRow => (
             format!("{} of totals or units counted like any other", counted(doubted.count, "row")),
             "delete such rows, or leave them out with a line such as `where name != \"Total\"`",

@@ -6,7 +6,7 @@ mod structured;
 
 use calendar::Calendar;
 use entry::Entry;
-use hypermon_specs::TimeReader;
+use hypermon_specs::{ConcernKind, TimeReader};
 
 use crate::names::Fields;
 use crate::records::Records;
@@ -65,10 +65,9 @@ impl History {
                 parsed = parsed.and_then(|notice| repeated(previous, &notice));
             } else {
                 previous = text.trim_ascii();
-                if let Ok(entry) = &mut parsed
-                    && let Some(repeats) = repeats_within(entry.message)
-                {
-                    (count, entry.message) = repeats;
+                // It stays one record, since specs count it out with a `repeat` line.
+                if parsed.as_ref().is_ok_and(|entry| stands_for_several(entry.message)) {
+                    records.doubt(ConcernKind::FoldedRepeats, line, "it stands for several messages");
                 }
             }
             match parsed {
@@ -96,9 +95,9 @@ fn accept(entry: &Entry, count: usize, line: u64, text: &str, records: &mut Reco
 }
 
 /// rsyslog's `message repeated 5 times: [ text]`.
-fn repeats_within(message: &str) -> Option<(usize, &str)> {
-    let (count, text) = message.strip_prefix("message repeated ")?.split_once(" times: [")?;
-    Some((count.parse().ok().filter(|&count| count > 0)?, text.strip_suffix(']')?.trim_ascii_start()))
+fn stands_for_several(message: &str) -> bool {
+    let parts = message.strip_prefix("message repeated ").and_then(|rest| rest.split_once(" times: ["));
+    parts.is_some_and(|(count, _)| count.parse().is_ok_and(|count: u64| count > 1))
 }
 
 /// The `last message repeated 5 times` of BSD and macOS.

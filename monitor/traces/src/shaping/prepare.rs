@@ -9,9 +9,12 @@ use hypermon_stored::{BatchCounts, Counters, Doubts, Presence};
 
 use super::identity::Remap;
 use super::numeric::Numeric;
-use super::ops::RecordOp;
+use super::ops::{OrderedOp, RecordOp, TraceOp};
 use super::prepared::{Frames, Prepared};
 use super::program::Program;
+
+/// These do no harm in a scope that leaves their record out.
+const DOUBTED_IF_KEPT: [ConcernKind; 2] = [ConcernKind::SummaryRow, ConcernKind::FoldedRepeats];
 
 /// Turns batches into what a [`Monitor`](crate::Monitor) takes.
 #[derive(Clone)]
@@ -71,7 +74,7 @@ impl Preparer {
         for rejected in &batch.rejected {
             doubts.note(ConcernKind::Unparsed, &batch.source, rejected.line, &rejected.reason);
         }
-        for doubt in batch.doubts.iter().filter(|doubt| doubt.kind != ConcernKind::SummaryRow) {
+        for doubt in batch.doubts.iter().filter(|doubt| !DOUBTED_IF_KEPT.contains(&doubt.kind)) {
             doubts.note_field(doubt.kind, doubt.field.as_ref(), &batch.source, doubt.line, &doubt.reason);
         }
         let mut spellings = std::mem::take(&mut batch.spellings);
@@ -153,7 +156,7 @@ impl Preparer {
         } else {
             self.compute(program, batch, consume, &mut frames);
         }
-        doubt_summary_rows(batch, &mut frames);
+        doubt_kept_records(program, batch, &mut frames);
         frames.work_out_prints();
         frames
     }
@@ -222,9 +225,12 @@ pub fn redact(secret: &[u8; 32], value: &Value) -> Value {
     }
 }
 
-/// A row of totals does no harm in a scope that leaves it out.
-fn doubt_summary_rows(batch: &Batch, frames: &mut Frames) {
-    for doubt in batch.doubts.iter().filter(|doubt| doubt.kind == ConcernKind::SummaryRow) {
+fn doubt_kept_records(program: &Program, batch: &Batch, frames: &mut Frames) {
+    for doubt in batch.doubts.iter().filter(|doubt| DOUBTED_IF_KEPT.contains(&doubt.kind)) {
+        let is_repeat = |op: &TraceOp| matches!(op, TraceOp::Ordered(OrderedOp::Repeat(_)));
+        if doubt.kind == ConcernKind::FoldedRepeats && program.stateful.iter().any(is_repeat) {
+            continue;
+        }
         if frames.records.binary_search_by_key(&doubt.line, |&record| batch.lines[record as usize]).is_ok() {
             frames.doubts.note(doubt.kind, &batch.source, doubt.line, &doubt.reason);
         }
