@@ -6,6 +6,11 @@ use std::net::TcpStream;
 use crate::support::{Scratch, eventually};
 use crate::{start_nginx, succeed};
 
+/// Of a verdict's [essence](crate::support::essence).
+fn traces_and_involved(verdict: &serde_json::Value) -> [&serde_json::Value; 2] {
+    [&verdict[2], &verdict[4]]
+}
+
 #[test]
 #[ignore = "needs nginx"]
 fn the_path_and_the_user_are_those_that_nginx_saw() {
@@ -24,7 +29,7 @@ fn the_path_and_the_user_are_those_that_nginx_saw() {
     }
     eventually("the log", || (scratch.read("access.log").lines().count() == targets.len()).then_some(()));
     let verdict = &scratch.check(&["access.log"])[0];
-    assert_eq!([&verdict["traces"], &verdict["involved"]], [targets.len(), 0], "{}", scratch.read("access.log"));
+    assert_eq!(traces_and_involved(verdict), [targets.len(), 0], "{}", scratch.read("access.log"));
 }
 
 #[test]
@@ -81,6 +86,6 @@ fn a_track_is_the_same_in_every_format_that_gpsbabel_writes() {
     ] {
         succeed(scratch.command("gpsbabel").args(["-i", "gpx", "-f", "walk.gpx", "-o", format, "-F", file]));
         let verdict = &scratch.check(&[file])[0];
-        assert_eq!([&verdict["traces"], &verdict["involved"]], [2, 0], "{file}");
+        assert_eq!(traces_and_involved(verdict), [2, 0], "{file}");
     }
 }
