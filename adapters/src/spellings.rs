@@ -35,11 +35,13 @@ struct Digits {
 
 impl Spellings {
     /// Takes a value, and the text that it was read from.
-    #[inline]
+    #[inline(always)]
     pub fn note(&mut self, column: usize, text: &str, value: &Value) {
+        let is_just_digits =
+            || text.bytes().all(|byte| byte.is_ascii_digit()) && (text.len() == 1 || !text.starts_with('0'));
         match value {
-            // The commonest case: nothing but the number's own digits is so short.
-            Value::Int(whole @ 1..) if text.len() == whole.ilog10() as usize + 1 && !text.contains(['e', 'E']) => {
+            // The commonest case.
+            Value::Int(whole @ 0..) if is_just_digits() => {
                 let shape = NumberShape { decimals: 0, is_negative: false, is_extreme: *whole >= 1000 };
                 self.insert(column, shape, NumberStyle::default(), whole.unsigned_abs());
             }
@@ -48,6 +50,7 @@ impl Spellings {
         }
     }
 
+    #[inline(never)]
     fn note_number(&mut self, column: usize, text: &str, value: &Value) {
         let number = value.as_f64().unwrap_or_default();
         // In a table, `1.500` may be 1500.

@@ -6,12 +6,13 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use arc_swap::ArcSwap;
+use hashbrown::hash_table::Entry;
 use hashbrown::{DefaultHashBuilder, HashTable};
 
 use crate::{Expr, Field, Input, SlotId, Span, Value};
 
-/// A smaller table stays in the cache by itself.
-const ROWS_IN_CACHE: usize = 20_000;
+/// So many look-ups are made together, so that their waits for memory overlap.
+const KEYS_AT_ONCE: usize = 256;
 
 /// `join "FILE" as NAME on COLUMN = EXPR`
 #[derive(Clone, Debug)]
@@ -63,28 +64,15 @@ impl Table {
         read(&self.rows.load().values)
     }
 
-    /// Fetches the rows of these keys into the cache. Done for many at once, the waits for memory overlap.
-    pub fn warm(&self, keys: impl Iterator<Item = Value>) {
-        let rows = self.rows.load();
-        if rows.index.len() < ROWS_IN_CACHE {
-            return;
-        }
-        let hashes: Vec<u32> = keys.map(|key| rows.hash(&key)).collect();
-        let entries: Vec<_> = hashes.iter().filter_map(|&hash| rows.index.find(spread(hash), |_| true)).collect();
-        let numbers: Vec<u32> = entries.iter().map(|entry| entry.0).collect();
-        let mut nulls = 0;
-        for number in numbers {
-            let row = rows.row(number as usize);
-            nulls += usize::from(row[0].is_null()) + usize::from(row[rows.width - 1].is_null());
-        }
-        std::hint::black_box(nulls);
+    /// The rows that it has now.
+    pub fn rows(&self) -> Arc<Rows> {
+        self.rows.load_full()
     }
 
     /// Shows `read` the row with this key, if there is one.
     #[inline]
     pub fn look_up<T>(&self, key: &Value, read: impl FnOnce(Option<&[Value]>) -> T) -> T {
-        let rows = self.rows.load();
-        read(rows.find(key, rows.hash(key)).map(|row| rows.row(row)))
+        read(self.rows.load().look_up(key))
     }
 }
 
@@ -94,39 +82,51 @@ pub struct Rows {
     width: usize,
     /// Row after row, each with its key first.
     values: Vec<Value>,
-    /// Each row's number with its key's hash, so that the index grows without reading the rows again.
-    index: HashTable<(u32, u32)>,
+    /// Each row's number, by its key.
+    index: HashTable<u32>,
     hasher: DefaultHashBuilder,
 }
 
-/// The index reads both the lowest and the highest bits of a hash.
-fn spread(hash: u32) -> u64 {
-    u64::from(hash).wrapping_mul(0x9e37_79b9_7f4a_7c15)
-}
-
 impl Rows {
-    pub fn new(table: &Table) -> Self {
-        Self { width: table.columns.len(), ..Self::default() }
-    }
-
-    /// Takes the values of one row. If its key is taken, the error is the number of that row, from 0.
-    pub fn add(&mut self, row: &mut [Value]) -> Result<(), usize> {
-        let hash = self.hash(&row[0]);
-        if let Some(earlier) = self.find(&row[0], hash) {
-            return Err(earlier);
+    /// Takes the values row after row. If two rows have the same key, the error has their numbers, from 0.
+    pub fn new(table: &Table, values: Vec<Value>) -> Result<Self, [usize; 2]> {
+        let width = table.columns.len();
+        let count = values.len() / width;
+        let mut rows = Self { width, values, index: HashTable::with_capacity(count), ..Self::default() };
+        for number in 0..count {
+            let key = &rows.values[number * width];
+            let key_of = |known: &u32| &rows.values[*known as usize * width];
+            let rehash = |known: &u32| rows.hasher.hash_one(key_of(known));
+            match rows.index.entry(rows.hasher.hash_one(key), |known| key_of(known) == key, rehash) {
+                Entry::Occupied(earlier) => return Err([*earlier.get() as usize, number]),
+                Entry::Vacant(vacancy) => _ = vacancy.insert(number as u32),
+            }
         }
-        self.index.insert_unique(spread(hash), (self.index.len() as u32, hash), |&(_, hash)| spread(hash));
-        self.values.extend(row.iter_mut().map(std::mem::take));
-        Ok(())
+        Ok(rows)
     }
 
-    fn hash(&self, key: &Value) -> u32 {
-        self.hasher.hash_one(key) as u32
+    /// The row of each key.
+    pub fn look_up_all(&self, keys: &[Value]) -> Vec<Option<&[Value]>> {
+        let mut found = Vec::with_capacity(keys.len());
+        for keys in keys.chunks(KEYS_AT_ONCE) {
+            let entries: Vec<_> = keys.iter().map(|key| self.index.find(self.hash(key), |_| true)).collect();
+            let guesses: Vec<_> = entries.iter().map(|entry| entry.map(|&number| self.row(number as usize))).collect();
+            let is_right = |(guess, key): (&Option<&[Value]>, &Value)| guess.is_none_or(|row| row[0] == *key);
+            let are_right: Vec<bool> = guesses.iter().zip(keys).map(is_right).collect();
+            for ((key, guess), is_right) in keys.iter().zip(guesses).zip(are_right) {
+                found.push(if is_right { guess } else { self.look_up(key) });
+            }
+        }
+        found
     }
 
-    fn find(&self, key: &Value, hash: u32) -> Option<usize> {
-        let has_key = |&(row, known): &(u32, u32)| known == hash && self.row(row as usize)[0] == *key;
-        self.index.find(spread(hash), has_key).map(|&(row, _)| row as usize)
+    fn hash(&self, key: &Value) -> u64 {
+        self.hasher.hash_one(key)
+    }
+
+    fn look_up(&self, key: &Value) -> Option<&[Value]> {
+        let &row = self.index.find(self.hash(key), |&row| self.row(row as usize)[0] == *key)?;
+        Some(self.row(row as usize))
     }
 
     fn row(&self, row: usize) -> &[Value] {

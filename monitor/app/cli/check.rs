@@ -13,7 +13,7 @@ use hypermon_discover::ViolatingPairs;
 use hypermon_outcome::Finding;
 use hypermon_output::Run;
 use hypermon_replay::replay;
-use hypermon_traces::Options;
+use hypermon_traces::{Crew, Options};
 
 use super::results::Destinations;
 use super::rows::RowFiles;
@@ -21,8 +21,8 @@ use super::{Status, checksums, progress};
 use crate::ending;
 
 const LEAST_MEMORY: ByteSize = ByteSize::mb(32);
-/// Each thread has some chunks on their way.
-const MEMORY_PER_THREAD: usize = 16_000_000;
+/// Each thread has some 16 MB of chunks on their way, and all of those are to take at most a quarter of the limit.
+const LIMIT_PER_THREAD: usize = 64_000_000;
 
 #[derive(Args)]
 pub(super) struct Check {
@@ -36,7 +36,7 @@ pub(super) struct Check {
     /// Fail on a line that does not parse, or an event that is skipped or late.
     #[arg(long)]
     strict: bool,
-    /// How many threads read and parse [default: one per core].
+    /// How many threads read and judge [default: one per core].
     #[arg(long, value_name = "N")]
     threads: Option<NonZeroUsize>,
     /// Stay within this much memory, by keeping the traces in a temporary file.
@@ -49,15 +49,21 @@ pub(super) struct Check {
 }
 
 fn memory_limit(text: &str) -> Result<usize, String> {
-    let size: ByteSize = text.parse()?;
-    if size < LEAST_MEMORY {
+    let bytes = super::size(text)?;
+    if ByteSize(bytes as u64) < LEAST_MEMORY {
         return Err(format!("the least is {LEAST_MEMORY}"));
     }
-    Ok(usize::try_from(size.as_u64()).unwrap_or(usize::MAX))
+    Ok(bytes)
 }
 
 impl Check {
+    fn crew(&self) -> Crew {
+        let wanted = self.threads.map_or(Crew::default().threads(), usize::from);
+        Crew::new(self.max_memory.map_or(wanted, |limit| wanted.min((limit / LIMIT_PER_THREAD).max(2))))
+    }
+
     pub(super) fn run(mut self) -> Result<Status> {
+        let crew = self.crew();
         let spec = load_spec(&self.spec)?;
         if self.inputs.is_empty() && !spec.scopes.is_empty() {
             if io::stdin().is_terminal() {
@@ -71,20 +77,19 @@ impl Check {
             sources.iter_mut().for_each(Source::keep_checksum);
         }
         let mut rows = self.row_files.plan(&spec, &sources)?;
-        let options = Options { end_traces: self.end_traces, ..Options::replay(hypermon_core::fresh_secret()?) };
+        let options = hypermon_replay::options(&sources, hypermon_core::fresh_secret()?);
+        let options = Options { end_traces: self.end_traces, crew, ..options };
         let mut pairs = (self.destinations.is_text() && self.max_memory.is_none()).then(ViolatingPairs::default);
         let mut results = self.destinations.open(&spec, &self.spec)?;
         let mut monitor = Monitor::new(spec, options, KINDS);
         monitor.validate()?;
         monitor.spec_warnings().iter().for_each(|warning| tracing::warn!("{warning}"));
 
-        let mut threads = self.threads.or(std::thread::available_parallelism().ok()).map_or(1, usize::from);
         if let Some(limit) = self.max_memory {
             // It has no name, so it goes with the process however that ends.
             let file =
                 tempfile::tempfile().context("cannot make a file for `--max-memory`; `TMPDIR` names the folder")?;
             monitor.spill_onto(Box::new(file), limit);
-            threads = threads.min((limit / MEMORY_PER_THREAD / 4).max(2));
         }
         let bar = progress::bytes(sources.iter().map(|source| source.size()).sum());
         let write = |findings: &mut [Finding]| {
@@ -96,7 +101,7 @@ impl Check {
             }
             bar.suspend(|| results.findings(findings))
         };
-        let empty_sources = replay(&mut monitor, &sources, threads, write, &|bytes| progress::advance(&bar, bytes));
+        let empty_sources = replay(&mut monitor, &sources, write, &|bytes| progress::advance(&bar, bytes));
         bar.finish_and_clear();
         let empty_sources = empty_sources?;
         let checksums = spec_checksums.map(|of_spec| checksums::with_sources(of_spec, &sources)).unwrap_or_default();

@@ -11,8 +11,9 @@ use hypermon_server::Token;
 
 use super::Status;
 use super::alerting::Alerting;
+use super::size;
 use super::tls::TlsFlags;
-use super::watch::{address, size};
+use super::watch::address;
 
 #[derive(Args)]
 pub(super) struct Cluster {

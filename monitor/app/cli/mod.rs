@@ -157,3 +157,9 @@ pub(crate) fn stdout_style() -> Style {
     let width = console::Term::stdout().size_checked().map_or(WIDTH_OFF_A_TERMINAL, |(_, columns)| columns.into());
     Style { colour: wants_colour(&io::stdout()), width }
 }
+
+fn size(text: &str) -> Result<usize, String> {
+    let bytes = text.parse::<bytesize::ByteSize>().ok().and_then(|size| usize::try_from(size.as_u64()).ok());
+    let plausible = bytes.filter(|bytes| (1_000..1 << 50).contains(&(*bytes as u64)));
+    plausible.ok_or_else(|| "expected a size of 1kB or more, such as 512MiB or 2GB".into())
+}

@@ -5,7 +5,6 @@ use std::net::{SocketAddr, ToSocketAddrs};
 use std::path::PathBuf;
 
 use anyhow::Result;
-use bytesize::ByteSize;
 use clap::{Args, ValueEnum};
 
 use super::Status;
@@ -53,10 +52,10 @@ pub(super) struct Watch {
     #[arg(long, requires = "state")]
     dry_run: bool,
     /// Evict the oldest traces to stay within this much memory.
-    #[arg(long, value_name = "SIZE", default_value = "1GiB", value_parser = size)]
+    #[arg(long, value_name = "SIZE", default_value = "1GiB", value_parser = super::size)]
     max_memory: usize,
     /// The largest request body, after decompression.
-    #[arg(long, value_name = "SIZE", default_value = "20MiB", value_parser = size)]
+    #[arg(long, value_name = "SIZE", default_value = "20MiB", value_parser = super::size)]
     max_body: usize,
     /// The file with the token that clients must present [default: the variable HYPERMON_TOKEN].
     #[arg(long, value_name = "FILE")]
@@ -85,12 +84,6 @@ enum Format {
 pub(super) fn address(text: &str) -> Result<SocketAddr, String> {
     let first = text.to_socket_addrs().ok().and_then(|addresses| addresses.min_by_key(SocketAddr::is_ipv6));
     first.ok_or_else(|| "expected a host and a port, such as 127.0.0.1:4318".into())
-}
-
-pub(super) fn size(text: &str) -> Result<usize, String> {
-    let bytes = text.parse::<ByteSize>().ok().and_then(|size| usize::try_from(size.as_u64()).ok());
-    let plausible = bytes.filter(|bytes| (1_000..1 << 50).contains(&(*bytes as u64)));
-    plausible.ok_or_else(|| "expected a size of 1kB or more, such as 512MiB or 2GB".into())
 }
 
 impl Watch {

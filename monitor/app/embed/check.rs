@@ -59,7 +59,7 @@ impl Check {
         let spec = &self.spec.compiled;
         let sources = input.sources(&hypermon_core::request(spec))?;
         let secret = fresh_secret().context("cannot make a key for redaction").of_kind(ErrorKind::System)?;
-        let options = Options { end_traces: self.end_traces, ..Options::replay(secret) };
+        let options = Options { end_traces: self.end_traces, ..hypermon_replay::options(&sources, secret) };
         let mut monitor = hypermon_core::Monitor::new(spec.clone(), options, KINDS);
         monitor.validate().of_kind(ErrorKind::Spec)?;
         let mut warnings = monitor.spec_warnings();
@@ -76,8 +76,7 @@ impl Check {
             }
             Ok(())
         };
-        let threads = std::thread::available_parallelism().map_or(1, usize::from);
-        let empty_sources = replay(&mut monitor, &sources, threads, keep, &|_| ()).of_kind(ErrorKind::Input)?;
+        let empty_sources = replay(&mut monitor, &sources, keep, &|_| ()).of_kind(ErrorKind::Input)?;
         findings.extend(of_models.into_findings().map(Finding));
 
         let verdicts = ending::verdicts(&monitor, &sources, self.strict).of_kind(ErrorKind::Unchecked)?;

@@ -3,7 +3,7 @@
 use std::io;
 use std::time::{Duration, SystemTime};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use hypermon_adapters::{Request, Source, discover, sample_field_names};
 use hypermon_specs::{Diagnostic, Field, Input, Rows, Spec, Table, nearest};
 
@@ -105,7 +105,7 @@ fn read_rows(table: &Table, input: &Input) -> Result<Rows> {
     let file = source.name();
     let key = &columns[0];
 
-    let mut rows = Rows::new(table);
+    let mut values = Vec::new();
     let mut lines = Vec::new();
     let mut keyless_lines = Vec::new();
     let mut seen = vec![false; columns.len()];
@@ -118,12 +118,8 @@ fn read_rows(table: &Table, input: &Input) -> Result<Rows> {
         for (row, &line) in batch.values.chunks_exact_mut(columns.len()).zip(&batch.lines) {
             if row[0].is_null() {
                 keyless_lines.push(line);
-            } else if let Err(earlier) = rows.add(row) {
-                let earlier = lines[earlier];
-                bail!(
-                    "{file}:{line}: this row has the same `{key}` as line {earlier}, and a key may stand in only one row"
-                );
             } else {
+                values.extend(row.iter_mut().map(std::mem::take));
                 lines.push(line);
             }
         }
@@ -138,7 +134,10 @@ fn read_rows(table: &Table, input: &Input) -> Result<Rows> {
         let count = keyless_lines.len();
         tracing::warn!("{file}:{first}: a row with no `{key}` matches no record; the table has {count} of them");
     }
-    Ok(rows)
+    Rows::new(table, values).map_err(|numbers| {
+        let [earlier, line] = numbers.map(|number| lines[number]);
+        anyhow!("{file}:{line}: this row has the same `{key}` as line {earlier}, and a key may stand in only one row")
+    })
 }
 
 fn open(table: &Table, request: &Request) -> Result<Source> {

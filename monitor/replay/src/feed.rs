@@ -8,7 +8,7 @@ use std::time::Duration;
 use anyhow::{Result, bail};
 use crossbeam_channel::{Receiver, RecvTimeoutError, Sender, bounded, unbounded};
 use hypermon_adapters::{Chunk, Error, Reader, Request, Source};
-use hypermon_traces::{Prepared, Preparer};
+use hypermon_traces::{Crew, Monitor, Prepared, Preparer};
 
 use super::pool::Pool;
 
@@ -24,6 +24,7 @@ type Outcome = Option<Result<Decoded, Error>>;
 pub(super) struct Feed {
     cutter: Arc<Mutex<Cutter>>,
     preparer: Preparer,
+    crew: Crew,
     /// One for each chunk that has been asked for, in order.
     promises: VecDeque<Receiver<Outcome>>,
     to_keep: Sender<Sender<Outcome>>,
@@ -50,10 +51,11 @@ impl Cutter {
 
 impl Feed {
     /// The source is not opened until a chunk is asked for.
-    pub fn new(source: Source, request: Request, preparer: Preparer) -> Self {
+    pub fn new(source: Source, request: Request, monitor: &Monitor) -> Self {
         let (to_keep, unkept) = unbounded();
         let cutter = Arc::new(Mutex::new(Cutter { source, request, reader: None, unkept }));
-        Self { cutter, preparer, promises: VecDeque::new(), to_keep, spent: Vec::new() }
+        let preparer = monitor.preparer().clone();
+        Self { cutter, preparer, crew: monitor.crew().clone(), promises: VecDeque::new(), to_keep, spent: Vec::new() }
     }
 
     /// Another thread will free it, since the monitor's is as a rule the busiest.
@@ -72,10 +74,11 @@ impl Feed {
             self.promises.push_back(promise);
             _ = self.to_keep.send(keep);
             let (cutter, preparer) = (Arc::downgrade(&self.cutter), self.preparer.clone());
+            let crew = self.crew.clone();
             let spent = self.spent.pop();
             pool.add(move || {
                 drop(spent);
-                cutter.upgrade().and_then(|cutter| keep_one(&cutter, &preparer));
+                cutter.upgrade().and_then(|cutter| keep_one(&cutter, &preparer, &crew));
             });
         }
     }
@@ -93,11 +96,13 @@ impl Feed {
     }
 }
 
-fn keep_one(cutter: &Mutex<Cutter>, preparer: &Preparer) -> Option<()> {
+fn keep_one(cutter: &Mutex<Cutter>, preparer: &Preparer, crew: &Crew) -> Option<()> {
     // The oldest promise and the next chunk are taken under one lock, which is what fixes the order.
-    let (keep, chunk) =
-        cutter.lock().ok().and_then(|mut cutter| Some((cutter.unkept.try_recv().ok()?, cutter.next())))?;
+    let mut cutter = cutter.lock().ok()?;
+    let keep = cutter.unkept.try_recv().ok()?;
+    let chunk = crew.in_series(|| cutter.next());
+    drop(cutter);
     let decode =
         |chunk: Chunk| Decoded { bytes_on_disk: chunk.bytes_on_disk(), prepared: preparer.prepare(chunk.decode()) };
-    keep.send(chunk.map(|chunk| chunk.map(decode)).transpose()).ok()
+    keep.send(crew.in_parallel(|| chunk.map(|chunk| chunk.map(decode))).transpose()).ok()
 }

@@ -13,19 +13,25 @@ use crossbeam_channel::bounded;
 use hypermon_adapters::Source;
 use hypermon_core::{Merge, Monitor};
 use hypermon_outcome::Finding;
+use hypermon_traces::{Judging, Options};
 use run::{Listener, Run};
 
 /// The lots of findings that may wait to be written before the monitor waits too.
 const UNWRITTEN_LOTS: usize = 8;
 
-/// Reads all of `sources` and ends the input. What is found does not depend on `threads`.
+/// For a monitor that is to replay `sources`. A pipe may never end, so its findings do not wait for that.
+pub fn options(sources: &[Source], secret: [u8; 32]) -> Options {
+    let are_files = sources.iter().all(|source| source.size().is_some());
+    Options { judging: if are_files { Judging::AtEnd } else { Judging::InBulk }, ..Options::replay(secret) }
+}
+
+/// Reads all of `sources` and ends the input. What is found does not depend on the size of the monitor's crew.
 ///
 /// `write` gets the findings in order, on a thread of its own. `progress` hears how many more bytes have been read.
 /// Returns the sources that hold no record.
 pub fn replay(
     monitor: &mut Monitor,
     sources: &[Source],
-    threads: usize,
     mut write: impl FnMut(&mut [Finding]) -> Result<()> + Send,
     progress: &dyn Fn(u64),
 ) -> Result<Vec<Source>> {
@@ -42,7 +48,7 @@ pub fn replay(
             );
             Ok(())
         };
-        let empty_sources = read(Run::new(monitor.0, sources, threads, Listener { findings: &pass_on, progress }));
+        let empty_sources = read(Run::new(monitor.0, sources, Listener { findings: &pass_on, progress }));
         drop((monitor, lots));
         writer.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)).and(empty_sources)
     })
@@ -62,7 +68,9 @@ fn read(mut run: Run<'_>) -> Result<Vec<Source>> {
     run.monitor.advance(SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs_f64(), 0.0);
     let by_time = run.sources.len() > 1 && Merge::is_needed(run.monitor);
     if by_time { merge::read(&mut run) } else { run.read_in_order() }?;
-    run.monitor.finish();
+    let crew = run.monitor.crew().clone();
+    crew.in_series(|| run.monitor.finish());
+    tracing::debug!("{:.0}% of the work could not be shared among threads", 100.0 * crew.serial_share());
     run.pass_on_findings()?;
     Ok(run.empty_sources())
 }

@@ -16,7 +16,8 @@ pub(super) fn read(run: &mut Run<'_>) -> Result<()> {
     }
     let first_turns = merge.order();
     let mut unopened = &first_turns[..];
-    while let Some(place) = merge.run(run.monitor) {
+    let crew = run.monitor.crew().clone();
+    while let Some(place) = crew.in_series(|| merge.run(run.monitor)) {
         run.pass_on_findings()?;
         if unopened.first() == Some(&place) {
             run.look_ahead(unopened.iter().copied());

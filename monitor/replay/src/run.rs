@@ -41,7 +41,8 @@ pub(super) struct Run<'a> {
 }
 
 impl<'a> Run<'a> {
-    pub fn new(monitor: &'a mut Monitor, sources: &'a [Source], threads: usize, listener: Listener<'a>) -> Self {
+    pub fn new(monitor: &'a mut Monitor, sources: &'a [Source], listener: Listener<'a>) -> Self {
+        let threads = monitor.crew().threads();
         let pipes = sources.iter().filter(|source| source.size().is_none()).count();
         Self {
             request: hypermon_core::request(monitor.spec()),
@@ -57,12 +58,13 @@ impl<'a> Run<'a> {
     }
 
     pub fn read_in_order(&mut self) -> Result<()> {
+        let crew = self.monitor.crew().clone();
         for place in 0..self.sources.len() {
             self.look_ahead(place..self.sources.len());
             // Most files of a folder are short, so the way ahead grows with what has come.
             let mut ahead = 2;
             while let Some(mut prepared) = self.take(place, ahead)? {
-                self.monitor.push_until(&mut prepared, f64::INFINITY);
+                crew.in_series(|| self.monitor.push_until(&mut prepared, f64::INFINITY));
                 self.pass_on_findings()?;
                 self.feed(place).0.give_back(prepared);
                 ahead = (ahead + 1).min(self.threads * PIECES_AHEAD_PER_THREAD);
@@ -72,7 +74,7 @@ impl<'a> Run<'a> {
     }
 
     fn feed(&mut self, place: usize) -> (&mut Feed, &Pool) {
-        let new = || Feed::new(self.sources[place].clone(), self.request.clone(), self.monitor.preparer().clone());
+        let new = || Feed::new(self.sources[place].clone(), self.request.clone(), self.monitor);
         (self.feeds[place].get_or_insert_with(new), &self.pool)
     }
 

@@ -113,7 +113,7 @@ impl Examiner for SampleExaminer {
                 self.since_fix.iter_mut().for_each(|(_, trial)| trial.test.finish());
             }
             // A replay waits for the end, when all the samples have narrowed the intervals.
-            Occasion::Batch | Occasion::WindowsClosed(_) if self.judging == Judging::InBulk => return,
+            Occasion::Batch | Occasion::WindowsClosed(_) if self.judging != Judging::Promptly => return,
             _ => {}
         }
         self.raise_findings(outbox);

@@ -4,6 +4,7 @@
 mod adding_up;
 mod cell;
 mod compare;
+mod crew;
 mod directory;
 mod division;
 mod engine;
@@ -31,6 +32,7 @@ mod stream;
 mod warm;
 
 pub use compare::trace_properties;
+pub use crew::Crew;
 pub use examiner::{Appoint, Appointment, Examiner, Occasion, Past};
 pub use hypermon_stored::TraceId;
 pub use monitor::Monitor;

@@ -8,6 +8,7 @@ use hypermon_outcome::{Explanation, Finding, Verdict};
 use hypermon_specs::Spec;
 use hypermon_stored::{Counters, Model, TraceId};
 
+use crate::crew::Crew;
 use crate::examiner::{Appoint, Examiner, Occasion};
 use crate::news::Traces;
 use crate::options::{Judging, Options};
@@ -58,6 +59,10 @@ impl Monitor {
 
     pub fn spec(&self) -> &Arc<Spec> {
         &self.spec
+    }
+
+    pub fn crew(&self) -> &Crew {
+        &self.options.crew
     }
 
     pub fn preparer(&self) -> &Preparer {

@@ -60,9 +60,13 @@ impl Traces {
 
     /// Tells the retained traces as if they had just come, each one whole. One whose first step is still on its way is
     /// news when that comes.
-    pub fn retell(&self, with_rows: bool, mut take: impl FnMut(&News<'_>)) {
+    pub fn retell(&self, with_rows: bool, take: impl FnMut(&News<'_>)) {
         let indexes: Vec<TraceIndex> =
             self.store.indexes().filter(|&index| self.store.trace(index).steps > 0).collect();
+        self.retell_these(&indexes, with_rows, take);
+    }
+
+    pub(crate) fn retell_these(&self, indexes: &[TraceIndex], with_rows: bool, mut take: impl FnMut(&News<'_>)) {
         for batch in indexes.chunks(BATCH) {
             let mut changes = Vec::new();
             let mut rows = Vec::new();

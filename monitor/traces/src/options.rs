@@ -2,6 +2,8 @@
 
 use hypermon_specs::{Line, Scope};
 
+use crate::crew::Crew;
+
 #[derive(Clone, Debug)]
 pub struct Options {
     /// Whether the end of the input ends every trace.
@@ -10,6 +12,7 @@ pub struct Options {
     pub secret: [u8; 32],
     pub closing: Closing,
     pub judging: Judging,
+    pub crew: Crew,
     pub snapshots: Snapshots,
     /// Whether traces hold the values that only models read. Without them, nothing can be saved or evicted.
     pub keeps_model_values: bool,
@@ -35,6 +38,9 @@ pub enum Judging {
     Promptly,
     /// In batches of the monitor's own, which is faster, and gives witnesses that do not depend on how the input was cut.
     InBulk,
+    /// In bulk at first. Once there are many events, tuples are searched for only when the verdicts are asked for,
+    /// among a shortlist. That is the fastest, for an input that soon ends.
+    AtEnd,
 }
 
 /// When a model that has changed is checked again.
@@ -59,6 +65,7 @@ impl Options {
             secret,
             closing: Closing::ByClock,
             judging: Judging::Promptly,
+            crew: Crew::default(),
             snapshots: Snapshots::WhenIdle,
             keeps_model_values: true,
             follows_model_files: true,
@@ -73,6 +80,7 @@ impl Options {
             secret,
             closing: Closing::AtEnd,
             judging: Judging::InBulk,
+            crew: Crew::default(),
             snapshots: Snapshots::ByEvents,
             keeps_model_values: false,
             follows_model_files: false,

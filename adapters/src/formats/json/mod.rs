@@ -6,6 +6,7 @@ mod plain;
 mod shape;
 mod simple;
 
+use fearless_simd::{Level, Simd, dispatch};
 use hypermon_specs::Value;
 
 pub(crate) use document::{EXPECTED_OTLP, Element, Splitter, Wrapping, is_document, is_otlp_list, opens_array};
@@ -20,11 +21,16 @@ const MAX_SHAPES: usize = 8;
 const LINES_TO_REPAY_LEARNING: usize = 16;
 
 pub(crate) fn decode_lines(text: &str, first_line: u64, records: &mut Records) {
+    dispatch!(Level::new(), simd => decode_with(simd, text, first_line, records));
+}
+
+#[inline(always)]
+fn decode_with(simd: impl Simd, text: &str, first_line: u64, records: &mut Records) {
     let mut shapes: Vec<Shape> = Vec::new();
     let mut credit = MAX_SHAPES * LINES_TO_REPAY_LEARNING;
     let (mut start, mut line) = (0, first_line);
     while start < text.len() {
-        let fitting = read(&mut shapes, text, start, line, records);
+        let fitting = read(simd, &mut shapes, text, start, line, records);
         if let Some((index, end)) = fitting {
             if index > 0 {
                 shapes.swap(index, index - 1);
@@ -52,9 +58,16 @@ pub(crate) fn decode_lines(text: &str, first_line: u64, records: &mut Records) {
 
 /// The first shape that the line at `start` has, and the line's end.
 #[inline(always)]
-fn read(shapes: &mut [Shape], text: &str, start: usize, line: u64, records: &mut Records) -> Option<(usize, usize)> {
+fn read(
+    simd: impl Simd,
+    shapes: &mut [Shape],
+    text: &str,
+    start: usize,
+    line: u64,
+    records: &mut Records,
+) -> Option<(usize, usize)> {
     for (index, shape) in shapes.iter_mut().enumerate() {
-        if let Some((end, is_ascii)) = shape.read(text, start, records.values()) {
+        if let Some((end, is_ascii)) = shape.read(simd, text, start, records.values()) {
             records.accept_values(line, is_ascii, |column| shape.has_column(column), || text[start..end].into());
             return Some((index, end));
         }

@@ -6,7 +6,7 @@
 //! Where a value departs from them, that value alone is scanned, and the check goes on after it.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{Level, dispatch, u8x32};
+use fearless_simd::u8x32;
 use hypermon_specs::Value;
 use jiter::Peek;
 
@@ -39,11 +39,12 @@ pub(super) struct Shape {
     /// The lines read so far, and per member, in how many of those on trial it departed and where it last stood.
     lines: usize,
     votes: Vec<(usize, std::ops::Range<usize>)>,
-    level: Level,
 }
 
 #[derive(Clone, Copy, PartialEq)]
 enum Kind {
+    /// A string whose ranges allow nothing but ASCII.
+    Ascii,
     String,
     Number,
     Other,
@@ -75,8 +76,8 @@ impl Shape {
             member.wanted.column.into_iter().for_each(|column| columns[column] = Some((member, kind)));
             kinds.push((member, kind));
         }
-        let (departures, votes, level) = (Vec::new(), vec![(0, 0..0); kinds.len()], Level::new());
-        Self { line, lowest, spread, owners, members: kinds, columns, departures, lines: 0, votes, level }
+        let (departures, votes) = (Vec::new(), vec![(0, 0..0); kinds.len()]);
+        Self { line, lowest, spread, owners, members: kinds, columns, departures, lines: 0, votes }
     }
 
     pub fn has_column(&self, column: usize) -> bool {
@@ -90,11 +91,12 @@ impl Shape {
     #[inline(always)]
     pub fn read(
         &mut self,
+        simd: impl Simd,
         text: &str,
         start: usize,
         (values, spellings): (&mut Vec<Value>, &mut Spellings),
     ) -> Option<(usize, bool)> {
-        let end = dispatch!(self.level, simd => self.check(simd, text, start))?;
+        let end = self.check(simd, text, start)?;
         let first = values.len();
         let mut is_ascii = true;
         values.extend(self.columns.iter().map(|_| Value::Null));
@@ -111,7 +113,11 @@ impl Shape {
                     *slot = plain::as_written(text.get(from..to)?)?;
                     is_ascii = false;
                 }
-                Kind::String => is_ascii &= simple::string(text.get(from + 1..to - 1)?, slot),
+                Kind::Ascii | Kind::String => {
+                    let inside = text.get(from + 1..to - 1)?;
+                    simple::string(inside, slot);
+                    is_ascii &= kind == Kind::Ascii || inside.is_ascii();
+                }
                 Kind::Number => simple::number(text, from, to, slot)?,
                 Kind::Other => {
                     *slot = parse(text.get(from..to)?)?;
@@ -199,10 +205,11 @@ impl Shape {
 fn widen(lowest: &mut [u8], spread: &mut [u8]) -> Kind {
     let length = lowest.len();
     if lowest[0] == b'"' && !lowest.contains(&STOP) {
+        let (kind, highest) = if lowest.is_ascii() { (Kind::Ascii, 0x7f) } else { (Kind::String, u8::MAX) };
         for (lowest, spread) in lowest.iter_mut().zip(spread).take(length - 1).skip(1) {
-            (*lowest, *spread) = if *lowest < b'"' { (b' ', 1) } else { (b'#', u8::MAX - b'#') };
+            (*lowest, *spread) = if *lowest < b'"' { (b' ', 1) } else { (b'#', highest - b'#') };
         }
-        Kind::String
+        kind
     } else if lowest.iter().all(|byte| matches!(byte, b'0'..=b'9' | b'-' | b'.')) {
         let first = usize::from(lowest[0] == b'-');
         let leads_others = lowest.get(first + 1).is_some_and(u8::is_ascii_digit);

@@ -17,18 +17,15 @@ fn fill(slot: &mut Value, value: Value) {
     std::mem::forget(std::mem::replace(slot, value));
 }
 
-/// Takes what is between the quotes of a string without escapes, and says whether it is ASCII.
+/// Takes what is between the quotes of a string without escapes.
 #[inline(always)]
-pub(super) fn string(text: &str, slot: &mut Value) -> bool {
+pub(super) fn string(text: &str, slot: &mut Value) {
     // With a length that is known when compiling, a value is put together in registers. Otherwise it goes through
     // the stack in pieces, and the stalls of reading those back cost more than checking the whole line.
     macro_rules! by_length {
         ($($length:literal)*) => {
             match text.len() {
-                $($length => {
-                    fill(slot, Value::Text(SmolStr::new_inline(&text[..$length])));
-                    return text.as_bytes()[..$length].iter().fold(0, |bits, byte| bits | byte).is_ascii();
-                })*
+                $($length => fill(slot, Value::Text(SmolStr::new_inline(&text[..$length]))),)*
                 _ => fill(slot, Value::parse(text)),
             }
         };
@@ -37,7 +34,6 @@ pub(super) fn string(text: &str, slot: &mut Value) -> bool {
         Some(b'0'..=b'9' | b'-' | b't' | b'T' | b'f' | b'F') => fill(slot, Value::parse(text)),
         _ => by_length!(1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23),
     }
-    text.is_ascii()
 }
 
 /// Takes the place of a valid number without an exponent.

@@ -71,7 +71,7 @@ impl Cell {
     }
 
     #[inline(always)]
-    fn is_interned(self) -> bool {
+    pub fn is_interned(self) -> bool {
         self.0 >= INTERNED_TEXT
     }
 

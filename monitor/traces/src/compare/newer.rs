@@ -30,7 +30,7 @@ impl NewerEngines {
             }
             self.0.push(known.iter().position(is_same).map(|place| known.swap_remove(place)).unwrap_or_else(|| {
                 let plan = plan_of(docket.scope(), docket.property(), &docket.options, &mut (*store.layout).clone());
-                (fix.cut.clone(), Engine::new(&docket.name, plan))
+                (fix.cut.clone(), Engine::new(&docket.name, plan, &docket.options.crew))
             }));
         }
     }

@@ -20,6 +20,11 @@ use crate::outbox::Outbox;
 use crate::store::TraceSet;
 use crate::store::{Layout, Store};
 
+/// Under [`Judging::AtEnd`], the engines of a scope read about this many events between them before they wait.
+const EVENTS_BEFORE_WAITING: u64 = if cfg!(test) { 4 } else { 1 << 16 };
+/// An engine that has involved one in so many traces by then goes on, since its shortlist would hardly be short.
+const DENSE: u64 = 8;
+
 pub(super) struct TupleExaminer {
     docket: Docket,
     engine: Engine,
@@ -28,19 +33,53 @@ pub(super) struct TupleExaminer {
     newer: NewerEngines,
     involved: TraceSet,
     meetings: Option<MeetingKeeper>,
+    /// Whether the engines read nothing until the verdict is asked for.
+    waits: bool,
 }
 
 impl TupleExaminer {
     pub fn new(mut docket: Docket, layout: &mut Layout) -> Self {
         let mut premise = None;
         if docket.property().quantifier == Quantifier::Forall {
-            let can_end = docket.options.lets_traces_end(docket.scope());
-            premise = PremiseSearch::new(docket.scope(), docket.property(), can_end, layout);
+            premise = PremiseSearch::new(docket.scope(), docket.property(), &docket.options, layout);
         }
         docket.score.comparable = premise.is_none() || docket.variables.len() == 1;
-        let engine = Engine::new(&docket.name, plan_of(docket.scope(), docket.property(), &docket.options, layout));
+        let plan = plan_of(docket.scope(), docket.property(), &docket.options, layout);
+        let engine = Engine::new(&docket.name, plan, &docket.options.crew);
         let meetings = MeetingKeeper::new(&docket, layout);
-        Self { docket, engine, premise, newer: NewerEngines::default(), involved: TraceSet::default(), meetings }
+        let (newer, involved) = Default::default();
+        Self { docket, engine, premise, newer, involved, meetings, waits: false }
+    }
+
+    fn should_wait(&self, store: &Store) -> bool {
+        let Docket { options, score, .. } = &self.docket;
+        options.judging == Judging::AtEnd
+            && !store.is_stepped()
+            && score.events * self.docket.scope().properties.len() as u64 >= EVENTS_BEFORE_WAITING
+            && score.involved * DENSE < score.traces
+    }
+
+    fn forget_traces(&mut self) {
+        self.engine.reset();
+        self.premise.iter_mut().for_each(PremiseSearch::free_tables);
+    }
+
+    /// For engines that have waited.
+    fn search_shortlist(&mut self, traces: &Traces, outbox: &mut Outbox) {
+        let store = &traces.store;
+        let shortlist = self.engine.shortlister().shortlist(store, &self.involved, &self.docket.options.crew);
+        tracing::debug!("`{}`: {} of {} traces may decide it", self.docket.name, shortlist.len(), store.traces.len());
+        traces.retell_these(&shortlist, false, |news| self.read(news, outbox));
+        self.search(traces, true, outbox);
+        self.engine.reset();
+        if self.docket.is_undecided() {
+            traces.retell(false, |news| {
+                self.read_premise(news);
+                self.count_premise(traces, false);
+            });
+        }
+        self.count_premise(traces, true);
+        self.forget_traces();
     }
 
     fn read(&mut self, news: &News<'_>, outbox: &mut Outbox) {
@@ -51,7 +90,9 @@ impl TupleExaminer {
         let changes = self.docket.readable(news);
         let outcome = self.engine.advance(store, &changes).and(self.newer.advance(store, &changes));
         self.report(store, outcome, outbox);
-        self.read_premise(news);
+        if !self.waits {
+            self.read_premise(news);
+        }
     }
 
     fn read_premise(&mut self, news: &News<'_>) {
@@ -87,7 +128,9 @@ impl TupleExaminer {
         }
         let outcome = self.engine.run_fallbacks(store, in_full).and(self.newer.search(store, in_full));
         self.report(store, outcome, outbox);
-        self.count_premise(traces, sweeps);
+        if !self.waits {
+            self.count_premise(traces, sweeps);
+        }
         if let Some(meetings) = self.meetings.as_mut().filter(|_| in_full) {
             meetings.update();
         }
@@ -131,6 +174,7 @@ impl TupleExaminer {
     }
 
     fn reread(&mut self, involved: &[TraceId], traces: &Traces, outbox: &mut Outbox) {
+        self.waits = false;
         self.involved = TraceSet::default();
         for index in involved.iter().filter_map(|&id| traces.store.find(id)) {
             self.involved.insert(index);
@@ -159,12 +203,20 @@ impl Examiner for TupleExaminer {
     fn take(&mut self, news: &News<'_>, outbox: &mut Outbox) {
         self.docket.count(news);
         self.inspect_fixes(news);
-        self.read(news, outbox);
+        if !self.waits && self.should_wait(&news.traces.store) {
+            self.waits = true;
+            self.forget_traces();
+        }
+        if !self.waits {
+            self.read(news, outbox);
+        }
     }
 
     fn judge(&mut self, occasion: Occasion, traces: &mut Traces, outbox: &mut Outbox) {
         match occasion {
             Occasion::WindowsClosed(_) => {}
+            Occasion::Batch if self.waits => {}
+            _ if self.waits => self.search_shortlist(traces, outbox),
             Occasion::Batch => self.search(traces, false, outbox),
             Occasion::Lull | Occasion::Question | Occasion::End => self.search(traces, true, outbox),
         }
@@ -228,9 +280,8 @@ impl Examiner for TupleExaminer {
     }
 
     fn free_tables(&mut self) {
-        self.engine.reset();
+        self.forget_traces();
         self.newer = NewerEngines::default();
-        self.premise.iter_mut().for_each(PremiseSearch::free_tables);
         self.meetings.iter_mut().for_each(MeetingKeeper::forget_fixes);
     }
 

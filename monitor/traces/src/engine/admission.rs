@@ -8,7 +8,7 @@ use crate::ltl::{Automaton, TooLarge};
 use crate::plan::atoms::{Mask, Operand, Test, members};
 use crate::plan::goal::PartId;
 use crate::plan::{Component, Plan};
-use crate::store::{Change, Store, Term, TraceIndex};
+use crate::store::{Change, Store, TraceIndex};
 use crate::warm::touch;
 
 pub(crate) struct Admission {
@@ -86,16 +86,8 @@ impl Admission {
         Some(&self.cursors[trace.index() * self.parts.len() + place])
     }
 
-    /// The sides of `component` for which `trace` has met all that is asked of it alone.
     pub fn sides(&self, component: &Component, store: &Store, trace: TraceIndex) -> Mask {
-        let mut verdict =
-            |part| Ok::<_, Infallible>(self.cursor(trace, part).and_then(|cursor| cursor.state.verdict()));
-        let mut sides = 0;
-        for ((side, var), condition) in members(component.vars).enumerate().zip(&component.admission) {
-            let ready = component.awaits & 1 << var == 0 || store.has_ended(trace);
-            sides |= Mask::from(ready && condition.evaluate(&mut verdict) == Ok(Some(true))) << side;
-        }
-        sides
+        sides(component, store, trace, |part| self.cursor(trace, part)?.state.verdict())
     }
 
     /// The last step at which a part that `component` asks of `side` was decided for `trace`.
@@ -109,13 +101,27 @@ impl Admission {
     }
 }
 
+/// The sides of `component` for which `trace` has met all that is asked of it alone, given its parts' verdicts.
+pub(super) fn sides(
+    component: &Component,
+    store: &Store,
+    trace: TraceIndex,
+    verdict: impl Fn(PartId) -> Option<bool>,
+) -> Mask {
+    let mut sides = 0;
+    for ((side, var), condition) in members(component.vars).enumerate().zip(&component.admission) {
+        let ready = component.awaits & 1 << var == 0 || store.has_ended(trace);
+        let is_met = condition.evaluate(&mut |part| Ok::<_, Infallible>(verdict(part))) == Ok(Some(true));
+        sides |= Mask::from(ready && is_met) << side;
+    }
+    sides
+}
+
 /// Shifts into each letter whether `test` holds in its row.
 fn append_atom(letters: &mut [u64], test: &Test<Operand>, store: &Store, changes: &[Change], rows: &[&[Cell]]) {
     let append = |letter: &mut u64, holds: bool| *letter = *letter << 1 | u64::from(holds);
     let rows = letters.iter_mut().zip(rows);
-    if let Test::Equal(left, right) = test
-        && let (Term::Column(column), Term::Constant(cell)) = (left.term.min(right.term), left.term.max(right.term))
-    {
+    if let Some((column, cell)) = test.column_and_constant() {
         return rows.for_each(|(letter, row)| append(letter, row[column] == cell));
     }
     for ((letter, row), change) in rows.zip(changes) {

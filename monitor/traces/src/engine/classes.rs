@@ -95,9 +95,11 @@ impl Classifier {
     }
 }
 
-/// Sorts classes by the key that all sides must share at their first step, since no tuple spans two such buckets.
-/// The result is indexed by bucket and then by side, and holds places in `classes`.
-pub(crate) fn buckets(component: &Component, classes: &[Class], store: &Store) -> Vec<Vec<Vec<usize>>> {
+/// Per side, the places of some classes. Only tuples within a bucket need be judged.
+pub(crate) type Bucket = Vec<Vec<usize>>;
+
+/// Sorts classes by the key that all sides must share at their first step.
+pub(crate) fn buckets(component: &Component, classes: &[Class], store: &Store) -> Vec<Bucket> {
     let mut buckets = Vec::new();
     let mut numbers = HashMap::new();
     for (number, class) in classes.iter().enumerate() {

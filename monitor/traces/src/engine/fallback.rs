@@ -6,7 +6,8 @@
 use hashbrown::HashMap;
 use smallvec::smallvec;
 
-use super::classes::{self, Class, Classifier};
+use super::classes::{self, Bucket, Class, Classifier};
+use super::gates;
 use super::judge::Judge;
 use crate::ltl::{Automaton, TooLarge};
 use crate::matches::{Match, Matches, Tuple};
@@ -17,6 +18,8 @@ use crate::store::{Store, TraceIndex, TraceSet};
 
 /// Each change earns this many steps of work. A round is due once the changes have earned what the last one cost.
 const STEPS_PER_CHANGE: u64 = 20;
+/// Taking a stored step through a gate costs as much as judging this many tuples.
+const TUPLES_PER_GATED_STEP: u64 = if cfg!(test) { 0 } else { 2 };
 
 pub(crate) struct Fallback {
     classifier: Classifier,
@@ -89,6 +92,7 @@ impl Fallback {
             }
             due[last_side].push(condition);
         }
+        let buckets = self.fewest_tuples((plan, component), &classes, twins_needed, &changed, store);
         let vars = members(component.vars).collect();
         let mut round = Round {
             plan,
@@ -105,7 +109,7 @@ impl Fallback {
         for class in &classes {
             round.share_among_twins(class);
         }
-        for bucket in classes::buckets(component, &classes, store) {
+        for bucket in buckets {
             let stand_ins = |side: &Vec<usize>| {
                 side.iter().flat_map(|&class| classes[class].traces.iter().take(twins_needed)).copied().collect()
             };
@@ -117,6 +121,36 @@ impl Fallback {
         self.earlier_changes += std::mem::take(&mut self.changes);
         self.last_cost = self.judge.work - work + self.earlier_changes;
         Ok(())
+    }
+
+    /// The buckets of the first step's key or of a gate, whichever leave the fewest tuples to judge.
+    fn fewest_tuples(
+        &mut self,
+        (plan, component): (&Plan, &Component),
+        classes: &[Class],
+        stand_ins: usize,
+        changed: &TraceSet,
+        store: &Store,
+    ) -> Vec<Bucket> {
+        let is_unchanged = |class: &&usize| !changed.contains(classes[**class].traces[0]);
+        let tuples_in = |bucket: &Bucket| {
+            let all: f64 = bucket.iter().map(|side| side.len() as f64).product();
+            all - bucket.iter().map(|side| side.iter().filter(is_unchanged).count() as f64).product::<f64>()
+        };
+        let tuples = |buckets: &[Bucket]| buckets.iter().map(tuples_in).sum::<f64>();
+        let steps: u64 = classes.iter().map(|class| u64::from(store.trace(class.traces[0]).steps)).sum();
+        let mut best = classes::buckets(component, classes, store);
+        for gate in component.gates.iter().filter(|_| !store.is_stepped()) {
+            if tuples(&best) <= (TUPLES_PER_GATED_STEP * steps) as f64 {
+                break;
+            }
+            self.judge.work += TUPLES_PER_GATED_STEP * steps;
+            let gated = gates::buckets(gate, &plan.atoms, classes, stand_ins, store);
+            if tuples(&gated) < tuples(&best) {
+                best = gated;
+            }
+        }
+        best
     }
 
     pub fn bytes(&self) -> usize {

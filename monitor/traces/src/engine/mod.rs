@@ -9,11 +9,14 @@ mod classes;
 mod clocks;
 pub(crate) mod counting;
 mod fallback;
+mod gates;
 mod judge;
 mod parts;
+pub(crate) mod shortlist;
 
 use smallvec::{SmallVec, smallvec};
 
+use crate::crew::Crew;
 use crate::join::Join;
 use crate::join::route::Route;
 use crate::ltl::{Automaton, TooLarge};
@@ -23,6 +26,7 @@ use crate::plan::{Component, Method, Plan};
 use crate::store::{Change, Store, TraceIndex};
 use admission::Admission;
 use fallback::Fallback;
+use shortlist::Shortlister;
 
 /// A deciding tuple.
 pub(crate) struct Decision {
@@ -35,6 +39,7 @@ pub(crate) struct Decision {
 /// Checks one `forall` or `exists` property.
 pub(crate) struct Engine {
     name: String,
+    crew: Crew,
     pub plan: Plan,
     automata: Vec<Automaton>,
     admission: Admission,
@@ -60,10 +65,17 @@ enum Searcher {
 }
 
 impl Engine {
-    pub fn new(name: &str, (plan, automata): (Plan, Vec<Automaton>)) -> Self {
+    pub fn new(name: &str, (plan, automata): (Plan, Vec<Automaton>), crew: &Crew) -> Self {
         let admission = Admission::new(&plan);
-        let mut engine =
-            Self { name: name.into(), plan, automata, admission, searches: Vec::new(), decisions: Vec::new() };
+        let mut engine = Self {
+            name: name.into(),
+            crew: crew.clone(),
+            plan,
+            automata,
+            admission,
+            searches: Vec::new(),
+            decisions: Vec::new(),
+        };
         engine.reset();
         engine
     }
@@ -73,7 +85,7 @@ impl Engine {
         let search = |component: &Component| {
             let searcher = match component.method {
                 Method::Lone => Searcher::Lone,
-                Method::Join(_) => Searcher::Join(Box::default()),
+                Method::Join(_) => Searcher::Join(Box::new(Join::new(self.crew.clone()))),
                 Method::Fallback(_) => {
                     Searcher::Fallback(Box::new(Fallback::new(&self.name, &self.plan, component, &self.automata)))
                 }
@@ -82,6 +94,10 @@ impl Engine {
         };
         self.searches = self.plan.clauses.iter().map(|clause| clause.iter().map(search).collect()).collect();
         self.admission = Admission::new(&self.plan);
+    }
+
+    pub fn shortlister(&self) -> Shortlister<'_> {
+        Shortlister::new(&self.plan, &self.automata)
     }
 
     /// Reads a batch of changes, with at most one for each trace.

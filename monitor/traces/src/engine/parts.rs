@@ -39,8 +39,11 @@ impl Cursor {
         }
         let traces = || members(vars).map(&trace_of);
         let shortest = traces().map(|trace| store.trace(trace).steps).min().unwrap_or(0);
-        let mut rows: SmallVec<[&[Cell]; 4]> = smallvec::smallvec![&[][..]; plan.variables];
         let is_timed = !automaton.timers().is_empty();
+        if vars.is_power_of_two() && !is_timed && !store.is_stepped() {
+            self.skip_idle_steps(plan, automaton, store, trace_of(vars.trailing_zeros() as usize))?;
+        }
+        let mut rows: SmallVec<[&[Cell]; 4]> = smallvec::smallvec![&[][..]; plan.variables];
         let earliest_time = |var, step| store.earliest_time_of(trace_of(var), step);
         while self.step < shortest {
             if is_timed && self.run_out_clocks(automaton, earliest_time)? {
@@ -79,6 +82,27 @@ impl Cursor {
             *self = Self { state, step: if is_by_deadline { self.step } else { shortest - 1 }, clocks: None };
         } else if is_timed {
             self.run_out_clocks(automaton, earliest_time)?;
+        }
+        Ok(())
+    }
+
+    /// Passes over the steps that cannot move a part whose one atom is `FIELD == CONSTANT`, as in `F p.role == "root"`.
+    fn skip_idle_steps(
+        &mut self,
+        plan: &Plan,
+        automaton: &mut Automaton,
+        store: &Store,
+        trace: TraceIndex,
+    ) -> Result<(), TooLarge> {
+        let [atom] = automaton.atoms[..] else { return Ok(()) };
+        let Some((column, constant)) = plan.atoms.list[atom].test.column_and_constant() else { return Ok(()) };
+        let mut rows = store.rows(trace).skip(self.step as usize);
+        let Some(holds) = rows.next().map(|row| row[column] == constant) else { return Ok(()) };
+        // The start is a state of its own, even where the first step leaves the formula as it was.
+        let state = automaton.step_on(self.state, holds.into())?;
+        if state.verdict().is_none() && automaton.step_on(state, holds.into())? == state {
+            self.state = state;
+            self.step += 1 + rows.take_while(|row| (row[column] == constant) == holds).count() as u32;
         }
         Ok(())
     }

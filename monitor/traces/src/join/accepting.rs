@@ -4,13 +4,13 @@ use super::arrival::Arrival;
 use super::search::Searches;
 use super::sweep::Sweep;
 use super::unanimous::Unanimous;
+use crate::crew::Crew;
 use crate::matches::Matches;
 use crate::plan::join::JoinPlan;
 use crate::plan::rest::Index;
 use crate::store::Store;
 use crate::warm::BATCH;
 
-#[derive(Default)]
 pub(super) struct AcceptingGroups {
     unanimous: Unanimous,
     pub sweep: Sweep,
@@ -19,6 +19,10 @@ pub(super) struct AcceptingGroups {
 }
 
 impl AcceptingGroups {
+    pub fn new(crew: Crew) -> Self {
+        Self { unanimous: Unanimous::default(), sweep: Sweep::new(crew), searches: Searches::default(), queued: 0 }
+    }
+
     /// Hands an arrival to its index. Its matches may not be reported until [`AcceptingGroups::take_queued`].
     #[inline(always)]
     pub fn add(&mut self, arrival: &Arrival<'_>, plan: &JoinPlan, matches: &mut Matches) {

@@ -68,12 +68,19 @@ pub(super) fn read_terms(terms: &[Term], store: &Store, trace: TraceIndex, row: 
 
 /// A trace, with the one or two sides of a pair that it stands for in the highest bits.
 #[derive(Clone, Copy)]
-pub(super) struct Participant(u32);
+pub(crate) struct Participant(pub u32);
 
 impl Participant {
+    pub const MOST_TRACES: u64 = 1 << 30;
+
+    #[inline(always)]
+    pub fn new(trace: TraceIndex, sides: Mask) -> Self {
+        Self(sides << 30 | trace.0)
+    }
+
     #[inline(always)]
     pub fn of(arrival: &Arrival<'_>) -> Self {
-        Self(arrival.sides << 30 | arrival.trace.0)
+        Self::new(arrival.trace, arrival.sides)
     }
 
     #[inline(always)]

@@ -3,6 +3,8 @@
 //! Each trace walks the automaton of a [`JoinPlan`] on its own (`walker`), and each edge that it takes puts it in a
 //! group with the traces that did the same (`groups`). When it takes an accepting edge, it *arrives* in an accepting
 //! group (`arrival`). There an index looks among the members for partners that also satisfy the rest (`accepting`).
+//!
+//! A `scout` takes the same walk but keeps no groups. Its `sightings` only tell which traces may have a partner.
 
 mod accepting;
 pub(crate) mod arrival;
@@ -13,14 +15,17 @@ mod forest;
 pub(crate) mod groups;
 pub(crate) mod probe;
 pub(crate) mod route;
+pub(crate) mod scout;
 mod search;
-mod sieve;
+pub(crate) mod sieve;
+pub(crate) mod sightings;
 mod summary;
 mod sweep;
 pub(crate) mod tree;
 mod unanimous;
 pub(crate) mod walker;
 
+use crate::crew::Crew;
 use crate::matches::Matches;
 use crate::plan::atoms::Mask;
 use crate::plan::join::JoinPlan;
@@ -35,7 +40,6 @@ pub(crate) const MANY_TOKENS: usize = if cfg!(test) { 4 } else { 64 };
 /// About 2 GB of groups. A join whose tokens grow gives way to the fallback before it takes more.
 const MOST_GROWN_GROUPS: usize = 30_000_000;
 
-#[derive(Default)]
 pub(crate) struct Join {
     walker: Walker,
     /// Per trace.
@@ -46,6 +50,10 @@ pub(crate) struct Join {
 }
 
 impl Join {
+    pub fn new(crew: Crew) -> Self {
+        Self { walker: Walker::default(), tokens: Vec::new(), accepting: AcceptingGroups::new(crew), overgrown: false }
+    }
+
     /// Walks each changed trace on, for the sides that it stands for already. `newcomers` lists, in order, the places
     /// in `changes` whose trace has gained sides, and for those it is walked from its start. The trace of `route` is
     /// ignored.

@@ -2,8 +2,8 @@
 
 use crate::cell::Cell;
 use crate::ltl::AtomId;
-use crate::plan::atoms::Atoms;
-use crate::plan::join::{Filter, JoinPlan};
+use crate::plan::atoms::{Atoms, Mask};
+use crate::plan::join::{Edge, Filter, JoinPlan};
 use crate::store::{Store, TraceIndex};
 
 /// What a walk reads but never changes.
@@ -24,4 +24,15 @@ pub(crate) fn passes(filter: &Filter, route: Route<'_>, row: &[Cell]) -> bool {
     };
     filter.required.iter().all(|&term| read(term) != Cell::NULL)
         && filter.any_of.iter().any(|guard| guard.iter().all(holds))
+}
+
+/// Those of `sides` for which `row` gets through all of an edge's filters.
+#[inline(always)]
+pub(crate) fn passing_sides(edge: &Edge, mut sides: Mask, route: Route<'_>, row: &[Cell]) -> Mask {
+    for filter in &edge.filters {
+        if sides & 1 << filter.side != 0 && !passes(filter, route, row) {
+            sides &= !(1 << filter.side);
+        }
+    }
+    sides
 }

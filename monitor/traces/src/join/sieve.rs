@@ -10,7 +10,7 @@ const MOST_SLOTS: usize = if cfg!(test) { 4 } else { 1 << 13 };
 
 /// A member of a group.
 #[derive(Clone, Copy)]
-pub(super) struct Point {
+pub(crate) struct Point {
     /// The bits of a double, changed so that they order as it does.
     x: u64,
     y: f64,
@@ -31,6 +31,10 @@ impl Point {
     #[inline(always)]
     fn x(&self) -> f64 {
         f64::from_bits(self.x ^ ((!self.x as i64 >> 63) as u64 | 1 << 63))
+    }
+
+    pub fn place(&self) -> [f64; 2] {
+        [self.x(), self.y]
     }
 
     #[inline(always)]

@@ -11,6 +11,7 @@ use super::boxes::{Boxes, Member};
 use super::groups::{GroupKey, Groups};
 use super::sieve::{Point, sift};
 use crate::cell::{Cell, Tuples};
+use crate::crew::Crew;
 use crate::matches::Matches;
 use crate::plan::join::JoinPlan;
 use crate::store::Store;
@@ -28,8 +29,8 @@ const MOST_AWAKE: usize = if cfg!(test) { 6 } else { 64 };
 /// The way down a tree fills much of the cache, so few are warmed at a time.
 const WARMED_AT_ONCE: usize = 32;
 
-#[derive(Default)]
 pub(super) struct Sweep {
+    crew: Crew,
     groups: Groups<Origin>,
     queue: Vec<(GroupKey, Queued)>,
     tuples: Tuples,
@@ -75,21 +76,16 @@ struct Context<'a> {
 }
 
 impl Sweep {
+    pub fn new(crew: Crew) -> Self {
+        let (groups, queue, tuples, lots) = Default::default();
+        Self { crew, groups, queue, tuples, lots, held: 0, taken: 0, resifted: 0 }
+    }
+
     #[inline(always)]
     pub fn queue(&mut self, arrival: &Arrival<'_>) {
-        let mut x = 0.0;
-        let mut y = 0.0;
-        let mut usual = true;
-        if let Some(sieve) = &arrival.rest.sieve {
-            for (axis, coordinate) in sieve.coordinates[arrival.side()].iter().enumerate() {
-                let value = arrival.read(&arrival.sources()[coordinate.index], &mut self.tuples).double();
-                x = if axis == 0 { value } else { x };
-                y = if axis == 1 { value } else { y };
-                usual &= value.abs() <= coordinate.limit;
-            }
-        }
+        let read = |index: usize| arrival.read(&arrival.sources()[index], &mut self.tuples).double();
+        let place = arrival.rest.sieve.as_ref().map_or([0.0; 2], |sieve| sieve.place(arrival.side(), read));
         let origin = Origin { rest: arrival.rest.id as u32, marks: arrival.marks };
-        let place = [if usual { x } else { f64::NAN }, y];
         self.queue.push((arrival.group.by_field(), Queued { origin, participant: Participant::of(arrival), place }));
     }
 
@@ -130,19 +126,10 @@ impl Sweep {
             }
             return;
         }
-        let mut forks: Vec<Matches> = self.lots.iter().map(|_| matches.fork()).collect();
-        let work = std::sync::Mutex::new(self.lots.iter_mut().zip(&mut forks));
-        let take_lots = || {
-            while let Some((lot, fork)) = work.lock().ok().and_then(|mut work| work.next()) {
-                lot.take(context, fork);
-            }
-        };
-        std::thread::scope(|scope| {
-            let threads = std::thread::available_parallelism().map_or(1, usize::from).min(LOTS);
-            for _ in 1..threads {
-                scope.spawn(take_lots);
-            }
-            take_lots();
+        let forks = self.crew.map(self.lots.iter_mut().collect(), |lot| {
+            let mut fork = matches.fork();
+            lot.take(context, &mut fork);
+            fork
         });
         for fork in &forks {
             for found in &fork.held {

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use super::arrival::{Arrival, Marks, read_terms};
 use super::empties::{Empties, is_idle_loop};
 use super::groups::{GroupKey, Groups};
-use super::route::{Route, passes};
+use super::route::{Route, passing_sides};
 use crate::cell::{Cell, Tuples};
 use crate::plan::atoms::Mask;
 use crate::plan::join::{Edge, JoinPlan, Target};
@@ -188,12 +188,7 @@ impl Walker {
         arrive: &mut impl FnMut(Arrival<'a>),
     ) {
         let Route { store, trace, .. } = route;
-        let mut passed = token.sides;
-        for filter in &edge.filters {
-            if passed & 1 << filter.side != 0 && !passes(filter, route, row) {
-                passed &= !(1 << filter.side);
-            }
-        }
+        let passed = passing_sides(edge, token.sides, route, row);
         for variant in &edge.variants {
             let sides = passed & variant.sides;
             let group = |tuples: &mut Tuples| {

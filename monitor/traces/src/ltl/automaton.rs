@@ -33,6 +33,7 @@ impl State {
 /// One bit per atom of the automaton, in order.
 type Letter = SmallVec<[u64; 1]>;
 
+#[derive(Clone)]
 pub(crate) struct Automaton {
     ltl: Ltl,
     pub atoms: Vec<AtomId>,

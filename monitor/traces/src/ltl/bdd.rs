@@ -26,6 +26,7 @@ struct Node {
 }
 
 /// Past its budget every result is meaningless, so callers ask [`Bdds::is_exhausted`] before they trust one.
+#[derive(Clone)]
 pub(crate) struct Bdds {
     nodes: Vec<Node>,
     unique: HashMap<(Variable, Bdd, Bdd), Bdd>,

@@ -14,6 +14,7 @@ use super::{Bdd, FALSE, Ltl, Meaning, Node, NodeId, TRUE, TRUE_NODE, TooLarge};
 const MOST_CLOCKS: usize = 32;
 
 /// One `F within` of the part.
+#[derive(Clone)]
 pub(crate) struct Timer {
     pub deadline: Deadline,
     operand: NodeId,

@@ -6,6 +6,7 @@ use hypermon_specs::Past;
 use super::bdd::Variable;
 use super::{Ltl, Meaning, Node, NodeId};
 
+#[derive(Clone)]
 pub(super) struct PastFormula {
     operator: Past,
     /// They hold no future operator.

@@ -73,6 +73,7 @@ pub(crate) enum Meaning {
     Postponed,
 }
 
+#[derive(Clone)]
 pub(crate) struct Ltl {
     pub bdds: Bdds,
     pub meanings: Vec<Meaning>,

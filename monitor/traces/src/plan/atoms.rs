@@ -88,6 +88,20 @@ impl<L> Test<L> {
     }
 }
 
+impl Test<Operand> {
+    /// Its operands, if it tests whether a column holds a constant.
+    #[inline]
+    pub fn column_and_constant(&self) -> Option<(usize, Cell)> {
+        let Self::Equal(left, right) = self else { return None };
+        match (left.term, right.term) {
+            (Term::Column(column), Term::Constant(cell)) | (Term::Constant(cell), Term::Column(column)) => {
+                Some((column, cell))
+            }
+            _ => None,
+        }
+    }
+}
+
 /// One comparison. All its spellings share it, and so does its negation.
 pub(crate) struct Atom {
     pub test: Test<Operand>,

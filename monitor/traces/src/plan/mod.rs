@@ -65,6 +65,8 @@ pub(crate) struct Component {
     /// Per side, terms that all sides share at their first step.
     pub first_keys: Vec<Vec<Term>>,
     pub method: Method,
+    /// For two sides that have no join, or one that grows: joins that every match is among the matches of.
+    pub gates: Vec<JoinPlan>,
 }
 
 pub(crate) enum Method {
@@ -106,7 +108,7 @@ impl Plan {
         clauses.retain(|clause| !clause.iter().any(is_dead));
         let (running, ended) = planner.reachable(&goal, true);
         let reachable = (running && !clauses.is_empty(), ended && (!clauses.is_empty() || !purpose.traces_can_end));
-        let whole = planner.component(planner.all_vars(), goal.conjuncts(), |_, _| Method::Lone);
+        let whole = planner.component(planner.all_vars(), goal.conjuncts(), |_, _| (Method::Lone, Vec::new()));
         (Self { variables: purpose.variables, atoms, parts, whole, clauses, reachable, time: layout.time }, automata)
     }
 
@@ -175,7 +177,7 @@ impl Planner<'_> {
         &mut self,
         vars: Mask,
         conditions: Vec<Condition>,
-        method: impl FnOnce(&mut Self, &[Condition]) -> Method,
+        method: impl FnOnce(&mut Self, &[Condition]) -> (Method, Vec<JoinPlan>),
     ) -> Component {
         let parts = self.parts;
         let (mut joint, lone): (Vec<_>, Vec<_>) =
@@ -184,7 +186,7 @@ impl Planner<'_> {
         let on = |var: usize| {
             Condition::All(lone.iter().filter(|one| one.vars(parts) & !(1 << var) == 0).cloned().collect())
         };
-        let method = method(self, &joint);
+        let (method, gates) = method(self, &joint);
         let literals = literals(&joint);
         let mut first_step = Vec::new();
         for &(part, holds) in &literals {
@@ -197,22 +199,34 @@ impl Planner<'_> {
             first_keys: guards::split_keys(&first_step, self.atoms, vars).0,
             joint,
             method,
+            gates,
         }
     }
 
-    fn method(&mut self, vars: Mask, joint: &[Condition]) -> Method {
-        match literals(joint) {
-            _ if vars.count_ones() == 1 => Method::Lone,
-            literals if literals.len() < joint.len() => Method::Fallback(Obstacle::TooLarge),
-            literals => self.join(vars, &literals).map_or_else(Method::Fallback, Method::Join),
+    /// The method, and the gates.
+    fn method(&mut self, vars: Mask, joint: &[Condition]) -> (Method, Vec<JoinPlan>) {
+        let states = match literals(joint) {
+            _ if vars.count_ones() == 1 => return (Method::Lone, Vec::new()),
+            literals if literals.len() < joint.len() => Err(Obstacle::TooLarge),
+            literals => self.automaton(vars, &literals),
+        };
+        let states = match states {
+            Ok(states) => states,
+            Err(obstacle) => return (Method::Fallback(obstacle), Vec::new()),
+        };
+        let join = JoinPlan::new(&states, self.atoms, vars);
+        let mut gates = Vec::new();
+        if vars.count_ones() == 2 && !join.as_ref().is_ok_and(|join| !join.grows) {
+            gates.extend(nfa::gates(&states).into_iter().flat_map(|gate| JoinPlan::new(&[gate], self.atoms, vars)));
         }
+        (join.map_or_else(Method::Fallback, Method::Join), gates)
     }
 
     fn start(&mut self, ltl: &mut Ltl, part: PartId, holds: bool) -> Bdd {
         ltl.start(&self.parts[part].formula, holds, &mut |expr| self.atoms.proposition(expr, self.layout))
     }
 
-    fn join(&mut self, vars: Mask, literals: &[(PartId, bool)]) -> Result<JoinPlan, Obstacle> {
+    fn automaton(&mut self, vars: Mask, literals: &[(PartId, bool)]) -> Result<Vec<nfa::NfaState>, Obstacle> {
         let has = |test: fn(&Formula) -> bool| literals.iter().any(|&(part, _)| self.parts[part].formula.has(&test));
         if has(Formula::is_past) {
             return Err(Obstacle::Past);
@@ -230,7 +244,7 @@ impl Planner<'_> {
         if starts.is_empty() {
             starts.push(ltl.start(&Formula::And(vec![]), true, &mut |_| Proposition::Constant(true)));
         }
-        JoinPlan::new(&nfa::build(&mut ltl, &starts, temporal_parts, self.purpose.traces_can_end)?, self.atoms, vars)
+        nfa::build(&mut ltl, &starts, temporal_parts, self.purpose.traces_can_end)
     }
 
     /// Adds comparisons across traces that must have this value at the first step if `formula` is to be `holds`.

@@ -152,3 +152,26 @@ pub(crate) fn reachability(states: &[NfaState]) -> Vec<Vec<bool>> {
     };
     (0..states.len()).map(from).collect()
 }
+
+/// Automata of one state, each of which accepts every tuple that `states` does: one for the last edge of an accepting
+/// path, one for its first, and one for that by which it leaves the start.
+pub(crate) fn gates(states: &[NfaState]) -> Vec<NfaState> {
+    let gate = |guards: Vec<&Vec<Guard>>, is_at_any_step: bool| {
+        let mut edges = BTreeMap::from([(None, guards.into_iter().flatten().cloned().collect::<Vec<_>>())]);
+        if is_at_any_step {
+            edges.insert(Some(0), vec![Guard::new()]);
+        }
+        NfaState { residue: TRUE, accepts_end: false, edges, guard_of: BTreeMap::new() }
+    };
+    let start = &states[0];
+    let mut gates = Vec::new();
+    if !states.iter().any(|state| state.accepts_end) {
+        gates.push(gate(states.iter().filter_map(|state| state.edges.get(&None)).collect(), true));
+    }
+    gates.push(gate(start.edges.values().collect(), false));
+    if start.edges.contains_key(&Some(0)) && !start.accepts_end {
+        gates
+            .push(gate(start.edges.iter().filter(|(to, _)| **to != Some(0)).map(|(_, guards)| guards).collect(), true));
+    }
+    gates
+}

@@ -115,6 +115,21 @@ fn reach_of(constraint: &Constraint) -> Option<([usize; 2], Reach)> {
 }
 
 impl Sieve {
+    /// The `x` and `y` of a member of `side`, whose sources `read` gives. `x` is NaN if a value is unusual.
+    #[inline(always)]
+    pub fn place(&self, side: usize, mut read: impl FnMut(usize) -> f64) -> [f64; 2] {
+        let mut x = 0.0;
+        let mut y = 0.0;
+        let mut is_usual = true;
+        for (axis, coordinate) in self.coordinates[side].iter().enumerate() {
+            let value = read(coordinate.index);
+            x = if axis == 0 { value } else { x };
+            y = if axis == 1 { value } else { y };
+            is_usual &= value.abs() <= coordinate.limit;
+        }
+        [if is_usual { x } else { f64::NAN }, y]
+    }
+
     /// Takes the constraints on side 1. With `shared`, one member can stand for both sides.
     pub fn new(constraints: &[Constraint], shared: bool) -> Option<Self> {
         let mut reaches: Vec<([usize; 2], Reach)> = Vec::new();

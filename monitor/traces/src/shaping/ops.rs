@@ -137,23 +137,25 @@ impl RecordOp {
 }
 
 impl Lookup {
-    /// For records that are about to be looked up. It does nothing unless the key reads their fields alone.
-    pub fn warm(&self, fields: &[Value], width: usize) {
-        if width > 0 && self.key.leaves().into_iter().all(|&place| place < width) {
-            self.table
-                .warm(fields.chunks_exact(width).map(|record| self.key.evaluate(&|&place| record[place].clone())));
-        }
+    /// The key of each record, if it reads their fields alone.
+    pub fn keys(&self, fields: &[Value], width: usize) -> Option<Vec<Value>> {
+        let reads_fields = width > 0 && self.key.leaves().into_iter().all(|&place| place < width);
+        let key_of = |record: &[Value]| self.key.evaluate(&|&place| record[place].clone());
+        reads_fields.then(|| fields.chunks_exact(width).map(key_of).collect())
     }
 
     #[inline(never)]
     fn apply(&self, values: &mut [Value]) {
         let key = self.key.evaluate(&|&place| values[place].clone());
-        self.table.look_up(&key, |row| {
-            values[self.targets[0]] = if key.is_null() { Value::Null } else { row.is_some().into() };
-            for (&target, &column) in self.targets[1..].iter().zip(&self.columns) {
-                values[target] = row.map_or(Value::Null, |row| row[column].clone());
-            }
-        });
+        self.table.look_up(&key, |row| self.fill(values, &key, row));
+    }
+
+    #[inline]
+    pub fn fill(&self, values: &mut [Value], key: &Value, row: Option<&[Value]>) {
+        values[self.targets[0]] = if key.is_null() { Value::Null } else { row.is_some().into() };
+        for (&target, &column) in self.targets[1..].iter().zip(&self.columns) {
+            values[target] = row.map_or(Value::Null, |row| row[column].clone());
+        }
     }
 }
 

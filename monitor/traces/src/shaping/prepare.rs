@@ -165,10 +165,14 @@ impl Preparer {
         let (width, count) = (self.fields.len(), batch.lines.len());
         frames.records.reserve(count);
         frames.values.reserve(count * program.frame.len());
-        // A later line's look-ups may never happen.
-        if let Some(RecordOp::Join(lookup)) = program.stateless.first() {
-            lookup.warm(&batch.values, width);
-        }
+        // A first line's look-ups are all made together. A later line's may never happen.
+        let first_join = match program.stateless.first() {
+            Some(RecordOp::Join(lookup)) => {
+                lookup.keys(&batch.values, width).map(|keys| (lookup, keys, lookup.table.rows()))
+            }
+            _ => None,
+        };
+        let first_rows = first_join.as_ref().map(|(_, keys, rows)| rows.look_up_all(keys)).unwrap_or_default();
         let mut scratch = vec![Value::Null; program.slots];
         let mut screens: Vec<&Screen> = program.screens.iter().collect();
         for (record, &line) in batch.lines.iter().enumerate() {
@@ -185,12 +189,15 @@ impl Preparer {
                 }
             };
             let mut passed = 0;
-            let outcome = program
-                .stateless
-                .iter()
-                .map(|op| op.apply(slots))
-                .inspect(|_| passed += 1)
-                .find(|outcome| *outcome != Ok(true));
+            if let Some((lookup, keys, _)) = &first_join {
+                lookup.fill(slots, &keys[record], first_rows[record]);
+                passed = 1;
+            }
+            let mut outcome = None;
+            while let (Some(op), None) = (program.stateless.get(passed), &outcome) {
+                outcome = Some(op.apply(slots)).filter(|outcome| *outcome != Ok(true));
+                passed += 1;
+            }
             let reached = passed + usize::from(outcome.is_none());
             doubt_text_for_number(program, slots, reached, (&batch.source, line), &mut frames.doubts);
             screens.retain(|screen| {

@@ -140,13 +140,7 @@ fn alternation_free_properties() {
             quantified(&mut generator)
         );
         let log = interleaved(&mut generator, can_end);
-        compare(
-            &mut generator,
-            &text,
-            Options { end_traces, ..super::options(log.records.len().is_multiple_of(2)) },
-            &log,
-            0,
-        );
+        compare(&mut generator, &text, Options { end_traces, ..super::options(log.records.len()) }, &log, 0);
     }
 }
 
@@ -191,7 +185,7 @@ fn clock_intervals_with_gaps() {
         if replay && generator.rng.bool() {
             log.records.sort_by_key(|record| std::cmp::Reverse(field(record, "t").as_f64().unwrap() as u64));
         }
-        compare(&mut generator, &text, super::options(replay), &log, 0);
+        compare(&mut generator, &text, super::options(2 * usize::from(replay)), &log, 0);
     }
 }
 
@@ -241,7 +235,7 @@ fn orderings_bands_and_distances() {
             numbers.into_iter().chain([("a", generator.value("a"))]).collect()
         };
         let records: Vec<Record> = (0..40).map(|_| record()).collect();
-        let options = super::options(generator.rng.bool());
+        let options = super::options(generator.rng.usize(..3));
         let log = Log { traces: records.iter().map(|record| (vec![record.clone()], true)).collect(), records };
         compare(&mut generator, &format!("trace by $row\nproperty case: {property}"), options, &log, 1);
     }

@@ -55,7 +55,7 @@ fn records_find_their_traces_whatever_their_keys() {
 
         let (key, end) = (if by_both { "t, u" } else { "t" }, if can_end { "end when x == 100" } else { "" });
         let text = format!("trace by {key}\n{end}\nproperty case: forall p: G (p.x != 1)");
-        let mut session = Session::new(&text, super::options(rng.bool()));
+        let mut session = Session::new(&text, super::options(rng.usize(..3)));
         for batch in records.chunks(rng.usize(1..60)) {
             session.push(batch);
             if rng.u8(..20) == 0 {
@@ -124,7 +124,7 @@ fn the_sieve_loses_no_partner() {
         // `p != q` inside and outside the temporal operator make different plans.
         let body = if rng.bool() { format!("p != q & F ({relation})") } else { format!("F (p.t != q.t & {relation})") };
         let text = format!("trace by t\nproperty case: exists p, q: {body}");
-        let mut session = Session::new(&text, super::options(rng.u8(..4) > 0));
+        let mut session = Session::new(&text, super::options(rng.usize(..3)));
         records.chunks(rng.usize(1..50)).for_each(|batch| _ = session.push(batch));
         assert_eq!(session.finish().involved, expected, "seed {seed}: {text}");
         (involved, traces) = (involved + expected, traces + 60);
@@ -145,7 +145,7 @@ fn constants_that_cancel_hide_no_partner_on_a_boundary() {
             let sum = format!("(q.x{factor} - p.x + {bulk})");
             let left = if is_absolute { format!("abs{sum}") } else { sum };
             let text = format!("trace by $row\nproperty case: exists p, q: p.x < q.x & {left} {order} {bulk}.{tenths}");
-            let mut session = Session::new(&text, super::options(replay));
+            let mut session = Session::new(&text, super::options(replay.into()));
             session.push(&[record(first), record(first + tenths)]).finish().involved
         };
         assert_eq!(involved(""), involved(" * p.one"), "seed {seed}");

@@ -20,8 +20,13 @@ use crate::{Monitor, Options};
 
 pub(crate) const KINDS: &[crate::Appoint] = &[crate::trace_properties];
 
-fn options(replay: bool) -> Options {
-    if replay { Options::replay([0; 32]) } else { Options::live([0; 32]) }
+/// Those of a live monitor, or of a replay of a pipe or of files.
+pub(crate) fn options(choice: usize) -> Options {
+    match choice % 3 {
+        0 => Options::live([0; 32]),
+        1 => Options::replay([0; 32]),
+        _ => Options { judging: crate::Judging::AtEnd, ..Options::replay([0; 32]) },
+    }
 }
 
 pub(crate) type Record = Vec<(&'static str, Value)>;
@@ -83,7 +88,7 @@ impl Session {
     }
 
     fn reload(&mut self, text: &str) -> &mut Self {
-        if self.monitor.options.judging == crate::Judging::InBulk {
+        if self.monitor.options.judging != crate::Judging::Promptly {
             self.verdict();
         }
         self.monitor = self.monitor.under(spec(text));

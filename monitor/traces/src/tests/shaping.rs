@@ -7,7 +7,8 @@ use super::{Session, records};
 
 /// The traces as `x` per step, `_` for an empty step, with a dot after an ended one.
 fn shaped(lines: &str, log: &'static str, replay: bool) -> (String, Vec<(ConcernKind, u64)>) {
-    let mut session = Session::new(&format!("{lines}\nproperty case: forall p: G (p.x != 99)"), super::options(replay));
+    let mut session =
+        Session::new(&format!("{lines}\nproperty case: forall p: G (p.x != 99)"), super::options(replay.into()));
     session.say(log).finish();
     let scope = &session.monitor.spec().scopes[0];
     let x = crate::kept_slots(scope).iter().rposition(|&slot| scope.slots[slot].name == "x").unwrap();

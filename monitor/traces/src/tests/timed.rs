@@ -219,7 +219,7 @@ fn compare(seed: u64, mode: Mode) {
     );
     let (records, traces, now) = random_log(rng, mode);
 
-    let mut session = Session::new(&text, super::options(mode == Mode::Replay));
+    let mut session = Session::new(&text, super::options(2 * usize::from(mode == Mode::Replay)));
     for batch in records.chunks(rng.usize(1..=records.len())) {
         session.push(batch);
         if rng.u8(..8) == 0 {

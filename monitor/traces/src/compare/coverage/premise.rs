@@ -6,6 +6,7 @@ use hypermon_stored::TraceId;
 
 use super::phrase::phrase;
 use crate::engine::Engine;
+use crate::options::Options;
 use crate::plan::premise::Premise;
 use crate::plan::{Method, Plan, Purpose};
 use crate::store::{Change, Layout, Store, TraceSet};
@@ -27,7 +28,8 @@ pub(crate) struct PremiseSearch {
 
 impl PremiseSearch {
     /// There is none if it could tell nothing, or would have to compare all pairs.
-    pub fn new(scope: &Scope, property: &Property, traces_can_end: bool, layout: &mut Layout) -> Option<Self> {
+    pub fn new(scope: &Scope, property: &Property, options: &Options, layout: &mut Layout) -> Option<Self> {
+        let traces_can_end = options.lets_traces_end(scope);
         let premise = Premise::of(scope, property);
         let variables = property.variables.len();
         if variables == 1 && premise.is_trivial() {
@@ -37,7 +39,7 @@ impl PremiseSearch {
             let purpose = Purpose { variables, body_holds: true, traces_can_end, undivided: false };
             let (plan, automata) = Plan::new(body, purpose, layout);
             let is_cheap = plan.components().all(|component| !matches!(component.method, Method::Fallback(_)));
-            is_cheap.then(|| Engine::new(&property.name, (plan, automata)))
+            is_cheap.then(|| Engine::new(&property.name, (plan, automata), &options.crew))
         };
         let at_start = premise.body_at_start().and_then(|body| engine(&body));
         let at_any_step = if premise.formula().reads_later_steps() { Some(engine(&premise.body())?) } else { None };
