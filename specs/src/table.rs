@@ -111,6 +111,8 @@ impl Rows {
         for keys in keys.chunks(KEYS_AT_ONCE) {
             let entries: Vec<_> = keys.iter().map(|key| self.index.find(self.hash(key), |_| true)).collect();
             let guesses: Vec<_> = entries.iter().map(|entry| entry.map(|&number| self.row(number as usize))).collect();
+            // A row may lie in two cache lines, and the comparison of its key fetches only the first.
+            std::hint::black_box(guesses.iter().flatten().filter(|row| row[self.width - 1].is_null()).count());
             let is_right = |(guess, key): (&Option<&[Value]>, &Value)| guess.is_none_or(|row| row[0] == *key);
             let are_right: Vec<bool> = guesses.iter().zip(keys).map(is_right).collect();
             for ((key, guess), is_right) in keys.iter().zip(guesses).zip(are_right) {

@@ -33,7 +33,7 @@ pub fn replay(
     monitor: &mut Monitor,
     sources: &[Source],
     mut write: impl FnMut(&mut [Finding]) -> Result<()> + Send,
-    progress: &dyn Fn(u64),
+    progress: &(dyn Fn(u64) + Sync),
 ) -> Result<Vec<Source>> {
     std::thread::scope(|scope| {
         let (lots, unwritten) = bounded::<Vec<Finding>>(UNWRITTEN_LOTS);
@@ -48,7 +48,8 @@ pub fn replay(
             );
             Ok(())
         };
-        let empty_sources = read(Run::new(monitor.0, sources, Listener { findings: &pass_on, progress }));
+        let crew = monitor.0.crew().clone();
+        let empty_sources = crew.lead(|| read(Run::new(monitor.0, sources, Listener { findings: &pass_on, progress })));
         drop((monitor, lots));
         writer.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)).and(empty_sources)
     })

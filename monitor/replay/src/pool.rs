@@ -3,37 +3,44 @@
 use std::time::Duration;
 
 use crossbeam_channel::{Receiver, RecvTimeoutError, Sender, unbounded};
+use hypermon_traces::Crew;
 
 type Job = Box<dyn FnOnce() + Send>;
 
-pub(super) struct Pool {
-    jobs: Sender<Job>,
-    /// Set if the thread that waits takes jobs too.
-    waiting: Option<Receiver<Job>>,
+pub(super) enum Pool {
+    /// For files: the monitor's threads, its own among them.
+    Crew(Crew),
+    /// A job may wait on a pipe for good, so pipes have other threads.
+    Apart(Sender<Job>),
 }
 
 impl Pool {
-    /// The caller's thread is one of the `threads`, unless there are pipes: a job may wait on one for good.
-    pub fn new(threads: usize, pipes: usize) -> Self {
+    pub fn new(crew: &Crew, pipes: usize) -> Self {
+        if pipes == 0 {
+            return Self::Crew(crew.clone());
+        }
         let (jobs, waiting) = unbounded::<Job>();
-        for _ in 0..if pipes == 0 { threads - 1 } else { threads.max(pipes + 1) } {
+        for _ in 0..crew.threads().max(pipes + 1) {
             let waiting = waiting.clone();
             // Not joined: after an error, one may be waiting on standard input.
             std::thread::spawn(move || waiting.iter().for_each(|job| job()));
         }
-        Self { jobs, waiting: (pipes == 0).then_some(waiting) }
+        Self::Apart(jobs)
     }
 
-    /// If no thread is left, the job is dropped.
+    /// If no thread is left, the job is dropped. One that panics drops its promise, which is how that is told.
     pub fn add(&self, job: impl FnOnce() + Send + 'static) {
-        _ = self.jobs.send(Box::new(job));
+        let job = || _ = std::panic::catch_unwind(std::panic::AssertUnwindSafe(job));
+        match self {
+            Self::Crew(crew) => crew.add(job),
+            Self::Apart(jobs) => _ = jobs.send(Box::new(job)),
+        }
     }
 
     /// Works on jobs until the result is there, and waits only when there are none.
     pub fn wait<T>(&self, result: &Receiver<T>, patience: Duration) -> Result<T, RecvTimeoutError> {
-        while let Some(job) = self.waiting.as_ref().filter(|_| result.is_empty()).and_then(|jobs| jobs.try_recv().ok())
-        {
-            job();
+        if let Self::Crew(crew) = self {
+            while result.is_empty() && crew.help() {}
         }
         result.recv_timeout(patience)
     }

@@ -16,13 +16,15 @@ use super::pool::Pool;
 const PATIENCE: Duration = Duration::from_millis(200);
 const IDLE_SHARE: f64 = 0.9;
 const PIECES_AHEAD_PER_THREAD: usize = 8;
+/// Enough for threads to share, and few enough to stay in the cache.
+const PIECES_PER_WAVE: usize = 8;
 const FILES_AHEAD_PER_THREAD: usize = 2;
 
 pub(super) struct Listener<'a> {
     /// Hears often, even of none, so that it can stop the run.
-    pub findings: &'a dyn Fn(Vec<Finding>) -> Result<()>,
+    pub findings: &'a (dyn Fn(Vec<Finding>) -> Result<()> + Sync),
     /// This many more bytes of the sources have been read.
-    pub progress: &'a dyn Fn(u64),
+    pub progress: &'a (dyn Fn(u64) + Sync),
 }
 
 pub(super) struct Run<'a> {
@@ -47,7 +49,7 @@ impl<'a> Run<'a> {
         Self {
             request: hypermon_core::request(monitor.spec()),
             feeds: sources.iter().map(|_| None).collect(),
-            pool: Pool::new(threads, pipes),
+            pool: Pool::new(monitor.crew(), pipes),
             idleness: (pipes > 0).then(|| (Instant::now(), Duration::ZERO)),
             has_records: vec![false; sources.len()],
             monitor,
@@ -58,19 +60,26 @@ impl<'a> Run<'a> {
     }
 
     pub fn read_in_order(&mut self) -> Result<()> {
-        let crew = self.monitor.crew().clone();
+        let mut wave = Vec::new();
         for place in 0..self.sources.len() {
             self.look_ahead(place..self.sources.len());
             // Most files of a folder are short, so the way ahead grows with what has come.
             let mut ahead = 2;
-            while let Some(mut prepared) = self.take(place, ahead)? {
-                crew.in_series(|| self.monitor.push_until(&mut prepared, f64::INFINITY));
-                self.pass_on_findings()?;
-                self.feed(place).0.give_back(prepared);
+            while let Some(prepared) = self.take(place, ahead)? {
+                wave.push(prepared);
+                if wave.len() == PIECES_PER_WAVE || !self.monitor.takes_waves() {
+                    self.push(&mut wave)?;
+                    wave.drain(..).for_each(|prepared| self.feed(place).0.give_back(prepared));
+                }
                 ahead = (ahead + 1).min(self.threads * PIECES_AHEAD_PER_THREAD);
             }
         }
-        Ok(())
+        self.push(&mut wave)
+    }
+
+    fn push(&mut self, wave: &mut [Prepared]) -> Result<()> {
+        self.monitor.crew().clone().in_series(|| self.monitor.push_wave(wave));
+        self.pass_on_findings()
     }
 
     fn feed(&mut self, place: usize) -> (&mut Feed, &Pool) {

@@ -1,12 +1,19 @@
 //! The threads that a monitor may use, and how its work was shared among them.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
-/// Its clones count their time together.
+use rayon::prelude::*;
+use rayon::{ThreadPool, ThreadPoolBuilder, Yield};
+
+/// As much as a program's first thread has.
+const STACK_BYTES: usize = 8 << 20;
+
+/// Its clones share its threads, which start when they are first needed. If they cannot, callers do the work.
 #[derive(Clone, Debug)]
 pub struct Crew {
     threads: usize,
+    pool: Arc<OnceLock<Option<ThreadPool>>>,
     effort: Arc<Mutex<Effort>>,
 }
 
@@ -33,37 +40,49 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 
 impl Crew {
     pub fn new(threads: usize) -> Self {
-        Self { threads: threads.max(1), effort: Arc::default() }
+        Self { threads: threads.max(1), pool: Arc::default(), effort: Arc::default() }
     }
 
     pub fn threads(&self) -> usize {
         self.threads
     }
 
+    fn pool(&self) -> Option<&ThreadPool> {
+        let start = || ThreadPoolBuilder::new().num_threads(self.threads).stack_size(STACK_BYTES).build().ok();
+        self.pool.get_or_init(start).as_ref()
+    }
+
+    /// Runs `work` on one of its threads, which can then [help](Crew::help).
+    pub fn lead<R: Send>(&self, work: impl FnOnce() -> R + Send) -> R {
+        match self.pool() {
+            Some(pool) => pool.install(work),
+            None => work(),
+        }
+    }
+
+    /// Has a job done in the background.
+    pub fn add(&self, job: impl FnOnce() + Send + 'static) {
+        match self.pool() {
+            Some(pool) => pool.spawn_fifo(job),
+            None => job(),
+        }
+    }
+
+    /// On one of its threads: does a job that waits, and says whether there was one.
+    pub fn help(&self) -> bool {
+        self.pool().and_then(ThreadPool::yield_now) == Some(Yield::Executed)
+    }
+
     /// The results are in the order of the tasks, whichever thread did each.
     pub fn map<T: Send, R: Send>(&self, tasks: Vec<T>, work: impl Fn(T) -> R + Sync) -> Vec<R> {
         let started = Instant::now();
-        let helpers = self.threads.min(tasks.len()).saturating_sub(1);
-        let mut results: Vec<Option<R>> = tasks.iter().map(|_| None).collect();
-        let waiting = Mutex::new(tasks.into_iter().zip(&mut results));
-        let next = || lock(&waiting).next();
-        let take_tasks = || {
-            self.in_parallel(|| {
-                while let Some((task, result)) = next() {
-                    *result = Some(work(task));
-                }
-            })
+        let timed = |task| self.in_parallel(|| work(task));
+        let results = match (tasks.len() > 1).then(|| self.pool()).flatten() {
+            Some(pool) => pool.install(|| tasks.into_par_iter().map(timed).collect()),
+            None => tasks.into_iter().map(timed).collect(),
         };
-        std::thread::scope(|scope| {
-            for _ in 0..helpers {
-                // If there is no thread to be had, the others do more.
-                _ = std::thread::Builder::new().spawn_scoped(scope, take_tasks);
-            }
-            take_tasks();
-        });
-        drop(waiting);
         lock(&self.effort).waiting += started.elapsed();
-        results.into_iter().flatten().collect()
+        results
     }
 
     /// Times work that only one thread can do at a time.

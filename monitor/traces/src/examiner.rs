@@ -31,6 +31,11 @@ pub trait Examiner: Send {
         true
     }
 
+    /// Whether it can do with hearing of each trace once, just before its verdict is asked for.
+    fn can_wait(&self) -> bool {
+        false
+    }
+
     /// Takes the steps and ends since the last call.
     fn take(&mut self, news: &News<'_>, outbox: &mut Outbox);
 

@@ -30,6 +30,7 @@ mod spread;
 mod store;
 mod stream;
 mod warm;
+mod wave;
 
 pub use compare::trace_properties;
 pub use crew::Crew;

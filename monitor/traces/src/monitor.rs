@@ -28,7 +28,7 @@ pub struct Monitor {
     pub(crate) panels: Vec<Panel>,
     pub(crate) counters: Counters,
     /// If there is one, it takes the traces in the place of the scopes' panels.
-    spill: Option<Spill>,
+    pub(crate) spill: Option<Spill>,
 }
 
 impl Monitor {

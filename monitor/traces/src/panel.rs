@@ -109,7 +109,7 @@ impl Panel {
     }
 
     /// Moves what is queued into the store.
-    fn enter(&mut self) {
+    pub fn enter(&mut self) {
         let Self { traces, changes, ends, rows, .. } = self;
         let mut events = 0;
         traces.store.enter(|index, trace, row| {
@@ -123,6 +123,19 @@ impl Panel {
                 None => ends.push(index),
             }
         });
+        self.events += events;
+    }
+
+    /// Whether no examiner has to hear of steps in their order, or before the verdicts are asked for.
+    pub fn can_wait(&self) -> bool {
+        self.traces.store.layout.observed.is_empty() && self.examiners.iter().all(|examiner| examiner.can_wait())
+    }
+
+    /// For steps that have gone into the store by another way.
+    pub fn note_entered(&mut self, mut changes: Vec<Change>, events: u64) {
+        // The order in which threads came by them must not show.
+        changes.sort_by_key(|change| change.trace);
+        self.changes.append(&mut changes);
         self.events += events;
     }
 

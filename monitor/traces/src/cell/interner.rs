@@ -16,6 +16,11 @@ pub(crate) struct Interner {
     text_bytes: usize,
 }
 
+#[inline(always)]
+fn cell_at(index: u32, value: &Value) -> Cell {
+    Cell(u64::from(index) | if matches!(value, Value::Text(_)) { INTERNED_TEXT } else { INTERNED_NUMBER })
+}
+
 impl Interner {
     pub fn cell(&mut self, value: &Value) -> Cell {
         let print = Print::of(value);
@@ -24,20 +29,47 @@ impl Interner {
 
     #[inline(never)]
     pub fn intern(&mut self, value: &Value, print: Print) -> Cell {
-        let index = self.directory.find(print, |index| self.values[index as usize] == *value).unwrap_or_else(|| {
+        self.find(value, print).unwrap_or_else(|| {
             let index = self.values.len() as u32;
             self.text_bytes += if let Value::Text(text) = value { text.len() } else { 0 };
             self.values.push(value.clone());
             self.directory.add(print, index);
-            index
-        });
-        Cell(u64::from(index) | if matches!(value, Value::Text(_)) { INTERNED_TEXT } else { INTERNED_NUMBER })
+            cell_at(index, value)
+        })
+    }
+
+    /// The cell of a value that has been interned.
+    pub fn find(&self, value: &Value, print: Print) -> Option<Cell> {
+        Some(cell_at(self.directory.find(print, |index| self.values[index as usize] == *value)?, value))
+    }
+
+    /// Puts each value's cell in the place of its print, or else adds it to `unknown`.
+    pub fn find_all(&self, values: &[(usize, &Value)], cells: &mut [Cell], unknown: &mut Vec<(usize, Value)>) {
+        let guesses = self.guess(values.iter().map(|&(place, _)| place), cells);
+        for (&(place, value), guess) in values.iter().zip(guesses) {
+            let found = match self.values.get(guess as usize) {
+                Some(known) if known == value => Some(cell_at(guess, value)),
+                Some(_) => self.find(value, Print::in_place(cells[place])),
+                None => None,
+            };
+            match found {
+                Some(cell) => cells[place] = cell,
+                None => unknown.push((place, value.clone())),
+            }
+        }
+    }
+
+    /// For the print at each of these places, where its value most likely is.
+    #[inline]
+    fn guess(&self, places: impl Iterator<Item = usize>, cells: &[Cell]) -> Vec<u32> {
+        let guesses = self.directory.guess(places.map(|place| Print::in_place(cells[place])));
+        touch(guesses.iter().filter_map(|&guess| Some(self.values.get(guess as usize)?.is_null().into())));
+        guesses
     }
 
     /// Interns texts that are too long for a cell, and puts each one's cell in the place of its print.
     pub fn intern_texts<'a>(&mut self, texts: impl Iterator<Item = (usize, &'a str)> + Clone, cells: &mut [Cell]) {
-        let guesses = self.directory.guess(texts.clone().map(|(place, _)| Print::in_place(cells[place])));
-        touch(guesses.iter().filter_map(|&guess| Some(self.values.get(guess as usize)?.is_null().into())));
+        let guesses = self.guess(texts.clone().map(|(place, _)| place), cells);
         for ((place, text), guess) in texts.zip(guesses) {
             cells[place] = match self.values.get(guess as usize) {
                 Some(Value::Text(known)) if known == text => Cell(INTERNED_TEXT | u64::from(guess)),
@@ -55,8 +87,10 @@ impl Interner {
             SPECIAL if cell == Cell::NULL => Value::Null,
             SPECIAL => Value::Bool(cell == Cell::TRUE),
             SHORT_TEXT => {
-                let bytes = (0..SHORT_TEXT_BYTES).rev().map(|place| (cell.0 >> (7 * place)) as u8 & 0x7f);
-                Value::Text(bytes.take_while(|&byte| byte != 0).map(char::from).collect())
+                let bytes: [u8; SHORT_TEXT_BYTES] =
+                    std::array::from_fn(|place| (cell.0 >> (7 * (SHORT_TEXT_BYTES - 1 - place))) as u8 & 0x7f);
+                let length = bytes.iter().filter(|&&byte| byte != 0).count();
+                Value::Text(str::from_utf8(&bytes[..length]).unwrap_or_default().into())
             }
             _ => self.values[(cell.0 & PAYLOAD) as usize].clone(),
         }

@@ -24,6 +24,7 @@ const INTERNED_NUMBER: u64 = SPECIAL | 3 << PAYLOAD_BITS;
 
 impl Cell {
     pub const NULL: Self = Self(SPECIAL);
+    pub const FIRST_INTERNED: Self = Self(INTERNED_TEXT);
     const FALSE: Self = Self(SPECIAL | 1);
     const TRUE: Self = Self(SPECIAL | 2);
 

@@ -51,7 +51,7 @@ impl Print {
 
     /// The reverse of [`Print::cell`].
     #[inline(always)]
-    pub(super) fn in_place(cell: Cell) -> Self {
+    pub fn in_place(cell: Cell) -> Self {
         Self(cell)
     }
 

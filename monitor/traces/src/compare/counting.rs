@@ -13,6 +13,7 @@ use super::{explanation, plan_of, remedies};
 use crate::engine::counting::Counter;
 use crate::examiner::{Examiner, Occasion, Past};
 use crate::news::{News, Traces};
+use crate::options::Judging;
 use crate::outbox::Outbox;
 use crate::shaping::interval;
 use crate::store::{Layout, Store, TraceIndex};
@@ -120,6 +121,10 @@ impl Examiner for CountingExaminer {
 
     fn identities(&self, traces: &Traces) -> Vec<(Arc<str>, String)> {
         self.docket.identities(traces)
+    }
+
+    fn can_wait(&self) -> bool {
+        self.docket.options.judging == Judging::AtEnd && self.windows.is_none()
     }
 
     fn take(&mut self, news: &News<'_>, _: &mut Outbox) {

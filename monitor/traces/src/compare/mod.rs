@@ -22,6 +22,7 @@ use crate::options::Options;
 use crate::plan::{Plan, Purpose};
 use crate::store::Layout;
 use counting::CountingExaminer;
+pub(crate) use coverage::premise_plan;
 pub(crate) use fixes::cut_now;
 pub(crate) use score::Score;
 use tuples::TupleExaminer;

@@ -200,6 +200,10 @@ impl Examiner for TupleExaminer {
         self.docket.identities(traces)
     }
 
+    fn can_wait(&self) -> bool {
+        self.waits
+    }
+
     fn take(&mut self, news: &News<'_>, outbox: &mut Outbox) {
         self.docket.count(news);
         self.inspect_fixes(news);

@@ -4,6 +4,7 @@ pub(crate) mod identity;
 mod leaps;
 mod numeric;
 mod ops;
+mod plain;
 mod prepare;
 mod prepared;
 mod program;

@@ -7,6 +7,8 @@ use hashbrown::HashMap;
 use hypermon_specs::{Expr, Value};
 
 use super::piles::{Item, Piles};
+use super::values;
+use crate::cell::Print;
 use crate::{Step, Stream, TraceId};
 
 const PILES: usize = if cfg!(test) { 3 } else { 256 };
@@ -31,7 +33,9 @@ struct Deal {
 pub(super) struct Depot {
     deals: Vec<Deal>,
     /// The key of the newest trace. Where traces are dealt by key, its first step comes next.
-    begun: Vec<Value>,
+    begun: Vec<u8>,
+    /// The values of the newest step.
+    body: Vec<u8>,
 }
 
 impl Depot {
@@ -65,12 +69,19 @@ impl Deal {
         if let Dealing::ByKey(_) = self.dealing {
             return self.places.get(&trace).map(|&(pile, number)| (pile as usize, number.into()));
         }
-        let count = self.piles.len() as u64;
-        Some((self.piles.start + (trace.0 % count) as usize, trace.0 / count))
+        Some(match self.dealing {
+            Dealing::InTurn => (self.piles.start + pile_in_turn(trace), trace.0 / PILES as u64),
+            _ => (self.piles.start, trace.0),
+        })
     }
 }
 
-fn begin_in(piles: &mut Piles, (pile, trace): (usize, u64), id: TraceId, key: &[Value]) {
+/// Which of its piles a trace is in, if they are dealt in turn.
+pub(super) fn pile_in_turn(trace: TraceId) -> usize {
+    (trace.0 % PILES as u64) as usize
+}
+
+fn begin_in(piles: &mut Piles, (pile, trace): (usize, u64), id: TraceId, key: &[u8]) {
     piles.list[pile].traces = piles.list[pile].traces.max(trace + 1);
     piles.append(pile, &Item::Begin { trace, id: id.0 }, key);
 }
@@ -82,14 +93,19 @@ struct Dealer<'a> {
 
 impl Stream for Dealer<'_> {
     fn begin(&mut self, id: TraceId, key: &[Value]) {
-        key.clone_into(&mut self.depot.begun);
+        self.depot.begun.clear();
+        key.iter().for_each(|value| values::put(value, Print::of(value), &mut self.depot.begun));
         for place in self.depot.deals.iter().filter_map(|deal| deal.place_of(id)) {
-            begin_in(self.piles, place, id, key);
+            begin_in(self.piles, place, id, &self.depot.begun);
         }
     }
 
     fn step(&mut self, step: &Step<'_>) {
         let source = self.piles.source_number(step.source);
+        self.depot.body.clear();
+        for (place, value) in step.values.iter().enumerate() {
+            values::put(value, step.print(place), &mut self.depot.body);
+        }
         for deal in &mut self.depot.deals {
             let (pile, trace) = match (deal.place_of(step.trace), &deal.dealing) {
                 (Some(place), _) => place,
@@ -110,7 +126,7 @@ impl Stream for Dealer<'_> {
             self.piles.append(
                 pile,
                 &Item::Step { trace, source, line: step.line, interval: step.interval },
-                step.values,
+                &self.depot.body,
             );
         }
     }

@@ -1,5 +1,7 @@
 //! Joins the findings of one job's loads, so that each involves a trace that none before it has.
 
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
 use hypermon_outcome::{Finding, Kind};
 
 use crate::TraceId;
@@ -15,12 +17,19 @@ pub(super) struct Gatherer {
     pub ids: Vec<TraceId>,
     /// Of the tuples. Counting findings never come twice.
     pub score: Score,
-    involved: TraceSet,
-    tested: TraceSet,
+    /// By id.
+    pub involved: TraceSet,
+    pub tested: TraceSet,
     pub tested_count: u64,
 }
 
-fn bit_of(id: u64) -> TraceIndex {
+pub(super) type Shared = Arc<Mutex<Gatherer>>;
+
+pub(super) fn lock(gatherer: &Shared) -> MutexGuard<'_, Gatherer> {
+    gatherer.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+pub(super) fn bit_of(id: u64) -> TraceIndex {
     TraceIndex::new(id as usize)
 }
 

@@ -1,15 +1,20 @@
 //! A replay within a limit of memory. Shaped traces go to a disk, and are judged at the end, a part at a time.
 //!
-//! `depot` deals the traces to `piles`. Each property is a `job`, which an ordinary monitor judges in *loads*: some
-//! `blocks` of traces that fit in memory together. Every tuple that could decide the property meets in some load.
+//! `depot` deals the traces to `piles`. Each property is a `job`, which its `bench` has an ordinary panel judge in
+//! *loads*: some `blocks` of traces that fit in memory together. Every tuple that could decide the property meets in
+//! some load. Where the traces of a tuple may be in any piles, `lots` first makes a shortlist of them.
 
+mod bench;
 mod blocks;
 mod depot;
 mod gatherer;
 mod job;
+mod load;
+mod lots;
 mod piles;
 #[cfg(test)]
 mod tests;
+mod values;
 
 use std::sync::Arc;
 
@@ -22,6 +27,7 @@ pub use piles::Disk;
 use crate::examiner::Appoint;
 use crate::options::Options;
 use crate::outbox::Outbox;
+use bench::Bench;
 use depot::Depot;
 use job::Job;
 use piles::Piles;
@@ -74,8 +80,7 @@ impl Spill {
         self.piles.take_failure()?;
         let room = (self.room as f64 * LOAD_SHARE) as usize;
         for job in &self.jobs {
-            let bench = job::Bench { piles: &mut self.piles, options, kinds, room };
-            self.verdicts.extend(job.judge(bench, outbox)?);
+            self.verdicts.extend(Bench::new(job, &mut self.piles, options, kinds, room).judge(outbox)?);
         }
         Ok(())
     }

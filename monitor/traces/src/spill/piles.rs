@@ -6,7 +6,6 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use hashbrown::HashMap;
-use hypermon_specs::Value;
 use serde::{Deserialize, Serialize};
 
 /// Room for bytes that nobody else reads or writes.
@@ -18,13 +17,17 @@ impl<T: Read + Write + Seek + Send> Disk for T {}
 const BUFFER_SHARE: usize = 16;
 const BUFFER_BYTES: Range<usize> = 64..64 << 10;
 
-/// `trace` numbers the traces of one pile from 0. Each item is followed by its values.
+/// More than an item and the length of its body can take.
+const ITEM_BYTES: usize = 64;
+
+/// `trace` numbers the traces of one pile from 0. Each item has a *body* of bytes, as a rule its values.
 #[derive(Serialize, Deserialize)]
 pub(super) enum Item {
     Begin { trace: u64, id: u64 },
     Step { trace: u64, source: u32, line: u64, interval: Option<u64> },
     End { trace: u64 },
     Pad { interval: u64 },
+    Sightings { values: usize, points: usize },
 }
 
 #[derive(Default)]
@@ -85,20 +88,41 @@ impl Piles {
         number
     }
 
+    /// Frees the piles from this one on. They must hold all that was written after `end`.
+    pub fn truncate(&mut self, first: usize, end: u64) {
+        self.list.truncate(first);
+        self.end = end;
+    }
+
+    /// How much has been written.
+    pub fn end(&self) -> u64 {
+        self.end
+    }
+
     /// A failure is kept for [`Piles::take_failure`].
-    pub fn append(&mut self, place: usize, item: &Item, values: &[Value]) {
-        let pile = &mut self.list[place];
-        postcard::to_io(&(item, values), &mut pile.unwritten).expect("memory takes any bytes");
-        if pile.unwritten.len() < self.buffer_bytes {
-            return;
+    #[inline]
+    pub fn append(&mut self, place: usize, item: &Item, body: &[u8]) {
+        let mut head = [0; ITEM_BYTES];
+        let unwritten = &mut self.list[place].unwritten;
+        unwritten.extend_from_slice(postcard::to_slice(&(item, body.len()), &mut head).expect("any item fits"));
+        unwritten.extend_from_slice(body);
+        if unwritten.len() >= self.buffer_bytes {
+            self.write(place);
         }
+    }
+
+    #[cold]
+    fn write(&mut self, place: usize) {
+        let pile = &mut self.list[place];
         let start = self.end;
         self.end += pile.unwritten.len() as u64;
         pile.extents.push(start..self.end);
         if self.failure.is_none() {
-            self.failure = self.disk.write_all(&pile.unwritten).err();
+            self.failure =
+                self.disk.seek(SeekFrom::Start(start)).and_then(|_| self.disk.write_all(&pile.unwritten)).err();
         }
         pile.unwritten.clear();
+        pile.unwritten.shrink_to(2 * self.buffer_bytes);
     }
 
     pub fn take_failure(&mut self) -> Result<()> {
@@ -111,11 +135,11 @@ impl Piles {
         self.list[place].extents.len() + 1
     }
 
-    /// Gives `take` each item of a stretch with its values, and the names of the sources. Nothing may be appended later.
+    /// Gives `take` each item of a stretch with its body, and the names of the sources.
     pub fn read(
         &mut self,
         (place, stretch): (usize, usize),
-        mut take: impl FnMut(Item, &[Value], &[Arc<str>]),
+        mut take: impl FnMut(Item, &[u8], &[Arc<str>]) -> Result<()>,
     ) -> Result<()> {
         let pile = &self.list[place];
         let mut written = Vec::new();
@@ -126,17 +150,11 @@ impl Piles {
             read.context("cannot read back the traces that `--max-memory` keeps on disk")?;
             bytes = &written;
         }
-        let mut values = Vec::new();
         while !bytes.is_empty() {
-            let ((item, count), rest): ((Item, usize), _) = postcard::take_from_bytes(bytes)?;
+            let ((item, length), rest) = postcard::take_from_bytes(bytes)?;
+            let (body, rest) = rest.split_at_checked(length).context("a pile is cut short")?;
+            take(item, body, &self.sources)?;
             bytes = rest;
-            values.clear();
-            for _ in 0..count {
-                let (value, rest) = postcard::take_from_bytes(bytes)?;
-                values.push(value);
-                bytes = rest;
-            }
-            take(item, &values, &self.sources);
         }
         Ok(())
     }

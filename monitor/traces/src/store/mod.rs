@@ -7,6 +7,7 @@ mod silence;
 mod timeline;
 mod trace_set;
 mod transfer;
+mod wave;
 
 use std::sync::Arc;
 
@@ -51,6 +52,14 @@ pub(crate) struct Trace {
     pub unread: bool,
     /// The clock at its newest event.
     pub touched: f64,
+}
+
+impl Trace {
+    /// Reads from each cache line that it may lie in.
+    #[inline(always)]
+    fn warm(&self) -> u64 {
+        self.id.0 ^ u64::from(self.steps) ^ self.rows.capacity() as u64
+    }
 }
 
 pub(crate) struct Store {

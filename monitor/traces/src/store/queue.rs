@@ -34,6 +34,11 @@ struct Entry {
     time: Option<f64>,
 }
 
+#[inline(always)]
+pub(super) fn position_of(source: usize, line: u64) -> Cell {
+    Cell((source as u64) << LINE_BITS | line & ((1 << LINE_BITS) - 1))
+}
+
 impl Queue {
     #[inline(always)]
     fn add(&mut self, value: &Value, print: Print, values: &mut Interner) {
@@ -64,10 +69,10 @@ impl Store {
     /// `number` is the step, which is stored only under `step every`.
     #[inline(always)]
     pub(super) fn queue_row(&mut self, step: &Step<'_>, number: u64) {
-        let position = (self.source_number(step.source) as u64) << LINE_BITS | step.line & ((1 << LINE_BITS) - 1);
+        let position = position_of(self.source_number(step.source), step.line);
         let queue = &mut self.queue;
         queue.entries.push(Entry { id: step.trace, time: Some(step.time) });
-        queue.rows.push(Cell(position));
+        queue.rows.push(position);
         if self.stepped {
             queue.rows.push(Cell(number));
         }
@@ -95,7 +100,7 @@ impl Store {
     }
 
     #[inline(always)]
-    fn source_number(&mut self, source: &Arc<str>) -> usize {
+    pub fn source_number(&mut self, source: &Arc<str>) -> usize {
         if !self.sources.get(self.newest_source).is_some_and(|newest| Arc::ptr_eq(newest, source)) {
             self.change_source(source);
         }
@@ -154,7 +159,7 @@ impl Store {
 
     fn warm(&mut self, entries: &[Entry]) {
         let likely = entries.iter().filter_map(|entry| self.traces.get(self.likely_index(entry.id)));
-        touch(likely.map(|trace| trace.id.0 ^ u64::from(trace.steps) ^ trace.rows.capacity() as u64));
+        touch(likely.map(Trace::warm));
         // Room that is not filled yet cannot be read, but writing to it fetches it too.
         for entry in entries {
             let index = self.likely_index(entry.id);
@@ -179,7 +184,7 @@ impl Store {
     }
 
     /// The median length of a few traces that have had time to reach theirs.
-    fn usual_rows(&self) -> usize {
+    pub(super) fn usual_rows(&self) -> usize {
         let Some(older) = self.traces[self.traces.len() / 2..].first_chunk::<5>() else { return 1 };
         let mut cells = older.each_ref().map(|trace| trace.rows.len());
         cells.sort_unstable();
@@ -190,7 +195,7 @@ impl Store {
 /// A trace gets room for the usual length at once; after that, growing by half keeps the slack small. Returns the cells
 /// added.
 #[cold]
-fn grow(rows: &mut Vec<Cell>, width: usize, usual_rows: usize) -> usize {
+pub(super) fn grow(rows: &mut Vec<Cell>, width: usize, usual_rows: usize) -> usize {
     let more = if rows.is_empty() { usual_rows } else { (rows.len() / width / 2).max(7) } * width;
     rows.reserve_exact(more);
     more

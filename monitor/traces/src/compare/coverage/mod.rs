@@ -5,4 +5,5 @@ mod premise;
 mod readings;
 
 pub(super) use premise::PremiseSearch;
+pub(crate) use premise::premise_plan;
 pub(super) use readings::Readings;

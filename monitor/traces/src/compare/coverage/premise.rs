@@ -6,6 +6,7 @@ use hypermon_stored::TraceId;
 
 use super::phrase::phrase;
 use crate::engine::Engine;
+use crate::ltl::Automaton;
 use crate::options::Options;
 use crate::plan::premise::Premise;
 use crate::plan::{Method, Plan, Purpose};
@@ -26,18 +27,31 @@ pub(crate) struct PremiseSearch {
     pub met_and_evicted: u64,
 }
 
+fn purpose(scope: &Scope, property: &Property, options: &Options) -> Purpose {
+    let traces_can_end = options.lets_traces_end(scope);
+    Purpose { variables: property.variables.len(), body_holds: true, traces_can_end, undivided: false }
+}
+
+/// The search for the tuples that meet a property's premise at any step.
+pub(crate) fn premise_plan(
+    scope: &Scope,
+    property: &Property,
+    options: &Options,
+    layout: &mut Layout,
+) -> (Plan, Vec<Automaton>) {
+    Plan::new(&Premise::of(scope, property).body(), purpose(scope, property, options), layout)
+}
+
 impl PremiseSearch {
     /// There is none if it could tell nothing, or would have to compare all pairs.
     pub fn new(scope: &Scope, property: &Property, options: &Options, layout: &mut Layout) -> Option<Self> {
-        let traces_can_end = options.lets_traces_end(scope);
         let premise = Premise::of(scope, property);
         let variables = property.variables.len();
         if variables == 1 && premise.is_trivial() {
             return None;
         }
         let mut engine = |body: &Formula| {
-            let purpose = Purpose { variables, body_holds: true, traces_can_end, undivided: false };
-            let (plan, automata) = Plan::new(body, purpose, layout);
+            let (plan, automata) = Plan::new(body, purpose(scope, property, options), layout);
             let is_cheap = plan.components().all(|component| !matches!(component.method, Method::Fallback(_)));
             is_cheap.then(|| Engine::new(&property.name, (plan, automata), &options.crew))
         };

@@ -7,6 +7,7 @@ use hypermon_stored as stored;
 use crate::ltl::Proposition;
 use crate::plan::atoms::{Atoms, Operand, Test};
 use crate::store::{Cell, Change, Layout, Store, Term};
+use crate::warm::BATCH;
 
 pub(crate) struct Readings {
     pub coverage: Coverage,
@@ -127,6 +128,10 @@ impl Readings {
     }
 
     pub fn read(&mut self, store: &Store, changes: &[Change]) {
+        changes.chunks(BATCH).for_each(|batch| self.read_batch(store, batch));
+    }
+
+    fn read_batch(&mut self, store: &Store, changes: &[Change]) {
         // What has been seen both ways, or filled, needs no second look.
         let is_open = |condition: &ConditionCoverage| !(condition.held && condition.failed);
         let has_questions =

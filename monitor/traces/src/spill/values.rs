@@ -1,0 +1,81 @@
+//! Values as they lie in a pile: a print if that is exact, and otherwise a mark and then the value itself.
+
+use anyhow::{Context, Result};
+use hypermon_specs::Value;
+
+use crate::cell::{Cell, Interner, Print};
+
+const NOT_EXACT: Cell = Cell::FIRST_INTERNED;
+
+#[inline(always)]
+pub(super) fn put_word(word: u64, out: &mut Vec<u8>) {
+    out.extend_from_slice(&word.to_le_bytes());
+}
+
+#[inline(always)]
+pub(super) fn take_word(bytes: &mut &[u8]) -> Result<u64> {
+    let (word, rest) = bytes.split_first_chunk().context("a pile is cut short")?;
+    *bytes = rest;
+    Ok(u64::from_le_bytes(*word))
+}
+
+#[inline(always)]
+pub(super) fn put(value: &Value, print: Print, out: &mut Vec<u8>) {
+    if print.is_exact() { put_word(print.cell().0, out) } else { put_long(value, out) }
+}
+
+#[inline(never)]
+pub(super) fn put_long(value: &Value, out: &mut Vec<u8>) {
+    put_word(NOT_EXACT.0, out);
+    *out = postcard::to_extend(value, std::mem::take(out)).expect("memory takes any bytes");
+}
+
+pub(super) enum Taken {
+    Exact(Cell),
+    Long(Value),
+}
+
+#[inline(always)]
+pub(super) fn take(bytes: &mut &[u8]) -> Result<Taken> {
+    let cell = Cell(take_word(bytes)?);
+    if cell != NOT_EXACT {
+        return Ok(Taken::Exact(cell));
+    }
+    let (value, rest) = postcard::take_from_bytes(bytes)?;
+    *bytes = rest;
+    Ok(Taken::Long(value))
+}
+
+/// Some of the values of one item.
+#[derive(Default)]
+pub(super) struct Values {
+    pub values: Vec<Value>,
+    pub prints: Vec<Print>,
+    /// It stays empty, and turns exact prints into values.
+    interner: Interner,
+}
+
+impl Values {
+    /// Reads those whose place is wanted.
+    #[inline]
+    pub fn read(&mut self, mut bytes: &[u8], is_wanted: impl Fn(usize) -> bool) -> Result<()> {
+        self.values.clear();
+        self.prints.clear();
+        let mut place = 0;
+        while !bytes.is_empty() {
+            match take(&mut bytes)? {
+                _ if !is_wanted(place) => {}
+                Taken::Exact(cell) => {
+                    self.prints.push(Print::in_place(cell));
+                    self.values.push(self.interner.value(cell));
+                }
+                Taken::Long(value) => {
+                    self.prints.push(Print::of(&value));
+                    self.values.push(value);
+                }
+            }
+            place += 1;
+        }
+        Ok(())
+    }
+}
