@@ -17,7 +17,7 @@ use support::{BINARY, Client, Daemon, SPEC, Scratch, clash, eventually};
 const STEPS: u64 = 20;
 const OPEN_SESSIONS: u64 = 500;
 /// By the log's own clock.
-const EVENTS_PER_SECOND: u64 = 100_000;
+const EVENTS_PER_SECOND: u64 = 200_000;
 const BATCH: u64 = 1_000;
 const STATE: [&str; 2] = ["--state", "state"];
 
@@ -108,7 +108,7 @@ fn http() {
 
 /// Each batch holds one violation. Time runs from when the batch was due, so a stall counts for all that it delays.
 fn latency(retain: &str) {
-    const BATCHES: u64 = 2_000;
+    const BATCHES: u64 = 4_000;
     let body = |batch| events(batch * BATCH..(batch + 1) * BATCH - 2) + &clash(batch);
     let bodies: Vec<_> = (0..BATCHES).map(body).collect();
     let scratch = Scratch::new(&format!("{retain}\n{SPEC}"));

@@ -32,6 +32,7 @@ pub use reader::{Chunk, Reader};
 pub use request::Request;
 pub use source::Source;
 pub use survey::{Survey, all_field_names, quietly, sample_field_names, spaced_field_names};
+pub use window::CHUNK_BYTES;
 
 /// The most bytes in one line, CSV row, JSON value or XML tag.
 pub const MAX_RECORD_BYTES: usize = 64 << 20;

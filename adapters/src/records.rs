@@ -57,6 +57,11 @@ impl Records {
         self.batch.lines.len() + self.batch.rejected.len()
     }
 
+    #[cfg(feature = "parquet")]
+    pub fn has_any(&self) -> bool {
+        !self.batch.lines.is_empty()
+    }
+
     /// Whether a record's text is asked for.
     pub fn keeps_text(&self) -> bool {
         self.plan.text.is_some() || self.digests

@@ -10,7 +10,8 @@ use crate::error::too_long;
 use crate::stream::Stream;
 use crate::{Error, MAX_RECORD_BYTES};
 
-const CHUNK_BYTES: usize = 256 << 10;
+/// How much text a chunk holds, as a rule.
+pub const CHUNK_BYTES: usize = 256 << 10;
 const MAX_WHOLE_BYTES: u64 = 512 << 20;
 /// Small, so that a folder of many short files costs little.
 const FIRST_BYTES: usize = 32 << 10;

@@ -11,6 +11,7 @@ mod logfmt;
 mod number;
 pub(crate) mod otlp;
 pub(crate) mod plt;
+mod slots;
 pub(crate) mod syslog;
 pub(crate) mod tracks;
 #[cfg(feature = "spreadsheets")]

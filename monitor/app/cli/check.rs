@@ -8,7 +8,7 @@ use anyhow::{Context, Result, bail};
 use bytesize::ByteSize;
 use clap::Args;
 use hypermon_adapters::Source;
-use hypermon_core::{KINDS, Monitor, load_spec, request};
+use hypermon_core::{KINDS, Monitor, load_spec_with, request};
 use hypermon_discover::ViolatingPairs;
 use hypermon_outcome::Finding;
 use hypermon_output::Run;
@@ -64,7 +64,7 @@ impl Check {
 
     pub(super) fn run(mut self) -> Result<Status> {
         let crew = self.crew();
-        let spec = load_spec(&self.spec)?;
+        let spec = load_spec_with(&self.spec, &crew)?;
         if self.inputs.is_empty() && !spec.scopes.is_empty() {
             if io::stdin().is_terminal() {
                 bail!("there is nothing to read: name a file or folder, pipe a log in, or give `-` to type events");

@@ -32,7 +32,7 @@ impl Spec {
 
     fn compile(path: &str, text: &str) -> Result<Self, Error> {
         let spec = hypermon_specs::Spec::parse(path, text).of_kind(ErrorKind::Spec)?;
-        hypermon_core::Tables::read(&spec).of_kind(ErrorKind::Spec)?;
+        hypermon_core::Tables::read(&spec, &hypermon_traces::Crew::default()).of_kind(ErrorKind::Spec)?;
         Ok(Self { compiled: Arc::new(spec), title: path.into() })
     }
 }

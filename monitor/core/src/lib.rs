@@ -10,8 +10,8 @@ use std::sync::Arc;
 use anyhow::Context;
 use hypermon_adapters::Request;
 use hypermon_specs::Spec;
-use hypermon_traces::Appoint;
 pub use hypermon_traces::Monitor;
+use hypermon_traces::{Appoint, Crew};
 
 pub use merge::{Merge, Queue};
 pub use tables::{OnChange, Tables};
@@ -34,15 +34,21 @@ pub fn fresh_secret() -> std::io::Result<[u8; 32]> {
 
 /// The spec, with the rows that its tables have now.
 pub fn load_spec(path: &Path) -> anyhow::Result<Arc<Spec>> {
+    load_spec_with(path, &Crew::default())
+}
+
+pub fn load_spec_with(path: &Path, crew: &Crew) -> anyhow::Result<Arc<Spec>> {
     let spec = compile(path)?;
-    Tables::read(&spec)?;
+    Tables::read(&spec, crew)?;
     Ok(spec)
 }
 
 /// The spec, whose tables are watched for as long as it is in use.
 pub fn load_live_spec(path: &Path, on_change: OnChange) -> anyhow::Result<Arc<Spec>> {
     let spec = compile(path)?;
-    Tables::read(&spec)?.follow(&spec, on_change).context("cannot start the thread that follows the tables")?;
+    Tables::read(&spec, &Crew::default())?
+        .follow(&spec, on_change)
+        .context("cannot start the thread that follows the tables")?;
     Ok(spec)
 }
 

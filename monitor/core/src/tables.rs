@@ -4,11 +4,14 @@ use std::io;
 use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use hypermon_adapters::{Request, Source, discover, sample_field_names};
-use hypermon_specs::{Diagnostic, Field, Input, Rows, Spec, Table, nearest};
+use hypermon_adapters::{CHUNK_BYTES, Chunk, Error, Reader, Request, Source, discover, sample_field_names};
+use hypermon_specs::{Batch, Diagnostic, Field, Input, Rows, Spec, Table, nearest};
+use hypermon_traces::Crew;
 
 /// A changed file is read once it has looked the same twice, so that one that is still being written is not.
 const LOOK_EVERY: Duration = Duration::from_millis(250);
+
+const CHUNKS_PER_THREAD: usize = 2;
 
 /// What tells one version of a file from the next. `None` while there is no such file.
 type Stamp = Option<(u64, SystemTime)>;
@@ -31,11 +34,11 @@ struct Stamps {
 
 impl Tables {
     /// Hands each table its rows.
-    pub fn read(spec: &Spec) -> Result<Self> {
+    pub fn read(spec: &Spec, crew: &Crew) -> Result<Self> {
         let mut all = Vec::new();
         for table in &spec.tables {
             let stamp = stamp(table);
-            table.replace_rows(read_rows(table, &spec.input)?);
+            table.replace_rows(read_rows(table, &spec.input, crew)?);
             all.push(Stamps { read: stamp, last_seen: stamp });
         }
         Ok(Self(all))
@@ -71,7 +74,7 @@ impl Tables {
                 );
                 continue;
             }
-            let rows = read_rows(table, &spec.input);
+            let rows = read_rows(table, &spec.input, &Crew::new(1));
             if stamp(table) != now {
                 continue;
             }
@@ -97,7 +100,7 @@ fn stamp(table: &Table) -> Stamp {
     Some((file.len(), file.modified().ok()?))
 }
 
-fn read_rows(table: &Table, input: &Input) -> Result<Rows> {
+fn read_rows(table: &Table, input: &Input, crew: &Crew) -> Result<Rows> {
     let input = table.input(input);
     let columns: Vec<String> = table.columns.iter().map(|column| column.path.clone()).collect();
     let request = Request::new(&input, &columns);
@@ -109,10 +112,15 @@ fn read_rows(table: &Table, input: &Input) -> Result<Rows> {
     let mut lines = Vec::new();
     let mut keyless_lines = Vec::new();
     let mut seen = vec![false; columns.len()];
-    for chunk in source.open(&request)? {
-        let mut batch = chunk?.decode();
+    for batch in decode(source.open(&request)?, crew) {
+        let mut batch = batch?;
         if let Some(bad) = batch.rejected.first() {
             bail!("{file}:{}: this row of the table `{}` does not parse: {}", bad.line, table.name, bad.reason);
+        }
+        if values.is_empty() {
+            // Growing step by step would touch twice the memory. Room that stays empty costs nothing.
+            let chunks = source.size().unwrap_or(0) as usize / CHUNK_BYTES + 1;
+            _ = values.try_reserve(2 * chunks * batch.values.len());
         }
         seen.iter_mut().zip(&batch.seen).for_each(|(seen, here)| *seen |= here);
         for (row, &line) in batch.values.chunks_exact_mut(columns.len()).zip(&batch.lines) {
@@ -138,6 +146,14 @@ fn read_rows(table: &Table, input: &Input) -> Result<Rows> {
         let [earlier, line] = numbers.map(|number| lines[number]);
         anyhow!("{file}:{line}: this row has the same `{key}` as line {earlier}, and a key may stand in only one row")
     })
+}
+
+fn decode(mut chunks: Reader, crew: &Crew) -> impl Iterator<Item = Result<Batch, Error>> {
+    let next_batches = move || {
+        let some: Vec<_> = chunks.by_ref().take(CHUNKS_PER_THREAD * crew.threads()).collect();
+        Some(crew.map(some, |chunk| chunk.map(Chunk::decode))).filter(|batches| !batches.is_empty())
+    };
+    std::iter::from_fn(next_batches).flatten()
 }
 
 fn open(table: &Table, request: &Request) -> Result<Source> {

@@ -113,7 +113,7 @@ fn eviction_shrinks_the_model_and_shows_in_the_verdict() {
     let (_folder, mut monitor) = start(SECRECY);
     (0..4).for_each(|precinct| vote(&mut monitor, precinct, "yes"));
     assert_eq!(news(&mut monitor).0.len(), 4);
-    assert_eq!(monitor.evict_oldest(0.5), 2);
+    assert_eq!(monitor.evict(&monitor.oldest(0.5)), 2);
     let (findings, verdict) = news(&mut monitor);
     assert_eq!(findings, ["-secret", "-secret"]);
     assert_eq!((verdict.traces, verdict.evicted, verdict.involved), (4, 2, 2));

@@ -7,6 +7,7 @@
 mod aggregates;
 mod batch;
 mod counters;
+mod eviction;
 mod migration;
 mod monitor;
 mod parcel;
@@ -18,6 +19,7 @@ pub mod v1;
 pub use aggregates::{Aggregates, KeyedAggregate, Tally, Total};
 pub use batch::{Batch, Frames, Share};
 pub use counters::{BatchCounts, Counters, Doubted, Doubts, Example, InputCounts, Presence, Suspicion};
+pub use eviction::{Cutoff, Eviction};
 pub use migration::migrate_models;
 pub use monitor::{
     Coverage, Dispatcher, Examiner, ExaminerState, Leap, Leaps, Meeting, Meetings, Model, ModelProperty, Monitor,

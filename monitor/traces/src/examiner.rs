@@ -71,7 +71,14 @@ pub trait Examiner: Send {
     /// One of its problems has just been resolved. Any finding of it that does not say `before_fix` reopens it.
     fn fix(&mut self, _fix: &Fix, _traces: &Traces) {}
 
-    /// Frees what [`Examiner::forget`] is about to build again, which makes room for the copy of the traces.
+    /// Reads, while it goes on judging, a growing copy of the traces that an eviction will leave. What it builds
+    /// from them spares [`Examiner::forget`] the work. Only the changes of `news` mean anything.
+    fn rehearse(&mut self, _news: &News<'_>) {}
+
+    /// That eviction will not happen.
+    fn end_rehearsal(&mut self) {}
+
+    /// Frees what [`Examiner::forget`] is about to replace, which makes room for the copy of the traces.
     fn free_tables(&mut self) {}
 
     /// Starts afresh from the traces that an eviction has left, and keeps its counts.

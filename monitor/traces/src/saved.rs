@@ -3,6 +3,7 @@
 //! A scope keeps its traces if it shapes them as before. Each examiner decides what it keeps of its own past.
 
 use std::sync::Arc;
+use std::time::Instant;
 
 use hypermon_specs::Spec;
 use hypermon_stored::{self as stored, TraceId};
@@ -10,6 +11,7 @@ use hypermon_stored::{self as stored, TraceId};
 use crate::examiner::{Appoint, Past};
 use crate::monitor::Monitor;
 use crate::options::Options;
+use crate::panel::{FrozenTraces, Panel};
 use crate::shaping::identity::Remap;
 
 /// How a scope takes over the traces of a saved one.
@@ -66,6 +68,17 @@ impl Monitor {
     pub fn saved_traces(&self) -> impl Iterator<Item = (u32, stored::Trace)> {
         let panels = (0..).zip(&self.panels);
         panels.flat_map(|(scope, panel)| panel.traces.store.indexes().map(move |index| (scope, panel.export(index))))
+    }
+
+    /// Does some of the work of [`Monitor::freeze_traces`]. Says whether little is left.
+    pub fn prepare_to_freeze(&mut self, deadline: Instant) -> bool {
+        self.panels.iter_mut().fold(true, |is_ready, panel| panel.prepare_to_freeze(deadline) & is_ready)
+    }
+
+    /// [`Monitor::saved_traces`] as they are now, for another thread to read while the monitor goes on.
+    pub fn freeze_traces(&mut self) -> impl Iterator<Item = (u32, stored::Trace)> + Send + use<> {
+        let frozen: Vec<FrozenTraces> = self.panels.iter_mut().map(Panel::freeze).collect();
+        (0..).zip(frozen).flat_map(|(scope, traces)| traces.into_saved().map(move |trace| (scope, trace)))
     }
 
     /// Each property's name, with a text that stays the same exactly as long as a restore keeps its counts.

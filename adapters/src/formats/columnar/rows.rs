@@ -3,13 +3,15 @@
 use std::sync::Arc;
 
 use arrow_array::RecordBatch;
-use hypermon_specs::Batch;
+use hypermon_specs::{Batch, Value};
 
 use super::arrays::{Cells, cells};
 use super::cell::{Cell, OutOfRange};
 use crate::formats::Context;
-use crate::names::{Fields, Wanted};
+use crate::formats::slots::fill_from_text;
+use crate::names::{Fields, Spelling, Wanted};
 use crate::request::Plan;
+use crate::spellings::Spellings;
 
 pub(crate) struct Rows {
     pub(super) context: Arc<Context>,
@@ -67,13 +69,26 @@ impl Rows {
         };
         records.reserve(self.batch.num_rows());
         let mut path = String::new();
+        let is_flat = columns.iter().all(|column| !column.wanted.children && column.wanted.spelling != Spelling::Kept);
+        let has = |place| columns.iter().any(|column| column.wanted.column == Some(place));
+        let mut has_seen_fields = false;
         for row in 0..self.batch.num_rows() {
             let line = self.first_row + row as u64;
+            if is_flat && has_seen_fields {
+                match read_flat(&columns, row, self.context.request.0.columns.len(), records.values()) {
+                    Some(is_ascii) => {
+                        records.accept_values(line, is_ascii, has, || as_json(&columns, row).into());
+                        continue;
+                    }
+                    None => records.discard_values(),
+                }
+            }
             let mut fields = records.fields();
             match columns.iter().find(|column| column.read(row, &mut path, &mut fields).is_err()) {
                 Some(Column { name, .. }) => records.reject(line, format!("`{name}` is a date or time out of range")),
                 None => records.accept(line, || as_json(&columns, row).into()),
             }
+            has_seen_fields = records.has_any();
         }
         Batch { digest: self.digest, ..records.take() }
     }
@@ -91,6 +106,35 @@ impl Column<'_> {
         }
         Ok(())
     }
+}
+
+/// The quick way for a row of plain values and texts. Says whether they are ASCII; `None` leaves it to the slow way.
+#[inline(always)]
+fn read_flat(
+    columns: &[Column],
+    row: usize,
+    width: usize,
+    (values, spellings): (&mut Vec<Value>, &mut Spellings),
+) -> Option<bool> {
+    let first = values.len();
+    values.extend((0..width).map(|_| Value::Null));
+    let mut is_ascii = true;
+    for column in columns {
+        let Some(place) = column.wanted.column else { continue };
+        let slot = &mut values[first + place];
+        match (column.cells)(row) {
+            Cell::Plain(value) => *slot = value,
+            Cell::Text(text) => {
+                fill_from_text(&text, slot);
+                is_ascii &= text.is_ascii();
+                if column.wanted.spelling == Spelling::Noted && !matches!(slot, Value::Text(_)) {
+                    spellings.note(place, &text, slot);
+                }
+            }
+            _ => return None,
+        }
+    }
+    Some(is_ascii)
 }
 
 fn as_json(columns: &[Column], row: usize) -> String {

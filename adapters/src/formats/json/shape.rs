@@ -13,6 +13,7 @@ use jiter::Peek;
 use super::members::{self, MAX_DEPTH, Member};
 use super::{plain, simple};
 use crate::MAX_NESTING;
+use crate::formats::slots::fill_from_text;
 use crate::names::{Names, Spelling};
 use crate::spellings::Spellings;
 
@@ -115,7 +116,7 @@ impl Shape {
                 }
                 Kind::Ascii | Kind::String => {
                     let inside = text.get(from + 1..to - 1)?;
-                    simple::string(inside, slot);
+                    fill_from_text(inside, slot);
                     is_ascii &= kind == Kind::Ascii || inside.is_ascii();
                 }
                 Kind::Number => simple::number(text, from, to, slot)?,

@@ -1,40 +1,15 @@
 //! Scans and reads the commonest JSON values, eight bytes at a time. `None` leaves a value to the general parser.
 
 use hypermon_specs::Value;
-use smol_str::SmolStr;
 
 use super::plain;
+use crate::formats::slots::fill;
 
 const ONES: u64 = u64::from_le_bytes([1; 8]);
 const HIGH_BITS: u64 = ONES * 0x80;
 
 const POWERS_OF_TEN: [f64; 16] = [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15];
 const WHOLE_POWERS_OF_TEN: [i64; 9] = [1, 10, 100, 1000, 10_000, 100_000, 1_000_000, 10_000_000, 100_000_000];
-
-/// Takes a slot that holds null. With nothing to drop first, the value is built in it and not on the stack.
-#[inline(always)]
-fn fill(slot: &mut Value, value: Value) {
-    std::mem::forget(std::mem::replace(slot, value));
-}
-
-/// Takes what is between the quotes of a string without escapes.
-#[inline(always)]
-pub(super) fn string(text: &str, slot: &mut Value) {
-    // With a length that is known when compiling, a value is put together in registers. Otherwise it goes through
-    // the stack in pieces, and the stalls of reading those back cost more than checking the whole line.
-    macro_rules! by_length {
-        ($($length:literal)*) => {
-            match text.len() {
-                $($length => fill(slot, Value::Text(SmolStr::new_inline(&text[..$length]))),)*
-                _ => fill(slot, Value::parse(text)),
-            }
-        };
-    }
-    match text.as_bytes().first() {
-        Some(b'0'..=b'9' | b'-' | b't' | b'T' | b'f' | b'F') => fill(slot, Value::parse(text)),
-        _ => by_length!(1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23),
-    }
-}
 
 /// Takes the place of a valid number without an exponent.
 #[inline(always)]

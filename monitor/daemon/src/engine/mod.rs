@@ -1,8 +1,9 @@
-//! The thread that owns the monitor. It takes what has queued up, stores it together with the findings that came
-//! of it in one write, and only then answers and announces.
+//! The thread that owns the monitor. It takes what has queued up, and has it stored together with the findings
+//! that came of it. Answers and announcements go out only after that.
 
+mod announcer;
 mod backlog;
-mod bounds;
+mod chores;
 mod keys;
 mod pace;
 mod problems;
@@ -10,7 +11,6 @@ mod recovery;
 mod state;
 
 use std::borrow::Cow;
-use std::collections::HashSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
@@ -18,8 +18,6 @@ use std::time::{Duration, Instant, SystemTime};
 use anyhow::Result;
 use crossbeam_channel::Receiver;
 use hypermon_adapters::tail::Checkpoint;
-use hypermon_outcome::words::counted;
-use hypermon_outcome::{Finding, Kind};
 use hypermon_output::{Run, Tally};
 use hypermon_report::baseline::Baseline;
 use hypermon_server::Warner;
@@ -32,9 +30,9 @@ use hypermon_specs::{ConcernKind, Diagnostic, Spec};
 use tokio::sync::{oneshot, watch};
 
 use super::Config;
-use super::store::{Entry, Folder, Store};
+use super::store::{Entry, Folder, Journal};
 pub(crate) use backlog::Ahead;
-use bounds::Bounds;
+use chores::Chores;
 use pace::Pace;
 use state::State;
 
@@ -45,12 +43,14 @@ const LONGEST_ROUND: Duration = Duration::from_millis(10);
 const QUIET: Duration = Duration::from_secs(1);
 /// How long a query waits for the model checkers, before it gets verdicts that say they are pending.
 const PATIENCE: Duration = Duration::from_secs(2);
-/// A shorter log is not worth compacting.
-const LEAST_LOG_BYTES: u64 = 16 << 20;
+/// The least time that a chore gets in a round. It gets more when events take more, or it would never catch up.
+const CHORE_TIME: Duration = Duration::from_millis(1);
+/// Records that wait for a merge by time may take this share of the traces' budget, on top of it. So may the events
+/// that `repeat` makes in one round.
+const EXTRA_SHARE: f64 = 0.5;
 
 pub(super) struct Engine {
     state: State,
-    store: Option<Store>,
     spec_path: PathBuf,
     baseline_path: Option<PathBuf>,
     reading: watch::Sender<Arc<Reading>>,
@@ -58,7 +58,9 @@ pub(super) struct Engine {
     meters: Arc<Meters>,
     pulse: Arc<Pulse<Report>>,
     has_webhook: bool,
-    bounds: Bounds,
+    chores: Chores,
+    /// Of the looks at how much waits in the backlog.
+    weighing: Pace,
     warner: Warner,
     auditing: Pace,
     settling: Pace,
@@ -84,39 +86,6 @@ fn warner_for(state: &State) -> Warner {
     Warner::default()
 }
 
-fn open(spec: Arc<Spec>, baseline: Baseline, folder: Option<Folder>) -> Result<(State, Option<Store>)> {
-    let Some(folder) = folder else { return Ok((State::fresh(spec, baseline)?, None)) };
-    let Some(mut reader) = folder.read()? else {
-        let state = State::fresh(spec, baseline)?;
-        let store = Store::create(folder, state.snapshot())?;
-        return Ok((state, Some(store)));
-    };
-    let recovery::Recovered { mut state, revisions, news } = recovery::recover(spec, baseline, &mut reader)?;
-    let is_outdated = reader.is_outdated();
-    let (mut store, loss) = Store::resume(folder, reader)?;
-    if let Some(loss) = loss {
-        tracing::warn!("{loss}; if there is a whole copy, stop the daemon and put that in its place");
-        let entry = Entry::Batches(Cow::Owned(vec![reading::loss(state.monitor.preparer(), "<state>", 0, loss)]));
-        store.log(&entry);
-        state.apply(entry);
-    }
-    tracing::info!("resuming after {}", counted(state.monitor.counters().records, "record"));
-    if state.revisions != revisions {
-        tracing::info!("the spec has changed; {}", state.revisions.describe(&revisions));
-        state.forget_changed(&revisions);
-    }
-    for finding in news {
-        let entry = state.number(finding);
-        store.log(&entry);
-        state.apply(entry);
-    }
-    // A file holds one version, so an older one is replaced before anything is added to it.
-    if is_outdated || state.revisions != revisions {
-        store.compact(state.snapshot())?;
-    }
-    Ok((state, Some(store)))
-}
-
 impl Engine {
     pub fn start(
         config: &Config,
@@ -124,11 +93,10 @@ impl Engine {
         folder: Option<Folder>,
     ) -> Result<(Self, Handle, Receiver<Command>)> {
         let baseline = Baseline::read_or_empty(config.baseline.as_deref(), &spec)?;
-        let (state, store) = open(spec, baseline, folder)?;
+        let state = recovery::open(spec, baseline, folder)?;
         let reading = watch::Sender::new(reading_of(&config.spec, &state));
         let (handle, commands) = Handle::new(reading.subscribe(), state.feed.clone());
         let mut engine = Self {
-            store,
             spec_path: config.spec.clone(),
             baseline_path: config.baseline.clone(),
             reading,
@@ -136,7 +104,8 @@ impl Engine {
             meters: handle.meters.clone(),
             pulse: handle.pulse.clone(),
             has_webhook: config.webhook.is_some(),
-            bounds: Bounds::new(config.max_memory),
+            chores: Chores::new(config.max_memory),
+            weighing: Pace::every(Duration::from_millis(100)),
             warner: warner_for(&state),
             auditing: Pace::every(Duration::from_secs(1)),
             settling: Pace::every(Duration::ZERO),
@@ -159,7 +128,7 @@ impl Engine {
 
     /// Whether the next start goes on from where this run stops.
     pub fn is_stored(&self) -> bool {
-        self.store.is_some()
+        self.state.announcer.lock().journal.is_some()
     }
 
     pub fn files_ahead(&self) -> Ahead {
@@ -173,14 +142,15 @@ impl Engine {
     /// Without this, a file that is rotated after a very early crash would pass for history.
     pub fn start_files_at(&mut self, offsets: Checkpoint) -> Result<()> {
         if self.state.offsets.is_none() {
-            self.record(Entry::Offsets(Cow::Owned(offsets)));
+            self.state.record(Entry::Offsets(Cow::Owned(offsets)));
         }
-        self.commit()
+        self.flush()
     }
 
     /// Runs until it is told to stop. After an error, nothing more is acknowledged.
     pub fn run(&mut self, commands: Receiver<Command>) -> Result<()> {
         let mut outcome = Ok(true);
+        self.open_outlet();
         self.pulse.say(self.report());
         while let Ok(true) = outcome {
             self.pulse.beat();
@@ -193,12 +163,14 @@ impl Engine {
 
     /// Returns whether to go on.
     fn round(&mut self, commands: &Receiver<Command>) -> Result<bool> {
-        let first = commands.recv_timeout(if self.reports.is_empty() { TICK } else { Duration::ZERO }).ok();
+        let has_work = !self.reports.is_empty() || self.chores.is_busy();
+        let first = commands.recv_timeout(if has_work { Duration::ZERO } else { TICK }).ok();
         let started = Instant::now();
+        let mut room_for_repeats = self.extra_room();
         for command in first.into_iter().chain(commands.try_iter()) {
             match command {
                 Command::Submit(submission, reply) => {
-                    let outcome = self.take(submission);
+                    let outcome = self.take(submission, &mut room_for_repeats);
                     self.outcomes.push((reply, outcome));
                 }
                 Command::Report(reply) => self.reports.push((reply, Instant::now())),
@@ -207,7 +179,7 @@ impl Engine {
                 Command::Reload => self.reload()?,
                 Command::Stop => return self.stop().map(|()| false),
             }
-            if started.elapsed() > LONGEST_ROUND {
+            if started.elapsed() > LONGEST_ROUND || room_for_repeats < self.extra_room() {
                 break;
             }
         }
@@ -216,8 +188,12 @@ impl Engine {
             self.settling.run(|| self.state.monitor.settle());
         }
         self.commit()?;
-        if self.keep_bounds()? | !self.state.feed.trim() {
-            self.wait_for_printer();
+        let committed = Instant::now();
+        self.chores.work(&mut self.state, committed + CHORE_TIME.max(2 * started.elapsed().min(LONGEST_ROUND)))?;
+        announcer::wait_for_printer(&self.state.feed, &self.health);
+        // The inputs may have been waiting all this time.
+        if started.elapsed() > QUIET / 4 {
+            self.quiet_since = Instant::now();
         }
         let mut auditing = self.auditing;
         if let Some(report) = auditing.run(|| self.report()) {
@@ -228,12 +204,17 @@ impl Engine {
         Ok(true)
     }
 
-    fn record(&mut self, entry: Entry<'_>) {
-        self.store.iter_mut().for_each(|store| store.log(&entry));
-        self.state.apply(entry);
+    /// From now on, findings that pile up are announced at once. The printer must be running.
+    fn open_outlet(&mut self) {
+        self.state.monitor.set_outlet(Some(self.state.announcer.outlet(self.health.clone())));
     }
 
-    fn take(&mut self, Submission { mut batches, key, offsets, behind, bookmark, room: _room }: Submission) -> Outcome {
+    fn extra_room(&self) -> u64 {
+        (self.chores.budget as f64 * EXTRA_SHARE) as u64
+    }
+
+    fn take(&mut self, submission: Submission, room_for_repeats: &mut u64) -> Outcome {
+        let Submission { mut batches, key, offsets, behind, bookmark, room: _room } = submission;
         if let Some(outcome) = key.and_then(|key| self.state.keys.recall(&key)) {
             return outcome;
         }
@@ -244,25 +225,39 @@ impl Engine {
         for batch in &mut batches {
             batch.cite_from(row);
             row += batch.records() as u64;
+            if let Some(line) = self.state.monitor.preparer().limit_repeats(batch, room_for_repeats) {
+                tracing::warn!(
+                    "{}:{line}: `repeat` makes more events at once than --max-memory has room for",
+                    batch.source()
+                );
+            }
         }
         let skipped_before = self.skipped();
-        self.record(Entry::Clock { wall: wall_time(), idle: 0.0 });
-        match offsets {
-            Some(_) => self.record(Entry::Files { batches, behind }),
-            None => self.record(Entry::Batches(Cow::Owned(batches))),
-        }
-        if self.bounds.is_outgrown_by(&self.state.backlog) {
+        let mut entries = vec![Entry::Clock { wall: wall_time(), idle: 0.0 }];
+        entries.push(if offsets.is_some() {
+            Entry::Files { batches, behind }
+        } else {
+            Entry::Batches(Cow::Owned(batches))
+        });
+        entries.extend(key.map(Entry::Key));
+        entries.extend(offsets.map(|offsets| Entry::Offsets(Cow::Owned(offsets))));
+        entries.extend(bookmark.map(Entry::Bookmark));
+        // A lot of findings is committed in the middle of a batch, and must not part that from its key.
+        entries.iter().for_each(|entry| self.state.announcer.lock().log(entry));
+        entries.into_iter().for_each(|entry| self.state.apply(entry));
+        if self.weighing.run(|| self.state.backlog.bytes()).unwrap_or(0) as u64 > self.extra_room() {
+            tracing::warn!(
+                "too many files are behind to merge them by time within --max-memory, so their events may count as late"
+            );
             self.flush_backlog();
         }
-        let rest = key.map(Entry::Key).into_iter().chain(offsets.map(|offsets| Entry::Offsets(Cow::Owned(offsets))));
-        rest.chain(bookmark.map(Entry::Bookmark)).for_each(|entry| self.record(entry));
         Outcome::Taken { skipped: self.skipped() - skipped_before }
     }
 
     /// Takes the records that wait, as if no file were behind.
     fn flush_backlog(&mut self) {
         if !self.state.backlog.is_empty() {
-            self.record(Entry::Files { batches: Vec::new(), behind: Vec::new() });
+            self.state.record(Entry::Files { batches: Vec::new(), behind: Vec::new() });
         }
     }
 
@@ -281,84 +276,53 @@ impl Engine {
         }
         self.quiet_since += idle;
         let entry = Entry::Clock { wall: wall_time(), idle: idle.as_secs_f64() };
-        // Without event time only `retain` reads the clock, and an eviction is stored as a snapshot.
+        // Without event time only `retain` reads the clock, and an eviction is logged with its own cutoff.
         let matters = self.state.monitor.spec().scopes.iter().any(|scope| scope.clock.time.is_some());
-        if matters { self.record(entry) } else { self.state.apply(entry) }
+        if matters { self.state.record(entry) } else { self.state.apply(entry) }
     }
 
-    fn note(&mut self, findings: Vec<Finding>) {
-        let on_models = findings.iter().filter(|finding| finding.kind == Kind::Model);
-        let properties: HashSet<&str> = on_models.map(|finding| &*finding.property).collect();
-        if self.store.is_some() && !properties.is_empty() {
-            self.record(Entry::Examiners(self.state.monitor.save_examiners(|property| properties.contains(property))));
-        }
-        for finding in findings {
-            let entry = self.state.number(finding);
-            self.record(entry);
-        }
-    }
-
-    /// Stores what has happened, then lets the world know.
+    /// Has what has happened stored, and then told to the world.
     fn commit(&mut self) -> Result<()> {
         let soon = Some(Instant::now() + Duration::from_millis(2));
         let reports_are_due =
             self.reports.first().is_some_and(|(_, at)| self.state.monitor.catch_up(soon) || at.elapsed() > PATIENCE);
-        let findings = self.state.monitor.take_findings();
-        self.note(findings);
+        self.state.note_findings();
         let feed = &self.state.feed;
         if !self.has_webhook {
             feed.posted.set(feed.printed.get());
         }
         let (printed, posted) = (feed.printed.get(), feed.posted.get());
         if std::mem::replace(&mut self.delivered, (printed, posted)) != (printed, posted) {
-            self.record(Entry::Delivered { printed, posted });
+            self.state.record(Entry::Delivered { printed, posted });
         }
-        self.store.as_mut().map_or(Ok(()), Store::commit)?;
-        self.state.feed.publish(std::mem::take(&mut self.state.unpublished));
-        self.outcomes.drain(..).for_each(|(reply, outcome)| _ = reply.send(outcome));
-        if reports_are_due {
-            let report = self.report();
-            self.reports.drain(..).for_each(|(reply, _)| _ = reply.send(report.clone()));
-        }
-        Ok(())
-    }
-
-    /// Evictions, reloads and new models are not logged: a snapshot takes the place of all before them.
-    fn compact(&mut self) -> Result<()> {
-        self.state.monitor.settle();
-        let findings = self.state.monitor.take_findings();
-        self.note(findings);
-        self.store.as_mut().map_or(Ok(()), |store| store.compact(self.state.snapshot()))?;
-        self.commit()
-    }
-
-    /// Returns whether that held the engine up.
-    fn keep_bounds(&mut self) -> Result<bool> {
-        let evicted = self.bounds.enforce(&mut self.state.monitor);
-        let is_bloated = |store: &Store| {
-            let log_bytes = store.bytes() - store.snapshot_bytes();
-            log_bytes > LEAST_LOG_BYTES.max(2 * store.snapshot_bytes().max(self.state.monitor.memory() as u64))
-        };
-        let is_due = evicted || self.store.as_ref().is_some_and(is_bloated);
-        if is_due { self.compact().map(|()| true) } else { Ok(false) }
-    }
-
-    /// No finding is dropped before it is printed, so a stuck standard output holds the inputs back.
-    fn wait_for_printer(&mut self) {
-        let (started, mut sensor) = (Instant::now(), self.health.sensor());
-        while !self.state.feed.trim() && !self.state.feed.is_closed() {
-            if started.elapsed() > PATIENCE {
-                sensor.report("standard output is not read, so no events are taken");
+        let outcomes = std::mem::take(&mut self.outcomes);
+        let reports = reports_are_due.then(|| (self.report(), std::mem::take(&mut self.reports)));
+        self.state.announcer.lock().commit(move || {
+            outcomes.into_iter().for_each(|(reply, outcome)| _ = reply.send(outcome));
+            if let Some((report, askers)) = reports {
+                askers.into_iter().for_each(|(reply, _)| _ = reply.send(report.clone()));
             }
-            std::thread::sleep(Duration::from_millis(1));
-        }
-        // The inputs may have been waiting all this time.
-        self.quiet_since = Instant::now();
+        })
+    }
+
+    /// Commits, and waits for that.
+    fn flush(&mut self) -> Result<()> {
+        self.commit()?;
+        self.state.announcer.lock().flush()
+    }
+
+    /// Reloads and new models are not logged: a snapshot takes the place of all before them. The engine must have
+    /// flushed before the change.
+    fn store_afresh(&mut self) -> Result<()> {
+        self.state.monitor.settle();
+        self.state.note_findings();
+        self.state.store_afresh()?;
+        self.flush()
     }
 
     fn reload(&mut self) -> Result<()> {
         self.state.monitor.settle();
-        self.commit()?;
+        self.flush()?;
         let changed = reading::load(&self.spec_path, hypermon_core::OnChange::ReadAgain).and_then(|spec| {
             let baseline = Baseline::read_or_empty(self.baseline_path.as_deref(), &spec)?;
             self.state.change_spec(spec, baseline)
@@ -369,7 +333,9 @@ impl Engine {
                 self.reading.send_replace(reading_of(&self.spec_path, &self.state));
                 self.meters.problem_changes.add(1);
                 self.warner = warner_for(&self.state);
-                self.compact()?;
+                self.chores.begin_again();
+                self.store_afresh()?;
+                self.open_outlet();
                 self.quiet_since = Instant::now();
                 tracing::info!("reloaded the spec; {changes}");
             }
@@ -387,41 +353,47 @@ impl Engine {
 
     /// The inner error is the model's fault.
     fn replace_model(&mut self, name: &str, text: &str) -> Result<Result<()>> {
+        self.flush()?;
+        self.state.monitor.set_outlet(None);
         let replaced = self.state.monitor.replace_model(name, text);
         if replaced.is_ok() {
-            self.compact()?;
+            self.store_afresh()?;
         }
+        self.open_outlet();
         Ok(replaced)
     }
 
     fn stop(&mut self) -> Result<()> {
         // With a store the input only pauses; without one it is over, as at the end of `check`.
-        if self.store.is_some() {
+        if self.is_stored() {
             self.state.monitor.catch_up(Some(Instant::now() + PATIENCE));
         } else {
             self.flush_backlog();
             self.state.monitor.finish();
         }
-        self.commit()
+        self.flush()
     }
 
     fn report(&self) -> Report {
         let monitor = &self.state.monitor;
+        let problems = self.state.problems();
+        let announcer = self.state.announcer.lock();
         Report {
             verdicts: monitor.verdicts(),
-            problems: self.state.problems(),
+            problems,
             counters: monitor.counters().clone(),
             memory: monitor.memory(),
-            memory_budget: self.bounds.budget,
-            stored_bytes: self.store.as_ref().map_or(0, Store::bytes),
+            memory_budget: self.chores.budget,
+            stored_bytes: announcer.journal.as_ref().map_or(0, Journal::bytes),
             reload_failure: self.reload_failure.clone(),
-            id_suffixes: self.state.revisions.suffixes(),
+            id_suffixes: announcer.revisions.suffixes(),
         }
     }
 
     /// Stores how far the alerts got, and gives the final verdicts and problems.
     pub fn close(mut self) -> Result<Run> {
-        self.commit()?;
+        self.flush()?;
+        self.state.announcer.lock().journal.iter_mut().for_each(Journal::stop_compacting);
         let verdicts = self.state.monitor.verdicts();
         self.warner.warn(&verdicts, true);
         let problems = self.state.problems();

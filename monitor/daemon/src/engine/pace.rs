@@ -16,17 +16,19 @@ impl Pace {
         Self { least_interval, due: Instant::now() }
     }
 
-    pub fn run<T>(&mut self, chore: impl FnOnce() -> T) -> Option<T> {
-        let started = Instant::now();
-        if started < self.due {
-            return None;
-        }
-        let outcome = chore();
-        self.due = started + self.least_interval.max(started.elapsed() * SHARE);
-        Some(outcome)
+    pub fn is_due(&self) -> bool {
+        Instant::now() >= self.due
     }
 
-    pub fn hasten(&mut self) {
-        self.due = Instant::now();
+    /// The chore has just ended.
+    pub fn note(&mut self, started: Instant) {
+        self.due = started + self.least_interval.max(started.elapsed() * SHARE);
+    }
+
+    pub fn run<T>(&mut self, chore: impl FnOnce() -> T) -> Option<T> {
+        let started = Instant::now();
+        let outcome = self.is_due().then(chore)?;
+        self.note(started);
+        Some(outcome)
     }
 }

@@ -17,13 +17,12 @@ impl Engine {
     /// The inner error is the asker's fault.
     pub(super) fn change_problem(&mut self, id: &str, action: Action) -> Result<Result<(), Unfit>> {
         self.state.monitor.settle();
-        let findings = self.state.monitor.take_findings();
-        self.note(findings);
-        let change = self.state.ledger.plan(id, action);
+        self.state.note_findings();
+        let change = self.state.announcer.lock().ledger.plan(id, action);
         if let Ok(Some(change)) = &change {
-            self.record(Entry::ProblemChange(change.clone()));
+            self.state.record(Entry::ProblemChange(change.clone()));
         }
-        self.commit()?;
+        self.flush()?;
         Ok(change.map(drop))
     }
 

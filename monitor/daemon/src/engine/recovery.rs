@@ -3,33 +3,68 @@
 //! Replaying the log makes the monitor find again what it has announced, though perhaps with other witnesses.
 //! The stored findings are the ones that stand.
 
+use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use anyhow::Result;
 use hypermon_core::{KINDS, Monitor};
+use hypermon_outcome::words::counted;
 use hypermon_outcome::{Finding, Kind};
 use hypermon_problems::{Ledger, id_of};
 use hypermon_report::baseline::Baseline;
+use hypermon_server::reading;
 use hypermon_specs::Spec;
 use hypermon_stored::{Mark, ProblemChange};
 use hypermon_traces::Options;
 
+use super::announcer::Announcer;
 use super::state::State;
 use crate::preview::{losses, ordered_as};
 use crate::revisions::Revisions;
-use crate::store::{Entry, Reader};
+use crate::store::{Entry, Folder, Journal, Reader, Store};
 
-pub(super) struct Recovered {
-    pub state: State,
+struct Recovered {
+    state: State,
     /// Those under which the store was written.
-    pub revisions: Revisions,
+    revisions: Revisions,
     /// What the monitor has found and no one has been told.
-    pub news: Vec<Finding>,
+    news: Vec<Finding>,
+}
+
+/// The state that the folder holds, or else a fresh one.
+pub(super) fn open(spec: Arc<Spec>, baseline: Baseline, folder: Option<Folder>) -> Result<State> {
+    let Some(folder) = folder else { return State::fresh(spec, baseline) };
+    let Some(mut reader) = folder.read()? else {
+        let state = State::fresh(spec, baseline)?;
+        let store = Store::create(folder, state.snapshot(state.monitor.saved_traces()))?;
+        state.announcer.lock().journal = Some(Journal::new(store));
+        return Ok(state);
+    };
+    let Recovered { mut state, revisions, news } = recover(spec, baseline, &mut reader)?;
+    let is_outdated = reader.is_outdated();
+    let (store, loss) = Store::resume(folder, reader)?;
+    state.announcer.lock().journal = Some(Journal::new(store));
+    if let Some(loss) = loss {
+        tracing::warn!("{loss}; if there is a whole copy, stop the daemon and put that in its place");
+        state.record(Entry::Batches(Cow::Owned(vec![reading::loss(state.monitor.preparer(), "<state>", 0, loss)])));
+    }
+    tracing::info!("resuming after {}", counted(state.monitor.counters().records, "record"));
+    let has_changed = state.announcer.lock().revisions != revisions;
+    if has_changed {
+        let changes = state.forget_changed(&revisions);
+        tracing::info!("the spec has changed; {changes}");
+    }
+    news.into_iter().for_each(|finding| state.announcer.lock().announce(finding));
+    // A file holds one version, so an older one is replaced before anything is added to it.
+    if is_outdated || has_changed {
+        state.store_afresh()?;
+    }
+    Ok(state)
 }
 
 /// The result is sound only if the reader then finishes without a fault.
-pub(super) fn recover(spec: Arc<Spec>, baseline: Baseline, reader: &mut Reader) -> Result<Recovered> {
+fn recover(spec: Arc<Spec>, baseline: Baseline, reader: &mut Reader) -> Result<Recovered> {
     let Some(Entry::Head(head)) = reader.next() else { return Err(reader.damage()) };
     let mut entries = reader.peekable();
     let traces = std::iter::from_fn(|| match entries.next_if(|entry| matches!(entry, Entry::Trace(..)))? {
@@ -41,29 +76,32 @@ pub(super) fn recover(spec: Arc<Spec>, baseline: Baseline, reader: &mut Reader) 
     monitor.validate()?;
     losses(&monitor, &head.monitor).iter().for_each(|loss| tracing::warn!("{loss}"));
     let mut state = State::around(monitor, list_orders, baseline, head.secret, &head.revisions);
-    state.last_cursor = head.last_cursor;
+    let announcer = state.announcer.clone();
+    announcer.lock().last_cursor = head.last_cursor;
 
     let (mut told, mut news) = (Told::default(), Vec::<Finding>::new());
     for entry in entries {
         match &entry {
-            Entry::Finding(announced) if state.revisions.continues(&head.revisions, &announced.property) => {
+            Entry::Finding(announced) if announcer.lock().revisions.continues(&head.revisions, &announced.property) => {
                 let mut finding = announced.finding()?;
-                state.baseline.enter(&mut state.ledger, &mut finding);
+                let Announcer { baseline, ledger, .. } = &mut *announcer.lock();
+                baseline.enter(ledger, &mut finding);
                 told.add(finding);
             }
-            Entry::Problems(saved) => state.ledger = Ledger::restore(saved)?,
+            Entry::Problems(saved) => announcer.lock().ledger = Ledger::restore(saved)?,
             Entry::ProblemChange(ProblemChange { problem, mark: Mark::Resolved { .. }, .. }) => {
                 state.monitor.settle();
                 news.extend(told.sift(state.monitor.take_findings()));
                 // These reach the ledger only after the change does.
                 for finding in &mut news {
-                    finding.before_fix |= id_of(&finding.property, &state.baseline.causes().of(finding)) == *problem;
+                    finding.before_fix |=
+                        id_of(&finding.property, &announcer.lock().baseline.causes().of(finding)) == *problem;
                 }
             }
             &Entry::Delivered { printed, posted } => {
                 state.feed.printed.set(printed);
                 state.feed.posted.set(posted);
-                state.feed.publish(std::mem::take(&mut state.unpublished));
+                state.feed.publish(std::mem::take(&mut announcer.lock().unpublished));
                 state.feed.trim();
             }
             Entry::Examiners(saved) => state.monitor.recall(saved),
@@ -72,7 +110,7 @@ pub(super) fn recover(spec: Arc<Spec>, baseline: Baseline, reader: &mut Reader) 
         }
         state.apply(entry);
     }
-    state.feed.publish(std::mem::take(&mut state.unpublished));
+    state.feed.publish(std::mem::take(&mut announcer.lock().unpublished));
     state.monitor.settle();
     news.extend(state.monitor.take_findings());
     Ok(Recovered { news: told.sift(news).collect(), state, revisions: head.revisions })

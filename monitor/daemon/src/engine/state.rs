@@ -1,19 +1,21 @@
 //! All that a restart must bring back.
 
 use std::borrow::Cow;
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use anyhow::Result;
 use hypermon_adapters::tail::Checkpoint;
 use hypermon_core::{KINDS, Monitor, fresh_secret};
-use hypermon_outcome::{Finding, Problem};
-use hypermon_problems::Ledger;
+use hypermon_outcome::{Kind, Problem};
 use hypermon_report::baseline::Baseline;
-use hypermon_server::feed::{Announced, Feed};
+use hypermon_server::feed::Feed;
 use hypermon_server::handle::Bookmark;
 use hypermon_specs::{ListOrders, Spec};
+use hypermon_stored::Trace;
 use hypermon_traces::Options;
 
+use super::announcer::{Announcer, SharedAnnouncer};
 use super::backlog::Backlog;
 use super::keys::Keys;
 use crate::preview::{losses, ordered_as};
@@ -23,20 +25,14 @@ use crate::store::{Entry, Head};
 pub(super) struct State {
     pub monitor: Monitor,
     pub secret: [u8; 32],
-    pub revisions: Revisions,
     list_orders: ListOrders,
-    pub ledger: Ledger,
-    /// It is empty if none was given. It is read from its own file, and not stored.
-    pub baseline: Baseline,
+    pub announcer: SharedAnnouncer,
     pub keys: Keys,
     pub offsets: Option<Checkpoint>,
     pub backlog: Backlog,
     /// One for each stream.
     pub bookmarks: Vec<Bookmark>,
     pub feed: Arc<Feed>,
-    pub last_cursor: u64,
-    /// Numbered findings, which reach the feed once they are stored.
-    pub unpublished: Vec<Announced>,
 }
 
 impl State {
@@ -55,21 +51,23 @@ impl State {
         secret: [u8; 32],
         earlier: &Revisions,
     ) -> Self {
+        let feed = Arc::<Feed>::default();
         Self {
-            revisions: earlier.succeed(monitor.identities()),
+            announcer: SharedAnnouncer::new(earlier.succeed(monitor.identities()), baseline, feed.clone()),
             monitor,
             secret,
             list_orders,
-            ledger: Ledger::default(),
-            baseline,
             keys: Keys::default(),
             offsets: None,
             backlog: Backlog::default(),
             bookmarks: Vec::new(),
-            feed: Arc::default(),
-            last_cursor: 0,
-            unpublished: Vec::new(),
+            feed,
         }
+    }
+
+    pub fn record(&mut self, entry: Entry<'_>) {
+        self.announcer.lock().log(&entry);
+        self.apply(entry);
     }
 
     /// The one way in which the state changes between snapshots, both live and in recovery.
@@ -84,14 +82,12 @@ impl State {
                 self.bookmarks.retain(|other| other.stream != bookmark.stream);
                 self.bookmarks.push(bookmark);
             }
-            Entry::Finding(finding) => {
-                self.last_cursor = self.last_cursor.max(finding.cursor);
-                self.unpublished.push(finding);
-            }
+            Entry::Finding(finding) => self.announcer.lock().add(finding),
             Entry::ProblemChange(change) => {
-                self.ledger.apply(&change);
+                self.announcer.lock().ledger.apply(&change);
                 self.monitor.change_problem(&change);
             }
+            Entry::Eviction(eviction) => _ = self.monitor.evict(&eviction),
             Entry::Delivered { .. }
             | Entry::Examiners(_)
             | Entry::Problems(_)
@@ -101,11 +97,17 @@ impl State {
         }
     }
 
-    /// Gives a finding its cursor and its final id, and counts it with its problem.
-    pub fn number(&mut self, mut finding: Finding) -> Entry<'static> {
-        finding.id.extend(self.revisions.suffix(&finding.property));
-        let accepted = self.baseline.enter(&mut self.ledger, &mut finding);
-        Entry::Finding(Announced::new(self.last_cursor + 1, &finding, accepted))
+    /// Announces what the monitor has found.
+    pub fn note_findings(&mut self) {
+        let mut announcer = self.announcer.lock();
+        let mut findings = std::mem::take(&mut announcer.of_models);
+        findings.extend(self.monitor.take_findings());
+        let on_models = findings.iter().filter(|finding| finding.kind == Kind::Model);
+        let properties: HashSet<&str> = on_models.map(|finding| &*finding.property).collect();
+        if announcer.journal.is_some() && !properties.is_empty() {
+            announcer.log(&Entry::Examiners(self.monitor.save_examiners(|property| properties.contains(property))));
+        }
+        findings.into_iter().for_each(|finding| announcer.announce(finding));
     }
 
     /// Goes on under another spec, and says what became of the properties. An error changes nothing.
@@ -116,42 +118,61 @@ impl State {
         losses(&monitor, &self.monitor.save()).iter().for_each(|loss| tracing::warn!("{loss}"));
         self.list_orders = list_orders;
         self.monitor = monitor;
-        self.baseline = baseline;
-        let next = self.revisions.succeed(self.monitor.identities());
-        let earlier = std::mem::replace(&mut self.revisions, next);
-        self.forget_changed(&earlier);
-        Ok(self.revisions.describe(&earlier))
+        let earlier = {
+            let mut announcer = self.announcer.lock();
+            announcer.baseline = baseline;
+            let next = announcer.revisions.succeed(self.monitor.identities());
+            std::mem::replace(&mut announcer.revisions, next)
+        };
+        Ok(self.forget_changed(&earlier))
     }
 
-    /// Drops the findings and the counts of the properties that are not what they were.
-    pub fn forget_changed(&mut self, earlier: &Revisions) {
-        let goes_on = |property: &str| self.revisions.continues(earlier, property);
+    /// Drops the findings and the counts of the properties that are not what they were, and says which those are.
+    pub fn forget_changed(&mut self, earlier: &Revisions) -> String {
+        let Announcer { revisions, ledger, .. } = &mut *self.announcer.lock();
+        let goes_on = |property: &str| revisions.continues(earlier, property);
         self.feed.retain_properties(goes_on);
-        self.ledger.recount(self.monitor.spec(), goes_on);
+        ledger.recount(self.monitor.spec(), goes_on);
+        revisions.describe(earlier)
     }
 
     pub fn problems(&self) -> Vec<Problem> {
-        self.baseline.problems(&self.ledger, self.monitor.spec())
+        let announcer = self.announcer.lock();
+        announcer.baseline.problems(&announcer.ledger, self.monitor.spec())
     }
 
-    pub fn snapshot(&self) -> impl Iterator<Item = Entry<'_>> {
+    /// No commit may be on its way. `traces` are the monitor's.
+    pub fn snapshot<T: Iterator<Item = (u32, Trace)>>(
+        &self,
+        traces: T,
+    ) -> impl Iterator<Item = Entry<'static>> + use<T> {
+        let announcer = self.announcer.lock();
         let feed = &self.feed;
-        let (secret, last_cursor, revisions) = (self.secret, self.last_cursor, self.revisions.clone());
-        [Entry::Head(Box::new(Head {
-            secret,
-            last_cursor,
-            revisions,
+        let head = Head {
+            secret: self.secret,
+            last_cursor: announcer.last_cursor,
+            revisions: announcer.revisions.clone(),
             list_orders: self.list_orders.clone(),
             monitor: self.monitor.save(),
-        }))]
-        .into_iter()
-        .chain(self.monitor.saved_traces().map(|(scope, trace)| Entry::Trace(scope, trace)))
-        .chain(self.backlog.save().map(|(batches, behind)| Entry::Files { batches, behind }))
-        .chain(self.keys.iter().map(Entry::Key))
-        .chain(self.offsets.iter().map(|offsets| Entry::Offsets(Cow::Borrowed(offsets))))
-        .chain(self.bookmarks.iter().cloned().map(Entry::Bookmark))
-        .chain(feed.after(0, usize::MAX).into_iter().chain(self.unpublished.iter().cloned()).map(Entry::Finding))
-        .chain([Entry::Delivered { printed: feed.printed.get(), posted: feed.posted.get() }])
-        .chain([Entry::Problems(self.ledger.save())])
+        };
+        let findings = [feed.after(0, usize::MAX), announcer.unpublished.clone()];
+        std::iter::once(Entry::Head(Box::new(head)))
+            .chain(traces.map(|(scope, trace)| Entry::Trace(scope, trace)))
+            .chain(self.backlog.save().map(|(batches, behind)| Entry::Files { batches, behind }))
+            .chain(self.keys.iter().collect::<Vec<_>>().into_iter().map(Entry::Key))
+            .chain(self.offsets.clone().map(|offsets| Entry::Offsets(Cow::Owned(offsets))))
+            .chain(self.bookmarks.clone().into_iter().map(Entry::Bookmark))
+            .chain(findings.into_iter().flatten().map(Entry::Finding))
+            .chain([Entry::Delivered { printed: feed.printed.get(), posted: feed.posted.get() }])
+            .chain([Entry::Problems(announcer.ledger.save())])
+    }
+
+    /// Puts a snapshot in the place of all that was stored or logged, and waits for that. No commit may be on its way.
+    pub fn store_afresh(&mut self) -> Result<()> {
+        if self.announcer.lock().journal.is_none() {
+            return Ok(());
+        }
+        let snapshot = self.snapshot(self.monitor.saved_traces());
+        self.announcer.lock().journal.as_mut().map_or(Ok(()), |journal| journal.replace(snapshot))
     }
 }

@@ -44,6 +44,7 @@ pub(crate) enum Entry<'a> {
     /// The ledger of problems. It follows the snapshot's findings, which it has counted already.
     Problems(String),
     ProblemChange(stored::ProblemChange),
+    Eviction(stored::Eviction),
 }
 
 #[derive(Serialize, Deserialize)]

@@ -7,14 +7,17 @@ const HEADER_BYTES: usize = 16;
 /// What a disk writes whole or not at all.
 const SECTOR_BYTES: usize = 512;
 
-/// Returns the bytes that the frame takes.
-pub(super) fn write(out: &mut impl Write, payload: &[u8]) -> io::Result<u64> {
-    let mut header = (payload.len() as u64).to_le_bytes().to_vec();
-    header.extend(crc32fast::hash(payload).to_le_bytes());
+/// Its payload is the parts, one after another. Returns the bytes that the frame takes.
+pub(super) fn write(out: &mut impl Write, parts: &[&[u8]]) -> io::Result<u64> {
+    let length: usize = parts.iter().map(|part| part.len()).sum();
+    let mut checksum = crc32fast::Hasher::new();
+    parts.iter().for_each(|part| checksum.update(part));
+    let mut header = (length as u64).to_le_bytes().to_vec();
+    header.extend(checksum.finalize().to_le_bytes());
     header.extend(crc32fast::hash(&header).to_le_bytes());
     out.write_all(&header)?;
-    out.write_all(payload)?;
-    Ok((HEADER_BYTES + payload.len()) as u64)
+    parts.iter().try_for_each(|part| out.write_all(part))?;
+    Ok((HEADER_BYTES + length) as u64)
 }
 
 pub(super) enum Frame {

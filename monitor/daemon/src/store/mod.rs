@@ -1,7 +1,9 @@
 //! The state folder: one file that holds a snapshot and then a log, and that is replaced whole when it is compacted.
 
+mod draft;
 mod entry;
 mod frames;
+mod journal;
 mod mark;
 mod reader;
 mod v1;
@@ -12,7 +14,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 
+use draft::Draft;
 pub(super) use entry::{Entry, Head};
+pub(super) use journal::Journal;
 use reader::Extent;
 pub(super) use reader::Reader;
 
@@ -62,6 +66,10 @@ impl Folder {
         Reader::open(self.file())
     }
 
+    fn write_draft<'a>(&self, snapshot: impl Iterator<Item = Entry<'a>>) -> Result<Draft> {
+        Draft::write(self.draft(), snapshot, |_| Ok(())).with_context(|| self.write_failure())
+    }
+
     fn write_failure(&self) -> String {
         format!("stopping, with all that was acknowledged kept: cannot write to {}", self.path.display())
     }
@@ -82,14 +90,15 @@ pub(super) struct Store {
     file: File,
     snapshot_bytes: u64,
     length: u64,
-    uncommitted: Vec<u8>,
 }
 
 impl Store {
     /// Stores these entries in place of whatever the folder held.
     pub fn create<'a>(folder: Folder, snapshot: impl Iterator<Item = Entry<'a>>) -> Result<Self> {
-        let (file, length) = replace(&folder, snapshot)?;
-        Ok(Self { folder, file, snapshot_bytes: length, length, uncommitted: Vec::new() })
+        let draft = folder.write_draft(snapshot)?;
+        let length = draft.length;
+        let file = draft.put_in_place(&folder).with_context(|| folder.write_failure())?;
+        Ok(Self { folder, file, snapshot_bytes: length, length })
     }
 
     /// Goes on after the last whole frame of a store that has been read to its end. If the file was cut short, this
@@ -122,28 +131,22 @@ impl Store {
         };
         let file = reopen().with_context(|| folder.write_failure())?;
         let _ = fs::remove_file(folder.draft());
-        Ok((Self { folder, file, snapshot_bytes, length, uncommitted: Vec::new() }, loss))
+        Ok((Self { folder, file, snapshot_bytes, length }, loss))
     }
 
-    pub fn log(&mut self, entry: &Entry<'_>) {
-        entry.append_to(&mut self.uncommitted);
-    }
-
-    /// Makes all that was logged durable, as one frame.
-    pub fn commit(&mut self) -> Result<()> {
-        if !self.uncommitted.is_empty() {
+    /// Makes these rows of entries durable, as one frame.
+    fn commit(&mut self, payloads: &[&[u8]]) -> Result<()> {
+        if payloads.iter().any(|payload| !payload.is_empty()) {
             // A write to a file that was cut would bring its length back, and leave a hole.
             self.ensure_in_place()?;
-            self.append_frame().with_context(|| self.folder.write_failure())?;
-            self.uncommitted.clear();
-            self.uncommitted.shrink_to(4 * SNAPSHOT_FRAME_BYTES);
+            self.append_frame(payloads).with_context(|| self.folder.write_failure())?;
         }
         self.ensure_in_place()
     }
 
-    fn append_frame(&mut self) -> io::Result<()> {
+    fn append_frame(&mut self, payloads: &[&[u8]]) -> io::Result<()> {
         self.file.seek(SeekFrom::Start(self.length))?;
-        let bytes = frames::write(&mut self.file, &self.uncommitted)?;
+        let bytes = frames::write(&mut self.file, payloads)?;
         self.file.sync_data()?;
         self.length += bytes;
         self.file.seek(SeekFrom::Start(PREAMBLE_BYTES as u64))?;
@@ -163,24 +166,17 @@ impl Store {
         Ok(())
     }
 
-    /// The snapshot must cover whatever was logged, committed or not.
-    pub fn compact<'a>(&mut self, snapshot: impl Iterator<Item = Entry<'a>>) -> Result<()> {
+    /// The draft must cover all that was committed.
+    fn replace_by(&mut self, draft: Draft) -> Result<()> {
         self.ensure_in_place()?;
-        let (file, length) = replace(&self.folder, snapshot)?;
+        let (snapshot_bytes, length) = (draft.snapshot_bytes, draft.length);
+        let file = draft.put_in_place(&self.folder).with_context(|| self.folder.write_failure())?;
         let replaced = std::mem::replace(&mut self.file, file);
         // Closing it frees its blocks, which is slow for a large file.
         std::thread::spawn(move || drop(replaced));
-        (self.snapshot_bytes, self.length) = (length, length);
-        self.uncommitted.clear();
+        self.snapshot_bytes = snapshot_bytes;
+        self.length = length;
         Ok(())
-    }
-
-    pub fn bytes(&self) -> u64 {
-        self.length
-    }
-
-    pub fn snapshot_bytes(&self) -> u64 {
-        self.snapshot_bytes
     }
 }
 
@@ -193,27 +189,4 @@ fn is_same_file(a: &fs::Metadata, b: &fs::Metadata) -> bool {
 #[cfg(not(unix))]
 fn is_same_file(a: &fs::Metadata, b: &fs::Metadata) -> bool {
     a.len() == b.len()
-}
-
-fn replace<'a>(folder: &Folder, snapshot: impl Iterator<Item = Entry<'a>>) -> Result<(File, u64)> {
-    let write = || {
-        let mut file = private_file().truncate(true).open(folder.draft())?;
-        file.write_all(&[&MAGIC[..], &VERSION.to_le_bytes(), &mark::encode(0)].concat())?;
-        let (mut payload, mut length) = (Vec::new(), (PREAMBLE_BYTES + mark::BYTES) as u64);
-        for entry in snapshot {
-            entry.append_to(&mut payload);
-            if payload.len() >= SNAPSHOT_FRAME_BYTES {
-                length += frames::write(&mut file, &payload)?;
-                payload.clear();
-            }
-        }
-        Entry::Complete.append_to(&mut payload);
-        length += frames::write(&mut file, &payload)?;
-        file.sync_all()?;
-        fs::rename(folder.draft(), folder.file())?;
-        #[cfg(unix)]
-        File::open(&folder.path)?.sync_all()?;
-        io::Result::Ok((file, length))
-    };
-    write().inspect_err(|_| _ = fs::remove_file(folder.draft())).with_context(|| folder.write_failure())
 }

@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use hypermon_specs::Value;
 
-use super::{Cell, INTERNED_NUMBER, INTERNED_TEXT, PAYLOAD, Print, SHORT_TEXT, SHORT_TEXT_BYTES, SPECIAL};
+use super::{Cell, INTERNED_NUMBER, INTERNED_TEXT, Print, SHORT_TEXT, SHORT_TEXT_BYTES, SPECIAL};
 use crate::directory::Directory;
 use crate::warm::touch;
 
@@ -92,7 +92,7 @@ impl Interner {
                 let length = bytes.iter().filter(|&&byte| byte != 0).count();
                 Value::Text(str::from_utf8(&bytes[..length]).unwrap_or_default().into())
             }
-            _ => self.values[(cell.0 & PAYLOAD) as usize].clone(),
+            _ => self.values[cell.interned_index()].clone(),
         }
     }
 
@@ -116,6 +116,10 @@ impl Interner {
     #[inline(never)]
     fn compare_values(&self, a: Cell, b: Cell) -> Ordering {
         if a == b { Ordering::Equal } else { self.value(a).total_order(&self.value(b)) }
+    }
+
+    pub fn count(&self) -> usize {
+        self.values.len()
     }
 
     pub fn bytes(&self) -> usize {

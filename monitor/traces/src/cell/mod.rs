@@ -76,6 +76,12 @@ impl Cell {
         self.0 >= INTERNED_TEXT
     }
 
+    /// Only for one that is interned.
+    #[inline(always)]
+    pub fn interned_index(self) -> usize {
+        (self.0 & PAYLOAD) as usize
+    }
+
     #[inline]
     pub fn count(count: u64) -> Self {
         Self((count as f64).to_bits())

@@ -35,6 +35,14 @@ pub(super) struct TupleExaminer {
     meetings: Option<MeetingKeeper>,
     /// Whether the engines read nothing until the verdict is asked for.
     waits: bool,
+    understudy: Option<Understudy>,
+}
+
+/// The engines that are to take over at an eviction.
+struct Understudy {
+    engine: Engine,
+    premise: Option<PremiseSearch>,
+    outcome: Result<(), TooLarge>,
 }
 
 impl TupleExaminer {
@@ -48,7 +56,7 @@ impl TupleExaminer {
         let engine = Engine::new(&docket.name, plan, &docket.options.crew);
         let meetings = MeetingKeeper::new(&docket, layout);
         let (newer, involved) = Default::default();
-        Self { docket, engine, premise, newer, involved, meetings, waits: false }
+        Self { docket, engine, premise, newer, involved, meetings, waits: false, understudy: None }
     }
 
     fn should_wait(&self, store: &Store) -> bool {
@@ -173,7 +181,15 @@ impl TupleExaminer {
         }
     }
 
-    fn reread(&mut self, involved: &[TraceId], traces: &Traces, outbox: &mut Outbox) {
+    fn take_understudy(&mut self) -> Understudy {
+        self.understudy.take().unwrap_or_else(|| Understudy {
+            engine: self.engine.blank(),
+            premise: self.premise.as_ref().map(PremiseSearch::blank),
+            outcome: Ok(()),
+        })
+    }
+
+    fn recall_involved(&mut self, involved: &[TraceId], traces: &Traces) {
         self.waits = false;
         self.involved = TraceSet::default();
         for index in involved.iter().filter_map(|&id| traces.store.find(id)) {
@@ -181,6 +197,10 @@ impl TupleExaminer {
             self.meetings.iter_mut().for_each(|meetings| meetings.add(&traces.store, index));
         }
         self.newer.follow(&self.docket, &traces.store);
+    }
+
+    fn reread(&mut self, involved: &[TraceId], traces: &Traces, outbox: &mut Outbox) {
+        self.recall_involved(involved, traces);
         traces.retell(false, |news| {
             self.read(news, outbox);
             self.engine.sweep_joins(&traces.store);
@@ -291,8 +311,42 @@ impl Examiner for TupleExaminer {
 
     fn forget(&mut self, evicted: &[TraceId], involved: &[TraceId], traces: &Traces, outbox: &mut Outbox) {
         self.docket.count_evicted(evicted, traces);
-        self.premise.iter_mut().for_each(|premise| premise.forget(evicted, &traces.store));
-        self.reread(involved, traces, outbox);
+        let Understudy { engine, premise: successor, mut outcome } = self.take_understudy();
+        self.engine = engine;
+        match (&mut self.premise, successor) {
+            (Some(premise), Some(successor)) => premise.forget(successor, &traces.store),
+            (Some(_), None) => {
+                self.premise = None;
+                self.docket.score.comparable = true;
+            }
+            (None, _) => {}
+        }
+        self.recall_involved(involved, traces);
+        if !self.docket.fixes.list.is_empty() {
+            traces.retell(false, |news| {
+                outcome = outcome.and(self.newer.advance(&traces.store, &self.docket.readable(news)))
+            });
+        }
+        self.report(&traces.store, outcome, outbox);
+        self.search(traces, true, outbox);
+    }
+
+    fn rehearse(&mut self, news: &News<'_>) {
+        let mut understudy = self.take_understudy();
+        let Understudy { engine, premise, outcome } = &mut understudy;
+        if outcome.is_ok() && self.docket.score.gave_up.is_none() {
+            let store = &news.traces.store;
+            let changes = self.docket.readable(news);
+            *outcome = engine.advance(store, &changes).and_then(|()| engine.run_fallbacks(store, false));
+            engine.sweep_joins(store);
+            premise.take_if(|premise| !self.docket.is_undecided() || !premise.read(store, &changes));
+            premise.iter_mut().for_each(|premise| premise.collect(store, true));
+        }
+        self.understudy = Some(understudy);
+    }
+
+    fn end_rehearsal(&mut self) {
+        self.understudy = None;
     }
 
     fn bytes(&self) -> usize {

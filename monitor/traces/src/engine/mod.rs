@@ -14,6 +14,8 @@ mod judge;
 mod parts;
 pub(crate) mod shortlist;
 
+use std::sync::Arc;
+
 use smallvec::{SmallVec, smallvec};
 
 use crate::crew::Crew;
@@ -40,7 +42,7 @@ pub(crate) struct Decision {
 pub(crate) struct Engine {
     name: String,
     crew: Crew,
-    pub plan: Plan,
+    pub plan: Arc<Plan>,
     automata: Vec<Automaton>,
     admission: Admission,
     /// One per component, clause by clause.
@@ -66,6 +68,15 @@ enum Searcher {
 
 impl Engine {
     pub fn new(name: &str, (plan, automata): (Plan, Vec<Automaton>), crew: &Crew) -> Self {
+        Self::sharing(name, Arc::new(plan), automata, crew)
+    }
+
+    /// Another for the same plan, which has read nothing.
+    pub fn blank(&self) -> Self {
+        Self::sharing(&self.name, self.plan.clone(), self.automata.clone(), &self.crew)
+    }
+
+    fn sharing(name: &str, plan: Arc<Plan>, automata: Vec<Automaton>, crew: &Crew) -> Self {
         let admission = Admission::new(&plan);
         let mut engine = Self {
             name: name.into(),

@@ -1,7 +1,7 @@
 //! Walks a whole trace through a join's automaton, and notes where it arrives. It names each group by a hash of the
 //! way there, and so needs no table: any thread can scout any trace.
 
-use std::hash::{BuildHasher, Hash, Hasher};
+use std::hash::{BuildHasher, Hasher};
 
 use foldhash::quality::FixedState;
 
@@ -126,9 +126,7 @@ impl<'a> Trip<'a> {
     /// The same in every store, which an interned value's cell is not.
     #[inline(never)]
     fn hash_of(&self, cell: Cell) -> u64 {
-        let mut hasher = FixedState::default().build_hasher();
-        self.store.values.value(cell).hash(&mut hasher);
-        hasher.finish()
+        FixedState::default().hash_one(self.store.values.value(cell))
     }
 }
 

@@ -9,6 +9,7 @@ mod prepare;
 mod prepared;
 mod program;
 mod reorder;
+mod repeats;
 mod run;
 mod runs;
 mod saved;

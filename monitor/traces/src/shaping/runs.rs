@@ -206,14 +206,18 @@ impl Runs {
 
     #[inline(never)]
     fn end(&mut self, place: u32, is_listed: bool, stream: &mut impl Stream) {
-        let Some(run) = self.runs[place as usize].take() else { return };
+        self.release(place, is_listed).into_iter().for_each(|run| run.end(stream));
+    }
+
+    fn release(&mut self, place: u32, is_listed: bool) -> Option<Run> {
+        let run = self.runs[place as usize].take()?;
         let Head { print, .. } = std::mem::replace(&mut self.heads[place as usize], VACANT);
         if is_listed {
             self.directory.remove(print, place);
         }
         self.vacant.push(place);
         self.aggregates.trace_bytes -= run.tally_bytes();
-        run.end(stream);
+        Some(run)
     }
 
     /// Ends the traces that have had no record for `idle` seconds.
@@ -249,8 +253,14 @@ impl Runs {
 
     /// Forgets the runs of evicted traces, and those without a trace that are no newer than `until`.
     pub fn forget(&mut self, is_evicted: impl Fn(TraceId) -> bool, until: f64) {
-        let kept = self.take_all().filter(|(_, run)| !run.trace().map_or(run.touched <= until, &is_evicted));
-        kept.for_each(|(print, run)| _ = self.list(print, run));
+        for place in 0..self.runs.len() {
+            if self.runs[place].as_ref().is_some_and(|run| run.trace().map_or(run.touched <= until, &is_evicted)) {
+                self.release(place as u32, true);
+            }
+        }
+        if self.vacant.len() * 3 > self.runs.len() {
+            self.take_all().for_each(|(print, run)| _ = self.list(print, run));
+        }
         self.expired = self.expired.drain().filter(|(_, (_, time))| *time > until).collect();
     }
 

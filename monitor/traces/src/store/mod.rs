@@ -1,6 +1,7 @@
 //! The retained traces of one scope, as rows of cells. Engines and witnesses read nothing else.
 
 mod change;
+mod copier;
 mod layout;
 mod queue;
 mod silence;
@@ -15,6 +16,7 @@ use hashbrown::HashMap;
 use hypermon_specs::{Value, index_type};
 
 pub(crate) use change::Change;
+pub(crate) use copier::Copier;
 pub(crate) use layout::{Layout, Term};
 use layout::{POSITION, STEP};
 use queue::Queue;

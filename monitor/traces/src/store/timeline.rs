@@ -22,6 +22,12 @@ impl Timeline {
         self.step(interval)
     }
 
+    /// For one that began as a copy of `other`.
+    pub fn follow(&mut self, other: &Self) {
+        self.jumps.extend_from_slice(&other.jumps[self.jumps.len()..]);
+        self.newest = other.newest;
+    }
+
     pub fn step(&self, interval: u64) -> u32 {
         let before = &self.jumps[..self.jumps.partition_point(|jump| jump.1 <= interval)];
         let (step, start) = before.last().copied().unwrap_or_default();

@@ -69,7 +69,8 @@ impl Store {
     pub fn finish_import(&mut self, lengths: &[u64]) {
         if self.stepped {
             let events = self.indexes().flat_map(|index| self.rows(index)).map(|row| row[STEP].0);
-            let mut intervals: Vec<u64> = events.chain(lengths.iter().map(|length| length - 1)).collect();
+            let mut intervals: Vec<u64> =
+                events.chain(lengths.iter().filter_map(|length| length.checked_sub(1))).collect();
             intervals.sort_unstable();
             intervals.dedup();
             for interval in intervals {
@@ -80,11 +81,15 @@ impl Store {
             }
         }
         for (trace, length) in self.traces.iter_mut().zip(lengths) {
-            trace.steps = self.timeline.step(length - 1) + 1;
+            trace.steps = length.checked_sub(1).map_or(0, |last| self.timeline.step(last) + 1);
         }
-        // The ids that come next follow the newest, whatever was left out before it.
-        if let Some(newest) = self.traces.last() {
-            self.id_offset = newest.id.0.wrapping_sub(self.traces.len() as u64 - 1);
+        self.align_ids();
+    }
+
+    /// The ids that come next follow the newest, whatever was left out before it.
+    pub(super) fn align_ids(&mut self) {
+        if let Some(newest) = self.traces.iter().map(|trace| trace.id).max() {
+            self.id_offset = newest.0.wrapping_sub(self.traces.len() as u64 - 1);
         }
         let is_stray = |index: &TraceIndex| self.trace(*index).id.0.wrapping_sub(self.id_offset) != u64::from(index.0);
         self.strays = self.indexes().filter(is_stray).map(|index| (self.trace(index).id, index)).collect();

@@ -67,8 +67,8 @@ impl Store {
     #[inline(always)]
     fn find_unseen(&self, id: TraceId) -> TraceIndex {
         match self.likely_index(id) {
-            index if self.strays.is_empty() && index < self.traces.len() => TraceIndex::new(index),
             _ if id == TraceId::NEVER => TraceIndex::NONE,
+            index if self.strays.is_empty() && index < self.traces.len() => TraceIndex::new(index),
             _ => self.find(id).unwrap_or(TraceIndex::NONE),
         }
     }

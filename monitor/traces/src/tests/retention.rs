@@ -21,7 +21,7 @@ fn evicting_for_memory_frees_it() {
     let mut session = Session::live(&format!("trace by t\n{SAME}"));
     let record = |n: u64| vec![("t", n.into()), ("i", format!("a long request {n}").as_str().into())];
     let before = session.push(&(0..1000).map(record).collect::<Vec<_>>()).monitor.memory();
-    assert_eq!(session.monitor.evict_oldest(0.75), 750);
+    assert_eq!(session.monitor.evict(&session.monitor.oldest(0.75)), 750);
     assert!(session.monitor.memory() < before / 3);
     assert_eq!(session.monitor.saved_traces().next().map(|(_, trace)| trace.id.0), Some(750));
 }
@@ -63,7 +63,7 @@ fn meetings_outlive_their_fixes_and_a_reload() {
     let text = "time at\ntrace by $row\nproperty apart: no_meeting(t, y, x, 25, 60s)";
     let mut session = Session::live(text);
     session.say("t=a at=0 y=1 x=1; t=b at=5 y=1 x=1; t=c at=5 x=1; t=a at=9000 y=2 x=2; t=c at=9010 y=2 x=2").verdict();
-    assert_eq!(session.monitor.evict_oldest(0.6), 3);
+    assert_eq!(session.monitor.evict(&session.monitor.oldest(0.6)), 3);
     let verdict = session.reload(text).say("t=c at=9050 y=2 x=2").verdict();
     let times: Vec<_> = verdict.meetings.unwrap().list.iter().map(|meeting| [meeting.start, meeting.end]).collect();
     assert_eq!(times, [[0.0, 5.0], [9000.0, 9050.0]]);

@@ -1,6 +1,5 @@
 //! Counts the traces that have met a `forall` property's premise.
 
-use hashbrown::HashSet;
 use hypermon_specs::{Formula, Property, Scope};
 use hypermon_stored::TraceId;
 
@@ -69,6 +68,20 @@ impl PremiseSearch {
         })
     }
 
+    /// Another that has read nothing, for [`PremiseSearch::forget`].
+    pub fn blank(&self) -> Self {
+        Self {
+            phrase: None,
+            at_start: self.at_start.as_ref().map(Engine::blank),
+            at_any_step: self.at_any_step.as_ref().map(Engine::blank),
+            searches_any_step: self.searches_any_step,
+            read: 0,
+            met: TraceSet::default(),
+            met_ids: Vec::new(),
+            met_and_evicted: 0,
+        }
+    }
+
     pub fn count(&self) -> u64 {
         self.met_and_evicted + self.met_ids.len() as u64
     }
@@ -116,16 +129,16 @@ impl PremiseSearch {
         self.read = 0;
     }
 
-    /// After an eviction, which has given the retained traces other places.
-    pub fn forget(&mut self, evicted: &[TraceId], store: &Store) {
-        let evicted: HashSet<TraceId> = evicted.iter().copied().collect();
-        let count = self.count();
-        self.met_ids.retain(|id| !evicted.contains(id));
-        self.met_and_evicted = count - self.met_ids.len() as u64;
-        self.met = TraceSet::default();
-        for index in self.met_ids.iter().filter_map(|&id| store.find(id)) {
-            self.met.insert(index);
+    /// After an eviction, which has given the retained traces other places. `successor` has read them there.
+    pub fn forget(&mut self, mut successor: Self, store: &Store) {
+        for &id in &self.met_ids {
+            match store.find(id) {
+                Some(index) if successor.met.insert(index) => successor.met_ids.push(id),
+                Some(_) => {}
+                None => self.met_and_evicted += 1,
+            }
         }
+        *self = Self { phrase: self.phrase.take(), met_and_evicted: self.met_and_evicted, ..successor };
     }
 
     pub fn bytes(&self) -> usize {

@@ -1,8 +1,9 @@
 //! The examiners of one scope. It stores the scope's shaped stream, and tells them what is new.
 
+mod copy;
+
 use std::sync::Arc;
 
-use hashbrown::HashSet;
 use hypermon_specs::{Formula, Scope, Spec, Value};
 use hypermon_stored::{self as stored, TraceId};
 
@@ -15,6 +16,8 @@ use crate::shaping::{compared_slots, kept_slots};
 use crate::store::{Cell, Change, Layout, Store, Trace, TraceIndex};
 use crate::stream::{Step, Stream};
 use crate::warm::BATCH;
+pub(crate) use copy::FrozenTraces;
+use copy::TraceCopy;
 
 /// How many traces end between two looks at whether to let go of them.
 const ENDS_PER_CLEARING: usize = 2048;
@@ -27,6 +30,8 @@ pub(crate) struct Panel {
     imported: Vec<u64>,
     /// Set if no examiner needs the traces that have ended.
     clearing: Option<Clearing>,
+    /// One that is under way.
+    copy: Option<TraceCopy>,
     /// The rest is about what the examiners have not taken yet.
     changes: Vec<Change>,
     ends: Vec<TraceIndex>,
@@ -88,6 +93,7 @@ impl Panel {
         let clears = !examiners.is_empty() && !examiners.iter().any(|examiner| examiner.needs_ended_traces());
         Self {
             clearing: clears.then(Clearing::default),
+            copy: None,
             ends: Vec::new(),
             traces: Traces { held_since: vec![TraceId::FIRST; store.step_columns.len()], store, identity },
             rows: examiners.iter().any(|examiner| examiner.wants_rows()).then(Default::default),
@@ -196,44 +202,6 @@ impl Panel {
         self.traces.store.finish_import(&std::mem::take(&mut self.imported));
     }
 
-    /// Forgets the chosen traces and returns their ids. Values that only they held go too.
-    pub fn evict(&mut self, is_chosen: impl Fn(&Trace) -> bool) -> HashSet<TraceId> {
-        let chosen = self.traces.store.traces.iter().filter(|trace| is_chosen(trace));
-        let evicted: HashSet<TraceId> = chosen.map(|trace| trace.id).collect();
-        if evicted.is_empty() {
-            return evicted;
-        }
-        self.judge(Occasion::Lull);
-        let mut involved = Vec::new();
-        for examiner in &mut self.examiners {
-            let views = self.traces.store.indexes().map(|index| self.traces.view(index));
-            let ids = views.filter(|&trace| examiner.involves(trace)).map(|trace| trace.id());
-            involved.push(ids.filter(|id| !evicted.contains(id)).collect::<Vec<_>>());
-            examiner.free_tables();
-        }
-        self.keep_only(|trace| !evicted.contains(&trace.id));
-        let ids: Vec<TraceId> = evicted.iter().copied().collect();
-        for (examiner, involved) in self.examiners.iter_mut().zip(&involved) {
-            examiner.forget(&ids, involved, &self.traces, &mut self.outbox);
-        }
-        evicted
-    }
-
-    /// Copies these traces to a new store.
-    fn keep_only(&mut self, is_kept: impl Fn(&Trace) -> bool) {
-        let fresh = Store::new(self.traces.store.layout.clone());
-        let mut old = std::mem::replace(&mut self.traces.store, fresh);
-        self.traces.store.silence = std::mem::take(&mut old.silence);
-        for index in old.indexes() {
-            if is_kept(old.trace(index)) {
-                self.import(&old.export(index, Vec::new()));
-            }
-            old.traces[index].rows = Vec::new();
-        }
-        drop(old);
-        self.finish_import();
-    }
-
     /// Now and then lets go of the traces that have ended, if that is worth copying the others.
     fn clear_ended(&mut self) {
         let Some(clearing) = &mut self.clearing else { return };
@@ -242,11 +210,8 @@ impl Panel {
             return;
         }
         self.judge(Occasion::Batch);
-        // In a cluster, a trace's first step may still be on its way, and a trace without steps cannot be copied.
-        if self.traces.store.traces.iter().all(|trace| trace.steps > 0) {
-            self.keep_only(|trace| !trace.ended);
-            self.clearing = Some(Clearing { ends_since: 0, bytes_left: self.traces.store.bytes() });
-        }
+        self.keep_only(|trace| !trace.ended);
+        self.clearing = Some(Clearing { ends_since: 0, bytes_left: self.traces.store.bytes() });
     }
 
     pub fn bytes(&self) -> usize {

@@ -1,0 +1,29 @@
+//! Builds values right where they belong in a batch.
+
+use hypermon_specs::Value;
+use smol_str::SmolStr;
+
+/// Takes a slot that holds null. With nothing to drop first, the value is built in it and not on the stack.
+#[inline(always)]
+pub(super) fn fill(slot: &mut Value, value: Value) {
+    std::mem::forget(std::mem::replace(slot, value));
+}
+
+/// [`Value::parse`], into a slot that holds null.
+#[inline(always)]
+pub(super) fn fill_from_text(text: &str, slot: &mut Value) {
+    // With a length that is known when compiling, a value is put together in registers. Otherwise it goes through
+    // the stack in pieces, and the stalls of reading those back cost more than checking the whole line.
+    macro_rules! by_length {
+        ($($length:literal)*) => {
+            match text.len() {
+                $($length => fill(slot, Value::Text(SmolStr::new_inline(&text[..$length]))),)*
+                _ => fill(slot, Value::parse(text)),
+            }
+        };
+    }
+    match text.as_bytes().first() {
+        Some(b'0'..=b'9' | b'-' | b't' | b'T' | b'f' | b'F') => fill(slot, Value::parse(text)),
+        _ => by_length!(1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23),
+    }
+}
