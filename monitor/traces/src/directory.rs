@@ -6,6 +6,7 @@ use std::hash::{BuildHasher, Hash};
 
 use hashbrown::{DefaultHashBuilder, HashTable};
 
+use crate::thresholds;
 use crate::warm::touch;
 
 #[derive(Default)]
@@ -21,7 +22,7 @@ struct Slot {
 }
 
 /// Tests keep few bits, so that guesses are often wrong.
-const KEPT_BITS: u32 = if cfg!(test) { 0xff } else { u32::MAX };
+const KEPT_BITS: u32 = if thresholds::ARE_TINY { 0xff } else { u32::MAX };
 
 /// Spreads a hash over 64 bits, since the table reads both the lowest and the highest.
 #[inline(always)]

@@ -29,6 +29,7 @@ mod spill;
 mod spread;
 mod store;
 mod stream;
+mod thresholds;
 mod warm;
 mod wave;
 

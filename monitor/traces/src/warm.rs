@@ -4,8 +4,10 @@
 //! So events are taken in small batches, and a tight loop first reads those places for the whole batch, which lets
 //! the processor fetch many at once. No result depends on this.
 
+use crate::thresholds;
+
 /// Few enough events that what they touch stays in the cache.
-pub(crate) const BATCH: usize = if cfg!(test) { 3 } else { 256 };
+pub(crate) const BATCH: usize = if thresholds::ARE_TINY { 3 } else { 256 };
 
 /// Reads `words` and keeps the compiler from noticing that nothing needs them.
 #[inline]

@@ -7,6 +7,7 @@ use hashbrown::DefaultHashBuilder;
 use hypermon_specs::Value;
 
 use super::Cell;
+use crate::thresholds;
 
 /// Equal values have equal prints within one process. A short value's print is its cell, and any other's is a hash.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -15,7 +16,7 @@ pub(crate) struct Print(Cell);
 static HASHER: LazyLock<DefaultHashBuilder> = LazyLock::new(DefaultHashBuilder::default);
 
 /// Tests keep few bits, so that distinct values often share a print.
-const KEPT_BITS: u64 = if cfg!(test) { 0b11 } else { u64::MAX };
+const KEPT_BITS: u64 = if thresholds::ARE_TINY { 0b11 } else { u64::MAX };
 
 impl Print {
     pub const NULL: Self = Self(Cell::NULL);

@@ -19,9 +19,10 @@ use crate::options::Judging;
 use crate::outbox::Outbox;
 use crate::store::TraceSet;
 use crate::store::{Layout, Store};
+use crate::thresholds;
 
 /// Under [`Judging::AtEnd`], the engines of a scope read about this many events between them before they wait.
-const EVENTS_BEFORE_WAITING: u64 = if cfg!(test) { 4 } else { 1 << 16 };
+const EVENTS_BEFORE_WAITING: u64 = if thresholds::ARE_TINY { 4 } else { 1 << 16 };
 /// An engine that has involved one in so many traces by then goes on, since its shortlist would hardly be short.
 const DENSE: u64 = 8;
 

@@ -15,11 +15,12 @@ use crate::plan::atoms::{Mask, members};
 use crate::plan::goal::Condition;
 use crate::plan::{Component, Plan};
 use crate::store::{Store, TraceIndex, TraceSet};
+use crate::thresholds;
 
 /// Each change earns this many steps of work. A round is due once the changes have earned what the last one cost.
 const STEPS_PER_CHANGE: u64 = 20;
 /// Taking a stored step through a gate costs as much as judging this many tuples.
-const TUPLES_PER_GATED_STEP: u64 = if cfg!(test) { 0 } else { 2 };
+const TUPLES_PER_GATED_STEP: u64 = if thresholds::ARE_TINY { 0 } else { 2 };
 
 pub(crate) struct Fallback {
     classifier: Classifier,

@@ -10,9 +10,10 @@ use crate::plan::explain::reason;
 use crate::plan::goal::{Condition, PartId};
 use crate::plan::{Method, Plan};
 use crate::store::{Store, TraceIndex};
+use crate::thresholds;
 
 /// A run this long is remembered, so that long traces are not read again as they grow.
-const LONG_RUN: u32 = if cfg!(test) { 2 } else { 256 };
+const LONG_RUN: u32 = if thresholds::ARE_TINY { 2 } else { 256 };
 const REMEMBERED_RUNS: usize = 1 << 20;
 /// About a second's work.
 const FIRST_WARNING: u64 = 50_000_000;

@@ -17,9 +17,10 @@ use crate::plan::goal::PartId;
 use crate::plan::sieve::Sieve;
 use crate::plan::{Component, Method, Plan};
 use crate::store::{Store, TraceIndex, TraceSet};
+use crate::thresholds;
 
 /// Few enough for a stretch's sightings to be sorted in the cache.
-const STEPS_PER_STRETCH: usize = if cfg!(test) { 5 } else { 1 << 14 };
+const STEPS_PER_STRETCH: usize = if thresholds::ARE_TINY { 5 } else { 1 << 14 };
 
 pub(crate) struct Shortlister<'a> {
     plan: &'a Plan,

@@ -30,13 +30,14 @@ use crate::matches::Matches;
 use crate::plan::atoms::Mask;
 use crate::plan::join::JoinPlan;
 use crate::store::{Change, Store};
+use crate::thresholds;
 use crate::warm::touch;
 use accepting::AcceptingGroups;
 use route::Route;
 use walker::{Tokens, Walker};
 
 /// From this many tokens on one trace, comparing it with each other trace may be cheaper.
-pub(crate) const MANY_TOKENS: usize = if cfg!(test) { 4 } else { 64 };
+pub(crate) const MANY_TOKENS: usize = if thresholds::ARE_TINY { 4 } else { 64 };
 /// About 2 GB of groups. A join whose tokens grow gives way to the fallback before it takes more.
 const MOST_GROWN_GROUPS: usize = 30_000_000;
 

@@ -4,9 +4,10 @@ use std::collections::VecDeque;
 
 use super::arrival::Participant;
 use crate::plan::sieve::{Across, Reach, Sieve};
+use crate::thresholds;
 
 /// Few enough to stay in the cache. Cells that share a slot only make the sieve coarser.
-const MOST_SLOTS: usize = if cfg!(test) { 4 } else { 1 << 13 };
+const MOST_SLOTS: usize = if thresholds::ARE_TINY { 4 } else { 1 << 13 };
 
 /// A member of a group.
 #[derive(Clone, Copy)]

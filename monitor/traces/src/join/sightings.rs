@@ -9,12 +9,13 @@ use super::arrival::Participant;
 use super::sieve::{Point, sift};
 use crate::cell::Cell;
 use crate::plan::sieve::Sieve;
+use crate::thresholds;
 
-pub(crate) const LOTS: usize = if cfg!(test) { 2 } else { 256 };
+pub(crate) const LOTS: usize = if thresholds::ARE_TINY { 2 } else { 256 };
 /// The group of a point holds the number of its sieve in its lowest bits.
 pub(crate) const MOST_SIEVES: usize = 64;
 /// Tests keep few bits, so that groups often share a hash.
-const KEPT_BITS: u32 = if cfg!(test) { 0x3ff } else { u32::MAX };
+const KEPT_BITS: u32 = if thresholds::ARE_TINY { 0x3ff } else { u32::MAX };
 
 /// A member of a group in which only members that are unlike each other can be partners.
 #[derive(Clone, Copy)]

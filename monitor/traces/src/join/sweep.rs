@@ -15,17 +15,18 @@ use crate::crew::Crew;
 use crate::matches::Matches;
 use crate::plan::join::JoinPlan;
 use crate::store::Store;
+use crate::thresholds;
 use crate::warm::touch;
 
 const LOTS: usize = 8;
 /// Arrivals are held until they are this many, and as many as are listed, which keeps all the sifting linear.
-const LEAST_HELD: usize = if cfg!(test) { 8 } else { 1 << 18 };
+const LEAST_HELD: usize = if thresholds::ARE_TINY { 8 } else { 1 << 18 };
 /// A monitor that must answer sooner gives up the lists once it has sifted each arrival this often.
-const MOST_SIFTINGS: usize = if cfg!(test) { 4 } else { 16 };
+const MOST_SIFTINGS: usize = if thresholds::ARE_TINY { 4 } else { 16 };
 /// Fewer arrivals do not pay for starting threads.
-const WORTH_THREADS: usize = if cfg!(test) { 12 } else { 1 << 13 };
+const WORTH_THREADS: usize = if thresholds::ARE_TINY { 12 } else { 1 << 13 };
 /// A group gives up its list once this many of its members, and half of them, are in its trees.
-const MOST_AWAKE: usize = if cfg!(test) { 6 } else { 64 };
+const MOST_AWAKE: usize = if thresholds::ARE_TINY { 6 } else { 64 };
 /// The way down a tree fills much of the cache, so few are warmed at a time.
 const WARMED_AT_ONCE: usize = 32;
 

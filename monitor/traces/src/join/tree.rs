@@ -9,9 +9,10 @@ use smallvec::SmallVec;
 use super::cut::best_cut;
 use crate::cell::{Cell, Interner};
 use crate::plan::constraint::Constraint;
+use crate::thresholds;
 use crate::warm::touch;
 
-const LEAF_ENTRIES: usize = if cfg!(test) { 2 } else { 24 };
+const LEAF_ENTRIES: usize = if thresholds::ARE_TINY { 2 } else { 24 };
 
 /// What gives a tree's cells their meaning.
 #[derive(Clone, Copy)]

@@ -112,6 +112,10 @@ impl Explainer<'_> {
                         self.terms(&component.first_keys[0])
                     ));
                 }
+                if let Some(gate) = component.gates.first().filter(|_| self.scope.clock.step_every.is_none()) {
+                    lines.push("  only the pairs that an index picks:".into());
+                    lines.extend(self.join(gate).into_iter().map(|line| format!("    {line}")));
+                }
             }
         }
         lines

@@ -9,9 +9,10 @@ use hypermon_specs::{Expr, Value};
 use super::piles::{Item, Piles};
 use super::values;
 use crate::cell::Print;
+use crate::thresholds;
 use crate::{Step, Stream, TraceId};
 
-const PILES: usize = if cfg!(test) { 3 } else { 256 };
+const PILES: usize = if thresholds::ARE_TINY { 3 } else { 256 };
 
 #[derive(Clone, PartialEq)]
 pub(super) enum Dealing {

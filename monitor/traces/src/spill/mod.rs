@@ -27,13 +27,14 @@ pub use piles::Disk;
 use crate::examiner::Appoint;
 use crate::options::Options;
 use crate::outbox::Outbox;
+use crate::thresholds;
 use bench::Bench;
 use depot::Depot;
 use job::Job;
 use piles::Piles;
 
 /// The program itself, and the chunks that are being read.
-const FIXED_BYTES: usize = if cfg!(test) { 0 } else { 24 << 20 };
+const FIXED_BYTES: usize = if thresholds::ARE_TINY { 0 } else { 24 << 20 };
 /// Of the rest, the share for a load. Tables that double, and the allocator, need the other part.
 const LOAD_SHARE: f64 = 0.5;
 /// The share for what shaping holds, which is let go before the first load.

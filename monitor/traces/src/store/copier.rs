@@ -4,10 +4,11 @@ use hypermon_specs::Nanos;
 
 use super::layout::STEP;
 use super::{Cell, Change, Store, Trace, TraceIndex};
+use crate::thresholds;
 use crate::warm::BATCH;
 
 /// About a third of a millisecond's work, if an engine reads them too.
-const ROWS_PER_PIECE: usize = if cfg!(test) { 2 } else { 2048 };
+const ROWS_PER_PIECE: usize = if thresholds::ARE_TINY { 2 } else { 2048 };
 /// Looking at so many traces is as much work as copying a row.
 const LOOKS_PER_ROW: usize = 16;
 

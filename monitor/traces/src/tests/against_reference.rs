@@ -70,7 +70,7 @@ fn number(trace: &WitnessTrace) -> usize {
 fn compare(generator: &mut Generator, text: &str, options: Options, log: &Log, first_key: usize) {
     let mut session = Session::new(text, options.clone());
     for batch in log.records.chunks(generator.rng.usize(1..=log.records.len())) {
-        session.push(batch);
+        session.push_wave(batch.chunks(3));
         match generator.rng.usize(..3 * log.records.len() / batch.len()) {
             0 => _ = session.reload(text),
             1 | 2 => _ = session.verdict(),

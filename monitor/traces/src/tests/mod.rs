@@ -5,11 +5,13 @@ mod aggregates;
 mod fast_paths;
 pub(crate) mod generate;
 mod leaps;
+mod pieces;
 mod plans;
 mod reference;
 mod retention;
 mod shaping;
 mod timed;
+mod waves;
 
 use std::sync::Arc;
 
@@ -81,6 +83,12 @@ impl Session {
         self.monitor.push(prepared);
         self.findings.extend(self.monitor.take_findings());
         self
+    }
+
+    fn push_wave<'a>(&mut self, batches: impl Iterator<Item = &'a [Record]>) {
+        let mut wave: Vec<_> = batches.map(|records| self.prepare(records)).collect();
+        self.monitor.push_wave(&mut wave);
+        self.findings.extend(self.monitor.take_findings());
     }
 
     fn say(&mut self, text: &'static str) -> &mut Self {

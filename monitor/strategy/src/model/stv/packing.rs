@@ -54,8 +54,11 @@ impl<const WORDS: usize> Numbering<WORDS> {
         Self { keys: Vec::new(), slots: vec![0; 64] }
     }
 
+    /// Both tables grow by doubling, and the allocator holds on to the outgrown ones for a moment.
     pub fn bytes(&self) -> usize {
-        8 * WORDS * self.keys.len() + 4 * self.slots.len()
+        const MOST_OUTGROWN: usize = 256 << 20;
+        let in_use = 8 * WORDS * self.keys.len() + 4 * self.slots.len();
+        in_use + in_use.min(MOST_OUTGROWN)
     }
 
     #[inline]

@@ -1,0 +1,132 @@
+#!/usr/bin/env python3
+"""Shows what each fast path gains, by timing builds that go without it on the log of `against_sql.py`.
+
+pip install duckdb
+benches/fast_paths.py
+
+It edits and builds a copy of the sources, so that the product needs no switches. That takes two release builds.
+"""
+
+import argparse
+import json
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+from against_sql import CLICKS, GENERATE, RULES, connect
+
+CHECKOUT = Path(__file__).resolve().parent.parent
+ROUNDS = 7
+# The JSON reader is not here, since its vector instructions only work in what is inlined.
+INLINED = ["monitor/traces", "specs"]
+
+
+@dataclass
+class Switch:
+    """`new` takes the place of `old` in `file`. In it, OFF stands for whether the path is switched off."""
+
+    file: str
+    old: str
+    new: str
+    rules: list[str]
+
+
+SWITCHES = {
+    "shapes": Switch(
+        "adapters/src/formats/json/mod.rs", "if parsed.is_ok() &&", "if !OFF && parsed.is_ok() &&", ["any_step"]
+    ),
+    "sieve": Switch(
+        "monitor/traces/src/join/sieve.rs",
+        "let first = points",
+        "if OFF { return None; } let first = points",
+        ["order"],
+    ),
+    "prefetching": Switch(
+        "monitor/traces/src/warm.rs", "std::hint::black_box(", "if OFF { return; } std::hint::black_box(", ["any_step"]
+    ),
+    "shortlist": Switch(
+        "monitor/traces/src/compare/tuples.rs",
+        "options.judging == Judging::AtEnd",
+        "!OFF && options.judging == Judging::AtEnd",
+        ["any_step", "order"],
+    ),
+    "waves": Switch("monitor/traces/src/wave.rs", "self.spill.is_none()", "!OFF && self.spill.is_none()", ["any_step"]),
+}
+
+
+def add_switches(sources: Path) -> None:
+    """The variable WITHOUT then names the paths that are off."""
+    for name, switch in SWITCHES.items():
+        is_off = f"""({{ static IS_OFF: std::sync::OnceLock<bool> = std::sync::OnceLock::new();
+            *IS_OFF.get_or_init(|| std::env::var("WITHOUT").is_ok_and(|names| names.contains("{name}"))) }})"""
+        text = (sources / switch.file).read_text()
+        if text.count(switch.old) != 1:
+            sys.exit(f"{switch.file} should hold `{switch.old}` once")
+        (sources / switch.file).write_text(text.replace(switch.old, switch.new.replace("OFF", is_off)))
+
+
+def unforce_inlining(sources: Path) -> None:
+    for folder in INLINED:
+        for file in (sources / folder).rglob("*.rs"):
+            file.write_text(file.read_text().replace("#[inline(always)]", "#[inline]"))
+
+
+def build(sources: Path, binary: Path) -> Path:
+    target = CHECKOUT / "target" / "fast_paths"
+    command = ["cargo", "build", "--quiet", "--release", "--no-default-features", "--features", "cli"]
+    subprocess.run([*command, "--target-dir", str(target)], cwd=sources, check=True)
+    return Path(shutil.copy(target / "release" / "hypermon", binary))
+
+
+def time_check(binary: Path, without: str) -> tuple[int, float]:
+    command = [str(binary), "check", "rule.hyper", "generated.jsonl", "--output", "json"]
+    started = time.perf_counter()
+    done = subprocess.run(command, env={"WITHOUT": without}, stdout=subprocess.PIPE, check=False)
+    return json.loads(done.stdout.splitlines()[-1])["involved"], time.perf_counter() - started
+
+
+def compare(name: str, rule: str, fast: Path, plain: Path) -> None:
+    """A pipe or a daemon has no shortlist, so each other path is timed without that too."""
+    Path("rule.hyper").write_text(RULES[rule].spec)
+    for also_off in [""] if name in ("shortlist", "waves") else ["", "shortlist"]:
+        ratios = []
+        for _ in range(ROUNDS):
+            fast_count, fast_seconds = time_check(fast, also_off)
+            plain_count, plain_seconds = time_check(plain, f"{name} {also_off}")
+            if fast_count != plain_count:
+                sys.exit(f"{rule}: {fast_count} with {name}, and {plain_count} without")
+            ratios.append(plain_seconds / fast_seconds)
+        way = "as events come" if also_off else "of a file"
+        print(f"{name:12} {rule:9} {way:15} {statistics.median(ratios):5.2f} times as fast", flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--edits-only", action="store_true", help="only see that the edits still fit the sources")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        sources = folder / "sources"
+        shutil.copytree(CHECKOUT, sources, ignore=shutil.ignore_patterns("target", ".git"))
+        add_switches(sources)
+        if options.edits_only:
+            return
+        switched = build(sources, folder / "switched")
+        unforce_inlining(sources)
+        unforced = build(sources, folder / "unforced")
+        os.chdir(folder)
+        connect().execute(GENERATE.format(sessions=100_000, clicks=CLICKS))
+        for path, switch in SWITCHES.items():
+            for rule in switch.rules:
+                compare(path, rule, switched, switched)
+        compare("inlining", "any_step", switched, unforced)
+
+
+if __name__ == "__main__":
+    main()

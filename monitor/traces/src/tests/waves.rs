@@ -1,0 +1,56 @@
+//! A wave against the same batches one by one.
+
+use fastrand::Rng;
+use hypermon_specs::Value;
+
+use super::{Record, Session};
+use crate::{Crew, Options};
+
+const SPECS: [&str; 3] = [
+    "trace by t\nproperty case: forall p, q: G (p.x == q.x -> p.y == q.y)",
+    "where x != 3\ntrace by t, u\nproperty case: forall p, q: G (lower(p.x) == lower(q.x) -> p.y <= q.y)",
+    "scope a {\ntrace by t\nproperty case: exists p: F p.x == p.y\n}\n\
+     scope b {\ntrace by x\nproperty other: exists p, q: p != q & p.y == q.y\n}",
+];
+
+/// Null, or one of so many values: short and long texts, and numbers that do and do not fit in a cell.
+fn value(rng: &mut Rng, choices: u32) -> Value {
+    let number = rng.u32(..choices);
+    let prefix = ["", "k", "A longer text ", "900719925474099"][number as usize % 4];
+    if rng.u8(..40) == 0 { Value::Null } else { Value::parse(&format!("{prefix}{number}")) }
+}
+
+fn outcome(mut session: Session) -> String {
+    session.finish();
+    let traces: Vec<_> = session.monitor.saved_traces().collect();
+    format!("{traces:#?} {:#?} {:#?}", session.monitor.verdicts(), session.findings)
+}
+
+#[test]
+fn waves_give_the_same_traces_and_findings_on_any_number_of_threads() {
+    let crews = [1, 2, 5].map(Crew::new);
+    let mut waves = 0;
+    for seed in 0..60 {
+        let mut rng = Rng::with_seed(seed);
+        let text = SPECS[seed as usize % SPECS.len()];
+        let mut records: Vec<Record> = Vec::new();
+        for _ in 0..200 {
+            let fields = [("t", 30), ("u", 3), ("x", 90), ("y", 90)];
+            records.push(fields.map(|(name, choices)| (name, value(&mut rng, choices))).to_vec());
+        }
+        let (batch_size, wave_size) = (rng.usize(1..20), rng.usize(1..6));
+
+        let mut one_by_one = Session::new(text, super::options(2));
+        records.chunks(batch_size).for_each(|batch| _ = one_by_one.push(batch));
+        let expected = outcome(one_by_one);
+        for crew in &crews {
+            let mut session = Session::new(text, Options { crew: crew.clone(), ..super::options(2) });
+            for wave in records.chunks(batch_size * wave_size) {
+                waves += usize::from(session.monitor.takes_waves());
+                session.push_wave(wave.chunks(batch_size));
+            }
+            assert!(outcome(session) == expected, "seed {seed} on {} threads", crew.threads());
+        }
+    }
+    assert!(waves > 500, "only {waves} waves");
+}
