@@ -6,7 +6,6 @@ use std::io::{self, Write};
 use hypermon_outcome::Finding;
 use hypermon_specs::steers;
 use serde::Serialize;
-use serde_json::ser::{Formatter, Serializer};
 
 use super::{Printer, Run, Tally, is_default};
 
@@ -23,12 +22,16 @@ pub enum Entry<'a> {
 }
 
 pub fn write_line(out: &mut impl Write, entry: &impl Serialize) -> io::Result<()> {
-    entry.serialize(&mut Serializer::with_formatter(&mut *out, Escaping))?;
+    out.write_all(to_string(entry).as_bytes())?;
     out.write_all(b"\n")
 }
 
 pub fn to_string(value: &impl Serialize) -> String {
-    escape(&serde_json::to_string(value).expect("all that is written has only text keys")).into_owned()
+    let json = serde_json::to_string(value).expect("all that is written has only text keys");
+    match escape(&json) {
+        Cow::Borrowed(_) => json,
+        Cow::Owned(escaped) => escaped,
+    }
 }
 
 /// Escapes what JSON lets stand in a string, though it could steer a terminal or reorder a line. The value stays the same.
@@ -47,14 +50,6 @@ pub fn escape(json: &str) -> Cow<'_, str> {
         }
     }
     Cow::Owned(escaped)
-}
-
-struct Escaping;
-
-impl Formatter for Escaping {
-    fn write_string_fragment<W: ?Sized + Write>(&mut self, out: &mut W, fragment: &str) -> io::Result<()> {
-        out.write_all(escape(fragment).as_bytes())
-    }
 }
 
 pub struct JsonLines<W>(pub W);

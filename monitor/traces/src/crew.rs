@@ -8,6 +8,7 @@ use rayon::{ThreadPool, ThreadPoolBuilder, Yield};
 
 /// As much as a program's first thread has.
 const STACK_BYTES: usize = 8 << 20;
+const SLOW_TO_FREE: usize = 4 << 20;
 
 /// Its clones share its threads, which start when they are first needed. If they cannot, callers do the work.
 #[derive(Clone, Debug)]
@@ -65,6 +66,13 @@ impl Crew {
         match self.pool() {
             Some(pool) => pool.spawn_fifo(job),
             None => job(),
+        }
+    }
+
+    /// Frees something of about so many bytes, in the background if that would take long.
+    pub(crate) fn discard(&self, spent: impl Send + 'static, bytes: usize) {
+        if bytes > SLOW_TO_FREE {
+            self.add(move || drop(spent));
         }
     }
 

@@ -65,6 +65,10 @@ impl Directory {
         self.slots.insert_unique(spread(hash), Slot { hash, place }, |slot| spread(slot.hash));
     }
 
+    pub fn make_room(&mut self, keys: usize) {
+        self.slots.reserve(keys, |slot| spread(slot.hash));
+    }
+
     pub fn remove(&mut self, key: impl Hash, place: u32) {
         let hash = spread(self.hash(key));
         if let Ok(slot) = self.slots.find_entry(hash, |slot| slot.place == place) {

@@ -54,7 +54,7 @@ impl Monitor {
         let mut count = 0;
         for (shaper, panel) in self.shapers.iter_mut().zip(&mut self.panels) {
             if let Some(cutoff) = eviction.of_scope(&panel.traces.identity) {
-                let evicted = panel.evict(chooser(cutoff, shaper.pending_traces()));
+                let evicted = panel.evict(chooser(cutoff, shaper.pending_traces()), &self.options.crew);
                 shaper.forget(|trace| evicted.contains(&trace), cutoff.touched);
                 count += evicted.len() as u64;
             }

@@ -59,6 +59,8 @@ pub(super) struct Engine {
     pulse: Arc<Pulse<Report>>,
     has_webhook: bool,
     chores: Chores,
+    /// How long it took, without its chores.
+    last_round: Duration,
     /// Of the looks at how much waits in the backlog.
     weighing: Pace,
     warner: Warner,
@@ -105,6 +107,7 @@ impl Engine {
             pulse: handle.pulse.clone(),
             has_webhook: config.webhook.is_some(),
             chores: Chores::new(config.max_memory),
+            last_round: Duration::ZERO,
             weighing: Pace::every(Duration::from_millis(100)),
             warner: warner_for(&state),
             auditing: Pace::every(Duration::from_secs(1)),
@@ -189,7 +192,10 @@ impl Engine {
         }
         self.commit()?;
         let committed = Instant::now();
-        self.chores.work(&mut self.state, committed + CHORE_TIME.max(2 * started.elapsed().min(LONGEST_ROUND)))?;
+        let took = started.elapsed().min(LONGEST_ROUND);
+        // One slow round is a hiccup, which a long chore after it would only make worse.
+        let steadily = took.min(std::mem::replace(&mut self.last_round, took));
+        self.chores.work(&mut self.state, committed + CHORE_TIME.max(2 * steadily))?;
         announcer::wait_for_printer(&self.state.feed, &self.health);
         // The inputs may have been waiting all this time.
         if started.elapsed() > QUIET / 4 {

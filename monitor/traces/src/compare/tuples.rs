@@ -305,7 +305,8 @@ impl Examiner for TupleExaminer {
     }
 
     fn free_tables(&mut self) {
-        self.forget_traces();
+        self.engine.reset_at_once();
+        self.premise.iter_mut().for_each(PremiseSearch::free_tables);
         self.newer = NewerEngines::default();
         self.meetings.iter_mut().for_each(MeetingKeeper::forget_fixes);
     }

@@ -71,9 +71,23 @@ impl Engine {
         Self::sharing(name, Arc::new(plan), automata, crew)
     }
 
-    /// Another for the same plan, which has read nothing.
+    /// Another for the same plan, which has read nothing. Its largest tables have room for as much as these hold, since
+    /// growing them would hold up events.
     pub fn blank(&self) -> Self {
-        Self::sharing(&self.name, self.plan.clone(), self.automata.clone(), &self.crew)
+        let mut blank = Self::sharing(&self.name, self.plan.clone(), self.automata.clone(), &self.crew);
+        for (new, old) in blank.searches.iter_mut().flatten().zip(self.searches.iter().flatten()) {
+            if let (Searcher::Join(new), Searcher::Join(old)) = (&mut new.searcher, &old.searcher) {
+                new.make_room_like(old);
+            }
+        }
+        blank
+    }
+
+    /// [`Engine::reset`], which does not wait for the memory to be freed.
+    pub fn reset_at_once(&mut self) {
+        let bytes = self.bytes();
+        self.crew.discard(std::mem::take(&mut self.searches), bytes);
+        self.reset();
     }
 
     fn sharing(name: &str, plan: Arc<Plan>, automata: Vec<Automaton>, crew: &Crew) -> Self {

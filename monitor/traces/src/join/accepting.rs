@@ -46,6 +46,10 @@ impl AcceptingGroups {
         }
     }
 
+    pub fn make_room_like(&mut self, other: &Self) {
+        self.unanimous.make_room_like(&other.unanimous);
+    }
+
     pub fn group_count(&self) -> usize {
         self.unanimous.group_count() + self.sweep.group_count() + self.searches.group_count()
     }

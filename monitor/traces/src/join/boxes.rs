@@ -3,9 +3,8 @@
 //! A member is in one of two forests: `waiting` until it is in a match, and then `matched`. An arrival takes all its
 //! partners out of the first, so each is found once, and searches the second only if that gave it none.
 
-use std::ops::ControlFlow;
-
 use super::forest::Forest;
+use super::matched::Matched;
 use super::probe::Probe;
 use super::tree::{Space, Tree};
 use crate::cell::{Cell, Interner};
@@ -32,7 +31,7 @@ pub(super) struct Member<'a> {
 struct Forests {
     sides: Mask,
     waiting: Forest,
-    matched: Forest,
+    matched: Matched,
 }
 
 /// A trace at a point, and the place in `Boxes::others` of one more that waits there.
@@ -104,38 +103,31 @@ impl Boxes {
                             matches.report(&in_side_order(side, trace, link.trace), step);
                             next = others.get(link.next as usize).copied();
                         }
-                        forests.matched.insert(space, partner, payload, |_| {});
+                        forests.matched.add(partner, payload);
                     }
                     admitted
                 });
-                if !matches.involves(trace) {
-                    let mut first = |partner: &[Cell], payload| {
-                        if admits(partner) { ControlFlow::Break(payload) } else { ControlFlow::Continue(()) }
-                    };
-                    if let ControlFlow::Break(payload) = forests.matched.search(space, &probe, &mut first) {
-                        matches.report(&in_side_order(side, trace, Link::of(payload).trace), step);
-                    }
+                if !matches.involves(trace)
+                    && let Some(payload) = forests.matched.find(space, &probe, admits)
+                {
+                    matches.report(&in_side_order(side, trace, Link::of(payload).trace), step);
                 }
             }
         }
         let place = by_sides.iter().position(|forests| forests.sides == arrival.sides).unwrap_or_else(|| {
             by_sides.reserve_exact(1);
-            by_sides.push(Forests { sides: arrival.sides, waiting: Forest::default(), matched: Forest::default() });
+            by_sides.push(Forests { sides: arrival.sides, waiting: Forest::default(), matched: Matched::default() });
             by_sides.len() - 1
         });
-        let waits = !matches.involves(trace);
-        let tree = if waits { &mut by_sides[place].waiting } else { &mut by_sides[place].matched };
-        let is_new = tree.insert(
-            space_of(arrival.sides.trailing_zeros() as usize),
-            point,
-            Link { trace, next: NONE }.cell(),
-            |known| {
-                if waits {
-                    others.push(Link::of(*known));
-                    *known = Link { trace, next: others.len() as u32 - 1 }.cell();
-                }
-            },
-        );
+        let payload = Link { trace, next: NONE }.cell();
+        let is_new = if matches.involves(trace) {
+            by_sides[place].matched.add(point, payload)
+        } else {
+            by_sides[place].waiting.insert(space_of(arrival.sides.trailing_zeros() as usize), point, payload, |known| {
+                others.push(Link::of(*known));
+                *known = Link { trace, next: others.len() as u32 - 1 }.cell();
+            })
+        };
         *cells += if is_new { point.len() + 1 } else { 1 };
     }
 

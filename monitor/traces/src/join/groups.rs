@@ -35,6 +35,10 @@ impl Hash for GroupKey {
     }
 }
 
+pub(super) fn with_margin(count: usize) -> usize {
+    count + count / 8
+}
+
 pub(crate) struct Groups<T> {
     directory: Directory,
     entries: Vec<(GroupKey, T)>,
@@ -47,6 +51,12 @@ impl<T> Default for Groups<T> {
 }
 
 impl<T> Groups<T> {
+    /// For as many groups as `other` has, and some more.
+    pub fn make_room_like(&mut self, other: &Self) {
+        self.directory.make_room(with_margin(other.len()));
+        self.entries.reserve(with_margin(other.len()));
+    }
+
     #[inline]
     pub fn find(&self, key: GroupKey) -> Option<u32> {
         self.directory.find(key, |number| self.entries[number as usize].0 == key)
@@ -60,6 +70,16 @@ impl<T> Groups<T> {
             self.entries.push((key, make()));
             self.entries.len() as u32 - 1
         })
+    }
+
+    /// [`Groups::number`], which first tries the group that was made right after the parent. That is the one whenever a
+    /// trace goes the way that another has gone first, and it lies next to the parent in memory.
+    #[inline(always)]
+    pub fn number_after_parent(&mut self, key: GroupKey, make: impl FnOnce() -> T) -> u32 {
+        match self.entries.get(key.parent as usize) {
+            Some((known, _)) if *known == key => key.parent,
+            _ => self.number(key, make),
+        }
     }
 
     /// Empties `queue`, and gives `take` each item with the number and the content of its group.

@@ -13,6 +13,7 @@ mod cut;
 mod empties;
 mod forest;
 pub(crate) mod groups;
+mod matched;
 pub(crate) mod probe;
 pub(crate) mod route;
 pub(crate) mod scout;
@@ -134,6 +135,11 @@ impl Join {
     /// Finds the partners of the arrivals that were held back.
     pub fn sweep(&mut self, plan: &JoinPlan, store: &Store, matches: &mut Matches) {
         self.accepting.sweep.take(plan, store, matches);
+    }
+
+    pub fn make_room_like(&mut self, other: &Self) {
+        self.walker.make_room_like(&other.walker);
+        self.accepting.make_room_like(&other.accepting);
     }
 
     pub fn bytes(&self) -> usize {

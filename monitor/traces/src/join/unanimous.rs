@@ -3,7 +3,7 @@
 //! That is how most stay, so such a group is only a list. It gets a summary once two members differ.
 
 use super::arrival::{Arrival, Participant};
-use super::groups::{GroupKey, Groups};
+use super::groups::{GroupKey, Groups, with_margin};
 use super::summary::{Entrant, Summaries};
 use crate::cell::{Cell, Tuples};
 use crate::matches::Matches;
@@ -68,6 +68,11 @@ impl Unanimous {
                 join_divided(group, queued, key.step, listed, summaries, matches);
             }
         });
+    }
+
+    pub fn make_room_like(&mut self, other: &Self) {
+        self.groups.make_room_like(&other.groups);
+        self.listed.reserve(with_margin(other.listed.len()));
     }
 
     pub fn group_count(&self) -> usize {

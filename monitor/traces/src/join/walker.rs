@@ -217,7 +217,7 @@ impl Walker {
                     }
                     match may_defer {
                         true => self.deferred.push((key.by_field(), (trace, self.moved.len() as u32, marks))),
-                        false => token.group = self.groups.number(key, || marks) + 1,
+                        false => token.group = self.groups.number_after_parent(key, || marks) + 1,
                     }
                     self.moved.push(token);
                 }
@@ -228,6 +228,10 @@ impl Walker {
     #[inline(always)]
     pub fn marks(&self, plan: &JoinPlan, token: Token) -> Marks {
         if token.group > 0 && plan.has_marks { self.groups.get(token.group - 1).1 } else { [0; _] }
+    }
+
+    pub fn make_room_like(&mut self, other: &Self) {
+        self.groups.make_room_like(&other.groups);
     }
 
     pub fn group_count(&self) -> usize {

@@ -7,6 +7,7 @@ use hashbrown::HashSet;
 use hypermon_stored::{self as stored, TraceId};
 
 use super::Panel;
+use crate::crew::Crew;
 use crate::examiner::Occasion;
 use crate::news::{News, Traces};
 use crate::store::{Copier, Store, Trace, TraceSet};
@@ -89,7 +90,7 @@ impl Panel {
     }
 
     /// Forgets the chosen traces and returns their ids. Values that only they held go too.
-    pub fn evict(&mut self, is_chosen: impl Fn(&Trace) -> bool) -> HashSet<TraceId> {
+    pub fn evict(&mut self, is_chosen: impl Fn(&Trace) -> bool, crew: &Crew) -> HashSet<TraceId> {
         self.tell_news();
         let old = &self.traces.store;
         let chosen: Vec<_> = old.indexes().filter(|&index| is_chosen(old.trace(index))).collect();
@@ -110,7 +111,9 @@ impl Panel {
             examiner.free_tables();
         }
         let copy = self.whole_copy(Purpose::Eviction, |trace| !is_chosen(trace));
-        self.adopt(copy);
+        let old = self.adopt(copy);
+        let bytes = old.bytes();
+        crew.discard(old, bytes);
         let ids: Vec<TraceId> = evicted.iter().copied().collect();
         for (examiner, involved) in self.examiners.iter_mut().zip(&involved) {
             if self.traces.store.is_stepped() {
@@ -128,9 +131,10 @@ impl Panel {
         self.adopt(copy);
     }
 
-    fn adopt(&mut self, mut copy: TraceCopy) {
+    /// Returns the store that the copy replaces.
+    fn adopt(&mut self, mut copy: TraceCopy) -> Store {
         copy.traces.store.succeed(&mut self.traces.store);
-        self.traces = copy.traces;
+        std::mem::replace(&mut self.traces, copy.traces).store
     }
 
     /// Says whether [`Panel::freeze`] would now have little to do.

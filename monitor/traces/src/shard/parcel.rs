@@ -69,7 +69,7 @@ impl Monitor {
         if !panel.traces.store.traces.iter().any(|trace| has_outstayed(trace, retain * GRACE)) {
             return Ok(0);
         }
-        let evicted = panel.evict(|trace| has_outstayed(trace, 0.0));
+        let evicted = panel.evict(|trace| has_outstayed(trace, 0.0), &self.options.crew);
         inbox.released.retain(|trace| !evicted.contains(trace));
         Ok(evicted.len() as u64)
     }
