@@ -85,7 +85,7 @@ impl Crew {
     pub fn map<T: Send, R: Send>(&self, tasks: Vec<T>, work: impl Fn(T) -> R + Sync) -> Vec<R> {
         let started = Instant::now();
         let timed = |task| self.in_parallel(|| work(task));
-        let results = match (tasks.len() > 1).then(|| self.pool()).flatten() {
+        let results = match (tasks.len() > 1 && self.threads > 1).then(|| self.pool()).flatten() {
             Some(pool) => pool.install(|| tasks.into_par_iter().map(timed).collect()),
             None => tasks.into_iter().map(timed).collect(),
         };

@@ -41,6 +41,8 @@ pub enum Judging {
     /// In bulk at first. Once there are many events, tuples are searched for only when the verdicts are asked for,
     /// among a shortlist. That is the fastest, for an input that soon ends.
     AtEnd,
+    /// Traces are only counted, since their tuples are searched for elsewhere.
+    Never,
 }
 
 /// When a model that has changed is checked again.

@@ -92,8 +92,14 @@ impl Interner {
                 let length = bytes.iter().filter(|&&byte| byte != 0).count();
                 Value::Text(str::from_utf8(&bytes[..length]).unwrap_or_default().into())
             }
-            _ => self.values[cell.interned_index()].clone(),
+            _ => self.interned(cell).clone(),
         }
+    }
+
+    /// Only for a cell that is interned.
+    #[inline]
+    pub fn interned(&self, cell: Cell) -> &Value {
+        &self.values[cell.interned_index()]
     }
 
     /// The nearest double, or NaN if this is no number.

@@ -57,7 +57,8 @@ impl TupleExaminer {
         let engine = Engine::new(&docket.name, plan, &docket.options.crew);
         let meetings = MeetingKeeper::new(&docket, layout);
         let (newer, involved) = Default::default();
-        Self { docket, engine, premise, newer, involved, meetings, waits: false, understudy: None }
+        let waits = docket.options.judging == Judging::Never;
+        Self { docket, engine, premise, newer, involved, meetings, waits, understudy: None }
     }
 
     fn should_wait(&self, store: &Store) -> bool {
@@ -240,6 +241,7 @@ impl Examiner for TupleExaminer {
     fn judge(&mut self, occasion: Occasion, traces: &mut Traces, outbox: &mut Outbox) {
         match occasion {
             Occasion::WindowsClosed(_) => {}
+            _ if self.docket.options.judging == Judging::Never => {}
             Occasion::Batch if self.waits => {}
             _ if self.waits => self.search_shortlist(traces, outbox),
             Occasion::Batch => self.search(traces, false, outbox),

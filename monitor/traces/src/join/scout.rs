@@ -126,7 +126,7 @@ impl<'a> Trip<'a> {
     /// The same in every store, which an interned value's cell is not.
     #[inline(never)]
     fn hash_of(&self, cell: Cell) -> u64 {
-        FixedState::default().hash_one(self.store.values.value(cell))
+        FixedState::default().hash_one(self.store.values.interned(cell))
     }
 }
 

@@ -8,6 +8,8 @@ use crate::thresholds;
 
 /// Few enough to stay in the cache. Cells that share a slot only make the sieve coarser.
 const MOST_SLOTS: usize = if thresholds::ARE_TINY { 4 } else { 1 << 13 };
+/// A point with so many others in the reach of its `x` passes without a look at the rest.
+const MOST_LOOKS: usize = if thresholds::ARE_TINY { 3 } else { 128 };
 
 /// A member of a group.
 #[derive(Clone, Copy)]
@@ -82,7 +84,9 @@ pub(super) fn sift(sieve: &Sieve, points: &[Point], found: &mut Vec<u32>) -> Opt
     };
     let is_mutual = sieve.excludes_self && sieve.x.is_centred() && y.is_centred();
     if is_mutual && points.iter().all(|point| point.participant.sides() == 0b11) {
-        pass_once(Grid::new(y, points.len(), (f64::NEG_INFINITY, 0)), sieve.x, points, found);
+        let mut in_near_cells = Vec::new();
+        pass_once(Grid::new(y, points.len(), (f64::NEG_INFINITY, 0)), sieve.x, points, &mut in_near_cells);
+        found.extend(in_near_cells.into_iter().filter(|&place| may_have_neighbour(points, place as usize, sieve.x, y)));
         return Some(());
     }
     for side in 0..2 {
@@ -146,6 +150,16 @@ fn pass_once(mut grid: Grid<(f64, u32)>, x: Reach, points: &[Point], found: &mut
         }
         *grid.slot(grid.cell(point.y)) = (point.x(), place);
     }
+}
+
+/// A closer look than cells allow, for points that all may be partners of each other.
+fn may_have_neighbour(points: &[Point], place: usize, x: Reach, y: Reach) -> bool {
+    let own = points[place];
+    let xs = x.least(own.x())..=x.most(own.x());
+    let ys = y.least(own.y)..=y.most(own.y);
+    let before = points[..place].iter().rev().take_while(|other| other.x() >= *xs.start());
+    let after = points[place + 1..].iter().take_while(|other| other.x() <= *xs.end());
+    before.chain(after).enumerate().any(|(looks, other)| ys.contains(&other.y) || looks == MOST_LOOKS)
 }
 
 /// Cuts a `y` that is bounded on both sides into cells of that width.

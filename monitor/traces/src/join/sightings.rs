@@ -115,6 +115,12 @@ impl Lot {
         }
     }
 
+    /// Each with its group.
+    pub fn members(&self) -> impl Iterator<Item = (u32, Participant)> {
+        let values = self.values.iter().map(|sighting| (sighting.group, sighting.participant));
+        values.chain(self.points.iter().map(|point| (point.group(), point.participant)))
+    }
+
     /// The members that may have a partner, group after group. A member may be listed twice.
     pub fn candidates(mut self, sieves: &[&Sieve]) -> Vec<Sighting> {
         let mut candidates = self.in_divided_groups();

@@ -45,10 +45,7 @@ pub(crate) struct Frames {
 impl Frames {
     pub fn work_out_prints(&mut self) {
         if self.prints.len() != self.values.len() {
-            self.prints = vec![Print::NULL; self.values.len()];
-            for (print, value) in self.prints.iter_mut().zip(&self.values) {
-                *print = Print::of(value);
-            }
+            self.prints = self.values.iter().map(Print::of).collect();
         }
     }
 }

@@ -3,13 +3,14 @@
 use anyhow::{Result, bail, ensure};
 use hypermon_outcome::{Truth, Verdict};
 
-use super::blocks::{self, Block, Part};
+use super::blocks::{self, Block, Part, Weighed};
 use super::depot::pile_in_turn;
 use super::gatherer::{Gatherer, Shared, bit_of, lock};
 use super::job::{Job, Together};
 use super::load::Load;
 use super::lots::Lots;
 use super::piles::Piles;
+use super::surveying::Surveying;
 use crate::TraceId;
 use crate::adding_up::merge;
 use crate::compare::{plan_of, premise_plan};
@@ -22,6 +23,7 @@ use crate::outbox::Outbox;
 use crate::panel::Panel;
 use crate::plan::Plan;
 use crate::store::TraceSet;
+use crate::thresholds;
 
 /// A first guess at what a trace and a step take in the store and an index, besides the step's values.
 const TRACE_BYTES: f64 = 150.0;
@@ -30,9 +32,8 @@ const STEP_BYTES: f64 = 20.0;
 const CAUTION: f64 = 1.4;
 /// A load that is surveyed gets one part in so many of the room. Its sightings need the rest.
 const SURVEYED_SHARE: usize = 2;
-
-/// A pile, and the bytes that its traces are expected to take.
-type Weighed = (usize, f64);
+/// Violations are dense if they involve one in so many traces.
+const DENSE: u64 = if thresholds::ARE_TINY { 1 } else { 8 };
 
 pub(super) struct Bench<'a> {
     job: &'a Job,
@@ -139,7 +140,8 @@ impl<'a> Bench<'a> {
     ) -> Result<Vec<Verdict>> {
         let mut lots = Lots::new(Shortlister::new(plan, automata), self.piles);
         let mut verdicts = self.judge_piles(&self.weigh(), Together::TuplesOfAPile(1), Some(&mut lots))?;
-        self.shortlist = Some(lots.shortlist(known(&lock(&self.gatherer)), self.room, self.piles)?);
+        self.shortlist =
+            Some(lots.shortlist(known(&lock(&self.gatherer)), self.room, &self.options.crew, self.piles)?);
         let of_shortlist = self.judge_piles(&self.weigh(), Together::Tuples(size), None)?;
         self.shortlist = None;
         note_giving_up(&mut verdicts, &of_shortlist);
@@ -157,6 +159,13 @@ impl<'a> Bench<'a> {
         let mut verdicts = Vec::new();
         let mut most = room as f64;
         while !rest.is_empty() {
+            if let Some(lots) = lots.as_deref_mut().filter(|_| self.is_sparsely_violated(&verdicts)) {
+                let surveying = Surveying { job: self.job, options: &self.options, kinds: self.kinds, room };
+                rest = surveying.survey(rest, lots, self.piles, &mut verdicts)?;
+                if rest.is_empty() {
+                    break;
+                }
+            }
             let fitting = blocks::fitting(rest, most);
             let (taken, size) = match together {
                 Together::Tuples(size) => (rest, size),
@@ -177,6 +186,12 @@ impl<'a> Bench<'a> {
             }
         }
         Ok(verdicts)
+    }
+
+    /// If so, judging further loads alone would neither count the premise nor shorten the shortlist much.
+    fn is_sparsely_violated(&self, so_far: &[Verdict]) -> bool {
+        let involved = lock(&self.gatherer).score.involved;
+        involved > 0 && involved * DENSE < so_far.iter().map(|verdict| verdict.traces).sum()
     }
 
     /// Judges each block alone, and then each `size` of them together. `None` if a load did not fit.
@@ -234,7 +249,9 @@ impl<'a> Bench<'a> {
         lock(&self.gatherer).take(std::mem::take(&mut panel.outbox.findings));
         let verdicts = panel.examiners.drain(..).flat_map(|examiner| examiner.verdicts()).collect();
         if let Some(lots) = lots {
-            lots.survey(&panel.traces.store, &lock(&self.gatherer).ids, &self.options.crew, self.piles)?;
+            let surveyed = lots.survey(&panel.traces.store, &lock(&self.gatherer).ids, &self.options.crew);
+            drop(panel);
+            lots.add(surveyed, self.piles)?;
         }
         Ok(Some(verdicts))
     }

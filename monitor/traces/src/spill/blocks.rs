@@ -10,8 +10,11 @@ pub(super) struct Part {
 
 pub(super) type Block = Vec<Part>;
 
-/// Blocks that each weigh at most `most`, as far as a pile's traces weigh alike. `piles` gives each one's weight.
-pub(super) fn cut(piles: &[(usize, f64)], most: f64) -> Vec<Block> {
+/// A pile, and the bytes that its traces are expected to take.
+pub(super) type Weighed = (usize, f64);
+
+/// Blocks that each weigh at most `most`, as far as a pile's traces weigh alike.
+pub(super) fn cut(piles: &[Weighed], most: f64) -> Vec<Block> {
     let mut blocks: Vec<Block> = Vec::new();
     let mut filled = f64::INFINITY;
     for &(pile, weight) in piles {
@@ -30,9 +33,9 @@ pub(super) fn cut(piles: &[(usize, f64)], most: f64) -> Vec<Block> {
 }
 
 /// How many of the first piles fit in `most` together, and at least one.
-pub(super) fn fitting(piles: &[(usize, f64)], most: f64) -> usize {
+pub(super) fn fitting(piles: &[Weighed], most: f64) -> usize {
     let mut filled = 0.0;
-    let fits = |(_, weight): &&(usize, f64)| {
+    let fits = |(_, weight): &&Weighed| {
         filled += weight;
         filled <= most
     };

@@ -43,7 +43,7 @@ impl<'a> Load<'a> {
     }
 
     /// Says whether the part fits in `room`, together with those before it.
-    pub fn add(&mut self, part: &Part, room: usize, piles: &mut Piles) -> Result<bool> {
+    pub fn add(&mut self, part: &Part, room: usize, piles: &Piles) -> Result<bool> {
         self.numbers.clear();
         for stretch in 0..piles.stretches(part.pile) {
             piles.read((part.pile, stretch), |item, body, sources| self.enter(item, body, sources, part))?;
@@ -75,13 +75,14 @@ impl<'a> Load<'a> {
                     lock(self.gatherer).ids.push(TraceId(id));
                 }
                 if let Some(trace) = self.number_of(trace) {
-                    self.values.read(body, |_| true)?;
+                    self.values.read(body, |_| true, false)?;
                     self.panel.begin(trace, &self.values.values);
                 }
             }
             Item::Step { trace, source, line, interval } => {
                 if let Some(trace) = self.number_of(trace) {
-                    self.values.read(body, |place| self.columns[place])?;
+                    let computes_nothing = self.panel.traces.store.layout.derived.is_empty();
+                    self.values.read(body, |place| self.columns[place], computes_nothing)?;
                     let Values { values, prints, .. } = &self.values;
                     let source = &sources[source as usize];
                     self.panel.step(&Step { trace, source, line, interval, time: 0.0, values, prints });

@@ -12,6 +12,7 @@ mod job;
 mod load;
 mod lots;
 mod piles;
+mod surveying;
 #[cfg(test)]
 mod tests;
 mod values;

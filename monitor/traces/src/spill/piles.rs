@@ -2,7 +2,7 @@
 
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use anyhow::{Context, Result};
 use hashbrown::HashMap;
@@ -44,7 +44,7 @@ pub(super) struct Piles {
     sources: Vec<Arc<str>>,
     source_numbers: HashMap<Arc<str>, u32>,
     newest_source: Option<(Arc<str>, u32)>,
-    disk: Box<dyn Disk>,
+    disk: Mutex<Box<dyn Disk>>,
     end: u64,
     limit: usize,
     buffer_bytes: usize,
@@ -58,7 +58,7 @@ impl Piles {
             sources: Vec::new(),
             source_numbers: HashMap::new(),
             newest_source: None,
-            disk,
+            disk: Mutex::new(disk),
             end: 0,
             limit,
             buffer_bytes: 0,
@@ -113,16 +113,21 @@ impl Piles {
 
     #[cold]
     fn write(&mut self, place: usize) {
-        let pile = &mut self.list[place];
         let start = self.end;
+        if self.failure.is_none() {
+            self.failure = self.disk_at(start).and_then(|mut disk| disk.write_all(&self.list[place].unwritten)).err();
+        }
+        let pile = &mut self.list[place];
         self.end += pile.unwritten.len() as u64;
         pile.extents.push(start..self.end);
-        if self.failure.is_none() {
-            self.failure =
-                self.disk.seek(SeekFrom::Start(start)).and_then(|_| self.disk.write_all(&pile.unwritten)).err();
-        }
         pile.unwritten.clear();
         pile.unwritten.shrink_to(2 * self.buffer_bytes);
+    }
+
+    fn disk_at(&self, offset: u64) -> io::Result<MutexGuard<'_, Box<dyn Disk>>> {
+        let mut disk = self.disk.lock().unwrap_or_else(PoisonError::into_inner);
+        disk.seek(SeekFrom::Start(offset))?;
+        Ok(disk)
     }
 
     pub fn take_failure(&mut self) -> Result<()> {
@@ -137,7 +142,7 @@ impl Piles {
 
     /// Gives `take` each item of a stretch with its body, and the names of the sources.
     pub fn read(
-        &mut self,
+        &self,
         (place, stretch): (usize, usize),
         mut take: impl FnMut(Item, &[u8], &[Arc<str>]) -> Result<()>,
     ) -> Result<()> {
@@ -146,7 +151,7 @@ impl Piles {
         let mut bytes = &pile.unwritten[..];
         if let Some(extent) = pile.extents.get(stretch) {
             written.resize((extent.end - extent.start) as usize, 0);
-            let read = self.disk.seek(SeekFrom::Start(extent.start)).and_then(|_| self.disk.read_exact(&mut written));
+            let read = self.disk_at(extent.start).and_then(|mut disk| disk.read_exact(&mut written));
             read.context("cannot read back the traces that `--max-memory` keeps on disk")?;
             bytes = &written;
         }

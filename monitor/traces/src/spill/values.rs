@@ -5,7 +5,9 @@ use hypermon_specs::Value;
 
 use crate::cell::{Cell, Interner, Print};
 
-const NOT_EXACT: Cell = Cell::FIRST_INTERNED;
+/// The marks are the bits of interned cells, which no exact print has. That of a text is this plus its length.
+const TEXT: u64 = Cell::FIRST_INTERNED.0 + 1;
+const OTHER: u64 = Cell::FIRST_INTERNED.0;
 
 #[inline(always)]
 pub(super) fn put_word(word: u64, out: &mut Vec<u8>) {
@@ -24,9 +26,13 @@ pub(super) fn put(value: &Value, print: Print, out: &mut Vec<u8>) {
     if print.is_exact() { put_word(print.cell().0, out) } else { put_long(value, out) }
 }
 
-#[inline(never)]
+#[inline]
 pub(super) fn put_long(value: &Value, out: &mut Vec<u8>) {
-    put_word(NOT_EXACT.0, out);
+    if let Value::Text(text) = value {
+        put_word(TEXT + text.len() as u64, out);
+        return out.extend_from_slice(text.as_bytes());
+    }
+    put_word(OTHER, out);
     *out = postcard::to_extend(value, std::mem::take(out)).expect("memory takes any bytes");
 }
 
@@ -38,8 +44,13 @@ pub(super) enum Taken {
 #[inline(always)]
 pub(super) fn take(bytes: &mut &[u8]) -> Result<Taken> {
     let cell = Cell(take_word(bytes)?);
-    if cell != NOT_EXACT {
+    // One likeness has all bits set.
+    if !cell.is_interned() || cell.0 == u64::MAX {
         return Ok(Taken::Exact(cell));
+    }
+    if cell.0 != OTHER {
+        let text = bytes.split_off(..(cell.0 - TEXT) as usize).context("a pile is cut short")?;
+        return Ok(Taken::Long(Value::Text(str::from_utf8(text)?.into())));
     }
     let (value, rest) = postcard::take_from_bytes(bytes)?;
     *bytes = rest;
@@ -56,9 +67,9 @@ pub(super) struct Values {
 }
 
 impl Values {
-    /// Reads those whose place is wanted.
+    /// Reads those whose place is wanted. Where `prints_will_do`, null stands for a value whose print is exact.
     #[inline]
-    pub fn read(&mut self, mut bytes: &[u8], is_wanted: impl Fn(usize) -> bool) -> Result<()> {
+    pub fn read(&mut self, mut bytes: &[u8], is_wanted: impl Fn(usize) -> bool, prints_will_do: bool) -> Result<()> {
         self.values.clear();
         self.prints.clear();
         let mut place = 0;
@@ -67,7 +78,7 @@ impl Values {
                 _ if !is_wanted(place) => {}
                 Taken::Exact(cell) => {
                     self.prints.push(Print::in_place(cell));
-                    self.values.push(self.interner.value(cell));
+                    self.values.push(if prints_will_do { Value::Null } else { self.interner.value(cell) });
                 }
                 Taken::Long(value) => {
                     self.prints.push(Print::of(&value));
