@@ -43,7 +43,7 @@ use hypermon_server::signals::Signals;
 use hypermon_server::{Token, http, supervise};
 use hypermon_specs::Spec;
 use hypermon_traces::shard::Sharding;
-use hypermon_traces::{Options, Preparer};
+use hypermon_traces::{Crew, Options, Preparer};
 use tokio::sync::{Mutex, Notify, mpsc, oneshot, watch};
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
@@ -78,6 +78,7 @@ struct Node {
     spec: Arc<Spec>,
     sharding: Sharding,
     preparer: Preparer,
+    crew: Crew,
     baseline: Baseline,
     checkpoint_every: Duration,
     checkpoint_turn: Mutex<()>,
@@ -95,7 +96,7 @@ impl Node {
     }
 
     fn options(&self) -> Options {
-        Options::live(self.broker.settings.secret)
+        Options { crew: self.crew.clone(), ..Options::live(self.broker.settings.secret) }
     }
 
     fn dispatchers(&self) -> impl Iterator<Item = Partition> {
@@ -146,6 +147,7 @@ pub fn run(mut config: Config) -> Result<()> {
         spec,
         sharding,
         preparer,
+        crew: Crew::default(),
         baseline,
         checkpoint_every: config.checkpoint_every,
         checkpoint_turn: Mutex::default(),

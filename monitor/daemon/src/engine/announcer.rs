@@ -60,6 +60,10 @@ impl SharedAnnouncer {
                     announcer.announce(finding)
                 }
             }
+            // Without this, a restart would hold all the lots at once.
+            let delivered =
+                Entry::Delivered { printed: announcer.feed.printed.get(), posted: announcer.feed.posted.get() };
+            announcer.log(&delivered);
             // A failure stays, and so stops the engine at its own next commit.
             if announcer.commit(|| ()).is_ok() {
                 wait_for_printer(&announcer.feed, &health);

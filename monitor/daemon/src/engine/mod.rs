@@ -9,6 +9,7 @@ mod pace;
 mod problems;
 mod recovery;
 mod state;
+mod told;
 
 use std::borrow::Cow;
 use std::path::PathBuf;

@@ -4,22 +4,22 @@
 //! The stored findings are the ones that stand.
 
 use std::borrow::Cow;
-use std::collections::{HashMap, HashSet};
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use anyhow::Result;
 use hypermon_core::{KINDS, Monitor};
+use hypermon_outcome::Finding;
 use hypermon_outcome::words::counted;
-use hypermon_outcome::{Finding, Kind};
 use hypermon_problems::{Ledger, id_of};
 use hypermon_report::baseline::Baseline;
 use hypermon_server::reading;
 use hypermon_specs::Spec;
 use hypermon_stored::{Mark, ProblemChange};
-use hypermon_traces::Options;
+use hypermon_traces::{Options, Outlet};
 
 use super::announcer::Announcer;
 use super::state::State;
+use super::told::Told;
 use crate::preview::{losses, ordered_as};
 use crate::revisions::Revisions;
 use crate::store::{Entry, Folder, Journal, Reader, Store};
@@ -66,6 +66,7 @@ pub(super) fn open(spec: Arc<Spec>, baseline: Baseline, folder: Option<Folder>) 
 /// The result is sound only if the reader then finishes without a fault.
 fn recover(spec: Arc<Spec>, baseline: Baseline, reader: &mut Reader) -> Result<Recovered> {
     let Some(Entry::Head(head)) = reader.next() else { return Err(reader.damage()) };
+    let second_reader = reader.another()?;
     let mut entries = reader.peekable();
     let traces = std::iter::from_fn(|| match entries.next_if(|entry| matches!(entry, Entry::Trace(..)))? {
         Entry::Trace(scope, trace) => Some((scope, trace)),
@@ -79,19 +80,30 @@ fn recover(spec: Arc<Spec>, baseline: Baseline, reader: &mut Reader) -> Result<R
     let announcer = state.announcer.clone();
     announcer.lock().last_cursor = head.last_cursor;
 
-    let (mut told, mut news) = (Told::default(), Vec::<Finding>::new());
+    // Findings follow their batch in the log, and one batch may have too many to hold until then.
+    let (present, earlier) = (announcer.lock().revisions.clone(), head.revisions.clone());
+    let told = LazyLock::new(move || Told::read(second_reader, |property| present.continues(&earlier, property)));
+    let (pass_on, passed) = crossbeam_channel::unbounded();
+    let sift: Outlet = Arc::new(move |findings: Vec<Finding>| {
+        if !findings.is_empty() {
+            told.sift(findings).for_each(|finding| _ = pass_on.send(finding));
+        }
+    });
+    state.monitor.set_outlet(Some(sift.clone()));
+
+    let mut news = Vec::new();
     for entry in entries {
         match &entry {
             Entry::Finding(announced) if announcer.lock().revisions.continues(&head.revisions, &announced.property) => {
                 let mut finding = announced.finding()?;
                 let Announcer { baseline, ledger, .. } = &mut *announcer.lock();
                 baseline.enter(ledger, &mut finding);
-                told.add(finding);
             }
             Entry::Problems(saved) => announcer.lock().ledger = Ledger::restore(saved)?,
             Entry::ProblemChange(ProblemChange { problem, mark: Mark::Resolved { .. }, .. }) => {
                 state.monitor.settle();
-                news.extend(told.sift(state.monitor.take_findings()));
+                sift(state.monitor.take_findings());
+                news.extend(passed.try_iter());
                 // These reach the ledger only after the change does.
                 for finding in &mut news {
                     finding.before_fix |=
@@ -105,49 +117,15 @@ fn recover(spec: Arc<Spec>, baseline: Baseline, reader: &mut Reader) -> Result<R
                 state.feed.trim();
             }
             Entry::Examiners(saved) => state.monitor.recall(saved),
-            Entry::Clock { .. } => news.extend(told.sift(state.monitor.take_findings())),
+            Entry::Clock { .. } => sift(state.monitor.take_findings()),
             _ => {}
         }
         state.apply(entry);
     }
     state.feed.publish(std::mem::take(&mut announcer.lock().unpublished));
     state.monitor.settle();
-    news.extend(state.monitor.take_findings());
-    Ok(Recovered { news: told.sift(news).collect(), state, revisions: head.revisions })
-}
-
-#[derive(Default)]
-struct Told {
-    /// Per property, the traces that a finding has involved.
-    traces: HashMap<Arc<str>, HashSet<u64>>,
-    /// For the kinds whose ids do not depend on the witness; each with whether it was a withdrawal.
-    ids: HashSet<(String, bool)>,
-}
-
-fn is_about_tuples(finding: &Finding) -> bool {
-    matches!(finding.kind, Kind::Forall | Kind::Exists) && finding.model.is_none()
-}
-
-impl Told {
-    fn add(&mut self, finding: Finding) {
-        if is_about_tuples(&finding) {
-            self.traces.entry(finding.property).or_default().extend(finding.witness.iter().map(|trace| trace.trace));
-        } else {
-            self.ids.extend(finding.id.split('@').next().map(|id| (id.into(), finding.cleared)));
-        }
-    }
-
-    /// Keeps the findings that tell something new.
-    fn sift(&self, findings: Vec<Finding>) -> impl Iterator<Item = Finding> {
-        findings.into_iter().filter_map(|mut finding| {
-            if !is_about_tuples(&finding) {
-                return (!self.ids.contains(&(finding.id.clone(), finding.cleared))).then_some(finding);
-            }
-            if let Some(told) = self.traces.get(&finding.property) {
-                finding.witness.iter_mut().for_each(|trace| trace.new &= !told.contains(&trace.trace));
-                finding.id = format!("{}-{}", finding.property, finding.witness.iter().find(|trace| trace.new)?.trace);
-            }
-            Some(finding)
-        })
-    }
+    state.monitor.set_outlet(None);
+    sift(state.monitor.take_findings());
+    news.extend(passed.try_iter());
+    Ok(Recovered { news, state, revisions: head.revisions })
 }

@@ -74,6 +74,11 @@ impl Reader {
         }))
     }
 
+    /// One that begins at the start of the same file.
+    pub fn another(&self) -> Result<Self> {
+        Self::open(self.path.clone())?.ok_or_else(|| self.damage())
+    }
+
     fn read(&mut self) -> Result<Option<Entry<'static>>> {
         while self.taken == self.payload.len() {
             match self.frames.next().with_context(|| format!("cannot read {}", self.path.display()))? {

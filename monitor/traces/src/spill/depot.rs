@@ -12,7 +12,7 @@ use crate::cell::Print;
 use crate::thresholds;
 use crate::{Step, Stream, TraceId};
 
-const PILES: usize = if thresholds::ARE_TINY { 3 } else { 256 };
+const PILES: usize = if thresholds::ARE_TINY { 7 } else { 256 };
 
 #[derive(Clone, PartialEq)]
 pub(super) enum Dealing {

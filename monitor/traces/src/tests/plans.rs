@@ -121,3 +121,10 @@ fn a_pass_is_vacuous_until_two_traces_meet_the_premise() {
     let mut session = Session::live("trace by t\nproperty case: forall p, q: p.a != q.a -> G (p.k != q.k)");
     assert!(!session.say("t=1 a=1 k=a; t=2 a=2 k=b").verdict().vacuous);
 }
+
+#[test]
+fn a_fallback_names_the_index_that_picks_its_pairs() {
+    let plan = explain("", "forall p, q: (p.o == q.o) W (p.i != q.i & p.j != q.j)").plan.join("\n");
+    let (_, gate) = plan.split_once("only the pairs that an index picks:").expect(&plan);
+    assert!(gate.contains("hash by i") && gate.contains("hash by j"), "{plan}");
+}
