@@ -53,6 +53,8 @@ pub struct Submission {
     pub offsets: Option<Checkpoint>,
     /// With `offsets`: the files that have more to read, which a merge by time must wait for.
     pub behind: Vec<Arc<str>>,
+    /// The batches as a store logs them, if the input has done that work for the engine.
+    pub encoded: Option<Vec<u8>>,
     /// How far a stream has been read with them.
     pub bookmark: Option<Bookmark>,
     /// Its share of a queue, which is free again once it has been taken.

@@ -221,7 +221,7 @@ impl Engine {
     }
 
     fn take(&mut self, submission: Submission, room_for_repeats: &mut u64) -> Outcome {
-        let Submission { mut batches, key, offsets, behind, bookmark, room: _room } = submission;
+        let Submission { mut batches, key, offsets, behind, mut encoded, bookmark, room: _room } = submission;
         if let Some(outcome) = key.and_then(|key| self.state.keys.recall(&key)) {
             return outcome;
         }
@@ -233,6 +233,7 @@ impl Engine {
             batch.cite_from(row);
             row += batch.records() as u64;
             if let Some(line) = self.state.monitor.preparer().limit_repeats(batch, room_for_repeats) {
+                encoded = None;
                 tracing::warn!(
                     "{}:{line}: `repeat` makes more events at once than --max-memory has room for",
                     batch.source()
@@ -250,7 +251,14 @@ impl Engine {
         entries.extend(offsets.map(|offsets| Entry::Offsets(Cow::Owned(offsets))));
         entries.extend(bookmark.map(Entry::Bookmark));
         // A lot of findings is committed in the middle of a batch, and must not part that from its key.
-        entries.iter().for_each(|entry| self.state.announcer.lock().log(entry));
+        if let Some(journal) = &mut self.state.announcer.lock().journal {
+            for entry in &entries {
+                match (entry, &encoded) {
+                    (Entry::Files { .. }, Some(encoded)) => journal.log_encoded(encoded),
+                    _ => journal.log(entry),
+                }
+            }
+        }
         entries.into_iter().for_each(|entry| self.state.apply(entry));
         if self.weighing.run(|| self.state.backlog.bytes()).unwrap_or(0) as u64 > self.extra_room() {
             tracing::warn!(

@@ -13,6 +13,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::{Pipeline, on_thread};
 use crate::engine::Engine;
+use crate::store::Entry;
 
 /// Notifications get lost and some file systems have none, so they only cut this wait short.
 const POLL_INTERVAL: Duration = Duration::from_millis(40);
@@ -31,7 +32,7 @@ pub(crate) fn follow(
     let mut tailer = Tailer::new(&patterns, &reading.request, engine.offsets())?;
     let mut offsets = Some(tailer.checkpoint());
     engine.start_files_at(tailer.checkpoint())?;
-    let resumes = engine.is_stored();
+    let is_stored = engine.is_stored();
     let ahead = engine.files_ahead();
     Ok(on_thread(move || {
         let (hint, hints) = crossbeam_channel::bounded(1);
@@ -53,7 +54,8 @@ pub(crate) fn follow(
             }
             let paused = ahead.files();
             let update = tailer.poll_except(&|name| paused.contains(name));
-            let update = update.or_else(|| stopped_at.filter(|_| paused.is_empty()).and_then(|_| tailer.stop(resumes)));
+            let update =
+                update.or_else(|| stopped_at.filter(|_| paused.is_empty()).and_then(|_| tailer.stop(is_stored)));
             let behind = tailer.behind();
             let is_news = told_behind.as_ref() != Some(&behind);
             let update =
@@ -64,12 +66,12 @@ pub(crate) fn follow(
                     let batches = batches.into_iter().map(|batch| reading.preparer.prepare(batch)).collect();
                     offsets = Some(checkpoint);
                     told_behind = Some(behind.clone());
-                    if !pipeline.submit(Submission {
-                        batches,
-                        offsets: offsets.clone(),
-                        behind,
-                        ..Submission::default()
-                    }) {
+                    let mut submission =
+                        Submission { batches, offsets: offsets.clone(), behind, ..Submission::default() };
+                    if is_stored {
+                        Entry::encode_files(&mut submission);
+                    }
+                    if !pipeline.submit(submission) {
                         return Ok(());
                     }
                 }

@@ -8,15 +8,19 @@ use std::collections::VecDeque;
 
 use anyhow::{Context, Result};
 use hypermon_server::handle::{Handle, Outcome, Reply, Submission};
+use hypermon_traces::Prepared;
 use tokio::sync::oneshot;
 
-/// Enough for an input to decode while the engine works and writes.
-const MOST_IN_FLIGHT: usize = 4;
+/// Enough for an input to decode while the engine works, and for many submissions to share a sync.
+const MOST_BYTES_IN_FLIGHT: usize = 8 << 20;
+/// A submission counts as at least this, which bounds their number.
+const LEAST_BYTES: usize = 128 << 10;
 
 /// Submits from a thread, and holds it back when the engine lags.
 struct Pipeline {
     handle: Handle,
-    in_flight: VecDeque<Reply<Outcome>>,
+    /// Each with its bytes.
+    in_flight: VecDeque<(Reply<Outcome>, usize)>,
 }
 
 impl Pipeline {
@@ -26,13 +30,21 @@ impl Pipeline {
 
     /// Returns whether the engine still runs.
     fn submit(&mut self, submission: Submission) -> bool {
-        self.in_flight.push_back(self.handle.submit(submission));
-        self.in_flight.len() < MOST_IN_FLIGHT || self.wait()
+        let bytes = submission.batches.iter().map(Prepared::bytes).sum::<usize>().max(LEAST_BYTES);
+        self.in_flight.push_back((self.handle.submit(submission), bytes));
+        while self.in_flight.len() > 1
+            && self.in_flight.iter().map(|(_, bytes)| bytes).sum::<usize>() > MOST_BYTES_IN_FLIGHT
+        {
+            if !self.wait() {
+                return false;
+            }
+        }
+        true
     }
 
     /// Waits for the oldest submission. Returns whether there was one, and the engine has taken it.
     fn wait(&mut self) -> bool {
-        self.in_flight.pop_front().is_some_and(|oldest| oldest.blocking_recv().is_ok())
+        self.in_flight.pop_front().is_some_and(|(oldest, _)| oldest.blocking_recv().is_ok())
     }
 }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use hypermon_adapters::tail::Checkpoint;
 use hypermon_server::feed::Announced;
-use hypermon_server::handle::{Bookmark, Key};
+use hypermon_server::handle::{Bookmark, Key, Submission};
 use hypermon_specs::ListOrders;
 use hypermon_stored as stored;
 use hypermon_traces::Prepared;
@@ -58,6 +58,16 @@ pub(crate) struct Head {
 }
 
 impl Entry<'_> {
+    /// Encodes an [`Entry::Files`] of the submission, which keeps its batches.
+    pub fn encode_files(submission: &mut Submission) {
+        let batches = std::mem::take(&mut submission.batches);
+        let entry = Self::Files { batches, behind: submission.behind.clone() };
+        entry.append_to(submission.encoded.insert(Vec::new()));
+        if let Self::Files { batches, .. } = entry {
+            submission.batches = batches;
+        }
+    }
+
     pub(super) fn append_to(&self, payload: &mut Vec<u8>) {
         *payload = postcard::to_extend(self, std::mem::take(payload)).expect("every entry has a known length");
     }

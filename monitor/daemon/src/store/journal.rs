@@ -124,6 +124,10 @@ impl Journal {
         entry.append_to(&mut self.uncommitted);
     }
 
+    pub fn log_encoded(&mut self, entry: &[u8]) {
+        self.uncommitted.extend_from_slice(entry);
+    }
+
     /// Has all that was logged made durable together. It fails if an earlier commit has.
     pub fn commit(&mut self, when_stored: impl FnOnce() + Send + 'static) -> Result<()> {
         let commit = Commit { payload: std::mem::take(&mut self.uncommitted), when_stored: Box::new(when_stored) };
