@@ -26,7 +26,8 @@ struct Workload {
 const DETERMINISM: &str = "trace by t\nproperty p: forall p, q: (p.o == q.o) W (p.i != q.i)";
 const EACH_STEP: &str = "trace by t\nproperty p: forall p, q: G (p.i == q.i -> p.o == q.o)";
 const MONOTONE: &str = "trace by t\nproperty p: forall p, q: G (p.i < q.i -> p.o <= q.o)";
-const FALLBACK: &str = "trace by t\nproperty p: forall p, q: (p.o == q.o) W (p.i < q.i | q.i < p.i)";
+/// No index narrows a product.
+const FALLBACK: &str = "trace by t\nproperty p: forall p, q: (p.o * q.o >= 0) W (p.i != q.i & p.o != q.o)";
 
 fn step(trace: u64, input: u64, output: u64) -> String {
     format!(r#""t":{trace},"i":{input},"o":{output}"#)
@@ -53,6 +54,15 @@ const fn workload(name: &'static str, spec: &'static str, event: Event) -> Workl
 const HARD: &[Workload] = &[
     workload("identical", DETERMINISM, identical),
     workload("identical_fallback", FALLBACK, identical),
+    workload("held_ordering", "trace by t\nproperty p: forall p, q: (p.o == q.o) W (p.i < q.i)", |n, rng| {
+        step(trace(n), rng.u64(..1_000_000), u64::from(n == 1_005_000))
+    }),
+    workload("two_ways", "trace by t\nproperty p: forall p, q: (p.o == q.o) W (p.i != q.i & p.j != q.j)", |n, rng| {
+        format!(r#"{},"j":{}"#, ordinary(n, rng), rng.u64(..1_000_000))
+    }),
+    workload("nested_waits", "trace by t\nproperty p: forall p, q: G (p.i == q.i -> G (p.o == q.o))", |n, rng| {
+        step(trace(n), rng.u64(..1_000_000_000), rng.u64(..1000))
+    }),
     workload("hot_key", "trace by $row\nproperty p: forall p, q: p.i == q.i -> p.o == q.o", |n, _| {
         step(n, 7, u64::from(n == 1_999_999))
     }),

@@ -141,12 +141,12 @@ impl Fallback {
         let tuples = |buckets: &[Bucket]| buckets.iter().map(tuples_in).sum::<f64>();
         let steps: u64 = classes.iter().map(|class| u64::from(store.trace(class.traces[0]).steps)).sum();
         let mut best = classes::buckets(component, classes, store);
-        for gate in component.gates.iter().filter(|_| !store.is_stepped()) {
+        for passage in gates::passages(&component.gates).into_iter().filter(|_| !store.is_stepped()) {
             if tuples(&best) <= (TUPLES_PER_GATED_STEP * steps) as f64 {
                 break;
             }
             self.judge.work += TUPLES_PER_GATED_STEP * steps;
-            let gated = gates::buckets(gate, &plan.atoms, classes, stand_ins, store);
+            let gated = gates::buckets(passage, &plan.atoms, classes, stand_ins, store);
             if tuples(&gated) < tuples(&best) {
                 best = gated;
             }

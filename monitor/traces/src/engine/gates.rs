@@ -10,16 +10,35 @@ use crate::plan::atoms::{Atoms, members};
 use crate::plan::join::JoinPlan;
 use crate::store::{Store, TraceIndex};
 
+/// One way to take traces through a gate.
+#[derive(Clone, Copy)]
+pub(super) struct Passage<'a> {
+    gate: &'a JoinPlan,
+    sifts: bool,
+}
+
+/// Where a gate asks for an ordering and for a difference, either may be the rarer, so both are tried.
+pub(super) fn passages(gates: &[JoinPlan]) -> Vec<Passage<'_>> {
+    let mut passages = Vec::new();
+    for gate in gates {
+        passages.push(Passage { gate, sifts: false });
+        if gate.rests.iter().any(|rest| rest.sieve.is_some()) {
+            passages.push(Passage { gate, sifts: true });
+        }
+    }
+    passages
+}
+
 /// Buckets that may overlap. Every pair that passes the gate is in one.
 pub(super) fn buckets(
-    gate: &JoinPlan,
+    Passage { gate, sifts }: Passage<'_>,
     atoms: &Atoms,
     classes: &[Class],
     stand_ins: usize,
     store: &Store,
 ) -> Vec<Bucket> {
     let mut sieves = Vec::new();
-    let scout = Scout::new(gate, atoms, 0, &mut sieves);
+    let scout = Scout::new(gate, atoms, 0, sifts.then_some(&mut sieves));
     let mut trip = Trip::new(store, None);
     let mut class_of: HashMap<TraceIndex, usize> = HashMap::new();
     for (number, class) in classes.iter().enumerate() {

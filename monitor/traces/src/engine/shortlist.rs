@@ -48,7 +48,7 @@ impl<'a> Shortlister<'a> {
                 Method::Join(join) if join.sides == 2 && !join.grows => Some(join),
                 _ => component.gates.first(),
             };
-            scouts.push(join.map(|join| Scout::new(join, &plan.atoms, seed, &mut sieves)));
+            scouts.push(join.map(|join| Scout::new(join, &plan.atoms, seed, Some(&mut sieves))));
         }
         Self { plan, automata, lone_parts: plan.lone_parts(), scouts, sieves }
     }

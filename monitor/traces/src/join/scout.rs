@@ -64,8 +64,8 @@ struct Position<'a> {
 }
 
 impl<'a> Telltale<'a> {
-    fn of(rest: &'a Rest, sieves: &mut Vec<&'a Sieve>) -> Self {
-        if let Some(sieve) = rest.sieve.as_ref().filter(|_| sieves.len() < MOST_SIEVES) {
+    fn of(rest: &'a Rest, sieves: Option<&mut Vec<&'a Sieve>>) -> Self {
+        if let Some((sieve, sieves)) = rest.sieve.as_ref().zip(sieves.filter(|sieves| sieves.len() < MOST_SIEVES)) {
             sieves.push(sieve);
             return Self::Place(sieves.len() - 1, sieve);
         }
@@ -131,9 +131,10 @@ impl<'a> Trip<'a> {
 }
 
 impl<'a> Scout<'a> {
-    /// Adds its sieves to `sieves`, which its sightings name by place.
-    pub fn new(plan: &'a JoinPlan, atoms: &'a Atoms, seed: u64, sieves: &mut Vec<&'a Sieve>) -> Self {
-        Self { plan, atoms, seed, telltales: plan.rests.iter().map(|rest| Telltale::of(rest, sieves)).collect() }
+    /// Adds its sieves to `sieves`, which its sightings name by place. Without that list, it uses none.
+    pub fn new(plan: &'a JoinPlan, atoms: &'a Atoms, seed: u64, mut sieves: Option<&mut Vec<&'a Sieve>>) -> Self {
+        let telltales = plan.rests.iter().map(|rest| Telltale::of(rest, sieves.as_deref_mut())).collect();
+        Self { plan, atoms, seed, telltales }
     }
 
     pub fn walk(&self, trip: &mut Trip<'_>, trace: TraceIndex, sides: Mask) {
