@@ -27,7 +27,7 @@ const DETERMINISM: &str = "trace by t\nproperty p: forall p, q: (p.o == q.o) W (
 const EACH_STEP: &str = "trace by t\nproperty p: forall p, q: G (p.i == q.i -> p.o == q.o)";
 const MONOTONE: &str = "trace by t\nproperty p: forall p, q: G (p.i < q.i -> p.o <= q.o)";
 /// No index narrows a product.
-const FALLBACK: &str = "trace by t\nproperty p: forall p, q: (p.o * q.o >= 0) W (p.i != q.i & p.o != q.o)";
+const FALLBACK: &str = "trace by t\nproperty p: forall p, q: (p.o * q.o >= 0) W (p.i < q.i)";
 
 fn step(trace: u64, input: u64, output: u64) -> String {
     format!(r#""t":{trace},"i":{input},"o":{output}"#)
