@@ -63,7 +63,7 @@ SWITCHES = {
 def add_switches(sources: Path) -> None:
     """The variable WITHOUT then names the paths that are off."""
     for name, switch in SWITCHES.items():
-        is_off = f"""({{ static IS_OFF: std::sync::OnceLock<bool> = std::sync::OnceLock::new();
+        is_off = f"""std::convert::identity({{ static IS_OFF: std::sync::OnceLock<bool> = std::sync::OnceLock::new();
             *IS_OFF.get_or_init(|| std::env::var("WITHOUT").is_ok_and(|names| names.contains("{name}"))) }})"""
         text = (sources / switch.file).read_text()
         if text.count(switch.old) != 1:

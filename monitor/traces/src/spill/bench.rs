@@ -32,6 +32,9 @@ const STEP_BYTES: f64 = 20.0;
 const CAUTION: f64 = 1.4;
 /// A load that is surveyed gets one part in so many of the room. Its sightings need the rest.
 const SURVEYED_SHARE: usize = 2;
+/// Piles that need not meet gain nothing by a large load, and the allocator may still hold what came before it. So unless
+/// all of them fit, a load gets one part in so many of the room.
+const APART_SHARE: f64 = 4.0;
 /// Violations are dense if they involve one in so many traces.
 const DENSE: u64 = if thresholds::ARE_TINY { 1 } else { 8 };
 
@@ -166,7 +169,10 @@ impl<'a> Bench<'a> {
                     break;
                 }
             }
-            let fitting = blocks::fitting(rest, most);
+            let mut fitting = blocks::fitting(rest, most);
+            if lots.is_none() && (fitting < rest.len() || !verdicts.is_empty()) {
+                fitting = blocks::fitting(rest, most / APART_SHARE);
+            }
             let (taken, size) = match together {
                 Together::Tuples(size) => (rest, size),
                 Together::TuplesOfAPile(size) => (&rest[..fitting], size),
