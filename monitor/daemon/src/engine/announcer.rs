@@ -61,8 +61,7 @@ impl SharedAnnouncer {
                 }
             }
             // Without this, a restart would hold all the lots at once.
-            let delivered =
-                Entry::Delivered { printed: announcer.feed.printed.get(), posted: announcer.feed.posted.get() };
+            let delivered = Entry::delivered(&announcer.feed);
             announcer.log(&delivered);
             // A failure stays, and so stops the engine at its own next commit.
             if announcer.commit(|| ()).is_ok() {

@@ -60,7 +60,7 @@ pub(super) struct Engine {
     pulse: Arc<Pulse<Report>>,
     has_webhook: bool,
     chores: Chores,
-    /// How long it took, without its chores.
+    /// How long the round before this one took, without its chores.
     last_round: Duration,
     /// Of the looks at how much waits in the backlog.
     weighing: Pace,

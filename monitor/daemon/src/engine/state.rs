@@ -163,7 +163,7 @@ impl State {
             .chain(self.offsets.clone().map(|offsets| Entry::Offsets(Cow::Owned(offsets))))
             .chain(self.bookmarks.clone().into_iter().map(Entry::Bookmark))
             .chain(findings.into_iter().flatten().map(Entry::Finding))
-            .chain([Entry::Delivered { printed: feed.printed.get(), posted: feed.posted.get() }])
+            .chain([Entry::delivered(feed)])
             .chain([Entry::Problems(announcer.ledger.save())])
     }
 

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use hypermon_adapters::tail::Checkpoint;
-use hypermon_server::feed::Announced;
+use hypermon_server::feed::{Announced, Feed};
 use hypermon_server::handle::{Bookmark, Key, Submission};
 use hypermon_specs::ListOrders;
 use hypermon_stored as stored;
@@ -58,6 +58,10 @@ pub(crate) struct Head {
 }
 
 impl Entry<'_> {
+    pub fn delivered(feed: &Feed) -> Self {
+        Self::Delivered { printed: feed.printed.get(), posted: feed.posted.get() }
+    }
+
     /// Encodes an [`Entry::Files`] of the submission, which keeps its batches.
     pub fn encode_files(submission: &mut Submission) {
         let batches = std::mem::take(&mut submission.batches);

@@ -4,6 +4,7 @@ use anyhow::{Context, Result};
 use hypermon_specs::Value;
 
 use crate::cell::{Cell, Interner, Print};
+use crate::join::sightings::Sighting;
 
 /// The marks are the bits of interned cells, which no exact print has. That of a text is this plus its length.
 const TEXT: u64 = Cell::FIRST_INTERNED.0 + 1;
@@ -44,8 +45,7 @@ pub(super) enum Taken {
 #[inline(always)]
 pub(super) fn take(bytes: &mut &[u8]) -> Result<Taken> {
     let cell = Cell(take_word(bytes)?);
-    // One likeness has all bits set.
-    if !cell.is_interned() || cell.0 == u64::MAX {
+    if !cell.is_interned() || cell == Sighting::UNLIKE_ALL {
         return Ok(Taken::Exact(cell));
     }
     if cell.0 != OTHER {
