@@ -36,24 +36,42 @@ fn a_post_that_gets_503_in_an_outage_is_never_published() {
 
 #[test]
 fn a_store_that_the_logs_have_filled_frees_itself() {
-    for limit in ["jetstream { max_file_store: 3MB }", &account("max_file: 3MB")] {
-        // `retain` keeps the checkpoints small.
-        let site = Site::with_config(
-            "trace by user\nend when true\nretain 1s\nproperty paged: forall p: p.page != null",
-            limit,
-        );
-        let node = site.serve("cluster spec.hyper --partitions 2 --lease 3s --checkpoint-every 1h");
-        node.verdicts();
-        let page = "x".repeat(2_000);
-        for batch in 0..60 {
-            let line = |user| format!("{{\"user\":\"{batch}.{user}\",\"page\":\"{page}\"}}\n");
-            let (key, body) = (batch.to_string(), (0..50).map(line).collect::<String>());
-            wait_for("room", || (node.send("POST", "/v1/events", Some(&key), &body).0 == 200).then_some(()));
-        }
-        node.process.says("store is full");
-        node.is_well();
-        assert_eq!(node.verdicts()[0]["events"], 3_000);
+    for limit in small_stores() {
+        overfill(&limit);
     }
+}
+
+/// On a busy machine the workers fall behind, and then compete for the last room.
+#[test]
+#[ignore = "takes every core, so it runs alone"]
+fn crowded_stores_free_themselves() {
+    std::thread::scope(|scope| {
+        for limit in small_stores().into_iter().cycle().take(12) {
+            scope.spawn(move || overfill(&limit));
+        }
+    });
+}
+
+fn small_stores() -> [String; 2] {
+    ["jetstream { max_file_store: 3MB }".to_owned(), account("max_file: 3MB")]
+}
+
+/// Posts twice as much as the store holds.
+fn overfill(limit: &str) {
+    // `retain` keeps the checkpoints small.
+    let spec = "trace by user\nend when true\nretain 1s\nproperty paged: forall p: p.page != null";
+    let site = Site::with_config(spec, limit);
+    let node = site.serve("cluster spec.hyper --partitions 2 --lease 3s --checkpoint-every 1h");
+    node.verdicts();
+    let page = "x".repeat(2_000);
+    for batch in 0..60 {
+        let line = |user| format!("{{\"user\":\"{batch}.{user}\",\"page\":\"{page}\"}}\n");
+        let (key, body) = (batch.to_string(), (0..50).map(line).collect::<String>());
+        wait_for("room", || (node.send("POST", "/v1/events", Some(&key), &body).0 == 200).then_some(()));
+    }
+    node.process.says("store is full");
+    node.is_well();
+    assert_eq!(node.verdicts()[0]["events"], 3_000);
 }
 
 #[test]

@@ -13,7 +13,7 @@ use tokio::time::timeout;
 use super::broker::FORMAT;
 use super::checkpoint::Checkpoint;
 use super::wire::{Partition, Slice};
-use super::{Node, reader};
+use super::{Node, reader, reserve};
 
 /// How long a checkpoint's next slice may take.
 const SLICE_TIME: Duration = Duration::from_secs(30);
@@ -109,6 +109,10 @@ impl Lease {
             let whole = hash.to_string();
             let stored = node.broker.checkpoints.append_all(self.partition, Slice::cut(&whole, state)).await?;
             let Some(slices) = stored else { return Ok(false) };
+            if !reserve::has_margin(&node, self.partition, state.len()).await? {
+                node.broker.checkpoints.delete(&slices).await;
+                return Ok(false);
+            }
             let first_sequence = *slices.first().context("its state is empty")?;
             self.slices.extend(slices);
             record.state = Some(Stored { whole, first_sequence, bytes: state.len() as u64, format: Some(FORMAT) });

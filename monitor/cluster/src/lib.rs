@@ -81,7 +81,7 @@ struct Node {
     crew: Crew,
     baseline: Baseline,
     checkpoint_every: Duration,
-    checkpoint_turn: Mutex<()>,
+    turn_at_reserve: Mutex<()>,
     published_bytes: AtomicUsize,
     log_has_grown: Notify,
 }
@@ -150,7 +150,7 @@ pub fn run(mut config: Config) -> Result<()> {
         crew: Crew::default(),
         baseline,
         checkpoint_every: config.checkpoint_every,
-        checkpoint_turn: Mutex::default(),
+        turn_at_reserve: Mutex::default(),
         published_bytes: AtomicUsize::default(),
         log_has_grown: Notify::new(),
     });

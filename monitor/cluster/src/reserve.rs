@@ -7,17 +7,20 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use anyhow::Result;
 use tokio::time::sleep;
 
 use super::Node;
 use super::gate::Room;
 use super::shelf::message;
+use super::wire::Partition;
 
 const PERIOD: Duration = Duration::from_millis(500);
 const LEAST_PAUSE: Duration = Duration::from_millis(10);
 const LEAST_BYTES: u64 = 256 << 10;
 const MOST_BYTES_FOR_LOGS: u64 = 256 << 20;
 const BLOCK_BYTES: u64 = 64 << 10;
+const MOST_MARGIN_BYTES: usize = LEAST_BYTES as usize / 2;
 
 /// The subjects. The seal is written last, and tells all nodes that the reserve is whole.
 const PADDING: &str = "padding";
@@ -32,7 +35,7 @@ pub(super) async fn keep(node: Arc<Node>) {
         if may_refill {
             next_refill = Instant::now() + PERIOD;
         }
-        tend(&node, may_refill).await;
+        review(&node, may_refill).await;
         if gate.has_room() {
             sensor.clear();
         } else {
@@ -50,7 +53,7 @@ pub(super) async fn keep(node: Arc<Node>) {
     }
 }
 
-async fn tend(node: &Node, may_refill: bool) {
+async fn review(node: &Node, may_refill: bool) {
     let (broker, room) = (&node.broker, &node.broker.gate.room);
     if *room.borrow() == Room::Exhausted {
         room.send_replace(Room::OnReserve);
@@ -110,4 +113,16 @@ async fn put(node: &Node, name: &str, payload: Vec<u8>, newest: u64) -> Option<u
             None
         }
     }
+}
+
+/// Whether a checkpoint that was just stored has left room for the record that commits it. If not, it must be taken
+/// back: that record would wait for ever, and so would all the writes that could make room.
+pub(super) async fn has_margin(node: &Node, partition: Partition, checkpoint_bytes: usize) -> Result<bool> {
+    let (shelf, name) = (&node.broker.checkpoints, format!("{partition}-margin"));
+    // nats-server 2.9 takes the message that crosses its limit, so only the next one shows whether that did.
+    let probes = [vec![0; checkpoint_bytes.min(MOST_MARGIN_BYTES)], Vec::new()];
+    let Some(sequences) = shelf.append_all(&name, probes.into_iter()).await? else { return Ok(false) };
+    let end = sequences.last().map_or(0, |last| last + 1);
+    shelf.drop_before(&name, end, &sequences).await;
+    Ok(true)
 }

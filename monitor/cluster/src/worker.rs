@@ -90,6 +90,7 @@ async fn work(node: &Arc<Node>, partition: Partition, lease: &mut Lease, stop: &
             lease.verify().await?;
             verified = Instant::now();
         }
+        let turn = if parcels.is_empty() { None } else { wait_for_turn(node).await };
         send(node, &parcels).await?;
         announcer.announce(findings).await?;
         for (reply, answer) in answers {
@@ -106,7 +107,7 @@ async fn work(node: &Arc<Node>, partition: Partition, lease: &mut Lease, stop: &
                     (stage, state.map(|(hash, state)| (state, hash)))
                 })
                 .await?;
-                let _turn = wait_for_turn(node).await;
+                let _turn = if turn.is_some() { None } else { wait_for_turn(node).await };
                 if lease.commit(state, position, announcer.accounted_for()).await? {
                     changed = false;
                 } else {
@@ -116,6 +117,7 @@ async fn work(node: &Arc<Node>, partition: Partition, lease: &mut Lease, stop: &
             }
             checkpoint_due = Instant::now() + node.checkpoint_every.max(started.elapsed() * CHECKPOINT_SHARE);
         }
+        drop(turn);
         if is_last {
             return Ok(());
         }
@@ -139,13 +141,13 @@ async fn next_round(log: &mut reader::Reader, enough_bytes: u64) -> Vec<(Vec<u8>
     messages
 }
 
-/// In a full store, checkpoints that are written together could use up the reserve with none of them whole.
+/// In a full store, partitions that write together could use up the reserve before any of them has cut its log.
 async fn wait_for_turn(node: &Node) -> Option<MutexGuard<'_, ()>> {
     if node.broker.gate.has_room() {
         return None;
     }
     // One that does not fit must not hold up those that would make room for it.
-    timeout(node.broker.settings.lease, node.checkpoint_turn.lock()).await.ok()
+    timeout(node.broker.settings.lease, node.turn_at_reserve.lock()).await.ok()
 }
 
 /// Each shard gets its parcels one after another, so that it never sees a gap.
@@ -179,6 +181,12 @@ async fn pass_time(node: &Node, partition: Partition, position: u64, quiet_since
     }
     // A longer wait was an outage, in which no event could come.
     let seconds = quiet_since.elapsed().min(3 * QUIET).as_secs_f64();
-    let idle = message(encode(&Entry::Idle { wall: wall_time(), seconds })).expected_last_subject_sequence(position);
-    Ok(node.broker.log.publish(partition, idle).await?.is_some())
+    let idle = message(encode(&Entry::Idle { wall: wall_time(), seconds }));
+    // After a log was cut, nats-server 2.9.10 may find no last message in it until the next one comes.
+    for last in [position, 0] {
+        if node.broker.log.publish(partition, idle.clone().expected_last_subject_sequence(last)).await?.is_some() {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
