@@ -84,7 +84,10 @@ impl LineDecoder {
                 self.syslog.decode(&self.decoder.context.text(lines, first_line), first_line, &mut records);
             }
             format if is_whole_file(format) => records.reject(first_line, only_whole(format.name())),
-            _ => self.decoder.lines(lines, first_line, &mut records),
+            _ => {
+                records.reserve(count_line_ends(lines) + 1);
+                self.decoder.lines(lines, first_line, &mut records);
+            }
         }
         records.take()
     }

@@ -19,6 +19,7 @@ enum Tagged<'a> {
 }
 
 impl Serialize for Value {
+    #[inline]
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let tagged = match self {
             Self::Null => Tagged::Null,

@@ -18,11 +18,14 @@ use run::{Listener, Run};
 
 /// The lots of findings that may wait to be written before the monitor waits too.
 const UNWRITTEN_LOTS: usize = 8;
+const MOST_INDEX_BYTES: usize = 1 << 30;
 
 /// For a monitor that is to replay `sources`. A pipe may never end, so its findings do not wait for that.
 pub fn options(sources: &[Source], secret: [u8; 32]) -> Options {
-    let are_files = sources.iter().all(|source| source.size().is_some());
-    Options { judging: if are_files { Judging::AtEnd } else { Judging::InBulk }, ..Options::replay(secret) }
+    if sources.iter().all(|source| source.size().is_some()) {
+        return Options { judging: Judging::AtEnd, ..Options::replay(secret) };
+    }
+    Options { most_index_bytes: Some(MOST_INDEX_BYTES), ..Options::replay(secret) }
 }
 
 /// Reads all of `sources` and ends the input. What is found does not depend on the size of the monitor's crew.

@@ -90,6 +90,17 @@ pub trait Examiner: Send {
     /// An estimate of the bytes that grow with the input.
     fn bytes(&self) -> usize;
 
+    /// The part of its bytes that [`Examiner::drop_index`] would free.
+    fn index_bytes(&self) -> usize {
+        0
+    }
+
+    /// From now on it judges only when it must, and reads the retained traces again for that.
+    fn drop_index(&mut self) {}
+
+    /// Undoes [`Examiner::drop_index`].
+    fn rebuild_index(&mut self, _traces: &Traces, _outbox: &mut Outbox) {}
+
     /// Fails if it cannot run, as when a file that the spec names is missing.
     fn validate(&self) -> anyhow::Result<()> {
         Ok(())

@@ -12,6 +12,8 @@ pub struct Options {
     pub secret: [u8; 32],
     pub closing: Closing,
     pub judging: Judging,
+    /// For the indexes of one scope's properties together. Past it they are dropped, and findings come later.
+    pub most_index_bytes: Option<usize>,
     pub crew: Crew,
     pub snapshots: Snapshots,
     /// Whether traces hold the values that only models read. Without them, nothing can be saved or evicted.
@@ -67,6 +69,7 @@ impl Options {
             secret,
             closing: Closing::ByClock,
             judging: Judging::Promptly,
+            most_index_bytes: None,
             crew: Crew::default(),
             snapshots: Snapshots::WhenIdle,
             keeps_model_values: true,
@@ -82,6 +85,7 @@ impl Options {
             secret,
             closing: Closing::AtEnd,
             judging: Judging::InBulk,
+            most_index_bytes: None,
             crew: Crew::default(),
             snapshots: Snapshots::ByEvents,
             keeps_model_values: false,

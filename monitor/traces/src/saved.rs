@@ -117,9 +117,11 @@ impl Monitor {
         }
         for (panel, succession) in monitor.panels.iter_mut().zip(&successions) {
             panel.finish_import();
-            for examiner in &mut panel.examiners {
+            for place in 0..panel.examiners.len() {
+                let examiner = &mut panel.examiners[place];
                 let past = past_of(&examiner.name(), saved, succession.as_ref());
                 examiner.restore(past, &panel.traces, &mut panel.outbox);
+                panel.limit_indexes();
             }
         }
         monitor

@@ -18,6 +18,8 @@ const SHARE_OF_LIMIT: f64 = 0.4;
 const SHARE_AFTER_EVICTION: f64 = 0.5;
 /// Once the traces take this share of the budget, events wait for the eviction.
 const URGENT_SHARE: f64 = 1.15;
+/// One batch may take the indexes no further than this share of the budget. Without them it is judged all the same.
+const INDEX_SHARE: f64 = 1.25;
 /// A shorter log is not worth compacting.
 const LEAST_LOG_BYTES: u64 = 16 << 20;
 
@@ -51,6 +53,10 @@ impl Chores {
             compacting_since: None,
             has_warned: false,
         }
+    }
+
+    pub fn most_index_bytes(&self) -> usize {
+        (self.budget as f64 * INDEX_SHARE) as usize
     }
 
     pub fn is_busy(&self) -> bool {

@@ -96,7 +96,8 @@ impl Engine {
         folder: Option<Folder>,
     ) -> Result<(Self, Handle, Receiver<Command>)> {
         let baseline = Baseline::read_or_empty(config.baseline.as_deref(), &spec)?;
-        let state = recovery::open(spec, baseline, folder)?;
+        let chores = Chores::new(config.max_memory);
+        let state = recovery::open(spec, baseline, chores.most_index_bytes(), folder)?;
         let reading = watch::Sender::new(reading_of(&config.spec, &state));
         let (handle, commands) = Handle::new(reading.subscribe(), state.feed.clone());
         let mut engine = Self {
@@ -107,7 +108,7 @@ impl Engine {
             meters: handle.meters.clone(),
             pulse: handle.pulse.clone(),
             has_webhook: config.webhook.is_some(),
-            chores: Chores::new(config.max_memory),
+            chores,
             last_round: Duration::ZERO,
             weighing: Pace::every(Duration::from_millis(100)),
             warner: warner_for(&state),
@@ -253,9 +254,9 @@ impl Engine {
         // A lot of findings is committed in the middle of a batch, and must not part that from its key.
         if let Some(journal) = &mut self.state.announcer.lock().journal {
             for entry in &entries {
-                match (entry, &encoded) {
-                    (Entry::Files { .. }, Some(encoded)) => journal.log_encoded(encoded),
-                    _ => journal.log(entry),
+                match encoded.take_if(|_| matches!(entry, Entry::Files { .. })) {
+                    Some(encoded) => journal.log_encoded(encoded),
+                    None => journal.log(entry),
                 }
             }
         }

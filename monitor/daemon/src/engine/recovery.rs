@@ -6,7 +6,7 @@
 use std::borrow::Cow;
 use std::sync::{Arc, LazyLock};
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use hypermon_core::{KINDS, Monitor};
 use hypermon_outcome::Finding;
 use hypermon_outcome::words::counted;
@@ -15,10 +15,10 @@ use hypermon_report::baseline::Baseline;
 use hypermon_server::reading;
 use hypermon_specs::Spec;
 use hypermon_stored::{Mark, ProblemChange};
-use hypermon_traces::{Options, Outlet};
+use hypermon_traces::Outlet;
 
 use super::announcer::Announcer;
-use super::state::State;
+use super::state::{State, options};
 use super::told::Told;
 use crate::preview::{losses, ordered_as};
 use crate::revisions::Revisions;
@@ -33,15 +33,20 @@ struct Recovered {
 }
 
 /// The state that the folder holds, or else a fresh one.
-pub(super) fn open(spec: Arc<Spec>, baseline: Baseline, folder: Option<Folder>) -> Result<State> {
-    let Some(folder) = folder else { return State::fresh(spec, baseline) };
+pub(super) fn open(
+    spec: Arc<Spec>,
+    baseline: Baseline,
+    most_index_bytes: usize,
+    folder: Option<Folder>,
+) -> Result<State> {
+    let Some(folder) = folder else { return State::fresh(spec, baseline, most_index_bytes) };
     let Some(mut reader) = folder.read()? else {
-        let state = State::fresh(spec, baseline)?;
+        let state = State::fresh(spec, baseline, most_index_bytes)?;
         let store = Store::create(folder, state.snapshot(state.monitor.saved_traces()))?;
         state.announcer.lock().journal = Some(Journal::new(store));
         return Ok(state);
     };
-    let Recovered { mut state, revisions, news } = recover(spec, baseline, &mut reader)?;
+    let Recovered { mut state, revisions, news } = recover(spec, baseline, most_index_bytes, &mut reader)?;
     let is_outdated = reader.is_outdated();
     let (store, loss) = Store::resume(folder, reader)?;
     state.announcer.lock().journal = Some(Journal::new(store));
@@ -64,7 +69,7 @@ pub(super) fn open(spec: Arc<Spec>, baseline: Baseline, folder: Option<Folder>) 
 }
 
 /// The result is sound only if the reader then finishes without a fault.
-fn recover(spec: Arc<Spec>, baseline: Baseline, reader: &mut Reader) -> Result<Recovered> {
+fn recover(spec: Arc<Spec>, baseline: Baseline, most_index_bytes: usize, reader: &mut Reader) -> Result<Recovered> {
     let Some(Entry::Head(head)) = reader.next() else { return Err(reader.damage()) };
     let second_reader = reader.another()?;
     let mut entries = reader.peekable();
@@ -73,7 +78,7 @@ fn recover(spec: Arc<Spec>, baseline: Baseline, reader: &mut Reader) -> Result<R
         _ => None,
     });
     let (spec, list_orders) = ordered_as(spec, &head.list_orders);
-    let monitor = Monitor::restore(spec, Options::live(head.secret), KINDS, &head.monitor, traces);
+    let monitor = Monitor::restore(spec, options(head.secret, most_index_bytes), KINDS, &head.monitor, traces);
     monitor.validate()?;
     losses(&monitor, &head.monitor).iter().for_each(|loss| tracing::warn!("{loss}"));
     let mut state = State::around(monitor, list_orders, baseline, head.secret, &head.revisions);
@@ -82,11 +87,13 @@ fn recover(spec: Arc<Spec>, baseline: Baseline, reader: &mut Reader) -> Result<R
 
     // Findings follow their batch in the log, and one batch may have too many to hold until then.
     let (present, earlier) = (announcer.lock().revisions.clone(), head.revisions.clone());
-    let told = LazyLock::new(move || Told::read(second_reader, |property| present.continues(&earlier, property)));
+    let read_told = move || Told::read(second_reader, |property| present.continues(&earlier, property));
+    let told = Arc::new(LazyLock::new(read_told));
+    let sifter = told.clone();
     let (pass_on, passed) = crossbeam_channel::unbounded();
     let sift: Outlet = Arc::new(move |findings: Vec<Finding>| {
         if !findings.is_empty() {
-            told.sift(findings).for_each(|finding| _ = pass_on.send(finding));
+            sifter.sift(findings).for_each(|finding| _ = pass_on.send(finding));
         }
     });
     state.monitor.set_outlet(Some(sift.clone()));
@@ -127,5 +134,9 @@ fn recover(spec: Arc<Spec>, baseline: Baseline, reader: &mut Reader) -> Result<R
     state.monitor.set_outlet(None);
     sift(state.monitor.take_findings());
     news.extend(passed.try_iter());
+    // Without all that was told, these would be announced a second time.
+    if let Some(fault) = news.first().and_then(|_| told.fault.as_ref()) {
+        bail!("{fault}");
+    }
     Ok(Recovered { news, state, revisions: head.revisions })
 }

@@ -35,11 +35,15 @@ pub(super) struct State {
     pub feed: Arc<Feed>,
 }
 
+pub(super) fn options(secret: [u8; 32], most_index_bytes: usize) -> Options {
+    Options { most_index_bytes: Some(most_index_bytes), ..Options::live(secret) }
+}
+
 impl State {
-    pub fn fresh(spec: Arc<Spec>, baseline: Baseline) -> Result<Self> {
+    pub fn fresh(spec: Arc<Spec>, baseline: Baseline, most_index_bytes: usize) -> Result<Self> {
         let secret = fresh_secret()?;
         let (spec, list_orders) = ordered_as(spec, &ListOrders::default());
-        let monitor = Monitor::new(spec, Options::live(secret), KINDS);
+        let monitor = Monitor::new(spec, options(secret, most_index_bytes), KINDS);
         monitor.validate()?;
         Ok(Self::around(monitor, list_orders, baseline, secret, &Revisions::default()))
     }

@@ -13,6 +13,8 @@ pub(super) struct Told {
     traces: HashMap<Arc<str>, HashSet<u64>>,
     /// For the kinds whose ids do not depend on the witness; each with whether it was a withdrawal.
     ids: HashSet<(String, bool)>,
+    /// Why the store was not read to its end.
+    pub fault: Option<String>,
 }
 
 fn is_about_tuples(finding: &Finding) -> bool {
@@ -20,10 +22,10 @@ fn is_about_tuples(finding: &Finding) -> bool {
 }
 
 impl Told {
-    /// Of the properties that go on. A fault is left for the replay to meet.
-    pub fn read(reader: Reader, goes_on: impl Fn(&str) -> bool) -> Self {
+    /// Of the properties that go on. After a fault it has those before that.
+    pub fn read(mut reader: Reader, goes_on: impl Fn(&str) -> bool) -> Self {
         let mut told = Self::default();
-        for entry in reader {
+        for entry in reader.by_ref() {
             if let Entry::Finding(announced) = entry
                 && goes_on(&announced.property)
                 && let Ok(finding) = announced.finding()
@@ -31,6 +33,7 @@ impl Told {
                 told.add(finding);
             }
         }
+        told.fault = reader.fault().map(|fault| format!("{fault:#}"));
         told
     }
 

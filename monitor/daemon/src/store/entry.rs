@@ -13,6 +13,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::revisions::Revisions;
 
+const USUAL_RECORD_BYTES: usize = 48;
+
 #[derive(Serialize, Deserialize)]
 pub(crate) enum Entry<'a> {
     /// Opens the snapshot. Its traces follow at once.
@@ -65,8 +67,9 @@ impl Entry<'_> {
     /// Encodes an [`Entry::Files`] of the submission, which keeps its batches.
     pub fn encode_files(submission: &mut Submission) {
         let batches = std::mem::take(&mut submission.batches);
+        let room = batches.iter().map(Prepared::records).sum::<usize>() * USUAL_RECORD_BYTES;
         let entry = Self::Files { batches, behind: submission.behind.clone() };
-        entry.append_to(submission.encoded.insert(Vec::new()));
+        entry.append_to(submission.encoded.insert(Vec::with_capacity(room)));
         if let Self::Files { batches, .. } = entry {
             submission.batches = batches;
         }

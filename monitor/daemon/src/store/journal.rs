@@ -17,14 +17,15 @@ const MOST_UNWRITTEN: usize = 8;
 const CATCH_UPS: usize = 3;
 
 pub(crate) struct Journal {
-    uncommitted: Vec<u8>,
+    /// The parts of the next commit's payload.
+    uncommitted: Vec<Vec<u8>>,
     commits: Sender<Commit>,
     shared: Arc<Shared>,
     compaction: Option<JoinHandle<()>>,
 }
 
 struct Commit {
-    payload: Vec<u8>,
+    parts: Vec<Vec<u8>>,
     /// It is dropped without being called if the payload cannot be stored.
     when_stored: Box<dyn FnOnce() + Send>,
 }
@@ -63,7 +64,7 @@ impl Shared {
     fn write(&self, commits: &Receiver<Commit>) {
         for first in commits {
             let group: Vec<Commit> = std::iter::once(first).chain(commits.try_iter().take(MOST_UNWRITTEN)).collect();
-            let payloads: Vec<&[u8]> = group.iter().map(|commit| &commit.payload[..]).collect();
+            let payloads: Vec<&[u8]> = group.iter().flat_map(|commit| &commit.parts).map(Vec::as_slice).collect();
             if self.change(|store| store.commit(&payloads)).is_ok() {
                 group.into_iter().for_each(|commit| (commit.when_stored)());
             }
@@ -121,16 +122,19 @@ impl Journal {
     }
 
     pub fn log(&mut self, entry: &Entry<'_>) {
-        entry.append_to(&mut self.uncommitted);
+        if self.uncommitted.is_empty() {
+            self.uncommitted.push(Vec::new());
+        }
+        self.uncommitted.last_mut().into_iter().for_each(|part| entry.append_to(part));
     }
 
-    pub fn log_encoded(&mut self, entry: &[u8]) {
-        self.uncommitted.extend_from_slice(entry);
+    pub fn log_encoded(&mut self, entry: Vec<u8>) {
+        self.uncommitted.push(entry);
     }
 
     /// Has all that was logged made durable together. It fails if an earlier commit has.
     pub fn commit(&mut self, when_stored: impl FnOnce() + Send + 'static) -> Result<()> {
-        let commit = Commit { payload: std::mem::take(&mut self.uncommitted), when_stored: Box::new(when_stored) };
+        let commit = Commit { parts: std::mem::take(&mut self.uncommitted), when_stored: Box::new(when_stored) };
         if self.commits.send(commit).is_err() {
             bail!("the thread that writes the state has failed");
         }

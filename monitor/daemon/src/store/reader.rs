@@ -101,6 +101,11 @@ impl Reader {
         self.version < VERSION
     }
 
+    /// Once it has yielded all that it can.
+    pub fn fault(&self) -> Option<&Error> {
+        self.end.as_ref()?.as_ref().err()
+    }
+
     pub fn damage(&self) -> Error {
         damage(&self.path, self.frames.offset)
     }

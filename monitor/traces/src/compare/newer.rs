@@ -52,6 +52,11 @@ impl NewerEngines {
         Ok(())
     }
 
+    /// Forgets every trace.
+    pub fn reset(&mut self) {
+        self.0.iter_mut().for_each(|(_, engine)| engine.reset());
+    }
+
     pub fn take_decisions(&mut self) -> impl Iterator<Item = Decision> {
         self.0.iter_mut().flat_map(|(_, engine)| engine.decisions.drain(..))
     }

@@ -36,6 +36,8 @@ pub(super) struct TupleExaminer {
     meetings: Option<MeetingKeeper>,
     /// Whether the engines read nothing until the verdict is asked for.
     waits: bool,
+    /// Whether anything has come since the shortlist was searched.
+    has_news: bool,
     understudy: Option<Understudy>,
 }
 
@@ -58,7 +60,7 @@ impl TupleExaminer {
         let meetings = MeetingKeeper::new(&docket, layout);
         let (newer, involved) = Default::default();
         let waits = docket.options.judging == Judging::Never;
-        Self { docket, engine, premise, newer, involved, meetings, waits, understudy: None }
+        Self { docket, engine, premise, newer, involved, meetings, waits, has_news: false, understudy: None }
     }
 
     fn should_wait(&self, store: &Store) -> bool {
@@ -71,11 +73,13 @@ impl TupleExaminer {
 
     fn forget_traces(&mut self) {
         self.engine.reset();
+        self.newer.reset();
         self.premise.iter_mut().for_each(PremiseSearch::free_tables);
     }
 
     /// For engines that have waited.
     fn search_shortlist(&mut self, traces: &Traces, outbox: &mut Outbox) {
+        self.has_news = false;
         let store = &traces.store;
         let shortlist = self.engine.shortlister().shortlist(store, &self.involved, &self.docket.options.crew);
         tracing::debug!("`{}`: {} of {} traces may decide it", self.docket.name, shortlist.len(), store.traces.len());
@@ -183,6 +187,15 @@ impl TupleExaminer {
         }
     }
 
+    /// The engines of one variable keep little, and a shortlist knows no empty steps.
+    fn can_drop_index(&self) -> bool {
+        !self.waits && self.docket.variables.len() > 1 && self.docket.scope().clock.step_every.is_none()
+    }
+
+    fn engines_bytes(&self) -> usize {
+        self.engine.bytes() + self.newer.bytes() + self.premise.as_ref().map_or(0, PremiseSearch::bytes)
+    }
+
     fn take_understudy(&mut self) -> Understudy {
         self.understudy.take().unwrap_or_else(|| Understudy {
             engine: self.engine.blank(),
@@ -192,7 +205,6 @@ impl TupleExaminer {
     }
 
     fn recall_involved(&mut self, involved: &[TraceId], traces: &Traces) {
-        self.waits = false;
         self.involved = TraceSet::default();
         for index in involved.iter().filter_map(|&id| traces.store.find(id)) {
             self.involved.insert(index);
@@ -203,6 +215,11 @@ impl TupleExaminer {
 
     fn reread(&mut self, involved: &[TraceId], traces: &Traces, outbox: &mut Outbox) {
         self.recall_involved(involved, traces);
+        self.build_index(traces, outbox);
+    }
+
+    fn build_index(&mut self, traces: &Traces, outbox: &mut Outbox) {
+        self.waits = false;
         traces.retell(false, |news| {
             self.read(news, outbox);
             self.engine.sweep_joins(&traces.store);
@@ -223,10 +240,11 @@ impl Examiner for TupleExaminer {
     }
 
     fn can_wait(&self) -> bool {
-        self.waits
+        self.waits && matches!(self.docket.options.judging, Judging::AtEnd | Judging::Never)
     }
 
     fn take(&mut self, news: &News<'_>, outbox: &mut Outbox) {
+        self.has_news = true;
         self.docket.count(news);
         self.inspect_fixes(news);
         if !self.waits && self.should_wait(&news.traces.store) {
@@ -243,6 +261,7 @@ impl Examiner for TupleExaminer {
             Occasion::WindowsClosed(_) => {}
             _ if self.docket.options.judging == Judging::Never => {}
             Occasion::Batch if self.waits => {}
+            _ if self.waits && !self.has_news => {}
             _ if self.waits => self.search_shortlist(traces, outbox),
             Occasion::Batch => self.search(traces, false, outbox),
             Occasion::Lull | Occasion::Question | Occasion::End => self.search(traces, true, outbox),
@@ -326,6 +345,10 @@ impl Examiner for TupleExaminer {
             (None, _) => {}
         }
         self.recall_involved(involved, traces);
+        if self.waits {
+            self.meetings.iter_mut().for_each(MeetingKeeper::update);
+            return;
+        }
         if !self.docket.fixes.list.is_empty() {
             traces.retell(false, |news| {
                 outcome = outcome.and(self.newer.advance(&traces.store, &self.docket.readable(news)))
@@ -336,6 +359,9 @@ impl Examiner for TupleExaminer {
     }
 
     fn rehearse(&mut self, news: &News<'_>) {
+        if self.waits {
+            return;
+        }
         let mut understudy = self.take_understudy();
         let Understudy { engine, premise, outcome } = &mut understudy;
         if outcome.is_ok() && self.docket.score.gave_up.is_none() {
@@ -354,7 +380,25 @@ impl Examiner for TupleExaminer {
     }
 
     fn bytes(&self) -> usize {
-        let meetings = self.meetings.as_ref().map_or(0, MeetingKeeper::bytes);
-        self.engine.bytes() + self.newer.bytes() + self.premise.as_ref().map_or(0, PremiseSearch::bytes) + meetings
+        self.engines_bytes() + self.meetings.as_ref().map_or(0, MeetingKeeper::bytes)
+    }
+
+    fn index_bytes(&self) -> usize {
+        if self.can_drop_index() { self.engines_bytes() } else { 0 }
+    }
+
+    fn drop_index(&mut self) {
+        if self.can_drop_index() {
+            self.waits = true;
+            self.has_news = true;
+            self.understudy = None;
+            self.forget_traces();
+        }
+    }
+
+    fn rebuild_index(&mut self, traces: &Traces, outbox: &mut Outbox) {
+        if self.waits {
+            self.build_index(traces, outbox);
+        }
     }
 }

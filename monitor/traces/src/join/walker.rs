@@ -7,6 +7,7 @@ use smallvec::SmallVec;
 use super::arrival::{Arrival, Marks, read_terms};
 use super::empties::{Empties, is_idle_loop};
 use super::groups::{GroupKey, Groups};
+use super::loners::{Loner, Loners};
 use super::route::{Route, passing_sides};
 use crate::cell::{Cell, Tuples};
 use crate::plan::atoms::Mask;
@@ -21,6 +22,12 @@ pub(crate) struct Token {
     group: u32,
     state: u32,
     pub sides: Mask,
+}
+
+impl Token {
+    pub(super) fn with_sides(self, sides: Mask) -> Self {
+        Self { sides, ..self }
+    }
 }
 
 pub(crate) type Tokens = SmallVec<[Token; 2]>;
@@ -48,9 +55,25 @@ pub(crate) struct Walker {
     moved: Vec<Token>,
     arrivals: u64,
     empties: Option<Empties>,
+    loners: Option<Loners>,
 }
 
 impl Walker {
+    /// From now on it parks the tokens that are alone in their group, if the plan allows. The caller must then walk
+    /// one step at a time, and after each see to [`Walker::next_joined`]. Says whether it does.
+    pub(super) fn park_loners(&mut self, route: Route<'_>) -> bool {
+        if self.loners.is_none() {
+            self.loners = Loners::new(route);
+        }
+        self.loners.is_some()
+    }
+
+    /// A parked token that has got company, and the first step that it has not taken.
+    pub(super) fn next_joined(&mut self) -> Option<(Loner, u32)> {
+        let loner = self.loners.as_mut()?.joined.pop()?;
+        Some((loner, self.groups.get(loner.token.group - 1).0.step + 1))
+    }
+
     /// Whether a plan's traces can be moved by [`Walker::step`].
     pub fn can_step(route: Route<'_>) -> bool {
         !route.store.is_stepped() && !route.plan.grows && route.plan.states.iter().all(|state| state.endings.is_empty())
@@ -215,9 +238,14 @@ impl Walker {
                     if let Some(mark) = mark {
                         marks[mark] = step;
                     }
-                    match may_defer {
-                        true => self.deferred.push((key.by_field(), (trace, self.moved.len() as u32, marks))),
-                        false => token.group = self.groups.number_after_parent(key, || marks) + 1,
+                    if may_defer {
+                        self.deferred.push((key.by_field(), (trace, self.moved.len() as u32, marks)));
+                    } else {
+                        let group = self.groups.number_after_parent(key, || marks);
+                        token.group = group + 1;
+                        if self.loners.as_mut().is_some_and(|loners| loners.park(group, trace, token)) {
+                            continue;
+                        }
                     }
                     self.moved.push(token);
                 }
@@ -239,6 +267,6 @@ impl Walker {
     }
 
     pub fn bytes(&self) -> usize {
-        self.groups.bytes() + self.tuples.bytes()
+        self.groups.bytes() + self.tuples.bytes() + self.loners.as_ref().map_or(0, Loners::bytes)
     }
 }

@@ -121,6 +121,7 @@ impl Panel {
             }
             examiner.forget(&ids, involved, &self.traces, &mut self.outbox);
         }
+        self.review_indexes();
         evicted
     }
 

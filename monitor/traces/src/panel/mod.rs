@@ -1,6 +1,7 @@
 //! The examiners of one scope. It stores the scope's shaped stream, and tells them what is new.
 
 mod copy;
+mod indexes;
 
 use std::sync::Arc;
 
@@ -18,6 +19,7 @@ use crate::stream::{Step, Stream};
 use crate::warm::BATCH;
 pub(crate) use copy::FrozenTraces;
 use copy::TraceCopy;
+use indexes::Dropped;
 
 /// How many traces end between two looks at whether to let go of them.
 const ENDS_PER_CLEARING: usize = 2048;
@@ -32,6 +34,9 @@ pub(crate) struct Panel {
     clearing: Option<Clearing>,
     /// One that is under way.
     copy: Option<TraceCopy>,
+    most_index_bytes: Option<usize>,
+    /// Set while the examiners go without their indexes.
+    dropped: Option<Dropped>,
     /// The rest is about what the examiners have not taken yet.
     changes: Vec<Change>,
     ends: Vec<TraceIndex>,
@@ -94,6 +99,8 @@ impl Panel {
         Self {
             clearing: clears.then(Clearing::default),
             copy: None,
+            most_index_bytes: options.most_index_bytes,
+            dropped: None,
             ends: Vec::new(),
             traces: Traces { held_since: vec![TraceId::FIRST; store.step_columns.len()], store, identity },
             rows: examiners.iter().any(|examiner| examiner.wants_rows()).then(Default::default),
@@ -168,6 +175,10 @@ impl Panel {
             for examiner in &mut self.examiners {
                 examiner.take(&news, &mut self.outbox);
             }
+            if let Some(dropped) = &mut self.dropped {
+                dropped.events += self.events;
+            }
+            self.limit_indexes();
         }
         if let Some((indexes, cells)) = &mut self.rows {
             indexes.clear();
@@ -215,7 +226,8 @@ impl Panel {
     }
 
     pub fn bytes(&self) -> usize {
-        self.traces.store.bytes() + self.examiners.iter().map(|examiner| examiner.bytes()).sum::<usize>()
+        let examiners: usize = self.examiners.iter().map(|examiner| examiner.bytes()).sum();
+        self.traces.store.bytes() + examiners + self.dropped_index_bytes()
     }
 }
 

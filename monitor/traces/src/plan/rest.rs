@@ -114,6 +114,17 @@ impl Rest {
         Self { id, sources, checks, index, constraints, strips, sieve, opaque, symmetric }
     }
 
+    /// Whether a trace is sure to fail it when it stands for every side.
+    pub fn needs_two_traces(&self) -> bool {
+        let source = |place: &Place| &self.sources[place.side][place.index];
+        self.checks.iter().any(|check| match (&check.test, check.holds) {
+            (Test::Equal(left, right), false) | (Test::Less { left, right, or_equal: false }, true) => {
+                source(left) == source(right)
+            }
+            _ => false,
+        })
+    }
+
     /// Whether two members, of side 0 and side 1, satisfy it.
     #[inline]
     pub fn admits(&self, values: &Interner, members: [&[Cell]; 2]) -> bool {

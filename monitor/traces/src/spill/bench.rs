@@ -36,7 +36,7 @@ const SURVEYED_SHARE: usize = 2;
 /// all of them fit, a load gets one part in so many of the room.
 const APART_SHARE: f64 = 4.0;
 /// Violations are dense if they involve one in so many traces.
-const DENSE: u64 = if thresholds::ARE_TINY { 1 } else { 8 };
+const TRACES_PER_DENSE_VIOLATION: u64 = if thresholds::ARE_TINY { 1 } else { 8 };
 
 pub(super) struct Bench<'a> {
     job: &'a Job,
@@ -53,7 +53,7 @@ pub(super) struct Bench<'a> {
 impl<'a> Bench<'a> {
     pub fn new(job: &'a Job, piles: &'a mut Piles, options: &Options, kinds: &'static [Appoint], room: usize) -> Self {
         // An engine that waited for the end of a load would outgrow the room unseen.
-        let options = Options { judging: Judging::InBulk, ..options.clone() };
+        let options = Options { judging: Judging::InBulk, most_index_bytes: None, ..options.clone() };
         Self { job, piles, options, kinds, room, gatherer: Shared::default(), shortlist: None }
     }
 
@@ -197,7 +197,7 @@ impl<'a> Bench<'a> {
     /// If so, judging further loads alone would neither count the premise nor shorten the shortlist much.
     fn is_sparsely_violated(&self, so_far: &[Verdict]) -> bool {
         let involved = lock(&self.gatherer).score.involved;
-        involved > 0 && involved * DENSE < so_far.iter().map(|verdict| verdict.traces).sum()
+        involved > 0 && involved * TRACES_PER_DENSE_VIOLATION < so_far.iter().map(|verdict| verdict.traces).sum()
     }
 
     /// Judges each block alone, and then each `size` of them together. `None` if a load did not fit.

@@ -295,6 +295,11 @@ impl Store {
         result
     }
 
+    /// It looks at every trace.
+    pub fn events(&self) -> u64 {
+        self.traces.iter().map(|trace| (trace.rows.len() / self.width) as u64).sum()
+    }
+
     pub fn bytes(&self) -> usize {
         (self.row_cells + self.keys.len()) * size_of::<Cell>()
             + self.traces.capacity() * size_of::<Trace>()

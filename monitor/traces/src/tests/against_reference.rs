@@ -144,6 +144,20 @@ fn alternation_free_properties() {
     }
 }
 
+/// Here a trace's paths wait for company.
+#[test]
+fn one_wait_after_another() {
+    for mut generator in generators(400) {
+        generator.variables = generator.variables.max(2);
+        let (can_end, body) = (generator.rng.bool(), generator.nested_waits());
+        let (ending, variables) =
+            (if can_end { "end when last" } else { "" }, VARIABLES[..generator.variables].join(", "));
+        let text = format!("trace by t\n{ending}\nproperty case: forall {variables}: {body}");
+        let log = interleaved(&mut generator, can_end);
+        compare(&mut generator, &text, super::options(log.records.len()), &log, 0);
+    }
+}
+
 #[test]
 fn counting_properties() {
     for mut generator in generators(500) {
@@ -235,7 +249,7 @@ fn orderings_bands_and_distances() {
             numbers.into_iter().chain([("a", generator.value("a"))]).collect()
         };
         let records: Vec<Record> = (0..40).map(|_| record()).collect();
-        let options = super::options(generator.rng.usize(..3));
+        let options = super::options(generator.rng.usize(..4));
         let log = Log { traces: records.iter().map(|record| (vec![record.clone()], true)).collect(), records };
         compare(&mut generator, &format!("trace by $row\nproperty case: {property}"), options, &log, 1);
     }

@@ -84,6 +84,18 @@ impl Generator {
         }
     }
 
+    pub fn nested_waits(&mut self) -> String {
+        let (key, other_key, a, b) = (self.equality(), self.equality(), self.atom(), self.atom());
+        match self.rng.u8(..6) {
+            0 => format!("G ({key} -> G {other_key})"),
+            1 => format!("G ({key} & {a} -> G {other_key})"),
+            2 => format!("G ({key} -> G {a})"),
+            3 => format!("G ({key} -> G ({other_key} -> G {a}))"),
+            4 => format!("G ({key} -> X ({a} W !{other_key}))"),
+            _ => format!("F p.a -> G ({key} & {a} -> G {b})"),
+        }
+    }
+
     pub fn body(&mut self) -> String {
         let size = self.rng.usize(1..6);
         if self.rng.bool() { self.policy() } else { self.formula(size) }

@@ -22,12 +22,13 @@ use crate::{Monitor, Options};
 
 pub(crate) const KINDS: &[crate::Appoint] = &[crate::trace_properties];
 
-/// Those of a live monitor, or of a replay of a pipe or of files.
+/// Those of a live monitor, of a replay of a pipe or of files, or of a live monitor that soon drops its indexes.
 pub(crate) fn options(choice: usize) -> Options {
-    match choice % 3 {
+    match choice % 4 {
         0 => Options::live([0; 32]),
         1 => Options::replay([0; 32]),
-        _ => Options { judging: crate::Judging::AtEnd, ..Options::replay([0; 32]) },
+        2 => Options { judging: crate::Judging::AtEnd, ..Options::replay([0; 32]) },
+        _ => Options { most_index_bytes: Some(300), ..Options::live([0; 32]) },
     }
 }
 
