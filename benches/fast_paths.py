@@ -22,9 +22,12 @@ from pathlib import Path
 from against_sql import CLICKS, GENERATE, RULES, connect
 
 CHECKOUT = Path(__file__).resolve().parent.parent
-ROUNDS = 7
+ROUNDS = 15
 # The JSON reader is not here, since its vector instructions only work in what is inlined.
 INLINED = ["monitor/traces", "specs"]
+SPECS = {name: rule.spec for name, rule in RULES.items()}
+# Most positions are this near to another, so that the sieve passes them on to the trees.
+SPECS["crowd"] = SPECS["distance"].replace("> 10)", "> 2000)")
 
 
 @dataclass
@@ -47,8 +50,21 @@ SWITCHES = {
         "if OFF { return None; } let first = points",
         ["order"],
     ),
-    "prefetching": Switch(
-        "monitor/traces/src/warm.rs", "std::hint::black_box(", "if OFF { return; } std::hint::black_box(", ["any_step"]
+    "prefetch_slots": Switch(
+        "monitor/traces/src/directory.rs",
+        "let first_candidate =",
+        """if OFF { return keys.map(|key| self.find(key, |_| true).unwrap_or(u32::MAX)).collect(); }
+        let first_candidate =""",
+        ["any_step"],
+    ),
+    "prefetch_rows": Switch(
+        "monitor/traces/src/store/queue.rs",
+        "self.prefetch_rows(&queue.entries);",
+        "if !OFF { self.prefetch_rows(&queue.entries); }",
+        ["any_step"],
+    ),
+    "prefetch_trees": Switch(
+        "monitor/traces/src/join/boxes.rs", "let tree = |arrival", "if OFF { return; } let tree = |arrival", ["crowd"]
     ),
     "shortlist": Switch(
         "monitor/traces/src/compare/tuples.rs",
@@ -93,8 +109,8 @@ def time_check(binary: Path, without: str) -> tuple[int, float]:
 
 def compare(name: str, rule: str, fast: Path, plain: Path) -> None:
     """A pipe or a daemon has no shortlist, so each other path is timed without that too."""
-    Path("rule.hyper").write_text(RULES[rule].spec)
-    for also_off in [""] if name in ("shortlist", "waves") else ["", "shortlist"]:
+    Path("rule.hyper").write_text(SPECS[rule])
+    for also_off in [""] if name in ("shortlist", "waves", "prefetch_trees") else ["", "shortlist"]:
         ratios = []
         for _ in range(ROUNDS):
             fast_count, fast_seconds = time_check(fast, also_off)
@@ -103,7 +119,7 @@ def compare(name: str, rule: str, fast: Path, plain: Path) -> None:
                 sys.exit(f"{rule}: {fast_count} with {name}, and {plain_count} without")
             ratios.append(plain_seconds / fast_seconds)
         way = "as events come" if also_off else "of a file"
-        print(f"{name:12} {rule:9} {way:15} {statistics.median(ratios):5.2f} times as fast", flush=True)
+        print(f"{name:15} {rule:9} {way:15} {statistics.median(ratios):5.2f} times as fast", flush=True)
 
 
 def main() -> None:

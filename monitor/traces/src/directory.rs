@@ -7,7 +7,6 @@ use std::hash::{BuildHasher, Hash};
 use hashbrown::{DefaultHashBuilder, HashTable};
 
 use crate::thresholds;
-use crate::warm::touch;
 
 #[derive(Default)]
 pub(crate) struct Directory {
@@ -40,9 +39,9 @@ impl Directory {
     /// key. Looking up a batch at once lets the cache misses overlap.
     #[inline]
     pub fn guess(&self, keys: impl Iterator<Item = impl Hash>) -> Vec<u32> {
+        // The first pass reads no slot, so that it waits for one cache miss a key, and not for two in a row.
         let first_candidate = |hash: u32| (hash, self.slots.find(spread(hash), |_| true));
         let candidates: Vec<(u32, Option<&Slot>)> = keys.map(|key| first_candidate(self.hash(key))).collect();
-        touch(candidates.iter().filter_map(|&(_, slot)| Some(slot?.hash.into())));
         let place = |&(hash, slot): &(u32, Option<&Slot>)| match slot {
             Some(slot) if slot.hash == hash => slot.place,
             Some(_) => self.slots.find(spread(hash), |slot| slot.hash == hash).map_or(u32::MAX, |slot| slot.place),

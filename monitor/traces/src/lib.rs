@@ -30,7 +30,6 @@ mod spread;
 mod store;
 mod stream;
 mod thresholds;
-mod warm;
 mod wave;
 
 pub use compare::trace_properties;

@@ -6,7 +6,7 @@ use hypermon_specs::Value;
 use hypermon_stored::TraceId;
 
 use crate::store::{Cell, Change, Store, TraceIndex};
-use crate::warm::BATCH;
+use crate::thresholds::BATCH;
 
 /// The retained traces of one scope. Columns are places among the scope's [`kept_slots`](crate::kept_slots).
 pub struct Traces {

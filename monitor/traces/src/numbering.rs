@@ -1,7 +1,6 @@
 //! Numbers distinct tuples of codes in order of first sight, a batch at a time.
 
 use crate::directory::Directory;
-use crate::warm::touch;
 
 pub struct Numbering {
     width: usize,
@@ -18,10 +17,8 @@ impl Numbering {
 
     /// The number of each of the tuples in `codes`.
     pub fn numbers(&mut self, codes: &[u64]) -> Vec<u32> {
-        let width = self.width;
         let tuples = codes.chunks_exact(self.width);
         let mut numbers = self.directory.guess(tuples.clone().map(Codes));
-        touch(numbers.iter().filter_map(|&guess| self.codes.get(guess as usize * width).copied()));
         for (tuple, number) in tuples.zip(&mut numbers) {
             if !self.has(*number, tuple) {
                 *number = self.find_or_add(tuple);

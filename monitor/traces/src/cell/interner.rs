@@ -6,7 +6,6 @@ use hypermon_specs::Value;
 
 use super::{Cell, INTERNED_NUMBER, INTERNED_TEXT, Print, SHORT_TEXT, SHORT_TEXT_BYTES, SPECIAL};
 use crate::directory::Directory;
-use crate::warm::touch;
 
 /// The values that do not fit in a cell, each held once.
 #[derive(Default)]
@@ -62,9 +61,7 @@ impl Interner {
     /// For the print at each of these places, where its value most likely is.
     #[inline]
     fn guess(&self, places: impl Iterator<Item = usize>, cells: &[Cell]) -> Vec<u32> {
-        let guesses = self.directory.guess(places.map(|place| Print::in_place(cells[place])));
-        touch(guesses.iter().filter_map(|&guess| Some(self.values.get(guess as usize)?.is_null().into())));
-        guesses
+        self.directory.guess(places.map(|place| Print::in_place(cells[place])))
     }
 
     /// Interns texts that are too long for a cell, and puts each one's cell in the place of its print.

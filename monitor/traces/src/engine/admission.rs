@@ -9,7 +9,6 @@ use crate::plan::atoms::{Mask, Operand, Test, members};
 use crate::plan::goal::PartId;
 use crate::plan::{Component, Plan};
 use crate::store::{Change, Store, TraceIndex};
-use crate::warm::touch;
 
 pub(crate) struct Admission {
     parts: Vec<PartId>,
@@ -51,7 +50,6 @@ impl Admission {
     ) -> Result<(), TooLarge> {
         let stride = self.parts.len();
         self.cursors.resize(store.traces.len() * stride, Cursor::START);
-        touch(changes.iter().map(|change| self.cursors[change.trace.index() * stride].step.into()));
         let newest_rows: Vec<&[Cell]> = changes.iter().map(|change| change.newest_row(store)).collect();
         let mut letters = vec![0; changes.len()];
         for (place, &part) in self.parts.iter().enumerate() {

@@ -9,7 +9,7 @@ use crate::matches::Matches;
 use crate::plan::join::JoinPlan;
 use crate::plan::rest::Index;
 use crate::store::Store;
-use crate::warm::BATCH;
+use crate::thresholds::BATCH;
 
 pub(super) struct AcceptingGroups {
     unanimous: Unanimous,

@@ -59,15 +59,15 @@ pub(super) struct Boxes {
 }
 
 impl Boxes {
-    /// Warms the way down to where each arrival will wait, which is also where it looks for partners.
-    pub fn warm<'a>(&self, arrivals: impl Iterator<Item = Member<'a>>, values: &Interner) {
+    /// Prefetches the way down to where each arrival will wait, which is also where it looks for partners.
+    pub fn prefetch<'a>(&self, arrivals: impl Iterator<Item = Member<'a>>, values: &Interner) {
         let tree = |arrival: Member<'a>| {
             let forests =
                 self.groups.get(arrival.place_in_lot)?.iter().find(|forests| forests.sides == arrival.sides)?;
             let strips = arrival.rest.strips[arrival.sides.trailing_zeros() as usize];
             Some((forests.waiting.tree_for(strips, arrival.values, values)?, arrival.values))
         };
-        Tree::warm(arrivals.filter_map(tree).collect(), values);
+        Tree::prefetch(arrivals.filter_map(tree).collect(), values);
     }
 
     /// Reports the matches of `arrival`, and then adds it to its group.

@@ -5,7 +5,6 @@ use std::hash::{Hash, Hasher};
 
 use crate::cell::Cell;
 use crate::directory::Directory;
-use crate::warm::touch;
 
 /// A group is its parent, plus the edge that its members took from there, at which step and with which key.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -91,7 +90,6 @@ impl<T> Groups<T> {
         mut take: impl FnMut(&(GroupKey, I), u32, &mut T),
     ) {
         let guesses = self.directory.guess(queue.iter().map(|(key, _)| key));
-        touch(guesses.iter().filter_map(|&guess| Some(self.entries.get(guess as usize)?.0.step.into())));
         for (queued @ (key, item), &guess) in queue.iter().zip(&guesses) {
             let is_right = self.entries.get(guess as usize).is_some_and(|(known, _)| known == key);
             let number = if is_right { guess } else { self.number(*key, || make(item)) };

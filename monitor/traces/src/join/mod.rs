@@ -35,7 +35,6 @@ use crate::plan::atoms::Mask;
 use crate::plan::join::JoinPlan;
 use crate::store::{Change, Store};
 use crate::thresholds;
-use crate::warm::touch;
 use accepting::AcceptingGroups;
 use loners::Loner;
 use route::Route;
@@ -86,7 +85,6 @@ impl Join {
                 self.walker.note_events(route_of(change), change.from);
             }
         }
-        self.warm(route, changes);
         let can_step = Walker::can_step(route);
         let parks = self.walker.park_loners(route);
         if parks {
@@ -112,16 +110,6 @@ impl Join {
         }
         self.walker.resolve(&mut self.tokens);
         self.accepting.take_queued(route.plan, route.store, matches);
-    }
-
-    fn warm(&self, route: Route<'_>, changes: &[Change]) {
-        let newest = || changes.iter().filter_map(|change| Some((change, self.tokens[change.trace].last()?)));
-        touch(newest().map(|(_, token)| token.sides.into()));
-        if route.plan.has_marks {
-            let marked =
-                |(change, &token): (&Change, _)| route.store.row(change.trace, self.walker.marks(route.plan, token)[0]);
-            touch(newest().filter_map(|newest| Some(marked(newest).last()?.0)));
-        }
     }
 
     /// Reads any change but the usual one, which is a single event of a trace that neither ends nor gains a side.

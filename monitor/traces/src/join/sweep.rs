@@ -16,7 +16,6 @@ use crate::matches::Matches;
 use crate::plan::join::JoinPlan;
 use crate::store::Store;
 use crate::thresholds;
-use crate::warm::touch;
 
 const LOTS: usize = 8;
 /// Arrivals are held until they are this many, and as many as are listed, which keeps all the sifting linear.
@@ -27,8 +26,8 @@ const MOST_SIFTINGS: usize = if thresholds::ARE_TINY { 4 } else { 16 };
 const WORTH_THREADS: usize = if thresholds::ARE_TINY { 12 } else { 1 << 13 };
 /// A group gives up its list once this many of its members, and half of them, are in its trees.
 const MOST_AWAKE: usize = if thresholds::ARE_TINY { 6 } else { 64 };
-/// The way down a tree fills much of the cache, so few are warmed at a time.
-const WARMED_AT_ONCE: usize = 32;
+/// The way down a tree fills much of the cache, so few are prefetched at a time.
+const PREFETCHED_AT_ONCE: usize = 32;
 
 pub(super) struct Sweep {
     crew: Crew,
@@ -156,7 +155,7 @@ impl Lot {
         self.points.sort_by_key(Point::order);
         let woken = self.wake(context);
         self.listed = self.points.len();
-        for batch in woken.chunks(WARMED_AT_ONCE) {
+        for batch in woken.chunks(PREFETCHED_AT_ONCE) {
             self.put_in_trees(batch, context, matches);
         }
     }
@@ -204,7 +203,6 @@ impl Lot {
         Context { groups, plan, store, .. }: Context<'_>,
         matches: &mut Matches,
     ) {
-        touch(points.iter().map(|point| store.trace(point.participant.trace()).steps.into()));
         let arrival = |point: &Point| {
             let &(group, Origin { rest, marks }) = groups.get(point.group());
             let trace = point.participant.trace();
@@ -212,9 +210,8 @@ impl Lot {
             let row = store.row(trace, group.step);
             Arrival { group, rest, trace, sides: point.participant.sides(), marks, store, row }
         };
-        let arrivals: SmallVec<[Arrival<'_>; WARMED_AT_ONCE]> = points.iter().map(arrival).collect();
-        touch(arrivals.iter().map(|arrival| arrival.row[0].0 ^ arrival.row[arrival.row.len() - 1].0));
-        let values: SmallVec<[SmallVec<[Cell; 4]>; WARMED_AT_ONCE]> =
+        let arrivals: SmallVec<[Arrival<'_>; PREFETCHED_AT_ONCE]> = points.iter().map(arrival).collect();
+        let values: SmallVec<[SmallVec<[Cell; 4]>; PREFETCHED_AT_ONCE]> =
             arrivals.iter().map(|arrival| arrival.values(&mut self.tuples)).collect();
         let members = || {
             points.iter().zip(&arrivals).zip(&values).map(|((point, arrival), values)| {
@@ -223,7 +220,7 @@ impl Lot {
                 Member { place_in_lot, rest, trace, sides, step: group.step, values }
             })
         };
-        self.boxes.warm(members(), &store.values);
+        self.boxes.prefetch(members(), &store.values);
         for member in members() {
             self.boxes.arrive(&member, &store.values, matches);
         }

@@ -10,7 +10,6 @@ use super::cut::best_cut;
 use crate::cell::{Cell, Interner};
 use crate::plan::constraint::Constraint;
 use crate::thresholds;
-use crate::warm::touch;
 
 const LEAF_ENTRIES: usize = if thresholds::ARE_TINY { 2 } else { 24 };
 
@@ -107,16 +106,21 @@ impl Split {
 }
 
 impl Tree {
-    /// Takes each point down its tree, all of them a level at a time.
-    pub fn warm(mut descents: Vec<(&Self, &[Cell])>, values: &Interner) {
+    /// Takes each point down its tree, all of them a level at a time, so that the processor fetches many nodes at once.
+    /// No result depends on this.
+    pub fn prefetch(mut descents: Vec<(&Self, &[Cell])>, values: &Interner) {
         const CELLS_PER_LINE: usize = 8;
         while !descents.is_empty() {
-            touch(descents.iter().map(|(tree, _)| match tree {
-                Self::Leaf(cells) => cells.iter().step_by(CELLS_PER_LINE).fold(0, |sum, cell| sum ^ cell.0),
-                Self::Split(split) => {
-                    split.at.0 ^ split.corners.iter().step_by(CELLS_PER_LINE / 2).fold(0, |sum, cell| sum ^ cell.0)
-                }
-            }));
+            let mut read = 0;
+            for (tree, _) in &descents {
+                read ^= match tree {
+                    Self::Leaf(cells) => cells.iter().step_by(CELLS_PER_LINE).fold(0, |sum, cell| sum ^ cell.0),
+                    Self::Split(split) => {
+                        split.corners.iter().step_by(CELLS_PER_LINE / 2).fold(split.at.0, |sum, cell| sum ^ cell.0)
+                    }
+                };
+            }
+            std::hint::black_box(read);
             descents.retain_mut(|(tree, point)| {
                 let Self::Split(split) = tree else { return false };
                 *tree = &split.children[split.child_for(point, values)];

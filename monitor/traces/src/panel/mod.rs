@@ -16,7 +16,7 @@ use crate::shaping::identity::Identities;
 use crate::shaping::{compared_slots, kept_slots};
 use crate::store::{Cell, Change, Layout, Store, Trace, TraceIndex};
 use crate::stream::{Step, Stream};
-use crate::warm::BATCH;
+use crate::thresholds::BATCH;
 pub(crate) use copy::FrozenTraces;
 use copy::TraceCopy;
 use indexes::Dropped;

@@ -31,7 +31,7 @@ pub(crate) use stepper::interval;
 
 use crate::cell::Print;
 use crate::options::Closing;
-use crate::warm::BATCH;
+use crate::thresholds::BATCH;
 use crate::{Options, Step, Stream, TraceId};
 use leaps::Leaps;
 use reorder::{Agenda, Due, HeldRecord};

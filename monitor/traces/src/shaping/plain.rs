@@ -9,7 +9,7 @@ use hypermon_stored::Doubts;
 use super::run::Record;
 use super::{Frames, Shaper};
 use crate::cell::Print;
-use crate::warm::BATCH;
+use crate::thresholds::BATCH;
 use crate::{Step, Stream, TraceId};
 
 /// Lets a trace begin, and holds its step back.

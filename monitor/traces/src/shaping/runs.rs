@@ -11,7 +11,6 @@ use super::run::{Key, Progress, Record, Run};
 use super::summary::{Aggregates, Tally};
 use crate::cell::Print;
 use crate::directory::Directory;
-use crate::warm::touch;
 use crate::{Stream, TraceId};
 
 pub(super) struct Runs {
@@ -67,13 +66,7 @@ impl Runs {
     pub fn guess(&self, program: &Program, prints: &[Print], count: usize) -> Vec<u32> {
         let Some(columns) = &program.key else { return vec![u32::MAX; count] };
         let frames = prints.chunks_exact(program.columns.len()).take(count);
-        let guesses = self.directory.guess(frames.map(|prints| key_print(columns, prints)));
-        touch(guesses.iter().filter_map(|&guess| Some(self.heads.get(guess as usize)?.open_trace.0)));
-        if !program.is_plain() || !key_print(columns, prints).is_exact() {
-            let likely = guesses.iter().filter_map(|&guess| self.runs.get(guess as usize)?.as_ref());
-            touch(likely.map(|run| run.key.len() as u64 ^ run.touched.to_bits()));
-        }
-        guesses
+        self.directory.guess(frames.map(|prints| key_print(columns, prints)))
     }
 
     /// The trace of which a frame simply is the next step, if `guess` leads to one.

@@ -5,7 +5,7 @@ use hypermon_specs::Nanos;
 use super::layout::STEP;
 use super::{Cell, Change, Store, Trace, TraceIndex};
 use crate::thresholds;
-use crate::warm::BATCH;
+use crate::thresholds::BATCH;
 
 /// About a third of a millisecond's work, if an engine reads them too.
 const ROWS_PER_PIECE: usize = if thresholds::ARE_TINY { 2 } else { 2048 };

@@ -56,14 +56,6 @@ pub(crate) struct Trace {
     pub touched: f64,
 }
 
-impl Trace {
-    /// Reads from each cache line that it may lie in.
-    #[inline(always)]
-    fn warm(&self) -> u64 {
-        self.id.0 ^ u64::from(self.steps) ^ self.rows.capacity() as u64
-    }
-}
-
 pub(crate) struct Store {
     pub layout: Arc<Layout>,
     pub traces: Vec<Trace>,

@@ -8,7 +8,6 @@ use hypermon_specs::Value;
 use super::layout::STEP;
 use super::{Cell, LINE_BITS, Store, Trace, TraceIndex};
 use crate::cell::{Interner, Print};
-use crate::warm::touch;
 use crate::{Step, TraceId};
 
 /// A longer text is interned at once, so that a batch of them is never copied.
@@ -124,7 +123,7 @@ impl Store {
         let mut queue = std::mem::take(&mut self.queue);
         let texts = queue.texts.iter().map(|(place, range)| (*place, &queue.text[range.clone()]));
         self.values.intern_texts(texts, &mut queue.rows);
-        self.warm(&queue.entries);
+        self.prefetch_rows(&queue.entries);
 
         let usual_rows = self.usual_rows();
         let width = self.width;
@@ -157,21 +156,6 @@ impl Store {
         self.queue = queue;
     }
 
-    fn warm(&mut self, entries: &[Entry]) {
-        let likely = entries.iter().filter_map(|entry| self.traces.get(self.likely_index(entry.id)));
-        touch(likely.map(Trace::warm));
-        // Room that is not filled yet cannot be read, but writing to it fetches it too.
-        for entry in entries {
-            let index = self.likely_index(entry.id);
-            let room =
-                self.traces.get_mut(index).and_then(|trace| trace.rows.spare_capacity_mut().get_mut(..self.width));
-            if let Some([first, .., last]) = room {
-                first.write(Cell::NULL);
-                last.write(Cell::NULL);
-            }
-        }
-    }
-
     #[inline(always)]
     pub fn recent_row(&self, place: u32) -> Option<&[Cell]> {
         self.queue.rows.get(place as usize..)?.get(..self.width)
@@ -181,6 +165,19 @@ impl Store {
     pub fn forget_recent_rows(&mut self) {
         self.queue.rows.clear();
         self.queue.entered = 0;
+    }
+
+    /// Has the processor fetch the room for all these rows at once. It cannot be read yet, but writing fetches it too.
+    fn prefetch_rows(&mut self, entries: &[Entry]) {
+        for entry in entries {
+            let index = self.likely_index(entry.id);
+            let room =
+                self.traces.get_mut(index).and_then(|trace| trace.rows.spare_capacity_mut().get_mut(..self.width));
+            if let Some([first, .., last]) = room {
+                first.write(Cell::NULL);
+                last.write(Cell::NULL);
+            }
+        }
     }
 
     /// The median length of a few traces that have had time to reach theirs.

@@ -8,7 +8,7 @@ use hypermon_stored as stored;
 use super::layout::STEP;
 use super::{Cell, Store, TraceIndex};
 use crate::Step;
-use crate::warm::BATCH;
+use crate::thresholds::BATCH;
 
 fn step_of<'a>(trace: &'a stored::Trace, step: &'a stored::Step, stepped: bool) -> Step<'a> {
     Step {

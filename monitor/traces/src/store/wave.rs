@@ -7,7 +7,7 @@ use super::{Cell, Change, Store, Trace, TraceIndex};
 use crate::TraceId;
 use crate::cell::Print;
 use crate::crew::Crew;
-use crate::warm::{BATCH, touch};
+use crate::thresholds::BATCH;
 
 /// Each thread that enters rows looks at the traces of all, so more would gain little.
 const MOST_SHARES: usize = 8;
@@ -126,30 +126,21 @@ impl Share<'_> {
             own[count] = (row as u32, place as u32);
             count += usize::from(place < self.traces.len());
         }
-        for batch in own[..count].chunks(BATCH) {
-            touch(batch.iter().map(|&(_, place)| self.traces[place as usize].warm()));
-            for &(row, place) in batch {
-                let trace = &mut self.traces[place as usize];
-                if !std::mem::replace(&mut trace.unread, true) {
-                    let index = TraceIndex::new(self.first + place as usize);
-                    let from = trace.steps;
-                    self.changes.push(Change {
-                        trace: index,
-                        from,
-                        to: from,
-                        ended: false,
-                        recent: Change::NOT_RECENT,
-                    });
-                }
-                if trace.rows.capacity() - trace.rows.len() < width {
-                    self.added_cells += grow(&mut trace.rows, width, usual_rows);
-                }
-                for &cell in &rows.cells[row as usize * width..][..width] {
-                    trace.rows.push(cell);
-                }
-                trace.steps += 1;
-                trace.touched = if time > trace.touched { time } else { trace.touched };
+        for &(row, place) in &own[..count] {
+            let trace = &mut self.traces[place as usize];
+            if !std::mem::replace(&mut trace.unread, true) {
+                let index = TraceIndex::new(self.first + place as usize);
+                let from = trace.steps;
+                self.changes.push(Change { trace: index, from, to: from, ended: false, recent: Change::NOT_RECENT });
             }
+            if trace.rows.capacity() - trace.rows.len() < width {
+                self.added_cells += grow(&mut trace.rows, width, usual_rows);
+            }
+            for &cell in &rows.cells[row as usize * width..][..width] {
+                trace.rows.push(cell);
+            }
+            trace.steps += 1;
+            trace.touched = if time > trace.touched { time } else { trace.touched };
         }
     }
 }

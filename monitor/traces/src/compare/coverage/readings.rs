@@ -7,7 +7,7 @@ use hypermon_stored as stored;
 use crate::ltl::Proposition;
 use crate::plan::atoms::{Atoms, Operand, Test};
 use crate::store::{Cell, Change, Layout, Store, Term};
-use crate::warm::BATCH;
+use crate::thresholds::BATCH;
 
 pub(crate) struct Readings {
     pub coverage: Coverage,

@@ -17,7 +17,7 @@ use crate::plan::goal::Condition;
 use crate::plan::join::JoinPlan;
 use crate::plan::{Component, Method, Plan};
 use crate::store::{Change, Store, TraceIndex};
-use crate::warm::BATCH;
+use crate::thresholds::BATCH;
 use register::Register;
 use tally::Tally;
 

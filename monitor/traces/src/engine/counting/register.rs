@@ -16,7 +16,7 @@ use crate::join::tree::{Region, Space, Tree};
 use crate::plan::atoms::Mask;
 use crate::plan::rest::Rest;
 use crate::store::{Store, TraceIndex};
-use crate::warm::{BATCH, touch};
+use crate::thresholds::BATCH;
 
 pub(super) struct Register<'a> {
     store: &'a Store,
@@ -100,10 +100,6 @@ impl<'a> Register<'a> {
     /// Adds a trace's partners to `tally`. The traces must come in the order in which they were added.
     pub fn read(&mut self, trace: TraceIndex, tally: &mut Tally) {
         while let Some(&(_, group)) = self.visits.get(self.read_visits).filter(|(visitor, _)| *visitor == trace) {
-            if self.read_visits.is_multiple_of(BATCH) {
-                let next = self.visits[self.read_visits..].iter().take(BATCH);
-                touch(next.map(|&(_, group)| self.groups.get(group).1.first().map_or(0, |first| first.0.into())));
-            }
             self.read_visits += 1;
             match &self.groups.get(group).1 {
                 Members::List(list) => _ = list.iter().try_for_each(|&partner| tally.add(partner)),
@@ -114,12 +110,6 @@ impl<'a> Register<'a> {
                 }
             }
         }
-    }
-}
-
-impl Members<'_> {
-    fn first(&self) -> Option<TraceIndex> {
-        if let Self::List(list) = self { list.first().copied() } else { None }
     }
 }
 
