@@ -17,7 +17,7 @@ pub(super) fn fill_from_text(text: &str, slot: &mut Value) {
     macro_rules! by_length {
         ($($length:literal)*) => {
             match text.len() {
-                $($length => fill(slot, Value::Text(SmolStr::new_inline(&text[..$length]))),)*
+                $($length => fill_from_short_text::<$length>(text, slot),)*
                 _ => fill(slot, Value::parse(text)),
             }
         };
@@ -25,5 +25,13 @@ pub(super) fn fill_from_text(text: &str, slot: &mut Value) {
     match text.as_bytes().first() {
         Some(b'0'..=b'9' | b'-' | b't' | b'T' | b'f' | b'F') => fill(slot, Value::parse(text)),
         _ => by_length!(1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23),
+    }
+}
+
+/// If these were inlined, they would share their last part, and go through the stack again to get there.
+#[inline(never)]
+fn fill_from_short_text<const LENGTH: usize>(text: &str, slot: &mut Value) {
+    if text.len() == LENGTH {
+        fill(slot, Value::Text(SmolStr::new_inline(text)));
     }
 }
