@@ -50,6 +50,24 @@ fn the_memory_limit_evicts_the_oldest_traces() {
 }
 
 #[test]
+fn hundreds_of_properties_keep_their_traces_within_the_limit() {
+    let property = |n| format!("property p{n}: forall p, q: G (p.request == q.request -> p.response == q.response)\n");
+    let scratch = Scratch::new(&format!("trace by session\n{}", (0..200).map(property).collect::<String>()));
+    let arguments = ["--max-memory", "32MB", "--state", "state"];
+    let daemon = scratch.watch(&arguments);
+    daemon.post(&(0..1_000).map(|number| event(&format!("s{}", number / 10), number, 1)).collect::<String>());
+    daemon.says("findings come later");
+    drop(daemon);
+
+    let daemon = scratch.watch(&arguments);
+    daemon.post(&event("unlike the oldest", 0, 2));
+    for verdict in daemon.verdicts() {
+        assert_eq!([&verdict["involved"], &verdict["evicted"]], [2, 0]);
+    }
+    assert!(daemon.metric("memory_bytes") < daemon.metric("memory_budget_bytes"));
+}
+
+#[test]
 fn a_repeat_that_the_limit_has_no_room_for_is_a_concern() {
     let daemon = Scratch::new(&format!("repeat times\n{SPEC}")).watch(&["--max-memory", "64MB"]);
     let repeated = |session: &str, times: u64| event(session, 1, 1).replace('{', &format!("{{\"times\":{times},"));

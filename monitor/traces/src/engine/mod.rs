@@ -185,6 +185,10 @@ impl Engine {
         self.combine();
     }
 
+    pub fn has_fallback(&self) -> bool {
+        self.searches.iter().flatten().any(|search| matches!(search.searcher, Searcher::Fallback(_)))
+    }
+
     /// Runs a round of each fallback that is due: see [`Fallback::is_due`].
     pub fn run_fallbacks(&mut self, store: &Store, forced: bool) -> Result<(), TooLarge> {
         let mut outcome = Ok(());

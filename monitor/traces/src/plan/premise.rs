@@ -3,6 +3,7 @@
 use hypermon_specs::{Comparison, Expr, Formula, Property, Scope, SlotId, TraceTerm, Value};
 
 use super::atoms::mask_of;
+use super::is_constantly_true;
 
 /// It has no temporal operator but `F`, and none under a negation.
 pub(crate) struct Premise {
@@ -23,7 +24,11 @@ impl Premise {
 
     /// Whether any trace, or any two, would meet it.
     pub fn is_trivial(&self) -> bool {
-        self.formula.terms().iter().all(|term| matches!(term, TraceTerm::Identity(_)))
+        let terms = self.formula.terms();
+        if terms.is_empty() {
+            return is_constantly_true(&self.formula);
+        }
+        terms.iter().all(|term| matches!(term, TraceTerm::Identity(_)))
     }
 
     /// A body that the tuples which meet it satisfy.

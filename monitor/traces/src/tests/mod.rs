@@ -4,6 +4,7 @@ mod against_reference;
 mod aggregates;
 mod fast_paths;
 pub(crate) mod generate;
+mod index_size;
 mod leaps;
 mod pieces;
 mod plans;

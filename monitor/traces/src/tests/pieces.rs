@@ -6,8 +6,9 @@ use fastrand::Rng;
 
 use super::generate::Generator;
 use super::{Record, Session};
+use crate::Options;
 
-/// Two monitors that get the same events, of which only the first prepares anything.
+/// Two monitors that get the same events, of which only the first prepares anything, or drops its indexes.
 struct Twins {
     generator: Generator,
     preparing: Session,
@@ -21,7 +22,9 @@ impl Twins {
         let mut generator = Generator { rng: Rng::with_seed(seed), variables: 2 };
         let line = generator.pick(&["", "", "end when last", "step every 4s"]);
         let text = format!("time at\ntrace by t\n{line}\nproperty case: forall p, q: {}", generator.body());
-        Self { generator, preparing: Session::live(&text), plain: Session::live(&text), text, time: 1000 }
+        let most_index_bytes = generator.pick(&[None, None, Some(500), Some(2_000)]);
+        let preparing = Session::new(&text, Options { most_index_bytes, ..Options::default() });
+        Self { generator, preparing, plain: Session::live(&text), text, time: 1000 }
     }
 
     fn push_events(&mut self, count: usize) {
@@ -60,7 +63,7 @@ impl Twins {
 #[test]
 fn a_prepared_eviction_changes_no_result() {
     let mut evicted = 0;
-    for seed in 0..200 {
+    for seed in 0..400 {
         let mut twins = Twins::new(seed);
         for _ in 0..3 {
             twins.push_events(8);

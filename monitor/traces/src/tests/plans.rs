@@ -128,3 +128,24 @@ fn a_fallback_names_the_index_that_picks_its_pairs() {
     let (_, gate) = plan.split_once("only the pairs that an index picks:").expect(&plan);
     assert!(gate.contains("hash by i") && gate.contains("hash by j"), "{plan}");
 }
+
+#[test]
+fn a_premise_that_is_constantly_false_tests_no_trace() {
+    let tested = |premise: &str| {
+        let mut session = Session::live(&format!("trace by t\nproperty case: forall p: {premise} -> p.a"));
+        session.say("t=1 a=true; t=2 a=true").verdict().coverage.unwrap().tested
+    };
+    assert_eq!([tested("false"), tested("1 > 2"), tested("true")], [Some(0), Some(0), Some(2)]);
+}
+
+/// The first two traces are too long for the index of the premise, which the last two meet as well.
+#[test]
+fn a_premise_that_outgrows_its_index_is_not_counted_short() {
+    let mut session =
+        Session::live("trace by t\nproperty case: forall p, q: G (p.i == q.i -> G (p.j == q.j -> p.a == q.a))");
+    for step in 0..100_u64 {
+        session.push(&[0_u64, 1].map(|trace| vec![("t", trace.into()), ("i", step.into()), ("j", step.into())]));
+    }
+    let verdict = session.say("t=2 i=-1 j=-2; t=3 i=-1 j=-3; t=2 i=-4 j=-1; t=3 i=-5 j=-1").verdict();
+    assert!(!verdict.vacuous && matches!(verdict.coverage.unwrap().tested, None | Some(4)));
+}

@@ -86,12 +86,12 @@ impl PremiseSearch {
         self.met_and_evicted + self.met_ids.len() as u64
     }
 
-    /// Says whether it can go on, which it cannot once an automaton has outgrown its budget.
+    /// Says whether it can go on, which it cannot once an automaton has outgrown its budget, or a join its index.
     pub fn read(&mut self, store: &Store, changes: &[Change]) -> bool {
         let beginnings: Vec<Change> = changes.iter().copied().filter(|change| change.from == 0).collect();
         self.read += beginnings.len() as u64;
         let changes = if self.searches_any_step { changes } else { &beginnings };
-        self.engine().is_none_or(|engine| engine.advance(store, changes).is_ok())
+        self.engine().is_none_or(|engine| engine.advance(store, changes).is_ok() && !engine.has_fallback())
     }
 
     fn engine(&mut self) -> Option<&mut Engine> {
