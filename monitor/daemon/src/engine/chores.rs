@@ -14,8 +14,8 @@ use crate::store::{Entry, Journal};
 
 /// The rest of the limit is for queues and findings, and for the copy that an eviction or a reload makes.
 const SHARE_OF_LIMIT: f64 = 0.4;
-/// Evicting rebuilds the engines, so it goes well below the budget.
-const SHARE_AFTER_EVICTION: f64 = 0.5;
+/// Evicting builds new engines beside the old, and both must fit in the limit. So it goes well below the budget.
+const SHARE_AFTER_EVICTION: f64 = 0.35;
 /// Once the traces take this share of the budget, events wait for the eviction.
 const URGENT_SHARE: f64 = 1.15;
 /// One batch may take the indexes no further than this share of the budget. Without them it is judged all the same.
