@@ -25,9 +25,6 @@ CHECKOUT = Path(__file__).resolve().parent.parent
 ROUNDS = 15
 # The JSON reader is not here, since its vector instructions only work in what is inlined.
 INLINED = ["monitor/traces", "specs"]
-SPECS = {name: rule.spec for name, rule in RULES.items()}
-# Most positions are this near to another, so that the sieve passes them on to the trees.
-SPECS["crowd"] = SPECS["distance"].replace("> 10)", "> 2000)")
 
 
 @dataclass
@@ -62,9 +59,6 @@ SWITCHES = {
         "self.prefetch_rows(&queue.entries);",
         "if !OFF { self.prefetch_rows(&queue.entries); }",
         ["any_step"],
-    ),
-    "prefetch_trees": Switch(
-        "monitor/traces/src/join/boxes.rs", "let tree = |arrival", "if OFF { return; } let tree = |arrival", ["crowd"]
     ),
     "shortlist": Switch(
         "monitor/traces/src/compare/tuples.rs",
@@ -109,8 +103,8 @@ def time_check(binary: Path, without: str) -> tuple[int, float]:
 
 def compare(name: str, rule: str, fast: Path, plain: Path) -> None:
     """A pipe or a daemon has no shortlist, so each other path is timed without that too."""
-    Path("rule.hyper").write_text(SPECS[rule])
-    for also_off in [""] if name in ("shortlist", "waves", "prefetch_trees") else ["", "shortlist"]:
+    Path("rule.hyper").write_text(RULES[rule].spec)
+    for also_off in [""] if name in ("shortlist", "waves") else ["", "shortlist"]:
         ratios = []
         for _ in range(ROUNDS):
             fast_count, fast_seconds = time_check(fast, also_off)

@@ -6,7 +6,7 @@
 use super::forest::Forest;
 use super::matched::Matched;
 use super::probe::Probe;
-use super::tree::{Space, Tree};
+use super::tree::Space;
 use crate::cell::{Cell, Interner};
 use crate::matches::Matches;
 use crate::plan::atoms::{Mask, members};
@@ -59,17 +59,6 @@ pub(super) struct Boxes {
 }
 
 impl Boxes {
-    /// Prefetches the way down to where each arrival will wait, which is also where it looks for partners.
-    pub fn prefetch<'a>(&self, arrivals: impl Iterator<Item = Member<'a>>, values: &Interner) {
-        let tree = |arrival: Member<'a>| {
-            let forests =
-                self.groups.get(arrival.place_in_lot)?.iter().find(|forests| forests.sides == arrival.sides)?;
-            let strips = arrival.rest.strips[arrival.sides.trailing_zeros() as usize];
-            Some((forests.waiting.tree_for(strips, arrival.values, values)?, arrival.values))
-        };
-        Tree::prefetch(arrivals.filter_map(tree).collect(), values);
-    }
-
     /// Reports the matches of `arrival`, and then adds it to its group.
     pub fn arrive(&mut self, arrival: &Member<'_>, values: &Interner, matches: &mut Matches) {
         if arrival.place_in_lot >= self.groups.len() {

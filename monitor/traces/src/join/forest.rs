@@ -35,11 +35,6 @@ fn strips_within_reach(strips: Option<Strips>, probe: &Probe<'_>) -> Option<Rang
 }
 
 impl Forest {
-    /// Where `point` is or would be.
-    pub fn tree_for(&self, strips: Option<Strips>, point: &[Cell], values: &Interner) -> Option<&Tree> {
-        strip_of(strips, point, values).map_or(Some(&self.strays), |strip| self.strips.get(&strip))
-    }
-
     /// As [`Tree::insert`].
     pub fn insert(
         &mut self,

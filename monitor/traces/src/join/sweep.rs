@@ -26,8 +26,8 @@ const MOST_SIFTINGS: usize = if thresholds::ARE_TINY { 4 } else { 16 };
 const WORTH_THREADS: usize = if thresholds::ARE_TINY { 12 } else { 1 << 13 };
 /// A group gives up its list once this many of its members, and half of them, are in its trees.
 const MOST_AWAKE: usize = if thresholds::ARE_TINY { 6 } else { 64 };
-/// The way down a tree fills much of the cache, so few are prefetched at a time.
-const PREFETCHED_AT_ONCE: usize = 32;
+/// The values of so many points are read from the store before any goes into a tree.
+const READ_AT_ONCE: usize = 32;
 
 pub(super) struct Sweep {
     crew: Crew,
@@ -155,7 +155,7 @@ impl Lot {
         self.points.sort_by_key(Point::order);
         let woken = self.wake(context);
         self.listed = self.points.len();
-        for batch in woken.chunks(PREFETCHED_AT_ONCE) {
+        for batch in woken.chunks(READ_AT_ONCE) {
             self.put_in_trees(batch, context, matches);
         }
     }
@@ -210,18 +210,13 @@ impl Lot {
             let row = store.row(trace, group.step);
             Arrival { group, rest, trace, sides: point.participant.sides(), marks, store, row }
         };
-        let arrivals: SmallVec<[Arrival<'_>; PREFETCHED_AT_ONCE]> = points.iter().map(arrival).collect();
-        let values: SmallVec<[SmallVec<[Cell; 4]>; PREFETCHED_AT_ONCE]> =
+        let arrivals: SmallVec<[Arrival<'_>; READ_AT_ONCE]> = points.iter().map(arrival).collect();
+        let values: SmallVec<[SmallVec<[Cell; 4]>; READ_AT_ONCE]> =
             arrivals.iter().map(|arrival| arrival.values(&mut self.tuples)).collect();
-        let members = || {
-            points.iter().zip(&arrivals).zip(&values).map(|((point, arrival), values)| {
-                let place_in_lot = point.group() as usize / LOTS;
-                let Arrival { rest, trace, sides, group, .. } = *arrival;
-                Member { place_in_lot, rest, trace, sides, step: group.step, values }
-            })
-        };
-        self.boxes.prefetch(members(), &store.values);
-        for member in members() {
+        for ((point, arrival), values) in points.iter().zip(&arrivals).zip(&values) {
+            let place_in_lot = point.group() as usize / LOTS;
+            let Arrival { rest, trace, sides, group, .. } = *arrival;
+            let member = Member { place_in_lot, rest, trace, sides, step: group.step, values };
             self.boxes.arrive(&member, &store.values, matches);
         }
     }

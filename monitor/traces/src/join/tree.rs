@@ -106,29 +106,6 @@ impl Split {
 }
 
 impl Tree {
-    /// Takes each point down its tree, all of them a level at a time, so that the processor fetches many nodes at once.
-    /// No result depends on this.
-    pub fn prefetch(mut descents: Vec<(&Self, &[Cell])>, values: &Interner) {
-        const CELLS_PER_LINE: usize = 8;
-        while !descents.is_empty() {
-            let mut read = 0;
-            for (tree, _) in &descents {
-                read ^= match tree {
-                    Self::Leaf(cells) => cells.iter().step_by(CELLS_PER_LINE).fold(0, |sum, cell| sum ^ cell.0),
-                    Self::Split(split) => {
-                        split.corners.iter().step_by(CELLS_PER_LINE / 2).fold(split.at.0, |sum, cell| sum ^ cell.0)
-                    }
-                };
-            }
-            std::hint::black_box(read);
-            descents.retain_mut(|(tree, point)| {
-                let Self::Split(split) = tree else { return false };
-                *tree = &split.children[split.child_for(point, values)];
-                true
-            });
-        }
-    }
-
     /// Adds `point`. If it is there already, `merge` gets its payload instead. Returns whether it was new.
     pub fn insert(&mut self, space: Space<'_>, point: &[Cell], payload: Cell, merge: impl FnOnce(&mut Cell)) -> bool {
         match self {
