@@ -4,14 +4,14 @@
 //! first is walked on from that step.
 
 use super::route::Route;
-use super::walker::Token;
 use crate::plan::atoms::Mask;
 use crate::store::TraceIndex;
 
-#[derive(Clone, Copy)]
 pub(super) struct Loner {
+    pub group: u32,
+    pub state: u32,
     pub trace: TraceIndex,
-    pub token: Token,
+    pub sides: Mask,
 }
 
 pub(super) struct Loners {
@@ -35,14 +35,14 @@ impl Loners {
     }
 
     /// Must be told of every token that enters a group. Says whether it is parked there.
-    pub fn park(&mut self, group: u32, trace: TraceIndex, token: Token) -> bool {
-        let Some((first, sides)) = self.firsts.get_mut(group as usize) else {
-            let is_parked = token.sides != self.self_meeting;
-            self.firsts.push((trace, if is_parked { token.sides } else { 0 }));
+    pub fn park(&mut self, entrant: Loner) -> bool {
+        let Some((first, sides)) = self.firsts.get_mut(entrant.group as usize) else {
+            let is_parked = entrant.sides != self.self_meeting;
+            self.firsts.push((entrant.trace, if is_parked { entrant.sides } else { 0 }));
             return is_parked;
         };
         if *sides != 0 {
-            self.joined.push(Loner { trace: *first, token: token.with_sides(std::mem::take(sides)) });
+            self.joined.push(Loner { trace: *first, sides: std::mem::take(sides), ..entrant });
         }
         false
     }

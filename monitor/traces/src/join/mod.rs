@@ -36,7 +36,6 @@ use crate::plan::join::JoinPlan;
 use crate::store::{Change, Store};
 use crate::thresholds;
 use accepting::AcceptingGroups;
-use loners::Loner;
 use route::Route;
 use walker::{Tokens, Walker};
 
@@ -156,7 +155,7 @@ impl Join {
 
     /// Takes the loners that have got company as far as their traces have come.
     fn walk_joined(&mut self, route: Route<'_>, matches: &mut Matches) {
-        while let Some((Loner { trace, token }, from)) = self.walker.next_joined() {
+        while let Some((token, trace, from)) = self.walker.next_joined() {
             let steps = from..self.walked[trace];
             self.overgrown |= steps.len() > MANY_TOKENS && steps.len() * self.tokens[trace].len() > MOST_CATCHING_UP;
             let mut tokens = Tokens::from_elem(token, 1);

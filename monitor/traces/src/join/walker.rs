@@ -24,12 +24,6 @@ pub(crate) struct Token {
     pub sides: Mask,
 }
 
-impl Token {
-    pub(super) fn with_sides(self, sides: Mask) -> Self {
-        Self { sides, ..self }
-    }
-}
-
 pub(crate) type Tokens = SmallVec<[Token; 2]>;
 
 pub(crate) fn start(sides: Mask) -> Tokens {
@@ -68,10 +62,10 @@ impl Walker {
         self.loners.is_some()
     }
 
-    /// A parked token that has got company, and the first step that it has not taken.
-    pub(super) fn next_joined(&mut self) -> Option<(Loner, u32)> {
-        let loner = self.loners.as_mut()?.joined.pop()?;
-        Some((loner, self.groups.get(loner.token.group - 1).0.step + 1))
+    /// A parked token that has got company, with its trace and the first step that it has not taken.
+    pub(super) fn next_joined(&mut self) -> Option<(Token, TraceIndex, u32)> {
+        let Loner { group, state, trace, sides } = self.loners.as_mut()?.joined.pop()?;
+        Some((Token { group: group + 1, state, sides }, trace, self.groups.get(group).0.step + 1))
     }
 
     /// Whether a plan's traces can be moved by [`Walker::step`].
@@ -243,7 +237,8 @@ impl Walker {
                     } else {
                         let group = self.groups.number_after_parent(key, || marks);
                         token.group = group + 1;
-                        if self.loners.as_mut().is_some_and(|loners| loners.park(group, trace, token)) {
+                        if self.loners.as_mut().is_some_and(|loners| loners.park(Loner { group, state, trace, sides }))
+                        {
                             continue;
                         }
                     }
