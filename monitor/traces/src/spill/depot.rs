@@ -3,12 +3,14 @@
 use std::hash::BuildHasher;
 use std::ops::Range;
 
-use hashbrown::HashMap;
 use hypermon_specs::{Expr, Value};
 
-use super::piles::{Item, Piles};
+use super::item::Item;
+use super::piles::Piles;
+use super::places::{Place, Places};
 use super::values;
 use crate::cell::Print;
+use crate::store::Position;
 use crate::thresholds;
 use crate::{Step, Stream, TraceId};
 
@@ -26,8 +28,8 @@ pub(super) enum Dealing {
 struct Deal {
     dealing: Dealing,
     piles: Range<usize>,
-    /// If dealt by key: each running trace's pile, and its number there.
-    places: HashMap<TraceId, (u32, u32)>,
+    /// Only if dealt by key.
+    places: Places,
 }
 
 #[derive(Default)]
@@ -35,8 +37,6 @@ pub(super) struct Depot {
     deals: Vec<Deal>,
     /// The key of the newest trace. Where traces are dealt by key, its first step comes next.
     begun: Vec<u8>,
-    /// The values of the newest step.
-    body: Vec<u8>,
 }
 
 impl Depot {
@@ -46,7 +46,7 @@ impl Depot {
             return known.piles.clone();
         }
         let piles = piles.add_piles(if dealing == Dealing::InOrder { 1 } else { PILES });
-        self.deals.push(Deal { dealing, piles: piles.clone(), places: HashMap::new() });
+        self.deals.push(Deal { dealing, piles: piles.clone(), places: Places::default() });
         piles
     }
 
@@ -60,20 +60,33 @@ impl Depot {
     }
 
     pub fn bytes(&self) -> usize {
-        self.deals.iter().map(|deal| deal.places.allocation_size()).sum()
+        self.deals.iter().map(|deal| deal.places.bytes()).sum()
     }
 }
 
 impl Deal {
-    /// A trace's pile, and its number there.
-    fn place_of(&self, trace: TraceId) -> Option<(usize, u64)> {
-        if let Dealing::ByKey(_) = self.dealing {
-            return self.places.get(&trace).map(|&(pile, number)| (pile as usize, number.into()));
-        }
-        Some(match self.dealing {
-            Dealing::InTurn => (self.piles.start + pile_in_turn(trace), trace.0 / PILES as u64),
-            _ => (self.piles.start, trace.0),
-        })
+    /// Ids beyond 32 bits wrap, but so many traces are refused before any is judged.
+    #[inline]
+    fn place_of(&self, id: TraceId) -> Option<Place> {
+        let (pile, trace) = match self.dealing {
+            Dealing::InOrder => (0, id.0),
+            Dealing::InTurn => (pile_in_turn(id), id.0 / PILES as u64),
+            Dealing::ByKey(_) => return self.places.get(id),
+        };
+        Some(Place { pile: (self.piles.start + pile) as u32, trace: trace as u32 })
+    }
+
+    /// For a trace that is dealt by key, at its first step.
+    #[inline(never)]
+    fn choose_place(&mut self, step: &Step<'_>, piles: &Piles) -> Place {
+        let Dealing::ByKey(key) = &self.dealing else { unreachable!("any other trace's place follows from its id") };
+        let key: Vec<Value> = key.iter().map(|part| part.evaluate(&|&place| step.values[place].clone())).collect();
+        // A fixed seed, so that every run gives the same findings.
+        let hash = foldhash::quality::FixedState::default().hash_one(key);
+        let pile = self.piles.start + (hash % self.piles.len() as u64) as usize;
+        let place = Place { pile: pile as u32, trace: piles.list[pile].traces as u32 };
+        self.places.insert(step.trace, place);
+        place
     }
 }
 
@@ -82,9 +95,10 @@ pub(super) fn pile_in_turn(trace: TraceId) -> usize {
     (trace.0 % PILES as u64) as usize
 }
 
-fn begin_in(piles: &mut Piles, (pile, trace): (usize, u64), id: TraceId, key: &[u8]) {
-    piles.list[pile].traces = piles.list[pile].traces.max(trace + 1);
-    piles.append(pile, &Item::Begin { trace, id: id.0 }, key);
+fn begin_in(piles: &mut Piles, Place { pile, trace }: Place, id: TraceId, key: &[u8]) {
+    let traces = &mut piles.list[pile as usize].traces;
+    *traces = (*traces).max(u64::from(trace) + 1);
+    piles.append(pile as usize, Item::Begin { trace, id: id.0 }, |out| out.extend_from_slice(key));
 }
 
 struct Dealer<'a> {
@@ -102,48 +116,34 @@ impl Stream for Dealer<'_> {
     }
 
     fn step(&mut self, step: &Step<'_>) {
-        let source = self.piles.source_number(step.source);
-        self.depot.body.clear();
-        for (place, value) in step.values.iter().enumerate() {
-            values::put(value, step.print(place), &mut self.depot.body);
-        }
+        let position = Position::new(self.piles.source_number(step.source), step.line);
         for deal in &mut self.depot.deals {
-            let (pile, trace) = match (deal.place_of(step.trace), &deal.dealing) {
-                (Some(place), _) => place,
-                (None, Dealing::ByKey(key)) => {
-                    let key: Vec<Value> =
-                        key.iter().map(|part| part.evaluate(&|&place| step.values[place].clone())).collect();
-                    // A fixed seed, so that every run gives the same findings.
-                    let hash = foldhash::quality::FixedState::default().hash_one(key);
-                    let pile = deal.piles.start + (hash % deal.piles.len() as u64) as usize;
-                    let place = (pile, self.piles.list[pile].traces);
-                    deal.places.insert(step.trace, (pile as u32, place.1 as u32));
-                    begin_in(self.piles, place, step.trace, &self.depot.begun);
-                    place
+            let Place { pile, trace } = deal.place_of(step.trace).unwrap_or_else(|| {
+                let place = deal.choose_place(step, self.piles);
+                begin_in(self.piles, place, step.trace, &self.depot.begun);
+                place
+            });
+            self.piles.list[pile as usize].steps += 1;
+            self.piles.append(pile as usize, Item::Step { trace, position, interval: step.interval }, |out| {
+                for (column, value) in step.values.iter().enumerate() {
+                    values::put(value, step.print(column), out);
                 }
-                (None, _) => unreachable!("any other trace's place follows from its id"),
-            };
-            self.piles.list[pile].steps += 1;
-            self.piles.append(
-                pile,
-                &Item::Step { trace, source, line: step.line, interval: step.interval },
-                &self.depot.body,
-            );
+            });
         }
     }
 
     fn end(&mut self, id: TraceId) {
         for deal in &mut self.depot.deals {
-            if let Some((pile, trace)) = deal.place_of(id) {
-                self.piles.append(pile, &Item::End { trace }, &[]);
+            if let Some(Place { pile, trace }) = deal.place_of(id) {
+                self.piles.append(pile as usize, Item::End { trace }, |_| {});
             }
-            deal.places.remove(&id);
+            deal.places.remove(id);
         }
     }
 
     fn pad(&mut self, interval: u64) {
         for pile in self.depot.deals.iter().flat_map(|deal| deal.piles.clone()) {
-            self.piles.append(pile, &Item::Pad { interval }, &[]);
+            self.piles.append(pile, Item::Pad { interval }, |_| {});
         }
     }
 }

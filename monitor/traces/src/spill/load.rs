@@ -6,7 +6,8 @@ use anyhow::Result;
 
 use super::blocks::Part;
 use super::gatherer::{Shared, bit_of, lock};
-use super::piles::{Item, Piles};
+use super::item::Item;
+use super::piles::Piles;
 use super::values::Values;
 use crate::panel::Panel;
 use crate::store::TraceSet;
@@ -55,11 +56,11 @@ impl<'a> Load<'a> {
     }
 
     #[inline(always)]
-    fn number_of(&self, trace: u64) -> Option<TraceId> {
+    fn number_of(&self, trace: u32) -> Option<TraceId> {
         if self.renumbers {
             self.numbers.get(trace as usize).copied().filter(|&id| id != TraceId::NEVER)
         } else {
-            Some(TraceId(trace))
+            Some(TraceId(trace.into()))
         }
     }
 
@@ -68,7 +69,7 @@ impl<'a> Load<'a> {
         match item {
             Item::Begin { trace, id } => {
                 let is_listed = self.shortlist.is_none_or(|shortlist| shortlist.contains(bit_of(id)));
-                if self.renumbers && is_listed && trace % part.slices == part.slice {
+                if self.renumbers && is_listed && u64::from(trace) % part.slices == part.slice {
                     self.numbers.resize(self.numbers.len().max(trace as usize + 1), TraceId::NEVER);
                     self.numbers[trace as usize] = self.next_number;
                     self.next_number = self.next_number.next();
@@ -79,12 +80,12 @@ impl<'a> Load<'a> {
                     self.panel.begin(trace, &self.values.values);
                 }
             }
-            Item::Step { trace, source, line, interval } => {
+            Item::Step { trace, position, interval } => {
                 if let Some(trace) = self.number_of(trace) {
                     let computes_nothing = self.panel.traces.store.layout.derived.is_empty();
                     self.values.read(body, |place| self.columns[place], computes_nothing)?;
                     let Values { values, prints, .. } = &self.values;
-                    let source = &sources[source as usize];
+                    let (source, line) = (&sources[position.source()], position.line());
                     self.panel.step(&Step { trace, source, line, interval, time: 0.0, values, prints });
                 }
             }

@@ -4,7 +4,8 @@ use std::ops::{Range, RangeInclusive};
 
 use anyhow::Result;
 
-use super::piles::{Item, Piles};
+use super::item::Item;
+use super::piles::Piles;
 use super::values::{self, Taken, put_word, take_word};
 use crate::TraceId;
 use crate::cell::{Cell, Interner};
@@ -56,7 +57,7 @@ impl<'a> Lots<'a> {
             let lot = Lot::gather(&sightings, number);
             let mut body = Vec::new();
             write(&lot, &store.values, &mut body);
-            lots.push((Item::Sightings { values: lot.values.len(), points: lot.points.len() }, body));
+            lots.push((Item::Sightings { values: lot.values.len() as u32, points: lot.points.len() as u64 }, body));
         }
         Surveyed { lots, unscouted }
     }
@@ -65,9 +66,9 @@ impl<'a> Lots<'a> {
         surveyed.unscouted.into_iter().for_each(|trace| _ = self.listed.insert(trace));
         for (pile, (item, body)) in self.piles.clone().zip(surveyed.lots).filter(|(_, (_, body))| !body.is_empty()) {
             if let Item::Sightings { values, points } = item {
-                piles.list[pile].steps += (values + points) as u64;
+                piles.list[pile].steps += u64::from(values) + points;
             }
-            piles.append(pile, &item, &body);
+            piles.append(pile, item, |out| out.extend_from_slice(&body));
         }
         piles.take_failure()
     }

@@ -8,10 +8,12 @@ mod bench;
 mod blocks;
 mod depot;
 mod gatherer;
+mod item;
 mod job;
 mod load;
 mod lots;
 mod piles;
+mod places;
 mod surveying;
 #[cfg(test)]
 mod tests;

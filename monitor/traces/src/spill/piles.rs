@@ -6,7 +6,8 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use anyhow::{Context, Result};
 use hashbrown::HashMap;
-use serde::{Deserialize, Serialize};
+
+use super::item::Item;
 
 /// Room for bytes that nobody else reads or writes.
 pub trait Disk: Read + Write + Seek + Send {}
@@ -16,19 +17,6 @@ impl<T: Read + Write + Seek + Send> Disk for T {}
 /// What has not been written yet takes at most one part in so many of the memory.
 const BUFFER_SHARE: usize = 16;
 const BUFFER_BYTES: Range<usize> = 64..64 << 10;
-
-/// More than an item and the length of its body can take.
-const ITEM_BYTES: usize = 64;
-
-/// `trace` numbers the traces of one pile from 0. Each item has a *body* of bytes, as a rule its values.
-#[derive(Serialize, Deserialize)]
-pub(super) enum Item {
-    Begin { trace: u64, id: u64 },
-    Step { trace: u64, source: u32, line: u64, interval: Option<u64> },
-    End { trace: u64 },
-    Pad { interval: u64 },
-    Sightings { values: usize, points: usize },
-}
 
 #[derive(Default)]
 pub(super) struct Pile {
@@ -42,8 +30,8 @@ pub(super) struct Pile {
 pub(super) struct Piles {
     pub list: Vec<Pile>,
     sources: Vec<Arc<str>>,
-    source_numbers: HashMap<Arc<str>, u32>,
-    newest_source: Option<(Arc<str>, u32)>,
+    source_numbers: HashMap<Arc<str>, usize>,
+    newest_source: Option<(Arc<str>, usize)>,
     disk: Mutex<Box<dyn Disk>>,
     end: u64,
     limit: usize,
@@ -76,12 +64,13 @@ impl Piles {
         first..self.list.len()
     }
 
-    pub fn source_number(&mut self, source: &Arc<str>) -> u32 {
+    #[inline]
+    pub fn source_number(&mut self, source: &Arc<str>) -> usize {
         if let Some((_, number)) = self.newest_source.as_ref().filter(|(newest, _)| Arc::ptr_eq(newest, source)) {
             return *number;
         }
-        let number = *self.source_numbers.entry(source.clone()).or_insert(self.sources.len() as u32);
-        if number as usize == self.sources.len() {
+        let number = *self.source_numbers.entry(source.clone()).or_insert(self.sources.len());
+        if number == self.sources.len() {
             self.sources.push(source.clone());
         }
         self.newest_source = Some((source.clone(), number));
@@ -100,12 +89,12 @@ impl Piles {
     }
 
     /// A failure is kept for [`Piles::take_failure`].
-    #[inline]
-    pub fn append(&mut self, place: usize, item: &Item, body: &[u8]) {
-        let mut head = [0; ITEM_BYTES];
+    #[inline(always)]
+    pub fn append(&mut self, place: usize, item: Item, put_body: impl FnOnce(&mut Vec<u8>)) {
         let unwritten = &mut self.list[place].unwritten;
-        unwritten.extend_from_slice(postcard::to_slice(&(item, body.len()), &mut head).expect("any item fits"));
-        unwritten.extend_from_slice(body);
+        if !item.put(put_body, unwritten) {
+            self.failure = Some(io::ErrorKind::FileTooLarge.into());
+        }
         if unwritten.len() >= self.buffer_bytes {
             self.write(place);
         }
@@ -156,10 +145,8 @@ impl Piles {
             bytes = &written;
         }
         while !bytes.is_empty() {
-            let ((item, length), rest) = postcard::take_from_bytes(bytes)?;
-            let (body, rest) = rest.split_at_checked(length).context("a pile is cut short")?;
+            let (item, body) = Item::take(&mut bytes)?;
             take(item, body, &self.sources)?;
-            bytes = rest;
         }
         Ok(())
     }

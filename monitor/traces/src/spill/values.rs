@@ -16,10 +16,18 @@ pub(super) fn put_word(word: u64, out: &mut Vec<u8>) {
 }
 
 #[inline(always)]
+pub(super) fn take_slice<'a>(bytes: &mut &'a [u8], length: usize) -> Result<&'a [u8]> {
+    bytes.split_off(..length).context("a pile is cut short")
+}
+
+#[inline(always)]
+pub(super) fn take_bytes<const LENGTH: usize>(bytes: &mut &[u8]) -> Result<[u8; LENGTH]> {
+    Ok(take_slice(bytes, LENGTH)?.try_into()?)
+}
+
+#[inline(always)]
 pub(super) fn take_word(bytes: &mut &[u8]) -> Result<u64> {
-    let (word, rest) = bytes.split_first_chunk().context("a pile is cut short")?;
-    *bytes = rest;
-    Ok(u64::from_le_bytes(*word))
+    take_bytes(bytes).map(u64::from_le_bytes)
 }
 
 #[inline(always)]
@@ -49,7 +57,7 @@ pub(super) fn take(bytes: &mut &[u8]) -> Result<Taken> {
         return Ok(Taken::Exact(cell));
     }
     if cell.0 != OTHER {
-        let text = bytes.split_off(..(cell.0 - TEXT) as usize).context("a pile is cut short")?;
+        let text = take_slice(bytes, (cell.0 - TEXT) as usize)?;
         return Ok(Taken::Long(Value::Text(str::from_utf8(text)?.into())));
     }
     let (value, rest) = postcard::take_from_bytes(bytes)?;

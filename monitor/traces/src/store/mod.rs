@@ -3,6 +3,7 @@
 mod change;
 mod copier;
 mod layout;
+mod position;
 mod queue;
 mod silence;
 mod timeline;
@@ -19,6 +20,7 @@ pub(crate) use change::Change;
 pub(crate) use copier::Copier;
 pub(crate) use layout::{Layout, Term};
 use layout::{POSITION, STEP};
+pub(crate) use position::Position;
 use queue::Queue;
 use silence::Silence;
 use timeline::Timeline;
@@ -37,8 +39,6 @@ impl TraceIndex {
     /// No trace has this place.
     pub const NONE: Self = Self(u32::MAX);
 }
-
-const LINE_BITS: u32 = 38;
 
 #[derive(Clone, Default)]
 pub(crate) struct Trace {
@@ -269,8 +269,8 @@ impl Store {
     }
 
     pub fn position(&self, row: &[Cell]) -> (&Arc<str>, u64) {
-        let bits = row[POSITION].0;
-        (&self.sources[(bits >> LINE_BITS) as usize], bits & ((1 << LINE_BITS) - 1))
+        let position = Position(row[POSITION].0);
+        (&self.sources[position.source()], position.line())
     }
 
     /// Lets `judge` see `traces` in place of the store's own, all of them as ended.

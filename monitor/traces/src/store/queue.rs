@@ -6,7 +6,7 @@ use std::sync::Arc;
 use hypermon_specs::Value;
 
 use super::layout::STEP;
-use super::{Cell, LINE_BITS, Store, Trace, TraceIndex};
+use super::{Cell, Position, Store, Trace, TraceIndex};
 use crate::cell::{Interner, Print};
 use crate::{Step, TraceId};
 
@@ -31,11 +31,6 @@ struct Entry {
     id: TraceId,
     /// `None` for an end.
     time: Option<f64>,
-}
-
-#[inline(always)]
-pub(super) fn position_of(source: usize, line: u64) -> Cell {
-    Cell((source as u64) << LINE_BITS | line & ((1 << LINE_BITS) - 1))
 }
 
 impl Queue {
@@ -68,10 +63,10 @@ impl Store {
     /// `number` is the step, which is stored only under `step every`.
     #[inline(always)]
     pub(super) fn queue_row(&mut self, step: &Step<'_>, number: u64) {
-        let position = position_of(self.source_number(step.source), step.line);
+        let position = Position::new(self.source_number(step.source), step.line);
         let queue = &mut self.queue;
         queue.entries.push(Entry { id: step.trace, time: Some(step.time) });
-        queue.rows.push(position);
+        queue.rows.push(Cell(position.0));
         if self.stepped {
             queue.rows.push(Cell(number));
         }
@@ -167,15 +162,12 @@ impl Store {
         self.queue.entered = 0;
     }
 
-    /// Has the processor fetch the room for all these rows at once. It cannot be read yet, but writing fetches it too.
+    /// Has the processor fetch the room for all these rows at once.
     fn prefetch_rows(&mut self, entries: &[Entry]) {
         for entry in entries {
             let index = self.likely_index(entry.id);
-            let room =
-                self.traces.get_mut(index).and_then(|trace| trace.rows.spare_capacity_mut().get_mut(..self.width));
-            if let Some([first, .., last]) = room {
-                first.write(Cell::NULL);
-                last.write(Cell::NULL);
+            if let Some(trace) = self.traces.get_mut(index) {
+                prefetch_row(&mut trace.rows, self.width);
             }
         }
     }
@@ -186,6 +178,15 @@ impl Store {
         let mut cells = older.each_ref().map(|trace| trace.rows.len());
         cells.sort_unstable();
         (cells[2] / self.width).clamp(1, MOST_FIRST_ROWS)
+    }
+}
+
+/// The room for the next row cannot be read yet, but writing fetches it too.
+#[inline(always)]
+pub(super) fn prefetch_row(rows: &mut Vec<Cell>, width: usize) {
+    if let Some([first, .., last]) = rows.spare_capacity_mut().get_mut(..width) {
+        first.write(Cell::NULL);
+        last.write(Cell::NULL);
     }
 }
 

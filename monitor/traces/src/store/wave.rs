@@ -2,8 +2,8 @@
 
 use hypermon_specs::Value;
 
-use super::queue::{grow, position_of};
-use super::{Cell, Change, Store, Trace, TraceIndex};
+use super::queue::{grow, prefetch_row};
+use super::{Cell, Change, Position, Store, Trace, TraceIndex};
 use crate::TraceId;
 use crate::cell::Print;
 use crate::crew::Crew;
@@ -46,7 +46,7 @@ impl Store {
         let mut long_values = Vec::new();
         for (trace, line, values, prints) in steps {
             rows.traces.push(self.find_unseen(trace));
-            rows.cells.push(position_of(source, line));
+            rows.cells.push(Cell(Position::new(source, line).0));
             for &place in &self.layout.compared {
                 rows.push(&values[place], prints[place], &mut long_values);
             }
@@ -125,6 +125,9 @@ impl Share<'_> {
             let place = trace.index().wrapping_sub(self.first);
             own[count] = (row as u32, place as u32);
             count += usize::from(place < self.traces.len());
+        }
+        for &(_, place) in &own[..count] {
+            prefetch_row(&mut self.traces[place as usize].rows, width);
         }
         for &(row, place) in &own[..count] {
             let trace = &mut self.traces[place as usize];
