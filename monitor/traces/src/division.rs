@@ -19,15 +19,15 @@ pub struct Division {
 }
 
 impl Division {
-    pub(crate) fn all(spec: &Spec, partitions: u32) -> Vec<Self> {
+    /// `options` must be those of the shards: where traces end, other tuples can decide a property.
+    pub(crate) fn all(spec: &Spec, options: &Options, partitions: u32) -> Vec<Self> {
         let mut divisions = Vec::new();
         let only = |scopes, models| Arc::new(Spec { scopes, models, ..spec.clone() });
         for (place, scope) in spec.scopes.iter().enumerate() {
-            let options = Options::default();
-            let mut layout = layout_of(scope, &options);
+            let mut layout = layout_of(scope, options);
             let mut alike: Vec<(Spread, Vec<_>)> = Vec::new();
             for property in &scope.properties {
-                let (plan, _) = plan_of(scope, property, &options, &mut layout);
+                let (plan, _) = plan_of(scope, property, options, &mut layout);
                 let spread = Spread::of(scope, property, &plan, &layout);
                 match alike.iter_mut().find(|(known, _)| *known == spread && !spread.is_whole()) {
                     Some((_, properties)) => properties.push(property.clone()),

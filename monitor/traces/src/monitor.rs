@@ -48,7 +48,7 @@ impl Monitor {
 
     /// For a replay that has not begun: keeps traces on `disk`, and judges them at the end within `limit` bytes.
     pub fn spill_onto(&mut self, disk: Box<dyn Disk>, limit: usize) {
-        self.spill = Some(Spill::new(&self.spec, limit, disk));
+        self.spill = Some(Spill::new(&self.spec, &self.options, limit, disk));
     }
 
     /// Fails if a monitor that spills cannot go on, or could not finish. Its verdicts then mean nothing.

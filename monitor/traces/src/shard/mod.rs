@@ -38,7 +38,7 @@ pub struct Sharding {
 
 impl Sharding {
     pub fn new(spec: Arc<Spec>, partitions: u32) -> Self {
-        let divisions = Division::all(&spec, partitions);
+        let divisions = Division::all(&spec, &crate::Options::default(), partitions);
         let programs = spec.scopes.iter().map(|scope| Arc::new(Program::new(&spec, scope))).collect();
         Self { spec, programs, partitions, divisions }
     }

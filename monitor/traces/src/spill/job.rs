@@ -9,6 +9,7 @@ use super::depot::{Dealing, Depot};
 use super::piles::Piles;
 use crate::division::Division;
 use crate::kept_slots;
+use crate::options::Options;
 use crate::spread::Spread;
 
 /// Which traces must be in memory together.
@@ -34,9 +35,9 @@ pub(super) struct Job {
 
 impl Job {
     /// Those of all that reads traces. Has the depots deal as these need.
-    pub fn all(spec: &Arc<Spec>, depots: &mut [Depot], piles: &mut Piles) -> Vec<Self> {
+    pub fn all(spec: &Arc<Spec>, options: &Options, depots: &mut [Depot], piles: &mut Piles) -> Vec<Self> {
         let mut jobs = Vec::new();
-        for division in Division::all(spec, 1) {
+        for division in Division::all(spec, options, 1) {
             let Some(place) = division.scope else { continue };
             let kept = kept_slots(&spec.scopes[place]);
             let column = |slot: &usize| kept.binary_search(slot).expect("a scope keeps what each property reads");

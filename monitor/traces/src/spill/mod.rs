@@ -55,10 +55,10 @@ pub(crate) struct Spill {
 }
 
 impl Spill {
-    pub fn new(spec: &Arc<Spec>, limit: usize, disk: Box<dyn Disk>) -> Self {
+    pub fn new(spec: &Arc<Spec>, options: &Options, limit: usize, disk: Box<dyn Disk>) -> Self {
         let mut piles = Piles::new(disk, limit);
         let mut depots: Vec<Depot> = spec.scopes.iter().map(|_| Depot::default()).collect();
-        let jobs = Job::all(spec, &mut depots, &mut piles);
+        let jobs = Job::all(spec, options, &mut depots, &mut piles);
         Self { piles, depots, jobs, room: limit.saturating_sub(FIXED_BYTES), verdicts: Vec::new(), failure: None }
     }
 

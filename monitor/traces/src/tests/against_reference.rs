@@ -1,4 +1,4 @@
-//! Random formulas, endings, interleavings and restarts. `HYPERMON_SEEDS` multiplies the number of cases.
+//! Random formulas, endings, interleavings and restarts.
 
 use std::collections::{BTreeSet, HashSet};
 
@@ -8,14 +8,12 @@ use hypermon_specs::{Bound, Quantifier, Spec, Value};
 
 use super::generate::{Generator, VARIABLES};
 use super::reference::{Body, Trace, tuples};
-use super::{Record, Session, field};
+use super::{Record, Session, field, seeds};
 use crate::Options;
 use crate::plan::premise::Premise;
 
 fn generators(cases: u64) -> impl Iterator<Item = Generator> {
-    let factor = std::env::var("HYPERMON_SEEDS").map_or(1, |factor| factor.parse().unwrap());
-    (0..cases * factor)
-        .map(|seed| Generator { rng: Rng::with_seed(seed), variables: [2, 2, 3, 2, 1, 2][seed as usize % 6] })
+    seeds(cases).map(|seed| Generator { rng: Rng::with_seed(seed), variables: [2, 2, 3, 2, 1, 2][seed as usize % 6] })
 }
 
 /// Records with the key `t`, and the traces that they must make, in order of key.

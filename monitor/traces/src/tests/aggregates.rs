@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use fastrand::Rng;
 use hypermon_specs::{ConcernKind, Measure, Value};
 
-use super::{Record, Session, field};
+use super::{Record, Session, field, seeds};
 
 /// The values that `got` takes, for a spec that ends with the lines that set it.
 fn values_of_got(lines: &str, records: &'static str) -> Vec<String> {
@@ -35,7 +35,7 @@ fn plainly(measure: Measure, values: &[Value]) -> Value {
 
 #[test]
 fn every_measure_by_trace_or_key_with_or_without_a_window() {
-    for seed in 0..600 {
+    for seed in seeds(600) {
         let rng = &mut Rng::with_seed(seed);
         let measure = Measure::ALL[seed as usize % 6];
         let period = [None, Some(2), Some(5), Some(9)][rng.usize(..4)];

@@ -5,12 +5,12 @@ use std::collections::HashMap;
 use fastrand::Rng;
 use hypermon_specs::Value;
 
-use super::{Record, Session};
+use super::{Record, Session, seeds};
 use crate::Numbering;
 
 #[test]
 fn tuples_are_numbered_in_order_of_first_sight() {
-    for seed in 0..30 {
+    for seed in seeds(30) {
         let mut rng = Rng::with_seed(seed);
         let width = rng.usize(1..4);
         let (mut numbering, mut plain) = (Numbering::new(width), HashMap::new());
@@ -27,7 +27,7 @@ fn tuples_are_numbered_in_order_of_first_sight() {
 
 #[test]
 fn records_find_their_traces_whatever_their_keys() {
-    for seed in 0..200 {
+    for seed in seeds(200) {
         let mut rng = Rng::with_seed(seed);
         let (by_both, can_end) = (rng.bool(), rng.bool());
         let mut value = || match rng.u8(..30) {
@@ -98,7 +98,7 @@ fn the_sieve_loses_no_partner() {
         ("abs(p.role - q.role) < 1 & distance(p.x, p.y, q.x, q.y) < 9", |p, q| p[2] == q[2] && metres(p, q) < 9.0),
     ];
     let (mut involved, mut traces) = (0, 0);
-    for seed in 0..300 {
+    for seed in seeds(300) {
         let mut rng = Rng::with_seed(seed);
         let (relation, holds) = relations[seed as usize % relations.len()];
         let (lat, lon) = [(47.0, 8.0), (-70.0, 180.0), (0.0, 0.0)][rng.usize(..3)];
@@ -135,7 +135,7 @@ fn the_sieve_loses_no_partner() {
 /// A product with a field is no band, so its twin is judged pair by pair.
 #[test]
 fn constants_that_cancel_hide_no_partner_on_a_boundary() {
-    for seed in 0..200 {
+    for seed in seeds(200) {
         let mut rng = Rng::with_seed(seed);
         let (bulk, order) = ([86_400, 1_700_000_000][rng.usize(..2)], ["<", "<=", ">", ">="][rng.usize(..4)]);
         let (tenths, is_absolute, replay) = (rng.u8(1..4), rng.bool(), rng.bool());

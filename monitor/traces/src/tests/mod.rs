@@ -33,6 +33,11 @@ pub(crate) fn options(choice: usize) -> Options {
     }
 }
 
+/// `HYPERMON_SEEDS` multiplies the number of cases.
+pub(crate) fn seeds(cases: u64) -> std::ops::Range<u64> {
+    0..cases * std::env::var("HYPERMON_SEEDS").map_or(1, |factor| factor.parse().unwrap())
+}
+
 pub(crate) type Record = Vec<(&'static str, Value)>;
 
 pub(crate) fn spec(text: &str) -> Arc<Spec> {

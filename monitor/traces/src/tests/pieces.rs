@@ -5,7 +5,7 @@ use std::time::Instant;
 use fastrand::Rng;
 
 use super::generate::Generator;
-use super::{Record, Session};
+use super::{Record, Session, seeds};
 use crate::Options;
 
 /// Two monitors that get the same events, of which only the first prepares anything, or drops its indexes.
@@ -63,7 +63,7 @@ impl Twins {
 #[test]
 fn a_prepared_eviction_changes_no_result() {
     let mut evicted = 0;
-    for seed in 0..400 {
+    for seed in seeds(400) {
         let mut twins = Twins::new(seed);
         for _ in 0..3 {
             twins.push_events(8);
@@ -82,7 +82,7 @@ fn a_prepared_eviction_changes_no_result() {
 
 #[test]
 fn frozen_traces_are_those_of_the_moment() {
-    for seed in 0..100 {
+    for seed in seeds(100) {
         let mut twins = Twins::new(seed);
         twins.push_events(12);
         twins.prepare(|session, deadline| session.monitor.prepare_to_freeze(deadline));

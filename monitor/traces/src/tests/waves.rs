@@ -3,7 +3,7 @@
 use fastrand::Rng;
 use hypermon_specs::Value;
 
-use super::{Record, Session};
+use super::{Record, Session, seeds};
 use crate::{Crew, Options};
 
 const SPECS: [&str; 3] = [
@@ -30,7 +30,7 @@ fn outcome(mut session: Session) -> String {
 fn waves_give_the_same_traces_and_findings_on_any_number_of_threads() {
     let crews = [1, 2, 5].map(Crew::new);
     let mut waves = 0;
-    for seed in 0..60 {
+    for seed in seeds(60) {
         let mut rng = Rng::with_seed(seed);
         let text = SPECS[seed as usize % SPECS.len()];
         let mut records: Vec<Record> = Vec::new();
