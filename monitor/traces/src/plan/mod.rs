@@ -133,9 +133,11 @@ fn literals(conditions: &[Condition]) -> Vec<(PartId, bool)> {
     literals
 }
 
+/// For a formula that reads no event. Its variables are taken to stand for different traces.
 fn is_constantly_true(formula: &Formula) -> bool {
     let mut ltl = Ltl::new(PLANNING_BUDGET * 10);
-    let start = ltl.start(formula, true, &mut |expr| Proposition::Constant(expr.holds(&|_| Value::Null)));
+    let value = |term: &TraceTerm| if let TraceTerm::Identity(var) = *term { (var as u64).into() } else { Value::Null };
+    let start = ltl.start(formula, true, &mut |expr| Proposition::Constant(expr.holds(&value)));
     ltl.decide(start).is_ok_and(|decided| decided == TRUE)
 }
 

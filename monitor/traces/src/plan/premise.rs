@@ -22,13 +22,10 @@ impl Premise {
         &self.formula
     }
 
-    /// Whether any trace, or any two, would meet it.
+    /// Whether any trace, or any two different ones, would meet it.
     pub fn is_trivial(&self) -> bool {
-        let terms = self.formula.terms();
-        if terms.is_empty() {
-            return is_constantly_true(&self.formula);
-        }
-        terms.iter().all(|term| matches!(term, TraceTerm::Identity(_)))
+        let reads_no_event = self.formula.terms().iter().all(|term| matches!(term, TraceTerm::Identity(_)));
+        reads_no_event && is_constantly_true(&self.formula)
     }
 
     /// A body that the tuples which meet it satisfy.

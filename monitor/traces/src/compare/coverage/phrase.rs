@@ -84,7 +84,11 @@ impl Demands {
         if left != right {
             return false;
         }
-        if is_equal { &mut self.same } else { &mut self.different }.push(format!("`{left}`"));
+        let named = if is_equal { &mut self.same } else { &mut self.different };
+        let name = format!("`{left}`");
+        if !named.contains(&name) {
+            named.push(name);
+        }
         true
     }
 }
