@@ -35,7 +35,7 @@ pub struct Scope {
 /// What deadlines need beside the traces. Times are in nanoseconds.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Silence {
-    /// The newest time of any step, or of the clock.
+    /// What the clock last read.
     pub newest: Option<i64>,
     /// The traces whose last step came late, and by how much.
     pub lags: Vec<(TraceId, i64)>,

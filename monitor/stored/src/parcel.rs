@@ -39,4 +39,6 @@ pub enum Item {
     Expire(f64),
     /// In a scope with deadlines: the clock has reached this time.
     PassTime(f64),
+    /// In such a scope: the next step lags behind the clock, which stands at this time.
+    LagBehind(f64),
 }

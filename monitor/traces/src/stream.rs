@@ -50,4 +50,6 @@ pub trait Stream {
     fn close_windows(&mut self, _time: f64) {}
     /// In a live scope with deadlines: the clock has reached this time.
     fn pass_time(&mut self, _now: f64) {}
+    /// In such a scope: the next step lags behind the clock, which stands at this time. No deadline passes by that.
+    fn lag_behind(&mut self, _now: f64) {}
 }

@@ -270,6 +270,10 @@ impl Stream for Panel {
         }
     }
 
+    fn lag_behind(&mut self, now: f64) {
+        self.traces.store.silence.lag_behind(now);
+    }
+
     fn close_windows(&mut self, time: f64) {
         self.judge(Occasion::WindowsClosed(time));
     }

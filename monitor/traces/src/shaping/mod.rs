@@ -147,9 +147,14 @@ impl Shaper {
         self.take_dropped(doubts);
     }
 
-    /// Lets deadlines pass in silence. A replay does not, since a trace's next event may be anywhere in its input.
+    /// The clock, if deadlines pass by it in silence. In a replay they do not, since a trace's next event may be anywhere
+    /// in its input.
+    fn clock_of_deadlines(&self) -> Option<f64> {
+        self.clock.now.filter(|_| self.program.has_deadlines && self.closing == Closing::ByClock)
+    }
+
     fn tell_time(&self, stream: &mut impl Stream) {
-        if let Some(now) = self.clock.now.filter(|_| self.program.has_deadlines && self.closing == Closing::ByClock) {
+        if let Some(now) = self.clock_of_deadlines() {
             stream.pass_time(now);
         }
     }
@@ -237,6 +242,9 @@ impl Shaper {
         }
         if self.program.clock.window.is_some_and(closed) {
             record.doubt(ConcernKind::Late, "its window had closed; `order by time within` can wait for it", doubts);
+        }
+        if let Some(now) = self.clock_of_deadlines().filter(|&now| record.time < now) {
+            stream.lag_behind(now);
         }
         self.runs.aggregates.free_idle_keys(record.time.min(self.now()));
         match &mut self.stepper {

@@ -56,6 +56,7 @@ impl Monitor {
                 Item::Pad(interval) => panel.pad(interval),
                 Item::CloseWindows(time) => panel.close_windows(time),
                 Item::PassTime(now) => panel.pass_time(now),
+                Item::LagBehind(now) => panel.lag_behind(now),
                 Item::Release(trace) => _ = inbox.released.insert(trace),
                 Item::Expire(until) => *expiry = until,
             }

@@ -17,6 +17,8 @@ pub(super) struct Router {
     begun: HashMap<TraceId, Vec<Value>>,
     /// Traces that go idle together end in an order that a restore changes, so they are sorted first.
     endings: Vec<TraceId>,
+    /// The time that the next step lags behind. Only that step's shards need to know.
+    lagged_clock: Option<f64>,
     post: Post,
 }
 
@@ -91,6 +93,7 @@ impl Router {
             routes: Routes { running: HashMap::new(), sent: vec![0; channels as usize] },
             begun: HashMap::new(),
             endings: Vec::new(),
+            lagged_clock: None,
             post: Post { sender, senders: sharding.dispatchers(scope), waiting: vec![Vec::new(); channels as usize] },
         }
     }
@@ -186,10 +189,12 @@ impl Stream for Router {
         }
         let Some(route) = self.routes.running.get_mut(&step.trace) else { return };
         route.touched = route.touched.max(step.time);
+        let lagged_clock = self.lagged_clock.take();
         for (target, &channel) in self.targets.iter().zip(&route.channels) {
             let values: Vec<Value> = target.columns.iter().map(|&column| step.values[column].clone()).collect();
             let parcel = post.room(channel, &values);
             let (source, Step { line, interval, time, .. }) = (cite(parcel, step.source), *step);
+            parcel.items.extend(lagged_clock.map(Item::LagBehind));
             parcel.items.push(Item::Step { trace, source, line, interval, time, values });
         }
     }
@@ -206,6 +211,12 @@ impl Stream for Router {
     fn pass_time(&mut self, now: f64) {
         self.send_endings();
         self.post.broadcast(&Item::PassTime(now));
+        // Each share ends with this, so a router that is restored lacks nothing.
+        self.lagged_clock = None;
+    }
+
+    fn lag_behind(&mut self, now: f64) {
+        self.lagged_clock = Some(now);
     }
 
     fn close_windows(&mut self, time: f64) {

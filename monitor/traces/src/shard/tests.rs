@@ -6,7 +6,7 @@ use hypermon_stored::{self as stored, Share};
 
 use super::*;
 use crate::tests::generate::{Generator, VARIABLES};
-use crate::tests::{KINDS, Record, Session, records, spec};
+use crate::tests::{KINDS, Record, Session, records, seeds, spec};
 use crate::{Monitor, Options};
 
 struct Fleet {
@@ -73,7 +73,7 @@ fn random_log(generator: &mut Generator) -> Vec<Record> {
     let record = |row: u64| -> Record {
         let data = ["a", "x", "y"].map(|name| (name, generator.value(name)));
         let rng = &mut generator.rng;
-        let rest = [("t", rng.u64(..8)), ("last", rng.u64(..4) / 3), ("at", row + rng.u64(..4))];
+        let rest = [("t", rng.u64(..8)), ("last", rng.u64(..4) / 3), ("at", row + rng.u64(..4)), ("in_turn", row)];
         data.into_iter().chain(rest.map(|(name, value)| (name, value.into()))).collect()
     };
     (0..24).map(record).collect()
@@ -82,7 +82,7 @@ fn random_log(generator: &mut Generator) -> Vec<Record> {
 #[test]
 fn shards_add_up_to_the_single_monitor() {
     let mut keyed = 0;
-    for seed in 0..400 {
+    for seed in seeds(400) {
         let mut generator = Generator { rng: Rng::with_seed(seed), variables: [2, 2, 3, 2, 1][seed as usize % 5] };
         let shaping = generator.pick(&[
             "trace by t",
@@ -127,13 +127,14 @@ fn shards_add_up_to_the_single_monitor() {
 #[test]
 fn aggregates_and_deadlines_add_up_too() {
     let mut violated = 0;
-    for seed in 0..200 {
+    for seed in seeds(200) {
         let mut generator = Generator { rng: Rng::with_seed(seed), variables: 2 };
         let text = generator.pick(&[
             "let n = distinct(x by y)\ntrace by t\nproperty case: forall p: G (p.n < 3)",
             "time at\ntrace by t\nlet n = count(a within 5s by x)\nproperty case: forall p, q: p.x == q.x -> p.n == q.n",
             "trace by t\nproperty case: forall p: G (sum(p.x) < 4 | once p.a)",
-            "time at\ntrace by t\nproperty case: forall p: G (p.a -> F within 6s p.last)",
+            // Traces lag by different times, and each is in order.
+            "time in_turn + t % 4\ntrace by t\nproperty case: forall p: G (p.a -> F within 6s p.last)",
         ]);
         let (mut single, mut fleet) = (Session::live(text), Fleet::new(text));
         for batch in random_log(&mut generator).chunks(generator.rng.usize(1..8)) {
@@ -145,6 +146,17 @@ fn aggregates_and_deadlines_add_up_too() {
         violated += usize::from(involved > 0);
     }
     assert!(violated > 50, "only {violated} cases have a violation");
+}
+
+#[test]
+fn a_trace_lags_behind_the_events_of_other_shards_too() {
+    let text = "time at\ntrace by t\nproperty case: forall p: G (p.ask -> F within 5s p.answer)";
+    let (mut single, mut fleet, mut rng) = (Session::live(text), Fleet::new(text), Rng::with_seed(0));
+    let late = "t=1 at=100; t=1 at=101; t=2 at=80 ask=1; t=3 at=80 ask=1; t=4 at=80 ask=1; t=5 at=80 ask=1";
+    for (batch, involved) in [(late, 0), ("t=1 at=106", 0), ("t=1 at=107", 4)] {
+        fleet.push(single.prepare(&records(batch)), &mut rng);
+        assert_eq!(fleet.verdict().involved, involved, "{batch}");
+    }
 }
 
 #[test]

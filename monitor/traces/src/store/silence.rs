@@ -17,7 +17,7 @@ use crate::TraceId;
 pub(crate) struct Silence {
     /// The time up to which the stream is complete. A replay never says, since its input may be in any order.
     now: Option<Nanos>,
-    /// The newest time of any step, or `now`.
+    /// What the clock last read. Steps do not move it, since one may be wrongly dated.
     newest: Option<Nanos>,
     /// The traces that may have a deadline ahead.
     watches: HashMap<TraceId, Watch>,
@@ -37,9 +37,19 @@ impl Silence {
     #[inline(never)]
     pub(super) fn hear(&mut self, trace: TraceId, time: f64, Period(period): Period) {
         let time = nanos(time);
-        let newest = self.newest.map_or(time, |newest| newest.max(time));
-        self.newest = Some(newest);
-        self.wake_by(trace, newest.saturating_add(period)).lag = newest.saturating_sub(time);
+        let came_at = self.newest.map_or(time, |newest| newest.max(time));
+        let lag = came_at.saturating_sub(time);
+        let watch = self.wake_by(trace, came_at.saturating_add(period));
+        // A trace that catches up reaches its earlier deadlines that much sooner.
+        let caught_up = std::mem::replace(&mut watch.lag, lag).saturating_sub(lag);
+        if caught_up > 0 {
+            let alarm = watch.alarm.saturating_sub(caught_up);
+            self.wake_by(trace, alarm);
+        }
+    }
+
+    pub fn lag_behind(&mut self, now: f64) {
+        self.newest = Some(nanos(now));
     }
 
     /// Has the trace looked at as soon as the clock is past `alarm`, if not before.

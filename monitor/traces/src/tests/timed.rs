@@ -9,7 +9,7 @@ use fastrand::Rng;
 use hypermon_specs::Value;
 
 use super::reference::tuples;
-use super::{Record, Session, field};
+use super::{Record, Session, field, seeds};
 use crate::plan::explain::Cost;
 
 const FIELDS: [&str; 12] = ["a", "b", "c", "d", "e", "f", "g", "h", "i", "j", "k", "l"];
@@ -241,23 +241,19 @@ fn compare(seed: u64, mode: Mode) {
     assert_eq!((found, verdict.gave_up), (expected, None), "seed {seed}\n{text}\n{records:?}");
 }
 
-fn seeds() -> std::ops::Range<u64> {
-    0..500 * std::env::var("HYPERMON_SEEDS").map_or(1, |factor| factor.parse().unwrap())
-}
-
 #[test]
 fn in_a_replay_only_a_traces_own_steps_end_a_deadline() {
-    seeds().for_each(|seed| compare(seed, Mode::Replay));
+    seeds(500).for_each(|seed| compare(seed, Mode::Replay));
 }
 
 #[test]
 fn in_a_live_monitor_the_clock_ends_a_deadline_too() {
-    seeds().for_each(|seed| compare(seed, Mode::Live));
+    seeds(500).for_each(|seed| compare(seed, Mode::Live));
 }
 
 #[test]
 fn past_operators_see_the_empty_steps_of_a_clock() {
-    seeds().for_each(|seed| compare(seed, Mode::Stepped));
+    seeds(500).for_each(|seed| compare(seed, Mode::Stepped));
 }
 
 const ANSWERED: &str = "time at\ntrace by t\nproperty answered: forall p: G (p.ask -> F within 5s p.answer)";
@@ -283,6 +279,22 @@ fn a_trace_that_lags_behind_the_clock_gets_its_whole_deadline() {
         .say("t=2 at=84 answer=1");
     assert_eq!(session.verdict().involved, 0);
     assert_eq!(session.say("t=1 at=107").verdict().involved, 1);
+}
+
+#[test]
+fn a_trace_that_catches_up_loses_its_extra_time() {
+    let mut session = Session::live(ANSWERED);
+    session.say("t=1 at=100; t=1 at=104; t=2 at=100 ask=1").say("t=2 at=104");
+    assert_eq!(session.say("t=1 at=105").verdict().involved, 0);
+    assert_eq!(session.say("t=1 at=106").verdict().involved, 1);
+}
+
+#[test]
+fn a_wrongly_dated_event_gives_no_other_trace_more_time() {
+    let mut session = Session::live(ANSWERED);
+    session.say("t=1 at=100; t=1 at=101; t=2 at=9000; t=3 at=102 ask=1; t=1 at=103");
+    assert_eq!(session.say("t=1 at=107").verdict().involved, 0);
+    assert_eq!(session.say("t=1 at=108").verdict().involved, 1);
 }
 
 #[test]
