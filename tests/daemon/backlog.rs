@@ -67,3 +67,26 @@ fn a_backlog_that_outgrows_the_memory_limit_is_taken_with_a_warning() {
     daemon.has_read(RECORDS);
     daemon.says("too many files are behind");
 }
+
+#[test]
+fn files_keep_their_order_after_two_rotations_while_the_daemon_was_down() {
+    // With a clock, the files are merged by time, and all these times are equal.
+    for clock in ["", "time at\nend after 1h"] {
+        let property = "let before = previous(n) ?? 0\nproperty rises: forall p: G p.n == p.before + 1";
+        let scratch = Scratch::new(&format!("{clock}\ntrace by t\n{property}"));
+        let arguments = ["app.log", "--state", "state"];
+        let write = |n: u64| scratch.append("app.log", &format!("{}\n", json!({"t": 1, "at": 1_700_000_000, "n": n})));
+        write(1);
+        let mut daemon = scratch.watch(&arguments);
+        daemon.has_read(1);
+        assert_eq!(daemon.stop(), 0);
+        for (n, rotated) in [(2, "app.log.2"), (3, "app.log.1")] {
+            write(n);
+            std::fs::rename(scratch.path("app.log"), scratch.path(rotated)).unwrap();
+        }
+        write(4);
+        let daemon = scratch.watch(&arguments);
+        daemon.has_read(4);
+        assert_eq!(daemon.verdict()["involved"], 0, "{clock}");
+    }
+}

@@ -40,8 +40,15 @@ impl Backlog {
             places.insert(name.clone(), place);
             queue.has_more = false;
         }
+        let mut names = HashSet::new();
+        let mut previous = None;
         for batch in batches {
-            self.queue(batch.source(), &mut places).batches.push_back(batch);
+            // A name that comes again is that of a newer file, which must stand after those that were rotated between.
+            let name = batch.source().clone();
+            if previous.replace(name.clone()).as_ref() != Some(&name) && !names.insert(name.clone()) {
+                places.remove(&name);
+            }
+            self.queue(&name, &mut places).batches.push_back(batch);
         }
         for name in behind {
             self.queue(name, &mut places).has_more = true;
