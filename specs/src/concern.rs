@@ -42,6 +42,8 @@ concern_kinds! {
     MergedSpellings = "merged_spellings",
     /// A value holds bytes that are not text in the input's encoding.
     DamagedText = "damaged_text",
+    /// A syslog line stands for several messages, and no `repeat` line counts them out.
+    FoldedRepeats = "folded_repeats",
     /// A table's row of totals or of units is read as a record.
     SummaryRow = "summary_row",
     /// A file of tracks holds places that are not events.
@@ -59,7 +61,8 @@ concern_kinds! {
     NoRow = "no_row",
     /// The event's time had already been closed.
     Late = "late",
-    /// The event came later than `order by time` waits, or after its trace had ended as idle. It is kept.
+    /// The event came later than `order by time` waits or than an operator on time can bear, or after its trace had
+    /// ended as idle. It is kept.
     OutOfOrder = "out_of_order",
     /// The event is dated past the wall clock, or far past those around it. It is kept, but does not move the clock.
     Future = "future",
@@ -87,6 +90,8 @@ concern_kinds! {
     UnreadEvents = "unread_events",
     /// It measures between traces step by step, and their steps are not those of the clock.
     UnalignedSteps = "unaligned_steps",
+    /// In a replay, a deadline ran out after a trace's last event, and the trace has not ended.
+    Overdue = "overdue",
     /// A fix that lacks its person, its time or its position.
     IncompleteFix = "incomplete_fix",
 
@@ -131,9 +136,6 @@ concern_kinds! {
     WideTolerance = "wide_tolerance",
     /// The samples come in the order of what is observed, so that neighbours are alike whatever leaks.
     SortedInput = "sorted_input",
-
-    /// A syslog line stands for several messages, and no `repeat` line counts them out.
-    FoldedRepeats = "folded_repeats",
 }
 
 impl ConcernKind {

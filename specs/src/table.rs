@@ -122,6 +122,10 @@ impl Rows {
         found
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.values.is_empty()
+    }
+
     fn hash(&self, key: &Value) -> u64 {
         self.hasher.hash_one(key)
     }

@@ -11,7 +11,18 @@ pub(crate) fn concerns(scope: &Scope, verdict: &Verdict, counters: &Counters) ->
     concerns.extend(untested(scope, verdict, coverage));
     concerns.extend(null_identifiers(verdict, coverage, counters));
     concerns.extend(unread_events(scope, verdict, coverage));
+    concerns.extend(overdue(verdict, coverage));
     concerns
+}
+
+fn overdue(verdict: &Verdict, coverage: &Coverage) -> Option<Concern> {
+    let seen = format!(
+        "{} would violate `{}` by a deadline that ran out in silence, but a replay takes a silent trace to be waiting",
+        counted(coverage.overdue, "trace"),
+        verdict.property
+    );
+    let advice = "end idle traces with a line such as `end after 1m`, or pass --end-traces";
+    (coverage.overdue > 0).then(|| Concern::new(ConcernKind::Overdue, seen, advice))
 }
 
 fn untested(scope: &Scope, verdict: &Verdict, coverage: &Coverage) -> Option<Concern> {

@@ -90,9 +90,10 @@ fn words(doubted: &Doubted) -> (String, String) {
         ConcernKind::Late => {
             (format!("{events} came too late to be compared"), "`order by time within` can wait for them")
         }
-        ConcernKind::OutOfOrder => {
-            (format!("{events} came out of time order, and stayed so"), "let `order by time within` wait longer")
-        }
+        ConcernKind::OutOfOrder => (
+            format!("{events} came out of time order, and stayed so"),
+            "sort them with `order by time`, or let its `within` wait longer",
+        ),
         ConcernKind::Future => (
             format!("{events} had a date far ahead, and did not move the clock"),
             "mend the date, or its sender's clock",

@@ -1,7 +1,9 @@
 //! Questions that the traces, as they are shaped, could never answer with a no.
 
 use hypermon_outcome::{Concern, Verdict};
-use hypermon_specs::{Bound, Comparison, ConcernKind, Expr, Formula, Function, Property, Quantifier, Scope, TraceTerm};
+use hypermon_specs::{
+    Bound, Comparison, ConcernKind, Expr, Formula, Function, Line, Property, Quantifier, Scope, Summary, TraceTerm,
+};
 
 pub(crate) fn concerns(scope: &Scope, verdict: &Verdict) -> Vec<Concern> {
     let property = scope.properties.iter().find(|property| *property.name == *verdict.property);
@@ -17,6 +19,11 @@ pub(crate) fn concerns(scope: &Scope, verdict: &Verdict) -> Vec<Concern> {
         let seen = format!("`{name}` asks about a next step, and no trace has a second event");
         concerns.push(Concern::new(ConcernKind::NoStep, seen, "`trace by` what the events of a run share"));
     }
+    if !is_stepped && verdict.events == verdict.traces && reads_earlier_events(scope, property) {
+        let seen = format!("`{name}` counts or looks back within a trace, and no trace has a second event");
+        let advice = "`trace by` what the events of a run share, or give the aggregate a key with `by`";
+        concerns.push(Concern::new(ConcernKind::NoStep, seen, advice));
+    }
     let measures_at_each_step = |part: &Formula| part.is_temporal() && part.has(&measures_between_traces);
     if !is_stepped && verdict.events > verdict.traces && property.body.has(&measures_at_each_step) {
         let seen =
@@ -28,6 +35,19 @@ pub(crate) fn concerns(scope: &Scope, verdict: &Verdict) -> Vec<Concern> {
 
 fn is_next(formula: &Formula) -> bool {
     matches!(formula, Formula::Next(_) | Formula::WeakNext(_))
+}
+
+/// Not if a later line may have dropped those, as `where count(failed) == 5` does.
+fn reads_earlier_events(scope: &Scope, property: &Property) -> bool {
+    let slots = scope.sources_of(property.slots());
+    let may_drop = |line: &Line| matches!(line, Line::Where(_) | Line::DropRepeats(_));
+    let summarises_the_trace = |line: &Line| match line {
+        Line::Summarise(_, Summary::Aggregate(aggregate)) if aggregate.by.is_some() => false,
+        Line::Summarise(slot, _) => slots.contains(slot),
+        _ => false,
+    };
+    property.body.has(&|part| matches!(part, Formula::Past(..)))
+        || scope.lines.iter().rev().take_while(|line| !may_drop(line)).any(summarises_the_trace)
 }
 
 fn measures_between_traces(formula: &Formula) -> bool {

@@ -5,6 +5,7 @@ use hypermon_specs::{Comparison, Expr, Formula, Line, SlotId, Spec, TraceTerm};
 use crate::Subject;
 
 /// A spec expects misses if it only asks whether a key is listed, or has a default for all that it reads of the row.
+/// It does not expect a table without rows, which is what a failed export leaves.
 pub(crate) fn needs_a_row(spec: &Spec, subject: &Subject, property: &str, table: &str) -> bool {
     let scope = &spec.scopes[subject.scope];
     let mut columns = Vec::new();
@@ -15,7 +16,8 @@ pub(crate) fn needs_a_row(spec: &Spec, subject: &Subject, property: &str, table:
             columns.extend(join.columns.iter().map(|&(slot, _)| slot).filter(|slot| subject.slots.contains(slot)));
         }
     }
-    let Some(property) = scope.properties.iter().find(|known| known.name == property) else {
+    let is_empty = spec.tables.iter().any(|known| *known.name == *table && known.rows().is_empty());
+    let Some(property) = scope.properties.iter().find(|known| known.name == property).filter(|_| !is_empty) else {
         return !columns.is_empty();
     };
     let is_column = |slot: &SlotId| columns.contains(slot);

@@ -23,6 +23,8 @@ pub struct Coverage {
     pub unread_events: u64,
     /// In a property that asks for enough partners: the traces whose identifiers are all null.
     pub unidentified: u64,
+    /// At the end of a replay: the traces that would violate it if deadlines passed in silence.
+    pub overdue: u64,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -50,6 +52,7 @@ impl Coverage {
         self.tested = self.tested.zip(other.tested).map(|(ours, theirs)| ours + theirs);
         self.unread_events += other.unread_events;
         self.unidentified += other.unidentified;
+        self.overdue += other.overdue;
         for (ours, theirs) in self.conditions.iter_mut().zip(&other.conditions) {
             ours.held |= theirs.held;
             ours.failed |= theirs.failed;

@@ -52,4 +52,6 @@ pub trait Stream {
     fn pass_time(&mut self, _now: f64) {}
     /// In such a scope: the next step lags behind the clock, which stands at this time. No deadline passes by that.
     fn lag_behind(&mut self, _now: f64) {}
+    /// In a replay with deadlines: the input is over, and its clock stands at this time.
+    fn stop_clock(&mut self, _now: f64) {}
 }

@@ -22,6 +22,7 @@ pub(super) struct Docket {
     pub options: Options,
     pub name: Arc<str>,
     pub variables: Vec<Arc<str>>,
+    pub kind: Kind,
     pub showing: Showing,
     pub score: Score,
     pub fixes: Fixes,
@@ -29,7 +30,6 @@ pub(super) struct Docket {
     scope: usize,
     place: usize,
     identity: String,
-    kind: Kind,
     /// The columns that a trace must hold to be read.
     columns: Vec<usize>,
     /// Under `window`, each window's share of a trace is counted when it is judged.

@@ -8,6 +8,7 @@ mod explanation;
 mod fixes;
 mod meetings;
 mod newer;
+mod overdue;
 mod remedies;
 mod score;
 mod tuples;

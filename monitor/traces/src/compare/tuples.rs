@@ -10,6 +10,7 @@ use super::coverage::PremiseSearch;
 use super::docket::Docket;
 use super::meetings::MeetingKeeper;
 use super::newer::NewerEngines;
+use super::overdue::count_overdue;
 use super::{explanation, plan_of};
 use crate::engine::Engine;
 use crate::examiner::{Examiner, Occasion, Past};
@@ -39,6 +40,8 @@ pub(super) struct TupleExaminer {
     /// Whether anything has come since the shortlist was searched.
     has_news: bool,
     understudy: Option<Understudy>,
+    /// For its coverage.
+    overdue: u64,
 }
 
 /// The engines that are to take over at an eviction.
@@ -60,7 +63,18 @@ impl TupleExaminer {
         let meetings = MeetingKeeper::new(&docket, layout);
         let (newer, involved) = Default::default();
         let waits = docket.options.judging == Judging::Never;
-        Self { docket, engine, premise, newer, involved, meetings, waits, has_news: false, understudy: None }
+        Self {
+            docket,
+            engine,
+            premise,
+            newer,
+            involved,
+            meetings,
+            waits,
+            has_news: false,
+            understudy: None,
+            overdue: 0,
+        }
     }
 
     fn should_wait(&self, store: &Store) -> bool {
@@ -266,6 +280,9 @@ impl Examiner for TupleExaminer {
             Occasion::Batch => self.search(traces, false, outbox),
             Occasion::Lull | Occasion::Question | Occasion::End => self.search(traces, true, outbox),
         }
+        if matches!(occasion, Occasion::End) && self.docket.options.judging != Judging::Never {
+            self.overdue = count_overdue(&self.docket, &self.engine, traces);
+        }
     }
 
     fn verdicts(&self) -> Vec<Verdict> {
@@ -274,6 +291,7 @@ impl Examiner for TupleExaminer {
             verdict.concerns.extend(explanation::undecidable(&self.docket, &self.engine.plan));
         }
         if let Some(coverage) = verdict.coverage.as_mut().filter(|_| verdict.kind == Kind::Forall) {
+            coverage.overdue = self.overdue;
             match &self.premise {
                 Some(premise) => {
                     coverage.premise = premise.phrase.clone();

@@ -5,7 +5,7 @@ mod indexes;
 
 use std::sync::Arc;
 
-use hypermon_specs::{Formula, Scope, Spec, Value};
+use hypermon_specs::{Formula, Scope, Spec, Value, nanos};
 use hypermon_stored::{self as stored, TraceId};
 
 use crate::examiner::{Appoint, Appointment, Examiner, Occasion};
@@ -272,6 +272,10 @@ impl Stream for Panel {
 
     fn lag_behind(&mut self, now: f64) {
         self.traces.store.silence.lag_behind(now);
+    }
+
+    fn stop_clock(&mut self, now: f64) {
+        self.traces.store.silence.stopped_at = Some(nanos(now));
     }
 
     fn close_windows(&mut self, time: f64) {

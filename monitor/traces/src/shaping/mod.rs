@@ -318,6 +318,8 @@ impl Shaper {
         self.take_dropped(doubts);
         if end_traces {
             self.runs.end_all(stream);
+        } else if self.program.has_deadlines && self.closing == Closing::AtEnd {
+            self.clock.now.into_iter().for_each(|now| stream.stop_clock(now));
         }
     }
 

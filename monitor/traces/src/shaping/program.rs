@@ -38,6 +38,12 @@ pub(crate) fn compared_slots(scope: &Scope) -> Vec<SlotId> {
     slots
 }
 
+fn reads_before_and_after(scope: &Scope) -> bool {
+    let looks_back = |line: &Line| matches!(line, Line::Summarise(_, Summary::Past(..) | Summary::Recently(..)));
+    let is_timed_or_past = |part: &Formula| part.is_deadline() || matches!(part, Formula::Past(..));
+    scope.lines.iter().any(looks_back) || scope.properties.iter().any(|property| property.body.has(&is_timed_or_past))
+}
+
 /// The ordered stage works on a *frame*: the kept slots, then the others that it touches.
 pub(crate) struct Program {
     pub identity: Arc<str>,
@@ -70,6 +76,8 @@ pub(crate) struct Program {
     pub(super) trace_tallies: Vec<(String, Method)>,
     pub(super) keyed_tallies: Vec<(String, Method)>,
     pub(super) has_deadlines: bool,
+    /// Whether it has times, does not sort by them, and has an operator that takes a trace's order to be theirs.
+    pub(super) trusts_order: bool,
     /// With its time as a place in the frame.
     pub(super) clock: Clock,
     pub(super) retain: Option<f64>,
@@ -114,6 +122,7 @@ impl Program {
             trace_tallies: Vec::new(),
             keyed_tallies: Vec::new(),
             has_deadlines: scope.properties.iter().any(|property| property.body.has(&Formula::is_deadline)),
+            trusts_order: scope.clock.time.is_some() && scope.clock.lateness.is_none() && reads_before_and_after(scope),
             clock: scope.clock.clone(),
             retain: spec.retain,
         };

@@ -106,6 +106,9 @@ impl Runs {
             self.aggregates.trace_bytes -= run.tally_bytes();
             std::mem::replace(run, fresh).end(stream);
         }
+        if program.trusts_order && record.time < run.touched {
+            record.doubt(ConcernKind::OutOfOrder, "it is dated before an earlier event of its trace", doubts);
+        }
         run.touched = if record.time > run.touched { record.time } else { run.touched };
         run.take(program, record, &mut progress, (&mut self.next_trace, &mut self.aggregates), stream, doubts);
         if program.is_plain() {

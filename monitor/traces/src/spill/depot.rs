@@ -106,6 +106,14 @@ struct Dealer<'a> {
     piles: &'a mut Piles,
 }
 
+impl Dealer<'_> {
+    fn append_to_all(&mut self, item: Item) {
+        for pile in self.depot.deals.iter().flat_map(|deal| deal.piles.clone()) {
+            self.piles.append(pile, item, |_| {});
+        }
+    }
+}
+
 impl Stream for Dealer<'_> {
     fn begin(&mut self, id: TraceId, key: &[Value]) {
         self.depot.begun.clear();
@@ -142,8 +150,10 @@ impl Stream for Dealer<'_> {
     }
 
     fn pad(&mut self, interval: u64) {
-        for pile in self.depot.deals.iter().flat_map(|deal| deal.piles.clone()) {
-            self.piles.append(pile, Item::Pad { interval }, |_| {});
-        }
+        self.append_to_all(Item::Pad { interval });
+    }
+
+    fn stop_clock(&mut self, now: f64) {
+        self.append_to_all(Item::StopClock { now });
     }
 }

@@ -12,6 +12,7 @@ pub(super) enum Item {
     Step { trace: u32, position: Position, interval: Option<u64> },
     End { trace: u32 },
     Pad { interval: u64 },
+    StopClock { now: f64 },
     Sightings { values: u32, points: u64 },
 }
 
@@ -21,7 +22,8 @@ const STEP: u8 = 1;
 const STEP_IN_INTERVAL: u8 = 2;
 const END: u8 = 3;
 const PAD: u8 = 4;
-const SIGHTINGS: u8 = 5;
+const STOP_CLOCK: u8 = 5;
+const SIGHTINGS: u8 = 6;
 
 /// A head is the length of the body, the kind of item, a small number and a large one.
 const HEAD_BYTES: usize = 4 + 1 + 4 + 8;
@@ -36,6 +38,7 @@ impl Item {
             Self::Step { trace, position, interval: Some(_) } => (STEP_IN_INTERVAL, trace, position.0),
             Self::End { trace } => (END, trace, 0),
             Self::Pad { interval } => (PAD, 0, interval),
+            Self::StopClock { now } => (STOP_CLOCK, 0, now.to_bits()),
             Self::Sightings { values, points } => (SIGHTINGS, values, points),
         };
         let start = out.len();
@@ -69,6 +72,7 @@ impl Item {
             }
             END => Self::End { trace: small },
             PAD => Self::Pad { interval: large },
+            STOP_CLOCK => Self::StopClock { now: f64::from_bits(large) },
             SIGHTINGS => Self::Sightings { values: small, points: large },
             _ => bail!("a pile is damaged"),
         };
@@ -89,6 +93,7 @@ mod tests {
             Item::Step { trace: 2, position, interval: Some(0) },
             Item::End { trace: 3 },
             Item::Pad { interval: u64::MAX },
+            Item::StopClock { now: -0.5 },
             Item::Sightings { values: 4, points: 5 },
         ];
         let mut written = Vec::new();

@@ -91,6 +91,7 @@ impl<'a> Load<'a> {
             }
             Item::End { trace } => self.number_of(trace).into_iter().for_each(|trace| self.panel.end(trace)),
             Item::Pad { interval } => self.panel.pad(interval),
+            Item::StopClock { now } => self.panel.stop_clock(now),
             Item::Sightings { .. } => {}
         }
         Ok(())

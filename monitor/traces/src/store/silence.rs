@@ -19,6 +19,8 @@ pub(crate) struct Silence {
     now: Option<Nanos>,
     /// What the clock last read. Steps do not move it, since one may be wrongly dated.
     newest: Option<Nanos>,
+    /// What the clock read at the end of a replay.
+    pub stopped_at: Option<Nanos>,
     /// The traces that may have a deadline ahead.
     watches: HashMap<TraceId, Watch>,
     /// Their alarms in order, among others that have been moved since.
@@ -62,6 +64,11 @@ impl Silence {
             }
         }
         watch
+    }
+
+    /// Has engines read a replay that is over as if the stream were complete, or again as it is.
+    pub fn count_until_stop(&mut self, counts: bool) {
+        self.now = self.stopped_at.filter(|_| counts);
     }
 
     pub fn save(&self) -> stored::Silence {

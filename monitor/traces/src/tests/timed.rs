@@ -228,14 +228,21 @@ fn compare(seed: u64, mode: Mode) {
     }
     let verdict = session.push(&[]).finish();
 
-    let decides = |tuple: &Vec<usize>| {
+    let decides = |tuple: &Vec<usize>, now| {
         let traces = [&traces[tuple[0]], &traces[tuple[variables - 1]]];
         let read = || (0..2).filter(|&var| body.reads(var)).map(|var| traces[var]);
         let length = read().map(|trace| trace.steps.len()).min().unwrap();
         let ended = read().any(|trace| trace.ended && trace.steps.len() == length);
-        Word { traces, length, ended, now: (mode == Mode::Live).then_some(now) }.value(&body, 0) == deciding
+        Word { traces, length, ended, now }.value(&body, 0) == deciding
     };
-    let expected: BTreeSet<usize> = tuples(traces.len(), variables).filter(decides).flatten().collect();
+    let involved = |now| -> BTreeSet<usize> {
+        tuples(traces.len(), variables).filter(|tuple| decides(tuple, now)).flatten().collect()
+    };
+    let expected = involved((mode == Mode::Live).then_some(now));
+    if let Some(coverage) = verdict.coverage.filter(|_| mode == Mode::Replay && quantifier == "forall") {
+        let newest = records.iter().filter_map(|record| field(record, "at").as_f64()).fold(f64::MIN, f64::max);
+        assert_eq!(coverage.overdue, involved(Some(newest as i64)).len() as u64, "seed {seed}\n{text}\n{records:?}");
+    }
     let witnesses = session.findings.iter().flat_map(|finding| &finding.witness);
     let found: BTreeSet<usize> = witnesses.map(|trace| trace.key[0].as_f64().unwrap() as usize).collect();
     assert_eq!((found, verdict.gave_up), (expected, None), "seed {seed}\n{text}\n{records:?}");
