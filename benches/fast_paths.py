@@ -56,8 +56,8 @@ SWITCHES = {
     ),
     "prefetch_rows": Switch(
         "monitor/traces/src/store/queue.rs",
-        "self.prefetch_rows(&queue.entries);",
-        "if !OFF { self.prefetch_rows(&queue.entries); }",
+        "if let Some([first, .., last]) =",
+        "if !OFF && let Some([first, .., last]) =",
         ["any_step"],
     ),
     "shortlist": Switch(

@@ -134,19 +134,31 @@ fn check_constants(name: &str, arguments: &[Node]) -> Result<(), Diagnostic> {
     Ok(())
 }
 
-/// Refuses `weekday($time) == "Sunday"`, which would never hold.
-pub(super) fn check_weekday_names(comparison: &Node) -> Result<(), Diagnostic> {
-    let is_weekday = |side: &Node| matches!(&side.kind, Kind::Call(name) if &*name.text == "weekday");
-    let is_name = |item: &&Node| match &item.kind {
-        Kind::Text(text) => Value::parse(text).as_f64().is_none(),
-        kind => matches!(kind, Kind::Constant(Value::Int(0))),
+/// Refuses `weekday($time) == "Sunday"` and `date($time) == "31.01.2026"`, which would never hold.
+pub(super) fn check_calendar_literals(comparison: &Node) -> Result<(), Diagnostic> {
+    let calls = |function: &str| {
+        comparison.operands.iter().any(|side| matches!(&side.kind, Kind::Call(name) if *name.text == *function))
     };
-    match comparison.operands.iter().flat_map(Node::items).find(is_name) {
-        Some(name) if comparison.operands.iter().any(is_weekday) => {
-            Err(name.error("a weekday is a number from 1 to 7").with_help("Monday is 1, and Sunday is 7"))
+    for item in comparison.operands.iter().flat_map(Node::items) {
+        let (is_no_weekday, is_no_date) = match &item.kind {
+            Kind::Text(text) => (Value::parse(text).as_f64().is_none(), !begins_as_a_date(text)),
+            Kind::Constant(Value::Int(number)) => (*number == 0, true),
+            _ => continue,
+        };
+        if is_no_weekday && calls("weekday") {
+            return Err(item.error("a weekday is a number from 1 to 7").with_help("Monday is 1, and Sunday is 7"));
         }
-        _ => Ok(()),
+        if is_no_date && calls("date") {
+            return Err(item.error("`date` gives a text such as \"2026-01-31\"").with_help("spell the date that way"));
+        }
     }
+    Ok(())
+}
+
+/// A year and a month are enough, since they order as their days do.
+fn begins_as_a_date(text: &str) -> bool {
+    let fits = |(byte, model): (u8, u8)| if model == b'-' { byte == b'-' } else { byte.is_ascii_digit() };
+    (text.len() == "2026-01".len() || text.len() >= "2026-01-31".len()) && text.bytes().zip(*b"2026-01-31").all(fits)
 }
 
 fn unknown_function(name: &Name, callable: Vec<&str>) -> Diagnostic {

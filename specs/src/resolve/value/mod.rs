@@ -5,7 +5,7 @@ mod function;
 use crate::patterns::Patterns;
 use crate::syntax::{Infix, Kind, Node, Prefix};
 use crate::{Arithmetic, Comparison, Diagnostic, Expr, Value};
-use function::{call, check_weekday_names};
+use function::{call, check_calendar_literals};
 
 /// What names mean where an expression stands: in a record, in a tuple of traces or in a state.
 pub(crate) trait Names {
@@ -30,7 +30,7 @@ pub(crate) fn value<N: Names>(node: &Node, names: &mut N) -> Resolved<N> {
         return Ok(expr);
     }
     if let Kind::Infix(Infix::In | Infix::NotIn | Infix::Compare(_)) = node.kind {
-        check_weekday_names(node)?;
+        check_calendar_literals(node)?;
     }
     match &node.kind {
         Kind::Constant(value) => Ok(Expr::Constant(value.clone())),
