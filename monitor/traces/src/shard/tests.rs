@@ -126,15 +126,22 @@ fn shards_add_up_to_the_single_monitor() {
 
 #[test]
 fn aggregates_and_deadlines_add_up_too() {
+    // Its own events out of order can delay a trace's finding, so these seeds are not multiplied.
+    compare_counts(0..200, "time at\ntrace by t\nproperty case: forall p: G (p.a -> F within 6s p.last)");
+    // Traces lag by different times, and each is in order.
+    let lagging = "time in_turn + t % 4\ntrace by t\nproperty case: forall p: G (p.a -> F within 6s p.last)";
+    compare_counts(seeds(200), lagging);
+}
+
+fn compare_counts(seeds: std::ops::Range<u64>, with_a_deadline: &str) {
     let mut violated = 0;
-    for seed in seeds(200) {
+    for seed in seeds {
         let mut generator = Generator { rng: Rng::with_seed(seed), variables: 2 };
         let text = generator.pick(&[
             "let n = distinct(x by y)\ntrace by t\nproperty case: forall p: G (p.n < 3)",
             "time at\ntrace by t\nlet n = count(a within 5s by x)\nproperty case: forall p, q: p.x == q.x -> p.n == q.n",
             "trace by t\nproperty case: forall p: G (sum(p.x) < 4 | once p.a)",
-            // Traces lag by different times, and each is in order.
-            "time in_turn + t % 4\ntrace by t\nproperty case: forall p: G (p.a -> F within 6s p.last)",
+            with_a_deadline,
         ]);
         let (mut single, mut fleet) = (Session::live(text), Fleet::new(text));
         for batch in random_log(&mut generator).chunks(generator.rng.usize(1..8)) {
