@@ -43,7 +43,7 @@ fn take(
     crew: &Crew,
 ) {
     panel.enter();
-    let sources: Vec<usize> = wave.iter().map(|prepared| panel.traces.store.source_number(&prepared.source)).collect();
+    let sources: Vec<usize> = wave.iter().map(|prepared| panel.traces.store.sources.number(&prepared.source)).collect();
     let store = &panel.traces.store;
     let mut all_rows = crew.map(wave.iter_mut().zip(sources).collect(), |(prepared, source)| {
         let frames = &mut prepared.scopes[scope];

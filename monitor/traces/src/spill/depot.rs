@@ -124,7 +124,7 @@ impl Stream for Dealer<'_> {
     }
 
     fn step(&mut self, step: &Step<'_>) {
-        let position = Position::new(self.piles.source_number(step.source), step.line);
+        let position = Position::new(self.piles.sources.number(step.source), step.line);
         for deal in &mut self.depot.deals {
             let Place { pile, trace } = deal.place_of(step.trace).unwrap_or_else(|| {
                 let place = deal.choose_place(step, self.piles);

@@ -5,9 +5,9 @@ use std::ops::Range;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use anyhow::{Context, Result};
-use hashbrown::HashMap;
 
 use super::item::Item;
+use crate::store::Sources;
 
 /// Room for bytes that nobody else reads or writes.
 pub trait Disk: Read + Write + Seek + Send {}
@@ -29,9 +29,7 @@ pub(super) struct Pile {
 
 pub(super) struct Piles {
     pub list: Vec<Pile>,
-    sources: Vec<Arc<str>>,
-    source_numbers: HashMap<Arc<str>, usize>,
-    newest_source: Option<(Arc<str>, usize)>,
+    pub sources: Sources,
     disk: Mutex<Box<dyn Disk>>,
     end: u64,
     limit: usize,
@@ -43,9 +41,7 @@ impl Piles {
     pub fn new(disk: Box<dyn Disk>, limit: usize) -> Self {
         Self {
             list: Vec::new(),
-            sources: Vec::new(),
-            source_numbers: HashMap::new(),
-            newest_source: None,
+            sources: Sources::default(),
             disk: Mutex::new(disk),
             end: 0,
             limit,
@@ -62,19 +58,6 @@ impl Piles {
         let share = self.limit / BUFFER_SHARE / 2 / self.list.len();
         self.buffer_bytes = share.clamp(BUFFER_BYTES.start, BUFFER_BYTES.end);
         first..self.list.len()
-    }
-
-    #[inline]
-    pub fn source_number(&mut self, source: &Arc<str>) -> usize {
-        if let Some((_, number)) = self.newest_source.as_ref().filter(|(newest, _)| Arc::ptr_eq(newest, source)) {
-            return *number;
-        }
-        let number = *self.source_numbers.entry(source.clone()).or_insert(self.sources.len());
-        if number == self.sources.len() {
-            self.sources.push(source.clone());
-        }
-        self.newest_source = Some((source.clone(), number));
-        number
     }
 
     /// Frees the piles from this one on. They must hold all that was written after `end`.
@@ -146,7 +129,7 @@ impl Piles {
         }
         while !bytes.is_empty() {
             let (item, body) = Item::take(&mut bytes)?;
-            take(item, body, &self.sources)?;
+            take(item, body, self.sources.names())?;
         }
         Ok(())
     }

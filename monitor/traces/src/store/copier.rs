@@ -104,8 +104,8 @@ fn catch_up(copy: &mut Trace, place: TraceIndex, original: &Trace, width: usize)
 impl Store {
     /// Makes a position, or a step under `step every`, mean here what it does there.
     fn cite_like(&mut self, old: &Store) {
-        for source in &old.sources[self.sources.len()..] {
-            self.source_number(source);
+        for source in &old.sources.names()[self.sources.names().len()..] {
+            self.sources.number(source);
         }
         self.timeline.follow(&old.timeline);
     }

@@ -6,6 +6,7 @@ mod layout;
 mod position;
 mod queue;
 mod silence;
+mod sources;
 mod timeline;
 mod trace_set;
 mod transfer;
@@ -23,6 +24,7 @@ use layout::{POSITION, STEP};
 pub(crate) use position::Position;
 use queue::Queue;
 use silence::Silence;
+pub(crate) use sources::Sources;
 use timeline::Timeline;
 pub(crate) use trace_set::TraceSet;
 
@@ -61,6 +63,7 @@ pub(crate) struct Store {
     pub traces: Vec<Trace>,
     pub values: Interner,
     pub silence: Silence,
+    pub sources: Sources,
     /// For each of a step's values, its column.
     pub step_columns: Vec<usize>,
     /// While a counting property is judged, every trace counts as ended.
@@ -74,9 +77,6 @@ pub(crate) struct Store {
     stepped: bool,
     empty_row: Vec<Cell>,
     timeline: Timeline,
-    sources: Vec<Arc<str>>,
-    source_numbers: HashMap<Arc<str>, usize>,
-    newest_source: usize,
     /// Ids are mostly consecutive, so that an index is the id less this; the other traces are in `strays`.
     id_offset: u64,
     strays: HashMap<TraceId, TraceIndex>,
@@ -103,9 +103,7 @@ impl Store {
             key_width: 0,
             empty_row,
             timeline: Timeline::default(),
-            sources: Vec::new(),
-            source_numbers: HashMap::new(),
-            newest_source: 0,
+            sources: Sources::default(),
             id_offset: 0,
             strays: HashMap::new(),
             row_cells: 0,
@@ -270,7 +268,7 @@ impl Store {
 
     pub fn position(&self, row: &[Cell]) -> (&Arc<str>, u64) {
         let position = Position(row[POSITION].0);
-        (&self.sources[position.source()], position.line())
+        (&self.sources.names()[position.source()], position.line())
     }
 
     /// Lets `judge` see `traces` in place of the store's own, all of them as ended.

@@ -1,7 +1,6 @@
 //! Gathers steps and ends, and enters them into the store a batch at a time.
 
 use std::ops::Range;
-use std::sync::Arc;
 
 use hypermon_specs::Value;
 
@@ -63,7 +62,7 @@ impl Store {
     /// `number` is the step, which is stored only under `step every`.
     #[inline(always)]
     pub(super) fn queue_row(&mut self, step: &Step<'_>, number: u64) {
-        let position = Position::new(self.source_number(step.source), step.line);
+        let position = Position::new(self.sources.number(step.source), step.line);
         let queue = &mut self.queue;
         queue.entries.push(Entry { id: step.trace, time: Some(step.time) });
         queue.rows.push(Cell(position.0));
@@ -91,24 +90,6 @@ impl Store {
 
     pub fn queue_end(&mut self, id: TraceId) {
         self.queue.entries.push(Entry { id, time: None });
-    }
-
-    #[inline(always)]
-    pub fn source_number(&mut self, source: &Arc<str>) -> usize {
-        if !self.sources.get(self.newest_source).is_some_and(|newest| Arc::ptr_eq(newest, source)) {
-            self.change_source(source);
-        }
-        self.newest_source
-    }
-
-    #[cold]
-    fn change_source(&mut self, source: &Arc<str>) {
-        self.newest_source = *self.source_numbers.entry(source.clone()).or_insert(self.sources.len());
-        // Kept by pointer, so that the rest of the batch is known by that alone.
-        match self.sources.get_mut(self.newest_source) {
-            Some(known) => *known = source.clone(),
-            None => self.sources.push(source.clone()),
-        }
     }
 
     /// Enters all that is queued. Before each entry, `entering` hears of its trace and, if it is a step, of its place

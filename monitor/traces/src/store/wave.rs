@@ -33,7 +33,7 @@ impl Rows {
 }
 
 impl Store {
-    /// Takes the [number](Store::source_number) of a source, and of each step its trace if that is known, its line,
+    /// Takes the [number](super::Sources::number) of a source, and of each step its trace if that is known, its line,
     /// and its values with their prints.
     pub fn rows_of<'a>(
         &self,
