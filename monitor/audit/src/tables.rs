@@ -17,7 +17,10 @@ pub(crate) fn needs_a_row(spec: &Spec, subject: &Subject, property: &str, table:
         }
     }
     let is_empty = spec.tables.iter().any(|known| *known.name == *table && known.rows().is_empty());
-    let Some(property) = scope.properties.iter().find(|known| known.name == property).filter(|_| !is_empty) else {
+    if is_empty {
+        return !columns.is_empty();
+    }
+    let Some(property) = scope.properties.iter().find(|known| known.name == property) else {
         return !columns.is_empty();
     };
     let is_column = |slot: &SlotId| columns.contains(slot);

@@ -43,12 +43,15 @@ impl Backlog {
         let mut names = HashSet::new();
         let mut previous = None;
         for batch in batches {
-            // A name that comes again is that of a newer file, which must stand after those that were rotated between.
             let name = batch.source().clone();
-            if previous.replace(name.clone()).as_ref() != Some(&name) && !names.insert(name.clone()) {
+            let is_another_file = previous.as_ref() != Some(&name);
+            let is_first_of_its_name = names.insert(name.clone());
+            // A name that comes again is that of a newer file, which must stand after those that were rotated between.
+            if is_another_file && !is_first_of_its_name {
                 places.remove(&name);
             }
             self.queue(&name, &mut places).batches.push_back(batch);
+            previous = Some(name);
         }
         for name in behind {
             self.queue(name, &mut places).has_more = true;
