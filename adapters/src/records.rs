@@ -9,7 +9,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use crate::names::Fields;
 use crate::request::{Plan, Request};
-use crate::spellings::Spellings;
+use crate::spellings::{Origin, Spellings};
 
 /// Reads what a field's text holds, for a `parse` line.
 pub(crate) type NestedParser = fn(&Format, &str, &mut Fields) -> Result<(), String>;
@@ -26,6 +26,8 @@ pub(crate) struct Records {
     spellings: Spellings,
     row: Vec<Option<Value>>,
     inner_row: Vec<Option<Value>>,
+    /// The [blank rows](Self::blank_rows), if records need more.
+    underived: Vec<Value>,
     batch: Batch,
 }
 
@@ -42,6 +44,7 @@ impl Records {
             spellings: Spellings::default(),
             row: vec![None; plan.columns.len()],
             inner_row: vec![None; plan.columns.len()],
+            underived: Vec::new(),
             batch: Batch { source: Arc::clone(source), seen: vec![false; plan.requested], ..Batch::default() },
             plan,
         }
@@ -69,7 +72,7 @@ impl Records {
 
     #[inline]
     pub fn fields(&mut self) -> Fields<'_> {
-        self.spellings.record = self.batch.lines.len();
+        self.spellings.origin = Origin::Record(self.batch.lines.len());
         Fields { names: &self.plan.names, row: &mut self.row, spellings: &mut self.spellings }
     }
 
@@ -125,7 +128,7 @@ impl Records {
             *seen |= value.is_some();
             self.batch.values.push(value.take().unwrap_or_default());
         }
-        self.doubt_damaged_text(line);
+        self.doubt_damaged_text(self.batch.lines.len() - 1);
         if self.derives {
             self.discard();
         }
@@ -137,42 +140,52 @@ impl Records {
         self.batch.digest = self.batch.digest.wrapping_add(xxh3_64(text.trim_ascii().as_bytes()));
     }
 
-    /// For a parser that adds a value for each column straight to the batch.
-    #[inline(always)]
-    pub fn values(&mut self) -> (&mut Vec<Value>, &mut Spellings) {
-        self.spellings.record = self.batch.lines.len();
-        (&mut self.batch.values, &mut self.spellings)
+    /// For a parser that puts values straight into the batch: a null for each column of so many records. Follow it with
+    /// [`Self::accept_rows`].
+    #[inline]
+    pub fn blank_rows(&mut self, count: usize) -> (&mut [Value], &mut Spellings) {
+        self.spellings.origin = Origin::Record(self.batch.lines.len());
+        let values = if self.derives { &mut self.underived } else { &mut self.batch.values };
+        let first = values.len();
+        values.resize_with(first + count * self.plan.columns.len(), Value::default);
+        (&mut values[first..], &mut self.spellings)
     }
 
-    /// Ends the record whose [`Self::values`] were just added. The fields that it `has` must have been seen before.
-    /// `is_ascii` says that the values are known to be.
-    #[inline(always)]
-    pub fn accept_values<'a>(
+    /// Ends the first `count` of those records, which stand on consecutive lines, and drops the others. The fields that
+    /// they `have` must have been seen before. `is_ascii` says that the values are known to be.
+    #[inline]
+    pub fn accept_rows<'a>(
         &mut self,
-        line: u64,
+        first_line: u64,
+        count: usize,
         is_ascii: bool,
-        has: impl Fn(usize) -> bool,
-        text: impl FnOnce() -> Cow<'a, str>,
+        have: impl Fn(usize) -> bool,
+        text: impl Fn(usize) -> Cow<'a, str>,
     ) {
-        if !self.derives {
-            if self.digests {
-                self.digest(&text());
+        let lines = first_line..first_line + count as u64;
+        if self.derives {
+            let mut underived = mem::take(&mut self.underived);
+            let mut values = underived.drain(..);
+            for (row, line) in lines.enumerate() {
+                for (column, (slot, value)) in self.row.iter_mut().zip(&mut values).enumerate() {
+                    *slot = have(column).then_some(value);
+                }
+                self.spellings.origin = Origin::Line(line);
+                self.accept(line, || text(row));
             }
-            if !is_ascii {
-                self.doubt_damaged_text(line);
-            }
-            return self.batch.lines.push(line);
+            drop(values);
+            self.underived = underived;
+            return;
         }
-        let values = self.batch.values.drain(self.batch.lines.len() * self.plan.requested..);
-        values
-            .enumerate()
-            .filter(|&(column, _)| has(column))
-            .for_each(|(column, value)| self.row[column] = Some(value));
-        self.accept(line, text);
-    }
-
-    pub fn discard_values(&mut self) {
+        let first = self.batch.lines.len();
+        self.batch.lines.extend(lines);
         self.batch.values.truncate(self.batch.lines.len() * self.plan.requested);
+        if self.digests {
+            (0..count).for_each(|row| self.digest(&text(row)));
+        }
+        if !is_ascii {
+            (first..first + count).for_each(|record| self.doubt_damaged_text(record));
+        }
     }
 
     pub fn reject(&mut self, line: u64, reason: impl Into<String>) {
@@ -202,16 +215,15 @@ impl Records {
         mem::replace(&mut self.batch, Batch { source, seen: vec![false; self.plan.requested], ..Batch::default() })
     }
 
-    /// Looks through the newest record. The character that stands for bad bytes is as bad if an earlier program has
-    /// put it there.
-    fn doubt_damaged_text(&mut self, line: u64) {
-        let newest = &self.batch.values[self.batch.values.len() - self.plan.requested..];
-        for (value, field) in newest.iter().zip(&self.plan.columns) {
+    /// The character that stands for bad bytes is as bad if an earlier program has put it there.
+    fn doubt_damaged_text(&mut self, record: usize) {
+        let values = &self.batch.values[record * self.plan.requested..][..self.plan.requested];
+        for (value, field) in values.iter().zip(&self.plan.columns) {
             if matches!(value, Value::Text(text) if !text.is_ascii() && text.contains(char::REPLACEMENT_CHARACTER)) {
                 self.batch.doubts.push(Doubt {
                     kind: ConcernKind::DamagedText,
                     field: Some(field.as_str().into()),
-                    line,
+                    line: self.batch.lines[record],
                     reason: format!("`{field}` has \u{fffd} in place of a character"),
                 });
             }

@@ -9,9 +9,22 @@ const DIGITS_OF_A_DOUBLE: usize = 17;
 
 #[derive(Default)]
 pub(crate) struct Spellings {
-    /// The place in the batch of the record that is being read.
-    pub record: usize,
+    /// Of the value that is being read.
+    pub origin: Origin,
     groups: Vec<Group>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Origin {
+    /// A place in the batch, whose line is not known yet.
+    Record(usize),
+    Line(u64),
+}
+
+impl Default for Origin {
+    fn default() -> Self {
+        Self::Record(0)
+    }
 }
 
 struct Group {
@@ -19,7 +32,7 @@ struct Group {
     shape: NumberShape,
     style: NumberStyle,
     numbers: Remainders,
-    first_record: usize,
+    first: Origin,
 }
 
 /// A number in decimal digits.
@@ -81,7 +94,7 @@ impl Spellings {
     fn insert(&mut self, column: usize, shape: NumberShape, style: NumberStyle, number: u64) {
         let is_its = |group: &Group| group.column == column && group.shape == shape && group.style == style;
         let place = self.groups.iter().position(is_its).unwrap_or_else(|| {
-            self.groups.push(Group { column, shape, style, numbers: Remainders::none(), first_record: self.record });
+            self.groups.push(Group { column, shape, style, numbers: Remainders::none(), first: self.origin });
             self.groups.len() - 1
         });
         self.groups[place].numbers.insert(number);
@@ -89,9 +102,13 @@ impl Spellings {
 
     /// Moves what was noted to the batch that it was noted for.
     pub fn hand_to(&mut self, batch: &mut Batch, columns: &[String]) {
-        for Group { column, shape, style, numbers, first_record } in self.groups.drain(..) {
-            // There is no line if the record did not parse after all.
-            if let Some(&line) = batch.lines.get(first_record) {
+        for Group { column, shape, style, numbers, first } in self.groups.drain(..) {
+            let line = match first {
+                // There is no line if the record did not parse after all.
+                Origin::Record(place) => batch.lines.get(place).copied(),
+                Origin::Line(line) => Some(line),
+            };
+            if let Some(line) = line {
                 let (field, file) = (columns[column].as_str().into(), batch.source.clone());
                 batch.spellings.push(Spelled { field, shape, style, numbers, file, line });
             }

@@ -5,8 +5,10 @@ use smol_str::SmolStr;
 
 /// Takes a slot that holds null. With nothing to drop first, the value is built in it and not on the stack.
 #[inline(always)]
-pub(super) fn fill(slot: &mut Value, value: Value) {
-    std::mem::forget(std::mem::replace(slot, value));
+pub(super) fn fill(slot: &mut Value, mut value: Value) {
+    // With `replace`, the compiler takes a short text through the stack.
+    std::mem::swap(slot, &mut value);
+    std::mem::forget(value);
 }
 
 /// [`Value::parse`], into a slot that holds null.

@@ -75,12 +75,11 @@ impl Rows {
         for row in 0..self.batch.num_rows() {
             let line = self.first_row + row as u64;
             if is_flat && has_seen_fields {
-                match read_flat(&columns, row, self.context.request.0.columns.len(), records.values()) {
-                    Some(is_ascii) => {
-                        records.accept_values(line, is_ascii, has, || as_json(&columns, row).into());
-                        continue;
-                    }
-                    None => records.discard_values(),
+                let is_ascii = read_flat(&columns, row, records.blank_rows(1));
+                let text = |_| as_json(&columns, row).into();
+                records.accept_rows(line, is_ascii.is_some().into(), is_ascii == Some(true), has, text);
+                if is_ascii.is_some() {
+                    continue;
                 }
             }
             let mut fields = records.fields();
@@ -110,18 +109,11 @@ impl Column<'_> {
 
 /// The quick way for a row of plain values and texts. Says whether they are ASCII; `None` leaves it to the slow way.
 #[inline(always)]
-fn read_flat(
-    columns: &[Column],
-    row: usize,
-    width: usize,
-    (values, spellings): (&mut Vec<Value>, &mut Spellings),
-) -> Option<bool> {
-    let first = values.len();
-    values.extend((0..width).map(|_| Value::Null));
+fn read_flat(columns: &[Column], row: usize, (values, spellings): (&mut [Value], &mut Spellings)) -> Option<bool> {
     let mut is_ascii = true;
     for column in columns {
         let Some(place) = column.wanted.column else { continue };
-        let slot = &mut values[first + place];
+        let slot = &mut values[place];
         match (column.cells)(row) {
             Cell::Plain(value) => *slot = value,
             Cell::Text(text) => {

@@ -3,14 +3,15 @@
 mod document;
 mod members;
 mod plain;
+mod series;
 mod shape;
 mod simple;
 
-use fearless_simd::{Level, Simd, dispatch};
 use hypermon_specs::Value;
 
 pub(crate) use document::{EXPECTED_OTLP, Element, Splitter, Wrapping, is_document, is_otlp_list, opens_array};
 pub(crate) use plain::{find_in_members, parse, parser};
+use series::Series;
 use shape::Shape;
 
 use crate::records::Records;
@@ -21,59 +22,50 @@ const MAX_SHAPES: usize = 8;
 const LINES_TO_REPAY_LEARNING: usize = 16;
 
 pub(crate) fn decode_lines(text: &str, first_line: u64, records: &mut Records) {
-    dispatch!(Level::new(), simd => decode_with(simd, text, first_line, records));
-}
-
-#[inline(always)]
-fn decode_with(simd: impl Simd, text: &str, first_line: u64, records: &mut Records) {
     let mut shapes: Vec<Shape> = Vec::new();
+    let mut series = Series::default();
     let mut credit = MAX_SHAPES * LINES_TO_REPAY_LEARNING;
     let (mut start, mut line) = (0, first_line);
+    // The shape whose series has ended at a line that it does not fit.
+    let mut misfit = None;
     while start < text.len() {
-        let fitting = read(simd, &mut shapes, text, start, line, records);
-        if let Some((index, end)) = fitting {
-            if index > 0 {
-                shapes.swap(index, index - 1);
+        let mut fitting = None;
+        for (index, shape) in shapes.iter_mut().enumerate().filter(|&(index, _)| Some(index) != misfit) {
+            let has_met_misfit = shape.find_series(text, start, &mut series);
+            if series.len() > 0 {
+                series.read(text, &shape.columns, line, records);
             }
-            credit += 1;
-            start = end;
-        } else {
-            let end = memchr::memchr(b'\n', &text.as_bytes()[start..]).map_or(text.len(), |at| start + at + 1);
-            let whole = &text[start..end];
-            if !whole.trim_ascii().is_empty() {
-                let mut fields = records.fields();
-                let parsed = parse(whole.trim_ascii(), &mut fields);
-                if parsed.is_ok() && end < text.len() && credit >= LINES_TO_REPAY_LEARNING {
-                    credit -= LINES_TO_REPAY_LEARNING;
-                    shapes.truncate(MAX_SHAPES - 1);
-                    shapes.extend(Shape::learn(whole, fields.names, fields.row.len()));
-                }
-                records.conclude(line, whole.trim_ascii(), parsed);
+            if series.len() > 0 {
+                shape.note_read(&series, text);
+                fitting = Some((index, has_met_misfit));
+                break;
             }
-            start = end;
+        }
+        misfit = None;
+        if let Some((index, has_met_misfit)) = fitting {
+            let sooner = index.saturating_sub(1);
+            shapes.swap(index, sooner);
+            misfit = has_met_misfit.then_some(sooner);
+            credit += series.len();
+            line += series.len() as u64;
+            start = series.end();
+            continue;
+        }
+        let end = memchr::memchr(b'\n', &text.as_bytes()[start..]).map_or(text.len(), |at| start + at + 1);
+        let whole = &text[start..end];
+        if !whole.trim_ascii().is_empty() {
+            let mut fields = records.fields();
+            let parsed = parse(whole.trim_ascii(), &mut fields);
+            if parsed.is_ok() && end < text.len() && credit >= LINES_TO_REPAY_LEARNING {
+                credit -= LINES_TO_REPAY_LEARNING;
+                shapes.truncate(MAX_SHAPES - 1);
+                shapes.extend(Shape::learn(whole, fields.names, fields.row.len()));
+            }
+            records.conclude(line, whole.trim_ascii(), parsed);
         }
         line += 1;
+        start = end;
     }
-}
-
-/// The first shape that the line at `start` has, and the line's end.
-#[inline(always)]
-fn read(
-    simd: impl Simd,
-    shapes: &mut [Shape],
-    text: &str,
-    start: usize,
-    line: u64,
-    records: &mut Records,
-) -> Option<(usize, usize)> {
-    for (index, shape) in shapes.iter_mut().enumerate() {
-        if let Some((end, is_ascii)) = shape.read(simd, text, start, records.values()) {
-            records.accept_values(line, is_ascii, |column| shape.has_column(column), || text[start..end].into());
-            return Some((index, end));
-        }
-        records.discard_values();
-    }
-    None
 }
 
 /// An array or an object is its JSON text.

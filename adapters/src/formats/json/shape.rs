@@ -5,17 +5,17 @@
 //! any digit in a number, nearly anything in a string. Whole blocks of a later line are checked against those ranges.
 //! Where a value departs from them, that value alone is scanned, and the check goes on after it.
 
+use std::ops::Range;
+
 use fearless_simd::prelude::*;
-use fearless_simd::u8x32;
-use hypermon_specs::Value;
+use fearless_simd::{Level, dispatch, i8x32, u8x32};
 use jiter::Peek;
 
 use super::members::{self, MAX_DEPTH, Member};
+use super::series::{Departure, Kind, Sample, Series};
 use super::{plain, simple};
 use crate::MAX_NESTING;
-use crate::formats::slots::fill_from_text;
-use crate::names::{Names, Spelling};
-use crate::spellings::Spellings;
+use crate::names::Names;
 
 const BLOCK: usize = 32;
 /// A backslash is in no range, so a place that allows only that stops every check.
@@ -23,41 +23,47 @@ const STOP: u8 = b'\\';
 const BETWEEN_VALUES: u32 = u32::MAX;
 /// The line that a shape is learned from may hold an unusual value. This many more show which.
 const LINES_ON_TRIAL: usize = 8;
+/// So few lines are still in the nearest cache when their values are read.
+const LONGEST_SERIES: usize = 64;
 
 pub(super) struct Shape {
     /// With its line end.
     line: Vec<u8>,
-    /// For each place, the lowest byte allowed and how far above it a byte may be. A block of stops follows.
-    lowest: Vec<u8>,
-    spread: Vec<u8>,
+    /// They cover the line, and at least one stop after it.
+    blocks: Vec<Ranges>,
     /// For each place, the member to scan if the check stops there.
     owners: Vec<u32>,
-    members: Vec<(Member, Kind)>,
-    /// For each column, its member.
-    columns: Vec<Option<(Member, Kind)>>,
-    /// Those of the line that was read last.
-    departures: Vec<Departure>,
+    members: Vec<Sample>,
+    /// `None` for one that these lines lack.
+    pub columns: Vec<Option<Sample>>,
     /// The lines read so far, and per member, in how many of those on trial it departed and where it last stood.
     lines: usize,
-    votes: Vec<(usize, std::ops::Range<usize>)>,
+    votes: Vec<(usize, Range<usize>)>,
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum Kind {
-    /// A string whose ranges allow nothing but ASCII.
-    Ascii,
-    String,
-    Number,
-    Other,
+/// A byte is in the range of its place if adding `shift` leaves it at most `highest`. They are signed since processors
+/// compare those in one step.
+struct Ranges {
+    shift: [i8; BLOCK],
+    highest: [i8; BLOCK],
 }
 
-#[derive(Clone, Copy)]
-struct Departure {
-    /// Where its member ends in the shape.
-    end: usize,
-    /// How much longer the value is. It wraps if that is shorter.
-    growth: usize,
-    kind: Kind,
+impl Ranges {
+    fn new(lowest: &[u8; BLOCK], spread: &[u8; BLOCK]) -> Self {
+        Self {
+            shift: lowest.map(|lowest| i8::MIN.wrapping_sub_unsigned(lowest)),
+            highest: spread.map(|spread| i8::MIN.wrapping_add_unsigned(spread)),
+        }
+    }
+
+    /// One bit for each byte that is out of range.
+    #[inline(always)]
+    fn misses<S: Simd>(&self, simd: S, bytes: &[u8; BLOCK]) -> u32 {
+        let bytes: i8x32<S> = u8x32::from_slice(simd, bytes).bitcast();
+        let shifted = bytes + i8x32::from_slice(simd, &self.shift);
+        let is_stop = bytes.simd_eq(i8x32::splat(simd, STOP.cast_signed()));
+        (shifted.simd_gt(i8x32::from_slice(simd, &self.highest)) | is_stop).to_bitmask() as u32
+    }
 }
 
 impl Shape {
@@ -67,117 +73,122 @@ impl Shape {
     }
 
     fn new(line: Vec<u8>, members: Vec<Member>, columns: usize) -> Self {
-        let mut lowest = [&line[..], &[STOP; BLOCK]].concat();
-        let (mut spread, mut owners) = (vec![0; lowest.len()], vec![BETWEEN_VALUES; line.len()]);
-        let (mut columns, mut kinds) = (vec![None; columns], Vec::new());
+        let mut lowest = line.clone();
+        lowest.resize((line.len() + 1).next_multiple_of(BLOCK), STOP);
+        let mut spread = vec![0; lowest.len()];
+        let mut owners = vec![BETWEEN_VALUES; line.len()];
+        let mut columns = vec![None; columns];
+        let mut samples = Vec::with_capacity(members.len());
         for (member, index) in members.into_iter().zip(0..) {
             // A number that has grown shows only at the byte after it.
             owners[member.start..=member.end].fill(index);
             let kind = widen(&mut lowest[member.start..member.end], &mut spread[member.start..member.end]);
-            member.wanted.column.into_iter().for_each(|column| columns[column] = Some((member, kind)));
-            kinds.push((member, kind));
+            if let Some(column) = member.wanted.column {
+                columns[column] = Some(Sample { member, kind });
+            }
+            samples.push(Sample { member, kind });
         }
-        let (departures, votes) = (Vec::new(), vec![(0, 0..0); kinds.len()]);
-        Self { line, lowest, spread, owners, members: kinds, columns, departures, lines: 0, votes }
+        let places = lowest.as_chunks().0.iter().zip(spread.as_chunks().0);
+        let blocks = places.map(|(lowest, spread)| Ranges::new(lowest, spread)).collect();
+        let votes = vec![(0, 0..0); samples.len()];
+        Self { line, blocks, owners, members: samples, columns, lines: 0, votes }
     }
 
-    pub fn has_column(&self, column: usize) -> bool {
-        self.columns[column].is_some()
+    /// Makes `series` the lines from `start` on that have this shape. Says whether it ends at one that has not.
+    pub fn find_series(&self, text: &str, start: usize, series: &mut Series) -> bool {
+        let most = if self.lines < LINES_ON_TRIAL { 1 } else { LONGEST_SERIES };
+        series.begin(start);
+        dispatch!(Level::new(), simd => self.check_lines(simd, text, most, series));
+        series.len() < most
     }
 
-    /// If the line at `start` has this shape, adds a value for each column and gives its end, and whether the values are
-    /// known to be ASCII. Otherwise it may add some.
-    ///
-    /// Every call must have the same `text`.
     #[inline(always)]
-    pub fn read(
-        &mut self,
-        simd: impl Simd,
-        text: &str,
-        start: usize,
-        (values, spellings): (&mut Vec<Value>, &mut Spellings),
-    ) -> Option<(usize, bool)> {
-        let end = self.check(simd, text, start)?;
-        let first = values.len();
-        let mut is_ascii = true;
-        values.extend(self.columns.iter().map(|_| Value::Null));
-        for (column, slot) in self.columns.iter().zip(&mut values[first..]) {
-            let Some((member, mut kind)) = *column else { continue };
-            let (mut from, mut to) = (start + member.start, start + member.end);
-            for departure in &self.departures {
-                from = from.wrapping_add(if departure.end < member.end { departure.growth } else { 0 });
-                to = to.wrapping_add(if departure.end <= member.end { departure.growth } else { 0 });
-                kind = if departure.end == member.end { departure.kind } else { kind };
-            }
-            match kind {
-                _ if member.wanted.spelling == Spelling::Kept => {
-                    *slot = plain::as_written(text.get(from..to)?)?;
-                    is_ascii = false;
-                }
-                Kind::Ascii | Kind::String => {
-                    let inside = text.get(from + 1..to - 1)?;
-                    fill_from_text(inside, slot);
-                    is_ascii &= kind == Kind::Ascii || inside.is_ascii();
-                }
-                Kind::Number => simple::number(text, from, to, slot)?,
-                Kind::Other => {
-                    *slot = parse(text.get(from..to)?)?;
-                    is_ascii = false;
-                }
-            }
-            if member.wanted.spelling == Spelling::Noted && !matches!(slot, Value::Text(_)) {
-                spellings.note(member.wanted.column?, plain::unquoted(text.get(from..to)?), slot);
-            }
+    fn check_lines(&self, simd: impl Simd, text: &str, most: usize, series: &mut Series) {
+        let mut start = series.end();
+        for line in 0..most {
+            let Some(end) = self.check(simd, text, start, line, &mut series.departures) else {
+                return series.truncate(line);
+            };
+            series.add_line(end);
+            start = end;
         }
-        self.lines += 1;
-        if self.lines <= LINES_ON_TRIAL {
-            self.vote(text, start);
-        }
-        Some((end, is_ascii))
     }
 
     /// Gives the end of the line at `start` if it has this shape, and notes its departures.
     #[inline(always)]
-    fn check(&mut self, simd: impl Simd, text: &str, start: usize) -> Option<usize> {
-        self.departures.clear();
-        let (mut place, mut at, mut next_member) = (0, start, 0);
+    fn check(
+        &self,
+        simd: impl Simd,
+        text: &str,
+        start: usize,
+        line: usize,
+        departures: &mut Vec<Departure>,
+    ) -> Option<usize> {
+        // Where the line would begin if the values so far had the shape's lengths.
+        let mut origin = start;
+        let mut place = 0;
+        let mut next_member = 0;
         loop {
-            let stop = self.first_departure(simd, text.as_bytes().get(at..)?, place)?;
-            let Some(&owner) = self.owners.get(stop) else { return Some(at + stop - place) };
-            let (member, _) = self.members.get(owner as usize).filter(|_| owner >= next_member)?;
-            let from = at + member.start - place;
-            let (kind, to) = scan(text, from, member)?;
-            let growth = (to - from).wrapping_sub(member.end - member.start);
-            self.departures.push(Departure { end: member.end, growth, kind });
-            (place, at, next_member) = (member.end, to, owner + 1);
+            let miss = self.first_miss(simd, text.as_bytes(), origin, place)?;
+            let Some(&owner) = self.owners.get(miss) else { return Some(origin.wrapping_add(self.line.len())) };
+            let sample @ Sample { member, .. } = self.members.get(owner as usize).filter(|_| owner >= next_member)?;
+            let (kind, end) = match self.early_end(sample, miss, text.as_bytes(), origin.wrapping_add(miss)) {
+                Some(end) => (sample.kind, end),
+                None => scan(text, origin.wrapping_add(member.start), member)?,
+            };
+            let growth = end.wrapping_sub(origin.wrapping_add(member.end));
+            departures.push(Departure { line, end: member.end, growth, kind });
+            origin = origin.wrapping_add(growth);
+            place = member.end;
+            next_member = owner + 1;
         }
     }
 
-    /// The first place from `place` on whose byte is out of range. `None` within a block of the text's end.
+    /// The end of a value that has missed a range only because it is shorter than the sample, as most do. The miss is at
+    /// `place` in the shape and `at` in the text.
     #[inline(always)]
-    fn first_departure(&self, simd: impl Simd, bytes: &[u8], place: usize) -> Option<usize> {
-        let ranges =
-            self.lowest[place..].as_chunks::<BLOCK>().0.iter().zip(self.spread[place..].as_chunks::<BLOCK>().0);
-        for (index, (block, (lowest, spread))) in bytes.as_chunks::<BLOCK>().0.iter().zip(ranges).enumerate() {
-            let block = u8x32::from_slice(simd, block);
-            let in_range = (block - u8x32::from_slice(simd, lowest)).simd_le(u8x32::from_slice(simd, spread));
-            let departures = !((in_range & !block.simd_eq(u8x32::splat(simd, STOP))).to_bitmask() as u32);
-            if departures != 0 {
-                return Some(place + index * BLOCK + departures.trailing_zeros() as usize);
-            }
-        }
-        None
+    fn early_end(&self, &Sample { member, kind }: &Sample, place: usize, text: &[u8], at: usize) -> Option<usize> {
+        let quotes = usize::from(matches!(kind, Kind::Ascii | Kind::String));
+        let closer = member.end - quotes;
+        let &[previous, byte] = text.get(at.wrapping_sub(1)..)?.first_chunk()?;
+        // Which of these holds is unpredictable, so there is one branch for all.
+        let may_end = (quotes == 1) | (kind == Kind::Number) & previous.is_ascii_digit();
+        (may_end & (place < closer) & (byte == *self.line.get(closer)?)).then_some(at + quotes)
     }
 
+    /// The first place from `place` on whose byte is out of range. `None` within a block of either end of the text.
+    #[inline(always)]
+    fn first_miss(&self, simd: impl Simd, text: &[u8], origin: usize, place: usize) -> Option<usize> {
+        let mut block = place / BLOCK;
+        let bytes = text.get(origin.wrapping_add(block * BLOCK)..)?.as_chunks().0;
+        let mut pairs = self.blocks.get(block..)?.iter().zip(bytes);
+        let (ranges, bytes) = pairs.next()?;
+        let mut misses = ranges.misses(simd, bytes) & u32::MAX << (place % BLOCK);
+        while misses == 0 {
+            let (ranges, bytes) = pairs.next()?;
+            misses = ranges.misses(simd, bytes);
+            block += 1;
+        }
+        Some(block * BLOCK + misses.trailing_zeros() as usize)
+    }
+
+    /// Must hear of each series that was read, all from the same `text`.
+    pub fn note_read(&mut self, series: &Series, text: &str) {
+        self.lines += series.len();
+        if self.lines <= LINES_ON_TRIAL {
+            self.vote(series, text);
+        }
+    }
+
+    /// Takes a series of one line.
     #[cold]
-    fn vote(&mut self, text: &str, start: usize) {
-        let mut shift = start;
-        for departure in &self.departures {
+    fn vote(&mut self, series: &Series, text: &str) {
+        let mut origin = series.line(0).start;
+        for departure in &series.departures {
             let owner = self.owners[departure.end] as usize;
-            let ((member, _), (count, value)) = (self.members[owner], &mut self.votes[owner]);
-            let from = shift.wrapping_add(member.start);
-            shift = shift.wrapping_add(departure.growth);
-            (*count, *value) = (*count + 1, from..shift.wrapping_add(member.end));
+            let from = origin.wrapping_add(self.members[owner].member.start);
+            origin = origin.wrapping_add(departure.growth);
+            self.votes[owner] = (self.votes[owner].0 + 1, from..origin.wrapping_add(departure.end));
         }
         if self.lines == LINES_ON_TRIAL && self.votes.iter().any(|(count, _)| 2 * count > LINES_ON_TRIAL) {
             *self = Self { lines: self.lines, ..self.outvoted(text) };
@@ -187,7 +198,7 @@ impl Shape {
     /// This shape with a newer value for each member that has mostly departed.
     fn outvoted(&self, text: &str) -> Self {
         let (mut line, mut members, mut copied) = (Vec::new(), Vec::new(), 0);
-        for (&(member, _), (count, newer)) in self.members.iter().zip(&self.votes) {
+        for (&Sample { member, .. }, (count, newer)) in self.members.iter().zip(&self.votes) {
             line.extend(&self.line[copied..member.start]);
             let start = line.len();
             line.extend(match 2 * count > LINES_ON_TRIAL {
@@ -251,11 +262,4 @@ fn other_length(rest: &str, member: &Member) -> Option<usize> {
     let written = &rest[..json.current_index()];
     let is_doubtful = || written.contains('\n') || plain::has_many_brackets(written, MAX_NESTING - MAX_DEPTH - 1);
     (!is_nested || !is_doubtful()).then_some(written.len())
-}
-
-#[inline(never)]
-fn parse(written: &str) -> Option<Value> {
-    let mut json = plain::parser(written);
-    let peek = json.peek().ok()?;
-    plain::value(written, &mut json, peek).ok()
 }

@@ -14,6 +14,17 @@ const WHOLE_POWERS_OF_TEN: [i64; 9] = [1, 10, 100, 1000, 10_000, 100_000, 1_000_
 /// Takes the place of a valid number without an exponent.
 #[inline(always)]
 pub(super) fn number(text: &str, start: usize, end: usize, slot: &mut Value) -> Option<()> {
+    let word = word_at(text.as_bytes(), start)?;
+    let (value, count) = if end == start + 1 { (word as i64 & 0x0f, 1) } else { leading_digits(word) };
+    if start + count == end {
+        fill(slot, Value::Int(value));
+        return Some(());
+    }
+    any_number(text, start, end, slot)
+}
+
+#[inline(always)]
+fn any_number(text: &str, start: usize, end: usize, slot: &mut Value) -> Option<()> {
     let bytes = text.as_bytes();
     let first = start + usize::from(*bytes.get(start)? == b'-');
     // So few digits are exact in a double, which makes the one division round correctly.
