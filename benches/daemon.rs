@@ -1,6 +1,6 @@
 //! Measures the daemon on a generated service log. It reads `/proc`, so it needs Linux.
 //!
-//!     cargo bench --bench daemon [-- tail http latency latency-retain memory limit]
+//!     cargo bench --bench daemon [-- tail http latency latency-retain memory limit post]
 
 #[path = "../tests/daemon/support.rs"]
 mod support;
@@ -152,15 +152,30 @@ fn memory(events_in_all: u64, lines: &str, limit: &str) {
     }
 }
 
+/// One post of 15 MB, in which every event is in a violation.
+fn post() {
+    let (mut body, mut events) = (String::new(), 0);
+    while body.len() < 15_000_000 {
+        let _ = writeln!(body, r#"{{"session":{events},"request":1,"response":{events}}}"#);
+        events += 1;
+    }
+    let scratch = Scratch::new(SPEC);
+    let (daemon, started) = (scratch.watch(&[STATE[0], STATE[1], "--max-memory", "256MiB"]), Instant::now());
+    daemon.post(&body);
+    assert_eq!(daemon.verdict()["involved"], events);
+    println!("post of {events} events: peak {} MiB; {:.1?}", peak_mebibytes(&daemon), started.elapsed());
+}
+
 fn main() {
     let chosen: Vec<_> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
-    let benchmarks: [(&str, fn()); 6] = [
+    let benchmarks: [(&str, fn()); 7] = [
         ("tail", tail),
         ("http", http),
         ("latency", || latency("")),
         ("latency-retain", || latency("retain 5s")),
         ("memory", || memory(50_000_000, "time ts\nretain 5s", "1GiB")),
         ("limit", || memory(10_000_000, "", "256MiB")),
+        ("post", post),
     ];
     benchmarks
         .iter()

@@ -41,7 +41,7 @@ pub(super) struct Check {
     threads: Option<NonZeroUsize>,
     /// Stay within this much memory, by keeping the traces in a temporary file.
     #[arg(long, value_name = "SIZE", value_parser = memory_limit, conflicts_with_all = ["write_involved", "write_remaining"])]
-    max_memory: Option<usize>,
+    pub max_memory: Option<usize>,
     #[command(flatten)]
     destinations: Destinations,
     #[command(flatten)]

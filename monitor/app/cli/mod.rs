@@ -77,6 +77,16 @@ enum Command {
     Man(manual::Man),
 }
 
+impl Command {
+    fn limits_memory(&self) -> bool {
+        match self {
+            Self::Check(check) => check.max_memory.is_some(),
+            Self::Discover(_) | Self::Inspect(_) => false,
+            _ => true,
+        }
+    }
+}
+
 const CONCERNS_DENIED: &str =
     "a verdict has a concern; mend its cause, or accept it with a line `allow KIND` in the spec";
 
@@ -120,6 +130,9 @@ pub fn main_with(arguments: impl IntoIterator<Item = OsString>) -> u8 {
 }
 
 fn run(command: Command) -> anyhow::Result<Status> {
+    if command.limits_memory() {
+        refuse_huge_pages();
+    }
     match command {
         Command::Discover(discover) => discover.run(),
         Command::Check(check) => check.run(),
@@ -136,6 +149,14 @@ fn run(command: Command) -> anyhow::Result<Status> {
         Command::Demo(demo) => demo.run(),
         Command::Completions(completions) => completions.run(),
         Command::Man(man) => man.run(),
+    }
+}
+
+/// They make large tables faster, but take some 20 MB more, and the system is slow to take them back.
+fn refuse_huge_pages() {
+    #[cfg(target_os = "linux")]
+    if let Err(error) = rustix::thread::disable_transparent_huge_pages(true) {
+        tracing::debug!("huge pages stay on: {error}");
     }
 }
 
