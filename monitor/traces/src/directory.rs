@@ -35,19 +35,14 @@ impl Directory {
         self.hasher.hash_one(key) as u32 & KEPT_BITS
     }
 
-    /// For each key, the place of an entry with the same hash, or else `u32::MAX`. The caller must check the entry's
-    /// key. Looking up a batch at once lets the cache misses overlap.
+    /// For each key, the place of an entry that is most likely its own. The caller must check the entry's key, but
+    /// `u32::MAX` means that there is none.
     #[inline]
     pub fn guess(&self, keys: impl Iterator<Item = impl Hash>) -> Vec<u32> {
-        // The first pass reads no slot, so that it waits for one cache miss a key, and not for two in a row.
-        let first_candidate = |hash: u32| (hash, self.slots.find(spread(hash), |_| true));
-        let candidates: Vec<(u32, Option<&Slot>)> = keys.map(|key| first_candidate(self.hash(key))).collect();
-        let place = |&(hash, slot): &(u32, Option<&Slot>)| match slot {
-            Some(slot) if slot.hash == hash => slot.place,
-            Some(_) => self.slots.find(spread(hash), |slot| slot.hash == hash).map_or(u32::MAX, |slot| slot.place),
-            None => u32::MAX,
-        };
-        candidates.iter().map(place).collect()
+        let first_candidate = |hash: u32| self.slots.find(spread(hash), |_| true);
+        let candidates: Vec<Option<&Slot>> = keys.map(|key| first_candidate(self.hash(key))).collect();
+        // The slots are read in a short loop of their own, so that many cache misses overlap.
+        candidates.iter().map(|slot| slot.map_or(u32::MAX, |slot| slot.place)).collect()
     }
 
     /// `has_key` tells whether the entry at a place is the one that is sought.

@@ -46,16 +46,11 @@ fn take(
     let sources: Vec<usize> = wave.iter().map(|prepared| panel.traces.store.sources.number(&prepared.source)).collect();
     let store = &panel.traces.store;
     let mut all_rows = crew.map(wave.iter_mut().zip(sources).collect(), |(prepared, source)| {
-        let frames = &mut prepared.scopes[scope];
-        frames.work_out_prints();
-        let width = frames.columns.len();
-        let traces = shaper.traces_of(frames).into_iter().zip(&frames.records);
-        let steps = traces.zip(frames.values.chunks_exact(width).zip(frames.prints.chunks_exact(width)));
-        let lines = &prepared.lines;
-        store.rows_of(
-            source,
-            steps.map(|((trace, &record), (values, prints))| (trace, lines[record as usize], values, prints)),
-        )
+        prepared.scopes[scope].work_out_prints();
+        let frames = &prepared.scopes[scope];
+        let lines = frames.records.iter().map(|&record| prepared.lines[record as usize]);
+        let traces = shaper.traces_of(frames);
+        store.rows_of(source, (&traces, lines), (&frames.values, &frames.prints), frames.columns.len())
     });
     let mut events = 0;
     for (prepared, rows) in wave.iter_mut().zip(&mut all_rows) {

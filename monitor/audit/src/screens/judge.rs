@@ -14,14 +14,26 @@ const WORDS_FOR_TRUE: [&str; 6] = ["yes", "y", "on", "t", "true", "1"];
 const WORDS_FOR_FALSE: [&str; 8] = ["no", "n", "off", "f", "false", "0", "none", "null"];
 
 impl Screen {
-    /// Whether [`Screen::judge`] could note anything of this record. Most records fail this quicker test.
-    #[inline(always)]
-    pub fn may_note(&self, slots: &[Value]) -> bool {
-        match &self.test {
-            Test::Literal { subject: Expr::Leaf(slot), literal: Value::Int(literal), .. } => {
-                !matches!(&slots[*slot], Value::Int(value) if value != literal)
+    /// [`Screen::judge`] for records that are all kept. Each has a line, and `width` of the values.
+    pub fn judge_all(
+        &self,
+        (values, width): (&[Value], usize),
+        (file, lines): (&Arc<str>, &[u64]),
+        doubts: &mut Doubts,
+    ) {
+        let mut record = 0;
+        while record < lines.len() {
+            // Another whole number shows nothing, and most values are one.
+            if let Test::Literal { subject: Expr::Leaf(slot), literal: Value::Int(literal), .. } = self.test {
+                while matches!(values.get(record * width + slot), Some(&Value::Int(value)) if value != literal) {
+                    record += 1;
+                }
             }
-            _ => true,
+            let Some(&line) = lines.get(record) else { return };
+            if self.judge(&values[record * width..][..width], true, (file, line), doubts).is_break() {
+                return;
+            }
+            record += 1;
         }
     }
 

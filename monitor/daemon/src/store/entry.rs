@@ -9,6 +9,7 @@ use hypermon_server::handle::{Bookmark, Key, Submission};
 use hypermon_specs::ListOrders;
 use hypermon_stored as stored;
 use hypermon_traces::Prepared;
+use postcard::ser_flavors::Flavor;
 use serde::{Deserialize, Serialize};
 
 use crate::revisions::Revisions;
@@ -76,6 +77,35 @@ impl Entry<'_> {
     }
 
     pub(super) fn append_to(&self, payload: &mut Vec<u8>) {
-        *payload = postcard::to_extend(self, std::mem::take(payload)).expect("every entry has a known length");
+        postcard::serialize_with_flavor(self, Appender(payload)).expect("every entry has a known length");
+    }
+}
+
+/// Most of what postcard writes is numbers of a few bytes, for which a call to copy them costs more than the bytes.
+struct Appender<'a>(&'a mut Vec<u8>);
+
+impl Flavor for Appender<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn try_push(&mut self, byte: u8) -> postcard::Result<()> {
+        self.0.push(byte);
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn try_extend(&mut self, bytes: &[u8]) -> postcard::Result<()> {
+        match *bytes {
+            [a] => self.0.push(a),
+            [a, b] => self.0.extend_from_slice(&[a, b]),
+            [a, b, c] => self.0.extend_from_slice(&[a, b, c]),
+            [a, b, c, d] => self.0.extend_from_slice(&[a, b, c, d]),
+            _ => self.0.extend_from_slice(bytes),
+        }
+        Ok(())
+    }
+
+    fn finalize(self) -> postcard::Result<()> {
+        Ok(())
     }
 }

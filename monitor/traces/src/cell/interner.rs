@@ -27,7 +27,7 @@ impl Interner {
     }
 
     #[inline(never)]
-    pub fn intern(&mut self, value: &Value, print: Print) -> Cell {
+    fn intern(&mut self, value: &Value, print: Print) -> Cell {
         self.find(value, print).unwrap_or_else(|| {
             let index = self.values.len() as u32;
             self.text_bytes += if let Value::Text(text) = value { text.len() } else { 0 };
@@ -61,16 +61,21 @@ impl Interner {
     /// For the print at each of these places, where its value most likely is.
     #[inline]
     fn guess(&self, places: impl Iterator<Item = usize>, cells: &[Cell]) -> Vec<u32> {
-        self.directory.guess(places.map(|place| Print::in_place(cells[place])))
+        let guesses = self.directory.guess(places.map(|place| Print::in_place(cells[place])));
+        // Fetches the values together. Comparing them is too long a loop for its cache misses to overlap.
+        for &guess in &guesses {
+            std::hint::black_box(self.values.get(guess as usize).is_some_and(Value::is_null));
+        }
+        guesses
     }
 
-    /// Interns texts that are too long for a cell, and puts each one's cell in the place of its print.
-    pub fn intern_texts<'a>(&mut self, texts: impl Iterator<Item = (usize, &'a str)> + Clone, cells: &mut [Cell]) {
-        let guesses = self.guess(texts.clone().map(|(place, _)| place), cells);
-        for ((place, text), guess) in texts.zip(guesses) {
-            cells[place] = match self.values.get(guess as usize) {
-                Some(Value::Text(known)) if known == text => Cell(INTERNED_TEXT | u64::from(guess)),
-                _ => self.intern(&Value::Text(text.into()), Print::in_place(cells[place])),
+    /// Puts each value's cell in the place of its print.
+    pub fn intern_all(&mut self, values: &[(usize, Value)], cells: &mut [Cell]) {
+        let guesses = self.guess(values.iter().map(|&(place, _)| place), cells);
+        for ((place, value), guess) in values.iter().zip(guesses) {
+            cells[*place] = match self.values.get(guess as usize) {
+                Some(known) if known == value => cell_at(guess, value),
+                _ => self.intern(value, Print::in_place(cells[*place])),
             };
         }
     }

@@ -23,7 +23,7 @@ use crate::store::{Layout, Store};
 use crate::thresholds;
 
 /// Under [`Judging::AtEnd`], the engines of a scope read about this many events between them before they wait.
-const EVENTS_BEFORE_WAITING: u64 = if thresholds::ARE_TINY { 4 } else { 1 << 16 };
+const EVENTS_BEFORE_WAITING: u64 = if thresholds::ARE_TINY { 4 } else { 1 << 14 };
 /// An engine that has involved one in so many traces by then goes on, since its shortlist would hardly be short.
 const DENSE: u64 = 8;
 

@@ -10,15 +10,19 @@ use crate::plan::goal::PartId;
 use crate::plan::{Component, Plan};
 use crate::store::{Change, Store, TraceIndex};
 
+const UNREAD: u32 = u32::MAX;
+
 pub(crate) struct Admission {
     parts: Vec<PartId>,
-    /// Per trace, one for each of `parts`.
+    /// Per trace, the number of its row of cursors. Of a shortlist, few traces have any.
+    rows: Vec<u32>,
+    /// In each row, one for each of `parts`.
     cursors: Vec<Cursor>,
 }
 
 impl Admission {
     pub fn new(plan: &Plan) -> Self {
-        Self { parts: plan.lone_parts(), cursors: Vec::new() }
+        Self { parts: plan.lone_parts(), rows: Vec::new(), cursors: Vec::new() }
     }
 
     /// Returns the places in `changes` of those that may have qualified their trace for a side.
@@ -49,7 +53,13 @@ impl Admission {
         decided: &mut [bool],
     ) -> Result<(), TooLarge> {
         let stride = self.parts.len();
-        self.cursors.resize(store.traces.len() * stride, Cursor::START);
+        self.rows.resize(store.traces.len(), UNREAD);
+        for change in changes {
+            if self.rows[change.trace] == UNREAD {
+                self.rows[change.trace] = (self.cursors.len() / stride) as u32;
+                self.cursors.resize(self.cursors.len() + stride, Cursor::START);
+            }
+        }
         let newest_rows: Vec<&[Cell]> = changes.iter().map(|change| change.newest_row(store)).collect();
         let mut letters = vec![0; changes.len()];
         for (place, &part) in self.parts.iter().enumerate() {
@@ -64,7 +74,7 @@ impl Admission {
                 }
             }
             for ((change, &letter), decided) in changes.iter().zip(&letters).zip(&mut *decided) {
-                let cursor = &mut self.cursors[change.trace.index() * stride + place];
+                let cursor = &mut self.cursors[self.rows[change.trace] as usize * stride + place];
                 match cursor.state.verdict() {
                     Some(_) => continue,
                     None if has_letters && !change.ended && cursor.step + 1 == change.to => {
@@ -81,7 +91,7 @@ impl Admission {
 
     pub fn cursor(&self, trace: TraceIndex, part: PartId) -> Option<&Cursor> {
         let place = self.parts.binary_search(&part).ok()?;
-        Some(&self.cursors[trace.index() * self.parts.len() + place])
+        self.cursors.get(self.rows[trace] as usize * self.parts.len() + place)
     }
 
     pub fn sides(&self, component: &Component, store: &Store, trace: TraceIndex) -> Mask {
@@ -95,7 +105,7 @@ impl Admission {
     }
 
     pub fn bytes(&self) -> usize {
-        size_of_val(&self.cursors[..])
+        size_of_val(&self.rows[..]) + size_of_val(&self.cursors[..])
     }
 }
 

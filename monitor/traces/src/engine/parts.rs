@@ -41,7 +41,11 @@ impl Cursor {
         let shortest = traces().map(|trace| store.trace(trace).steps).min().unwrap_or(0);
         let is_timed = !automaton.timers().is_empty();
         if vars.is_power_of_two() && !is_timed && !store.is_stepped() {
-            self.skip_idle_steps(plan, automaton, store, trace_of(vars.trailing_zeros() as usize))?;
+            let trace = trace_of(vars.trailing_zeros() as usize);
+            self.skip_idle_steps(plan, automaton, store, trace)?;
+            if self.step >= shortest && !store.has_ended(trace) {
+                return Ok(());
+            }
         }
         let mut rows: SmallVec<[&[Cell]; 4]> = smallvec::smallvec![&[][..]; plan.variables];
         let earliest_time = |var, step| store.earliest_time_of(trace_of(var), step);
@@ -96,13 +100,14 @@ impl Cursor {
     ) -> Result<(), TooLarge> {
         let [atom] = automaton.atoms[..] else { return Ok(()) };
         let Some((column, constant)) = plan.atoms.list[atom].test.column_and_constant() else { return Ok(()) };
-        let mut rows = store.rows(trace).skip(self.step as usize);
+        let mut rows = store.rows_from(trace, self.step as usize);
         let Some(holds) = rows.next().map(|row| row[column] == constant) else { return Ok(()) };
         // The start is a state of its own, even where the first step leaves the formula as it was.
         let state = automaton.step_on(self.state, holds.into())?;
         if state.verdict().is_none() && automaton.step_on(state, holds.into())? == state {
             self.state = state;
-            self.step += 1 + rows.take_while(|row| (row[column] == constant) == holds).count() as u32;
+            let left = rows.len();
+            self.step += 1 + rows.position(|row| (row[column] == constant) != holds).unwrap_or(left) as u32;
         }
         Ok(())
     }

@@ -148,8 +148,8 @@ impl<'a> Scout<'a> {
                 && let state = &self.plan.states[token.state as usize]
                 && let Some(exits) = state.exits.as_ref().filter(|_| state.endings.is_empty())
             {
-                for at in positions {
-                    exits.iter().for_each(|edge| self.take(trip, token, edge, at));
+                for edge in exits {
+                    self.take_at_each(trip, token, edge, positions.clone());
                 }
                 break;
             }
@@ -167,6 +167,35 @@ impl<'a> Scout<'a> {
             self.take_endings(trip, &tokens, |ending_side| 1 << ending_side, at);
         }
         trip.tokens = tokens;
+    }
+
+    /// [`Scout::take`] at each position, for an edge that accepts.
+    fn take_at_each<'r>(
+        &self,
+        trip: &mut Trip<'_>,
+        token: Token,
+        edge: &Edge,
+        positions: impl Iterator<Item = Position<'r>>,
+    ) {
+        let Some((key, column)) = self.as_dependency(edge, token.sides) else {
+            return positions.for_each(|at| self.take(trip, token, edge, at));
+        };
+        for at in positions {
+            let group = trip.group(token.group, edge, key, at);
+            trip.sightings.add_value(group, Participant::new(trip.number(at.trace), token.sides), at.row[column]);
+        }
+    }
+
+    /// The key and the column, if the edge only asks that equal keys have one value in a column. That is the commonest
+    /// rule, and needs no decision at each step.
+    fn as_dependency<'e>(&self, edge: &'e Edge, sides: Mask) -> Option<(&'e [Term], usize)> {
+        let (Target::Accept { rest }, [variant], []) = (edge.target, &edge.variants[..], &edge.filters[..]) else {
+            return None;
+        };
+        let Telltale::Values([source, other]) = self.telltales[rest] else { return None };
+        let [Term::Column(column)] = source.terms[..] else { return None };
+        let is_plain = std::ptr::eq(source, other) && source.mark.is_none() && variant.sides & sides == sides;
+        is_plain.then_some((&variant.key, column))
     }
 
     #[inline(always)]

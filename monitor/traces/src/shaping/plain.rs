@@ -39,13 +39,23 @@ impl Shaper {
 
     /// The trace of each frame, or [`TraceId::NEVER`] if it takes [`Shaper::place`] to tell.
     pub fn traces_of(&self, frames: &Frames) -> Vec<TraceId> {
-        let key = self.program.key_columns().unwrap_or_default();
+        match *self.program.key_columns().unwrap_or_default() {
+            // With the number of columns known, a look-up has no loop.
+            [column] => self.traces_by(&[column], frames),
+            ref key => self.traces_by(key, frames),
+        }
+    }
+
+    #[inline(always)]
+    fn traces_by(&self, key: &[usize], frames: &Frames) -> Vec<TraceId> {
         let width = frames.columns.len();
-        let mut traces = Vec::with_capacity(frames.records.len());
-        for (values, prints) in frames.values.chunks(BATCH * width).zip(frames.prints.chunks(BATCH * width)) {
-            let guesses = self.runs.guess(&self.program, prints, BATCH);
-            for (frame, guess) in values.chunks_exact(width).zip(prints.chunks_exact(width)).zip(guesses) {
-                traces.push(self.runs.open_trace(key, frame, guess).unwrap_or(TraceId::NEVER));
+        let mut traces = vec![TraceId::NEVER; frames.records.len()];
+        let batches = frames.values.chunks(BATCH * width).zip(frames.prints.chunks(BATCH * width));
+        for ((values, prints), traces) in batches.zip(traces.chunks_mut(BATCH)) {
+            let guesses = self.runs.guess(&self.program, prints, traces.len());
+            let frames = values.chunks_exact(width).zip(prints.chunks_exact(width));
+            for ((frame, &guess), trace) in frames.zip(&guesses).zip(traces) {
+                *trace = self.runs.open_trace(key, frame, guess).unwrap_or(TraceId::NEVER);
             }
         }
         traces

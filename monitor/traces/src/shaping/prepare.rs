@@ -145,10 +145,7 @@ impl Preparer {
                 }
             }
             for screen in &program.screens {
-                let records = frames.values.chunks_exact(width).zip(&batch.lines);
-                _ = records.filter(|(slots, _)| screen.may_note(slots)).try_for_each(|(slots, &line)| {
-                    screen.judge(slots, true, (&batch.source, line), &mut frames.doubts)
-                });
+                screen.judge_all((&frames.values, width), (&batch.source, &batch.lines), &mut frames.doubts);
             }
             for &(first, second) in swaps {
                 frames.values.chunks_exact_mut(width).for_each(|slots| slots.swap(first, second));

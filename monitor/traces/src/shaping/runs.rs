@@ -65,8 +65,12 @@ impl Runs {
     /// For each of the `count` frames in `prints`, where its run most likely is.
     pub fn guess(&self, program: &Program, prints: &[Print], count: usize) -> Vec<u32> {
         let Some(columns) = &program.key else { return vec![u32::MAX; count] };
-        let frames = prints.chunks_exact(program.columns.len()).take(count);
-        self.directory.guess(frames.map(|prints| key_print(columns, prints)))
+        let width = program.columns.len();
+        let frames = prints[..count * width].chunks_exact(width);
+        match columns[..] {
+            [column] => self.directory.guess(frames.map(|prints| prints[column])),
+            _ => self.directory.guess(frames.map(|prints| key_print(columns, prints))),
+        }
     }
 
     /// The trace of which a frame simply is the next step, if `guess` leads to one.

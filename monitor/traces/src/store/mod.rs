@@ -188,6 +188,12 @@ impl Store {
         self.trace(index).rows.chunks_exact(self.width)
     }
 
+    /// All but so many of the first.
+    #[inline]
+    pub fn rows_from(&self, index: TraceIndex, first: usize) -> std::slice::ChunksExact<'_, Cell> {
+        self.trace(index).rows.get(first * self.width..).unwrap_or_default().chunks_exact(self.width)
+    }
+
     /// The step of a row under `step every`.
     pub fn row_step(&self, row: &[Cell]) -> Option<u32> {
         self.stepped.then(|| row[STEP].0 as u32)

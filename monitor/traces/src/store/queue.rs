@@ -1,16 +1,12 @@
 //! Gathers steps and ends, and enters them into the store a batch at a time.
 
-use std::ops::Range;
-
 use hypermon_specs::Value;
 
 use super::layout::STEP;
 use super::{Cell, Position, Store, Trace, TraceIndex};
-use crate::cell::{Interner, Print};
+use crate::cell::Print;
 use crate::{Step, TraceId};
 
-/// A longer text is interned at once, so that a batch of them is never copied.
-const MOST_QUEUED_BYTES: usize = 512;
 const MOST_FIRST_ROWS: usize = 32;
 
 #[derive(Default)]
@@ -20,9 +16,8 @@ pub(super) struct Queue {
     /// are quicker to reach here than in their traces. After them comes one row for each step among `entries`.
     rows: Vec<Cell>,
     entered: usize,
-    /// The texts that are still to be interned, one after another, and per text its place in `rows` and its range here.
-    text: String,
-    texts: Vec<(usize, Range<usize>)>,
+    /// The values that are still to be interned, each with its place in `rows`.
+    long_values: Vec<(usize, Value)>,
 }
 
 /// A step or the end of a trace.
@@ -34,17 +29,11 @@ struct Entry {
 
 impl Queue {
     #[inline(always)]
-    fn add(&mut self, value: &Value, print: Print, values: &mut Interner) {
-        let cell = match value {
-            _ if print.is_exact() => print.cell(),
-            Value::Text(text) if text.len() <= MOST_QUEUED_BYTES => {
-                self.texts.push((self.rows.len(), self.text.len()..self.text.len() + text.len()));
-                self.text.push_str(text);
-                print.cell()
-            }
-            _ => values.intern(value, print),
-        };
-        self.rows.push(cell);
+    fn add(&mut self, value: &Value, print: Print) {
+        if !print.is_exact() {
+            self.long_values.push((self.rows.len(), value.clone()));
+        }
+        self.rows.push(print.cell());
     }
 }
 
@@ -70,13 +59,13 @@ impl Store {
             queue.rows.push(Cell(number));
         }
         for &place in &self.layout.compared {
-            queue.add(&step.values[place], step.print(place), &mut self.values);
+            queue.add(&step.values[place], step.print(place));
         }
         if !self.layout.derived.is_empty() {
             self.queue_derived(step.values);
         }
         for &place in &self.layout.observed {
-            self.queue.add(&step.values[place], step.print(place), &mut self.values);
+            self.queue.add(&step.values[place], step.print(place));
         }
     }
 
@@ -84,7 +73,7 @@ impl Store {
     fn queue_derived(&mut self, values: &[Value]) {
         for expr in &self.layout.derived {
             let value = expr.evaluate(&|&slot| values[self.layout.compared[slot]].clone());
-            self.queue.add(&value, Print::of(&value), &mut self.values);
+            self.queue.add(&value, Print::of(&value));
         }
     }
 
@@ -97,8 +86,7 @@ impl Store {
     #[inline]
     pub fn enter(&mut self, mut entering: impl FnMut(TraceIndex, &mut Trace, Option<(u32, &[Cell])>)) {
         let mut queue = std::mem::take(&mut self.queue);
-        let texts = queue.texts.iter().map(|(place, range)| (*place, &queue.text[range.clone()]));
-        self.values.intern_texts(texts, &mut queue.rows);
+        self.values.intern_all(&queue.long_values, &mut queue.rows);
         self.prefetch_rows(&queue.entries);
 
         let usual_rows = self.usual_rows();
@@ -115,20 +103,14 @@ impl Store {
                 trace.ended = true;
                 continue;
             };
-            if trace.rows.capacity() - trace.rows.len() < width {
-                self.row_cells += grow(&mut trace.rows, width, usual_rows);
-            }
-            for &cell in &row[..width] {
-                trace.rows.push(cell);
-            }
+            self.row_cells += append_row(&mut trace.rows, &row[..width], usual_rows);
             let this_step = if self.stepped { row[STEP].0 as u32 } else { trace.steps };
             trace.steps = this_step.wrapping_add(1);
             trace.touched = if time > trace.touched { time } else { trace.touched };
         }
         queue.entries.clear();
         queue.entered = start;
-        queue.text.clear();
-        queue.texts.clear();
+        queue.long_values.clear();
         self.queue = queue;
     }
 
@@ -171,10 +153,24 @@ pub(super) fn prefetch_row(rows: &mut Vec<Cell>, width: usize) {
     }
 }
 
+/// Returns the cells of room that it added.
+#[inline(always)]
+pub(super) fn append_row(rows: &mut Vec<Cell>, row: &[Cell], usual_rows: usize) -> usize {
+    let added = if rows.capacity() - rows.len() < row.len() { grow(rows, row.len(), usual_rows) } else { 0 };
+    // A copy of a length that is known when compiling needs no call.
+    match *row {
+        [a, b] => rows.extend_from_slice(&[a, b]),
+        [a, b, c] => rows.extend_from_slice(&[a, b, c]),
+        [a, b, c, d] => rows.extend_from_slice(&[a, b, c, d]),
+        _ => rows.extend_from_slice(row),
+    }
+    added
+}
+
 /// A trace gets room for the usual length at once; after that, growing by half keeps the slack small. Returns the cells
 /// added.
 #[cold]
-pub(super) fn grow(rows: &mut Vec<Cell>, width: usize, usual_rows: usize) -> usize {
+fn grow(rows: &mut Vec<Cell>, width: usize, usual_rows: usize) -> usize {
     let more = if rows.is_empty() { usual_rows } else { (rows.len() / width / 2).max(7) } * width;
     rows.reserve_exact(more);
     more

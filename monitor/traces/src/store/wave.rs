@@ -2,7 +2,8 @@
 
 use hypermon_specs::Value;
 
-use super::queue::{grow, prefetch_row};
+use super::layout::POSITION;
+use super::queue::{append_row, prefetch_row};
 use super::{Cell, Change, Position, Store, Trace, TraceIndex};
 use crate::TraceId;
 use crate::cell::Print;
@@ -13,7 +14,6 @@ use crate::thresholds::BATCH;
 const MOST_SHARES: usize = 8;
 
 /// The steps of one batch, as rows. They are neither empty nor under a deadline.
-#[derive(Default)]
 pub(crate) struct Rows {
     /// For each row, or [`TraceIndex::NONE`] to leave it out.
     pub traces: Vec<TraceIndex>,
@@ -22,45 +22,45 @@ pub(crate) struct Rows {
     unknown: Vec<(usize, Value)>,
 }
 
-impl Rows {
-    #[inline(always)]
-    fn push<'a>(&mut self, value: &'a Value, print: Print, long_values: &mut Vec<(usize, &'a Value)>) {
-        if !print.is_exact() {
-            long_values.push((self.cells.len(), value));
-        }
-        self.cells.push(print.cell());
-    }
-}
-
 impl Store {
-    /// Takes the [number](super::Sources::number) of a source, and of each step its trace if that is known, its line,
-    /// and its values with their prints.
-    pub fn rows_of<'a>(
+    /// Takes the [number](super::Sources::number) of a source, and of each step its trace if that is known and its line.
+    /// Each step has `stride` values, and as many prints.
+    pub fn rows_of(
         &self,
         source: usize,
-        steps: impl ExactSizeIterator<Item = (TraceId, u64, &'a [Value], &'a [Print])>,
+        (traces, lines): (&[TraceId], impl Iterator<Item = u64>),
+        (values, prints): (&[Value], &[Print]),
+        stride: usize,
     ) -> Rows {
-        let mut rows = Rows::default();
-        rows.traces.reserve(steps.len());
-        rows.cells.reserve(steps.len() * self.width);
+        let width = self.width;
+        let traces: Vec<TraceIndex> = traces.iter().map(|&trace| self.find_unseen(trace)).collect();
+        let mut cells = vec![Cell::NULL; traces.len() * width];
+        let mut unknown = Vec::new();
+        for (row, line) in cells.chunks_exact_mut(width).zip(lines) {
+            row[POSITION] = Cell(Position::new(source, line).0);
+        }
         let mut long_values = Vec::new();
-        for (trace, line, values, prints) in steps {
-            rows.traces.push(self.find_unseen(trace));
-            rows.cells.push(Cell(Position::new(source, line).0));
-            for &place in &self.layout.compared {
-                rows.push(&values[place], prints[place], &mut long_values);
-            }
-            for expr in &self.layout.derived {
-                let value = expr.evaluate(&|&slot| values[self.layout.compared[slot]].clone());
-                let cell = Cell::inline(&value).or_else(|| self.values.find(&value, Print::of(&value)));
-                rows.unknown.extend(cell.is_none().then_some((rows.cells.len(), value)));
-                rows.cells.push(cell.unwrap_or(Cell::NULL));
+        for (&place, column) in self.layout.compared.iter().zip(self.layout.first_value()..) {
+            for (step, (row, prints)) in cells.chunks_exact_mut(width).zip(prints.chunks_exact(stride)).enumerate() {
+                row[column] = prints[place].cell();
+                if !prints[place].is_exact() {
+                    long_values.push((step * width + column, &values[step * stride + place]));
+                }
             }
         }
         for some in long_values.chunks(BATCH) {
-            self.values.find_all(some, &mut rows.cells, &mut rows.unknown);
+            self.values.find_all(some, &mut cells, &mut unknown);
         }
-        rows
+        for (expr, column) in self.layout.derived.iter().zip(self.layout.first_value() + self.layout.compared.len()..) {
+            for (step, values) in values.chunks_exact(stride).enumerate() {
+                let value = expr.evaluate(&|&slot| values[self.layout.compared[slot]].clone());
+                match Cell::inline(&value).or_else(|| self.values.find(&value, Print::of(&value))) {
+                    Some(cell) => cells[step * width + column] = cell,
+                    None => unknown.push((step * width + column, value)),
+                }
+            }
+        }
+        Rows { traces, cells, unknown }
     }
 
     /// [`Store::find`], which need not look at the trace while all ids are consecutive.
@@ -136,12 +136,7 @@ impl Share<'_> {
                 let from = trace.steps;
                 self.changes.push(Change { trace: index, from, to: from, ended: false, recent: Change::NOT_RECENT });
             }
-            if trace.rows.capacity() - trace.rows.len() < width {
-                self.added_cells += grow(&mut trace.rows, width, usual_rows);
-            }
-            for &cell in &rows.cells[row as usize * width..][..width] {
-                trace.rows.push(cell);
-            }
+            self.added_cells += append_row(&mut trace.rows, &rows.cells[row as usize * width..][..width], usual_rows);
             trace.steps += 1;
             trace.touched = if time > trace.touched { time } else { trace.touched };
         }

@@ -7,7 +7,6 @@ use hypermon_stored as stored;
 use crate::ltl::Proposition;
 use crate::plan::atoms::{Atoms, Operand, Test};
 use crate::store::{Cell, Change, Layout, Store, Term};
-use crate::thresholds::BATCH;
 
 pub(crate) struct Readings {
     pub coverage: Coverage,
@@ -26,6 +25,38 @@ struct Condition {
     /// Whether the condition is the test, or its negation.
     asserts: bool,
     is_read_at_every_step: bool,
+}
+
+impl Condition {
+    #[inline(always)]
+    fn read(&self, store: &Store, change: &Change, seen: &mut ConditionCoverage) {
+        let mut note = |passes: bool| {
+            seen.held |= passes == self.asserts;
+            seen.failed |= passes != self.asserts;
+        };
+        let passes = |row| self.test.holds(&store.values, |operand| store.read(change.trace, row, operand.term));
+        let mut rows = new_rows(store, change);
+        if !self.is_read_at_every_step {
+            if store.rows_before(change.trace, change.from) == 0
+                && let Some(first) = rows.next()
+            {
+                note(passes(first));
+            }
+        } else if let Some((column, constant)) = self.test.column_and_constant() {
+            rows.for_each(|row| note(row[column] == constant));
+        } else {
+            rows.for_each(|row| note(passes(row)));
+        }
+    }
+}
+
+#[inline(always)]
+fn new_rows<'a>(store: &'a Store, change: &Change) -> std::slice::ChunksExact<'a, Cell> {
+    if change.from + 1 == change.to && !store.is_stepped() {
+        let row = change.newest_row(store);
+        return row.chunks_exact(row.len());
+    }
+    store.rows_from(change.trace, store.rows_before(change.trace, change.from))
 }
 
 /// Each atom, and whether a temporal operator stands over it.
@@ -128,51 +159,33 @@ impl Readings {
     }
 
     pub fn read(&mut self, store: &Store, changes: &[Change]) {
-        changes.chunks(BATCH).for_each(|batch| self.read_batch(store, batch));
-    }
-
-    fn read_batch(&mut self, store: &Store, changes: &[Change]) {
-        // What has been seen both ways, or filled, needs no second look.
-        let is_open = |condition: &ConditionCoverage| !(condition.held && condition.failed);
-        let has_questions =
-            self.coverage.conditions.iter().any(is_open) || self.coverage.values.iter().any(|value| !value.filled);
-        if !has_questions && self.identifiers.is_empty() && self.first_only_columns.is_empty() {
-            return;
-        }
-        let reads_newest_alone =
-            self.identifiers.is_empty() && self.first_only_columns.is_empty() && !store.is_stepped();
-        for change in changes {
-            if reads_newest_alone && change.from + 1 == change.to {
-                self.read_event(store, change, change.newest_row(store), change.from == 0);
-                continue;
-            }
-            let start = store.rows_before(change.trace, change.from);
-            let Some(first) = store.rows(change.trace).next() else { continue };
-            for (number, row) in store.rows(change.trace).enumerate().skip(start) {
-                if has_questions {
-                    self.read_event(store, change, row, number == 0);
-                }
-                if number == 0 {
-                    self.count_null_identifiers(row);
-                } else {
-                    let differs = |&column: &usize| row[column] != Cell::NULL && row[column] != first[column];
-                    self.coverage.unread_events += u64::from(self.first_only_columns.iter().any(differs));
-                }
-            }
-        }
-    }
-
-    #[inline(always)]
-    fn read_event(&mut self, store: &Store, change: &Change, row: &[Cell], is_first: bool) {
         for (condition, seen) in self.conditions.iter().zip(&mut self.coverage.conditions) {
-            if !(seen.held && seen.failed) && (is_first || condition.is_read_at_every_step) {
-                let passes = condition.test.holds(&store.values, |operand| store.read(change.trace, row, operand.term));
-                seen.held |= passes == condition.asserts;
-                seen.failed |= passes != condition.asserts;
+            // What has been seen both ways, or filled, needs no second look.
+            for change in changes {
+                if seen.held && seen.failed {
+                    break;
+                }
+                condition.read(store, change, seen);
             }
         }
         for (&column, seen) in self.value_columns.iter().zip(&mut self.coverage.values) {
-            seen.filled |= row[column] != Cell::NULL;
+            let fills = |change| new_rows(store, change).any(|row| row[column] != Cell::NULL);
+            seen.filled = seen.filled || changes.iter().any(fills);
+        }
+        if !self.identifiers.is_empty() || !self.first_only_columns.is_empty() {
+            changes.iter().for_each(|change| self.read_against_first(store, change));
+        }
+    }
+
+    fn read_against_first(&mut self, store: &Store, change: &Change) {
+        let start = store.rows_before(change.trace, change.from);
+        let Some(first) = store.rows(change.trace).next() else { return };
+        if start == 0 {
+            self.count_null_identifiers(first);
+        }
+        for row in store.rows(change.trace).skip(start.max(1)) {
+            let differs = |&column: &usize| row[column] != Cell::NULL && row[column] != first[column];
+            self.coverage.unread_events += u64::from(self.first_only_columns.iter().any(differs));
         }
     }
 
