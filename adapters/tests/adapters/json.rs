@@ -1,7 +1,7 @@
 //! JSON Lines and JSON documents.
 
-use hypermon_adapters::{LineDecoder, MAX_NESTING};
-use hypermon_specs::Format;
+use hypermon_adapters::{LineDecoder, MAX_NESTING, Request};
+use hypermon_specs::{Format, Input};
 
 use crate::{read, request, show, try_read};
 
@@ -146,5 +146,35 @@ fn the_fast_path_reads_numbers_of_every_length() {
         let mut decoder = LineDecoder::new(&request, "a").unwrap();
         let plain = show((1..).zip(text.lines()).map(|(number, line)| decoder.push(line.as_bytes(), number)));
         assert_eq!(show([decoder.push(text.as_bytes(), 1)]), plain, "seed {seed}");
+    }
+}
+
+/// Every value is a beginning of the usual one, which may or may not be a value itself.
+#[test]
+fn the_fast_path_reads_long_series_of_values_that_end_early() {
+    let usual = [("ts", "1706709909.25"), ("id", "-4500.50"), ("s", "\"a é\u{fffd}\""), ("t", r#""\ud83d\ude00""#)];
+    for seed in 0..crate::rounds(40) {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let fields = ["id", "s", "t", ["ts", "$time"][random.usize(..2)]].map(String::from);
+        let request = Request::new(&Input { identifiers: vec!["id".into()], ..Input::default() }, &fields);
+        let rarity = random.u8(2..100);
+        let mut member = |(key, value): (&str, &str)| {
+            let kept = if random.u8(..rarity) == 0 { random.usize(..value.len()) } else { value.len() };
+            let start = &value[..value.floor_char_boundary(kept)];
+            let quote = if start.starts_with('"') && kept < value.len() && random.u8(..8) > 0 { "\"" } else { "" };
+            format!("\"{key}\":{start}{quote}")
+        };
+        let text: String = (0..300).map(|_| format!("{{{}}}\n", usual.map(&mut member).join(","))).collect();
+        let mut decoder = LineDecoder::new(&request, "a.jsonl").unwrap();
+        let plain: Vec<_> =
+            (1..).zip(text.lines()).map(|(number, line)| decoder.push(line.as_bytes(), number)).collect();
+        let fast = decoder.push(text.as_bytes(), 1);
+        assert_eq!(fast.doubts, plain.iter().flat_map(|batch| batch.doubts.clone()).collect::<Vec<_>>(), "seed {seed}");
+        for spelled in plain.iter().flat_map(|batch| &batch.spellings) {
+            let noted =
+                fast.spellings.iter().find(|noted| (noted.shape, noted.style) == (spelled.shape, spelled.style));
+            assert!(noted.is_some_and(|noted| noted.numbers.may_overlap(&spelled.numbers)), "seed {seed}");
+        }
+        assert_eq!(show([fast]), show(plain), "seed {seed}");
     }
 }

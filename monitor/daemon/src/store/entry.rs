@@ -109,3 +109,22 @@ impl Flavor for Appender<'_> {
         Ok(())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn entries_are_appended_as_postcard_writes_them() {
+        let (mut appended, mut plain) = (Vec::new(), Vec::new());
+        for bits in 0..u64::BITS {
+            let entries =
+                [Entry::Delivered { printed: 1 << bits, posted: 0 }, Entry::Problems("é".repeat(bits as usize))];
+            for entry in entries {
+                entry.append_to(&mut appended);
+                plain.extend(postcard::to_stdvec(&entry).unwrap());
+            }
+        }
+        assert_eq!(appended, plain);
+    }
+}
