@@ -133,7 +133,8 @@ fn latency(retain: &str) {
     println!("latency {retain}: median {median:.1?}, p99 {p99:.1?}, most {most:.1?}; {wall:.1?}, {cpu:.1} s of CPU");
 }
 
-fn memory(events_in_all: u64, lines: &str, limit: &str) {
+fn memory(events_in_all: u64, lines: &str, mebibytes: u64) {
+    let limit = &format!("{mebibytes}MiB");
     let scratch = Scratch::new(&format!("{lines}\n{SPEC}"));
     let (daemon, started) = (scratch.watch(&[STATE[0], STATE[1], "--max-memory", limit]), Instant::now());
     let fifth = events_in_all / BATCH / 5;
@@ -150,6 +151,7 @@ fn memory(events_in_all: u64, lines: &str, limit: &str) {
             cpu(&daemon)
         );
     }
+    assert!(peak_mebibytes(&daemon) <= mebibytes, "the limit did not hold");
 }
 
 /// One post of 15 MB, in which every event is in a violation.
@@ -164,6 +166,7 @@ fn post() {
     daemon.post(&body);
     assert_eq!(daemon.verdict()["involved"], events);
     println!("post of {events} events: peak {} MiB; {:.1?}", peak_mebibytes(&daemon), started.elapsed());
+    assert!(peak_mebibytes(&daemon) <= 256, "the limit did not hold");
 }
 
 fn main() {
@@ -173,8 +176,8 @@ fn main() {
         ("http", http),
         ("latency", || latency("")),
         ("latency-retain", || latency("retain 5s")),
-        ("memory", || memory(50_000_000, "time ts\nretain 5s", "1GiB")),
-        ("limit", || memory(10_000_000, "", "256MiB")),
+        ("memory", || memory(50_000_000, "time ts\nretain 5s", 1024)),
+        ("limit", || memory(10_000_000, "", 256)),
         ("post", post),
     ];
     benchmarks

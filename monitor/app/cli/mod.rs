@@ -77,12 +77,16 @@ enum Command {
     Man(manual::Man),
 }
 
+/// Huge pages make large tables faster, but take some 20 MB more, which a lower limit of memory cannot spare.
+const LEAST_LIMIT_FOR_HUGE_PAGES: usize = 1 << 30;
+
 impl Command {
-    fn limits_memory(&self) -> bool {
+    fn gains_from_huge_pages(&self) -> bool {
         match self {
-            Self::Check(check) => check.max_memory.is_some(),
-            Self::Discover(_) | Self::Inspect(_) => false,
-            _ => true,
+            Self::Check(check) => check.max_memory.is_none_or(|limit| limit >= LEAST_LIMIT_FOR_HUGE_PAGES),
+            #[cfg(feature = "daemon")]
+            Self::Watch(watch) => watch.max_memory >= LEAST_LIMIT_FOR_HUGE_PAGES,
+            _ => false,
         }
     }
 }
@@ -130,7 +134,7 @@ pub fn main_with(arguments: impl IntoIterator<Item = OsString>) -> u8 {
 }
 
 fn run(command: Command) -> anyhow::Result<Status> {
-    if command.limits_memory() {
+    if !command.gains_from_huge_pages() {
         refuse_huge_pages();
     }
     match command {
@@ -152,7 +156,6 @@ fn run(command: Command) -> anyhow::Result<Status> {
     }
 }
 
-/// They make large tables faster, but take some 20 MB more, and the system is slow to take them back.
 fn refuse_huge_pages() {
     #[cfg(target_os = "linux")]
     if let Err(error) = rustix::thread::disable_transparent_huge_pages(true) {

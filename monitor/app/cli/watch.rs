@@ -53,7 +53,7 @@ pub(super) struct Watch {
     dry_run: bool,
     /// Evict the oldest traces to stay within this much memory.
     #[arg(long, value_name = "SIZE", default_value = "1GiB", value_parser = super::size)]
-    max_memory: usize,
+    pub max_memory: usize,
     /// The largest request body, after decompression.
     #[arg(long, value_name = "SIZE", default_value = "20MiB", value_parser = super::size)]
     max_body: usize,
