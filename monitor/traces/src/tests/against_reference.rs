@@ -87,6 +87,11 @@ fn compare(generator: &mut Generator, text: &str, options: Options, log: &Log, f
             let partners = |p: usize| {
                 (0..traces.len()).filter(|&q| decides(&[p, q])).map(label).collect::<HashSet<Value>>().len() as u32
             };
+            let mut counts = vec![0; verdict.partner_counts.len()];
+            for p in 0..traces.len() {
+                counts[(partners(p) as usize).min(verdict.partner_counts.len() - 1)] += 1;
+            }
+            assert_eq!(verdict.partner_counts, counts, "{}", context());
             let fails = |&p: &usize| match bound {
                 Bound::AtLeast(bound) => partners(p) < bound,
                 Bound::AtMost(bound) => partners(p) > bound,
@@ -163,6 +168,27 @@ fn counting_properties() {
         let body = generator.body();
         let text = format!("trace by t\nproperty case: {}", counting(&mut generator, &body));
         let log = interleaved(&mut generator, false);
+        compare(&mut generator, &text, Options::default(), &log, 0);
+    }
+}
+
+/// Here most traces have more twins than a count needs.
+#[test]
+fn counting_among_many_twins() {
+    for mut generator in generators(100) {
+        generator.variables = 2;
+        let body = format!("{}({})", generator.pick(&["", "p != q & "]), generator.body());
+        let text = format!("trace by t\nproperty case: {}", counting(&mut generator, &body));
+        let originals = interleaved(&mut generator, false).traces;
+        let mut log = Log { records: Vec::new(), traces: Vec::new() };
+        for trace in 0..30 {
+            let (mut events, ended) = originals[generator.rng.usize(..originals.len().min(2))].clone();
+            for (_, key) in events.iter_mut().flatten().filter(|(name, _)| *name == "t") {
+                *key = (trace as u64).into();
+            }
+            log.records.extend(events.clone());
+            log.traces.push((events, ended));
+        }
         compare(&mut generator, &text, Options::default(), &log, 0);
     }
 }

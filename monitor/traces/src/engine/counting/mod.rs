@@ -3,10 +3,11 @@
 //! Each trace walks the join's automaton once. When every `q` is in the `register`, every `p` reads its own groups there.
 
 mod register;
+mod surplus;
 mod tally;
 
 use super::admission::Admission;
-use super::classes::{self, Classifier};
+use super::classes::{self, Class, Classifier};
 use super::judge::Judge;
 use crate::join::MANY_TOKENS;
 use crate::join::route::Route;
@@ -19,6 +20,7 @@ use crate::plan::{Component, Method, Plan};
 use crate::store::{Change, Store, TraceIndex};
 use crate::thresholds::BATCH;
 use register::Register;
+use surplus::{Surplus, swapped};
 use tally::Tally;
 
 /// The sides: `p` is the trace that is judged, and `q` a partner.
@@ -68,12 +70,13 @@ impl Counter {
         let Some(joins) = joins.collect::<Option<Vec<(&Component, &JoinPlan)>>>() else {
             return self.count_pairwise(store, traces, &admission, &mut tally, judged);
         };
+        let mut surplus = Surplus::new(store, self.classes(store, traces, &admission), self.cap);
         let mut registers = Vec::new();
         for (component, plan) in joins {
             let mut walker = Walker::default();
             let mut register = Register::new(store, self.by.is_some());
             let route_of = |trace| Route { plan, atoms: &self.plan.atoms, store, trace };
-            for &trace in traces {
+            for &trace in traces.iter().filter(|&&trace| !surplus.has(trace)) {
                 let sides = admission.sides(component, store, trace);
                 if sides != 0 {
                     let mut tokens = walker::start(sides);
@@ -87,13 +90,24 @@ impl Counter {
             registers.push(register);
         }
         for &trace in traces {
+            if surplus.has(trace) {
+                judged(trace, &surplus.partners(trace));
+                continue;
+            }
             tally.restart();
             for register in &mut registers {
                 register.read(trace, &mut tally);
             }
+            surplus.note(trace, &tally.partners);
             judged(trace, &tally.partners);
         }
         Ok(())
+    }
+
+    fn classes(&self, store: &Store, traces: &[TraceIndex], admission: &Admission) -> Vec<Class> {
+        let whole = &self.plan.whole;
+        let with_sides = traces.iter().map(|&trace| (trace, admission.sides(whole, store, trace)));
+        Classifier::new(&self.plan, whole, &self.automata, self.by).classify(store, with_sides)
     }
 
     /// The fallback: one judgement per pair of distinct behaviours.
@@ -105,6 +119,7 @@ impl Counter {
         tally: &mut Tally,
         judged: &mut dyn FnMut(TraceIndex, &[TraceIndex]),
     ) -> Result<(), TooLarge> {
+        let classes = self.classes(store, traces, admission);
         let Self { name, plan, automata, by, .. } = self;
         let whole = &plan.whole;
         let slowest = plan.components().find(|component| matches!(component.method, Method::Fallback(_)));
@@ -112,13 +127,9 @@ impl Counter {
         let joint = Condition::All(whole.joint.clone());
         let mut holds =
             |automata: &mut [Automaton], p, q| Ok(judge.decided_at(&joint, plan, automata, store, &[p, q])?.is_some());
-        let sides = |&trace: &TraceIndex| (trace, admission.sides(whole, store, trace));
-        for (trace, sides) in traces.iter().map(sides) {
-            if sides & P == 0 {
-                judged(trace, &[]);
-            }
+        for &trace in traces.iter().filter(|&&trace| admission.sides(whole, store, trace) & P == 0) {
+            judged(trace, &[]);
         }
-        let classes = Classifier::new(plan, whole, automata, *by).classify(store, traces.iter().map(sides));
         for bucket in classes::buckets(whole, &classes, store) {
             for own in bucket[0].iter().map(|&class| &classes[class].traces) {
                 tally.restart();
@@ -136,16 +147,7 @@ impl Counter {
                     }
                 }
                 for &trace in own {
-                    let swap = |&partner: &TraceIndex| {
-                        if partner == own[0] {
-                            trace
-                        } else if partner == trace {
-                            own[0]
-                        } else {
-                            partner
-                        }
-                    };
-                    judged(trace, &tally.partners.iter().map(swap).collect::<Vec<_>>());
+                    judged(trace, &swapped(&tally.partners, [own[0], trace]));
                 }
             }
         }
