@@ -54,11 +54,20 @@ SWITCHES = {
         let first_candidate =""",
         ["any_step"],
     ),
+    "prefetch_values": Switch(
+        "monitor/traces/src/cell/interner.rs",
+        "for &guess in &guesses {",
+        "for &guess in &guesses[..if OFF { 0 } else { guesses.len() }] {",
+        ["any_step"],
+    ),
     "prefetch_rows": Switch(
         "monitor/traces/src/store/queue.rs",
         "if let Some([first, .., last]) =",
         "if !OFF && let Some([first, .., last]) =",
         ["any_step"],
+    ),
+    "dependency": Switch(
+        "monitor/traces/src/plan/join/dependency.rs", "is_mutual.then(", "(!OFF && is_mutual).then(", ["any_step"]
     ),
     "shortlist": Switch(
         "monitor/traces/src/compare/tuples.rs",

@@ -12,7 +12,7 @@ use crate::store::Store;
 use crate::thresholds::BATCH;
 
 pub(super) struct AcceptingGroups {
-    unanimous: Unanimous,
+    pub unanimous: Unanimous,
     pub sweep: Sweep,
     searches: Searches,
     queued: usize,

@@ -94,6 +94,12 @@ impl Join {
             let new_sides = newcomers.next_if(|(next, _)| *next == place).map_or(0, |&(_, sides)| sides);
             if can_step && new_sides == 0 && change.from + 1 == change.to && !change.ended {
                 let Self { walker, tokens, accepting, .. } = self;
+                if let Some((group, participant, value)) =
+                    walker.follow(route_of(change), &tokens[change.trace], change)
+                {
+                    accepting.unanimous.queue_value(group, participant, value);
+                    continue;
+                }
                 walker.step(
                     route_of(change),
                     &mut tokens[change.trace],

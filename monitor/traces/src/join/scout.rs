@@ -11,7 +11,7 @@ use super::sightings::{MOST_SIEVES, Sighting, Sightings};
 use crate::TraceId;
 use crate::cell::Cell;
 use crate::plan::atoms::{Atoms, Mask, Test, members};
-use crate::plan::join::{Edge, JoinPlan, Target};
+use crate::plan::join::{Dependency, Edge, JoinPlan, Target};
 use crate::plan::rest::{Rest, Source};
 use crate::plan::sieve::Sieve;
 use crate::store::{Store, Term, TraceIndex};
@@ -113,14 +113,25 @@ impl<'a> Trip<'a> {
     }
 
     #[inline(always)]
-    fn group(&self, parent: u64, edge: &Edge, key: &[Term], at: Position<'_>) -> u64 {
+    fn group(&self, parent: u64, edge: u32, key: &[Term], at: Position<'_>) -> u64 {
         let mut hasher = FixedState::with_seed(parent).build_hasher();
-        hasher.write_u64(u64::from(edge.id) << 32 | u64::from(at.step));
+        hasher.write_u64(u64::from(edge) << 32 | u64::from(at.step));
         for &term in key {
             let cell = self.read(at.trace, at.row, term);
             hasher.write_u64(if self.numbers.is_some() && cell.is_interned() { self.hash_of(cell) } else { cell.0 });
         }
         hasher.finish()
+    }
+
+    fn follow<'r>(&mut self, dependency: &Dependency, token: Token, positions: impl Iterator<Item = Position<'r>>) {
+        for at in positions {
+            let group = self.group(token.group, dependency.edge, &dependency.key, at);
+            self.sightings.add_value(
+                group,
+                Participant::new(self.number(at.trace), token.sides),
+                at.row[dependency.column],
+            );
+        }
     }
 
     /// The same in every store, which an interned value's cell is not.
@@ -148,8 +159,9 @@ impl<'a> Scout<'a> {
                 && let state = &self.plan.states[token.state as usize]
                 && let Some(exits) = state.exits.as_ref().filter(|_| state.endings.is_empty())
             {
-                for edge in exits {
-                    self.take_at_each(trip, token, edge, positions.clone());
+                match &state.dependency {
+                    Some(dependency) => trip.follow(dependency, token, positions),
+                    None => positions.for_each(|at| exits.iter().for_each(|edge| self.take(trip, token, edge, at))),
                 }
                 break;
             }
@@ -167,35 +179,6 @@ impl<'a> Scout<'a> {
             self.take_endings(trip, &tokens, |ending_side| 1 << ending_side, at);
         }
         trip.tokens = tokens;
-    }
-
-    /// [`Scout::take`] at each position, for an edge that accepts.
-    fn take_at_each<'r>(
-        &self,
-        trip: &mut Trip<'_>,
-        token: Token,
-        edge: &Edge,
-        positions: impl Iterator<Item = Position<'r>>,
-    ) {
-        let Some((key, column)) = self.as_dependency(edge, token.sides) else {
-            return positions.for_each(|at| self.take(trip, token, edge, at));
-        };
-        for at in positions {
-            let group = trip.group(token.group, edge, key, at);
-            trip.sightings.add_value(group, Participant::new(trip.number(at.trace), token.sides), at.row[column]);
-        }
-    }
-
-    /// The key and the column, if the edge only asks that equal keys have one value in a column. That is the commonest
-    /// rule, and needs no decision at each step.
-    fn as_dependency<'e>(&self, edge: &'e Edge, sides: Mask) -> Option<(&'e [Term], usize)> {
-        let (Target::Accept { rest }, [variant], []) = (edge.target, &edge.variants[..], &edge.filters[..]) else {
-            return None;
-        };
-        let Telltale::Values([source, other]) = self.telltales[rest] else { return None };
-        let [Term::Column(column)] = source.terms[..] else { return None };
-        let is_plain = std::ptr::eq(source, other) && source.mark.is_none() && variant.sides & sides == sides;
-        is_plain.then_some((&variant.key, column))
     }
 
     #[inline(always)]
@@ -217,14 +200,14 @@ impl<'a> Scout<'a> {
                 _ if token.sides == 0 => {}
                 Target::Stay => trip.moved.push(token),
                 Target::State { state, mark } => {
-                    let mut token = Token { group: trip.group(token.group, edge, &variant.key, at), state, ..token };
+                    let mut token = Token { group: trip.group(token.group, edge.id, &variant.key, at), state, ..token };
                     if let Some(mark) = mark {
                         token.marks[mark] = at.step;
                     }
                     trip.moved.push(token);
                 }
                 Target::Accept { rest } => {
-                    let group = trip.group(token.group, edge, &variant.key, at);
+                    let group = trip.group(token.group, edge.id, &variant.key, at);
                     self.arrive(trip, Token { group, ..token }, rest, at);
                 }
             }

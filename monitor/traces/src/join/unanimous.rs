@@ -56,6 +56,11 @@ impl Unanimous {
             .push((arrival.group.by_field(), Queued { likeness, participant: Participant::of(arrival), has_value }));
     }
 
+    #[inline(always)]
+    pub fn queue_value(&mut self, group: GroupKey, participant: Participant, value: Cell) {
+        self.queue.push((group, Queued { likeness: value, participant, has_value: true }));
+    }
+
     pub fn take_queued(&mut self, matches: &mut Matches) {
         let Self { groups, queue, listed, summaries, .. } = self;
         let empty = |queued: &Queued| Group { likeness: queued.likeness, place: NONE };

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use smallvec::SmallVec;
 
-use super::arrival::{Arrival, Marks, read_terms};
+use super::arrival::{Arrival, Marks, Participant, read_terms};
 use super::empties::{Empties, is_idle_loop};
 use super::groups::{GroupKey, Groups};
 use super::loners::{Loner, Loners};
@@ -99,6 +99,23 @@ impl Walker {
             }
         }
         self.put_moved(tokens);
+    }
+
+    /// In the place of [`Walker::step`], for a trace in a [dependency](crate::plan::join::Dependency): the group in which it
+    /// arrives, and the value that it brings.
+    #[inline(always)]
+    pub fn follow(
+        &mut self,
+        route: Route<'_>,
+        tokens: &Tokens,
+        change: &Change,
+    ) -> Option<(GroupKey, Participant, Cell)> {
+        let [token] = tokens[..] else { return None };
+        let dependency = route.plan.states[token.state as usize].dependency.as_ref()?;
+        let row = change.newest_row(route.store);
+        let key = read_terms(&dependency.key, route.store, route.trace, row, &mut self.tuples);
+        let group = GroupKey { key, parent: token.group, edge: dependency.edge, step: change.from };
+        Some((group, Participant::new(route.trace, token.sides), row[dependency.column]))
     }
 
     /// Looks up together the groups that steps have left open. `tokens` are those of all traces.

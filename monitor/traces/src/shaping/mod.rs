@@ -167,13 +167,23 @@ impl Shaper {
 
     /// Takes frames for as long as each is simply the next step of its trace, and returns how many that were.
     #[inline(never)]
-    fn take_next_steps(
+    fn take_next_steps(&self, batch: (&Arc<str>, &[u64]), frames: &mut Frames, stream: &mut impl Stream) -> usize {
+        match self.program.key.as_deref() {
+            None => 0,
+            // With the number of columns known, a look-up has no loop.
+            Some(&[column]) => self.take_next_steps_by(&[column], batch, frames, stream),
+            Some(key) => self.take_next_steps_by(key, batch, frames, stream),
+        }
+    }
+
+    #[inline(always)]
+    fn take_next_steps_by(
         &self,
+        key: &[usize],
         (source, lines): (&Arc<str>, &[u64]),
         frames: &mut Frames,
         stream: &mut impl Stream,
     ) -> usize {
-        let Some(key) = &self.program.key else { return 0 };
         let (first, width, kept, time) = (frames.taken, frames.columns.len(), self.program.kept, self.now());
         let values = frames.values[first * width..].chunks_exact(width);
         let prints = frames.prints[first * width..].chunks_exact(width);

@@ -1,5 +1,7 @@
 //! The automaton that each trace walks on its own, so that tuples meet only in accepting groups.
 
+mod dependency;
+
 use hashbrown::HashMap;
 
 use super::Obstacle;
@@ -8,6 +10,7 @@ use super::guards::{self, Demand, SortedGuard};
 use super::nfa::{self, Guard, NfaState};
 use super::rest::Rest;
 use crate::store::Term;
+pub(crate) use dependency::Dependency;
 
 /// The most earlier steps whose values one accepting group reads.
 pub(crate) const MAX_MARKS: usize = 3;
@@ -30,6 +33,7 @@ pub(crate) struct JoinState {
     pub endings: Vec<Edge>,
     /// Set if every event leaves a token here just as it is: the other edges, which all accept.
     pub exits: Option<Vec<Edge>>,
+    pub dependency: Option<Dependency>,
 }
 
 #[derive(Clone)]
@@ -132,6 +136,7 @@ impl JoinPlan {
                 state.endings = (0..sides).map(|_| builder.edge(target, open.clone())).collect();
             }
             state.exits = exits(&state.edges);
+            state.dependency = state.exits.as_ref().and_then(|exits| Dependency::of(exits, &builder.plan.rests));
             builder.plan.states.push(state);
         }
         Ok(builder.plan)
