@@ -41,6 +41,17 @@ impl Process {
     pub fn signal(&self, name: &str) {
         let command = format!("kill -{name} {}", self.child.id());
         assert!(Command::new("sh").args(["-c", &command]).status().unwrap().success());
+        // On a busy machine, its threads can go on for a while.
+        if name == "STOP" {
+            wait_for("the process to stop", || self.is_stopped().then_some(()));
+        }
+    }
+
+    fn is_stopped(&self) -> bool {
+        let Ok(threads) = std::fs::read_dir(format!("/proc/{}/task", self.child.id())) else { return true };
+        let mut states =
+            threads.flatten().filter_map(|thread| std::fs::read_to_string(thread.path().join("stat")).ok());
+        states.all(|state| state.contains(") T "))
     }
 
     pub fn exit_code(&mut self) -> Option<i32> {
