@@ -19,6 +19,8 @@ const OPEN_SESSIONS: u64 = 500;
 /// By the log's own clock.
 const EVENTS_PER_SECOND: u64 = 200_000;
 const BATCH: u64 = 1_000;
+/// Each times `check` and then the daemon, since the machine's speed drifts.
+const TAIL_ROUNDS: usize = 9;
 const STATE: [&str; 2] = ["--state", "state"];
 
 /// Overlapping sessions, of which ten share a script. About one response in 50,000 slips.
@@ -73,22 +75,32 @@ fn tail() {
     let scratch = Scratch::new(SPEC);
     (0..EVENTS).step_by(100_000).for_each(|first| scratch.append("log.jsonl", &events(first..first + 100_000)));
     std::fs::File::open(scratch.path("log.jsonl")).unwrap().sync_all().unwrap();
-    let (started, before) = (Instant::now(), cpu_seconds("self", 13));
-    scratch.command(BINARY).args(["check", "spec.hyper", "log.jsonl", "--output", "json"]).output().unwrap();
-    let (replay, replay_cpu) = (started.elapsed().as_secs_f64(), cpu_seconds("self", 13) - before);
-    println!("check: {EVENTS} events in {replay:.2} s, {replay_cpu:.2} s of CPU");
+    let replay = || {
+        let (started, before) = (Instant::now(), cpu_seconds("self", 13));
+        scratch.command(BINARY).args(["check", "spec.hyper", "log.jsonl", "--output", "json"]).output().unwrap();
+        (started.elapsed().as_secs_f64(), cpu_seconds("self", 13) - before)
+    };
     for arguments in [&["log.jsonl"][..], &["log.jsonl", STATE[0], STATE[1]]] {
-        let started = Instant::now();
-        let daemon = scratch.watch(arguments);
-        eventually("the end of the file", || (daemon.verdict()["events"] == EVENTS).then_some(()));
-        let (wall, cpu) = (started.elapsed().as_secs_f64(), cpu(&daemon));
-        println!(
-            "watch {}: {wall:.2} s, {cpu:.2} s of CPU; {:.2} of the replay speed, {:.2} by CPU",
-            arguments.join(" "),
-            replay / wall,
-            replay_cpu / cpu
-        );
+        let (mut walls, mut by_wall, mut by_cpu) = (Vec::new(), Vec::new(), Vec::new());
+        for _ in 0..TAIL_ROUNDS {
+            _ = std::fs::remove_dir_all(scratch.path(STATE[1]));
+            let (replay_wall, replay_cpu) = replay();
+            let started = Instant::now();
+            let daemon = scratch.watch(arguments);
+            eventually("the end of the file", || (daemon.verdict()["events"] == EVENTS).then_some(()));
+            let wall = started.elapsed().as_secs_f64();
+            walls.push(wall);
+            by_wall.push(replay_wall / wall);
+            by_cpu.push(replay_cpu / cpu(&daemon));
+        }
+        let [wall, by_wall, by_cpu] = [walls, by_wall, by_cpu].map(median);
+        println!("watch {}: {wall:.2} s; {by_wall:.2} of the replay speed, {by_cpu:.2} by CPU", arguments.join(" "));
     }
+}
+
+fn median(mut values: Vec<f64>) -> f64 {
+    values.sort_by(f64::total_cmp);
+    values[values.len() / 2]
 }
 
 fn http() {
