@@ -52,8 +52,6 @@ pub(crate) struct Window {
     stream: Stream,
     buffer: Vec<u8>,
     held: usize,
-    /// Whether the buffer is just what a cut has left.
-    is_cut: bool,
     pool: Pool,
     /// Whether lines end in a bare carriage return, once that is known.
     bare_returns: Option<bool>,
@@ -63,17 +61,7 @@ impl Window {
     pub fn new(name: Arc<str>, stream: Stream) -> Self {
         let short = stream.size.is_some_and(|size| size < FIRST_BYTES as u64);
         let buffer = vec![0; if short { FIRST_BYTES } else { CHUNK_BYTES }];
-        Self {
-            name,
-            line: 1,
-            ended: false,
-            stream,
-            buffer,
-            held: 0,
-            is_cut: false,
-            pool: Pool::default(),
-            bare_returns: None,
-        }
+        Self { name, line: 1, ended: false, stream, buffer, held: 0, pool: Pool::default(), bare_returns: None }
     }
 
     /// Counts the bytes that are read from the disk.
@@ -105,11 +93,7 @@ impl Window {
 
     /// Reads until the buffer is full or, on a pipe, until a line has ended.
     pub fn fill(&mut self) -> Result<(), Error> {
-        if self.is_cut && self.has_room() {
-            self.move_to_spare_buffer();
-        }
-        if !self.ended && self.held == self.buffer.len() {
-            self.is_cut = false;
+        if self.held == self.buffer.len() {
             if self.held > MAX_RECORD_BYTES {
                 return Err(Error::at(&self.name, self.line, too_long()));
             }
@@ -137,19 +121,6 @@ impl Window {
         Ok(())
     }
 
-    fn has_room(&self) -> bool {
-        self.held < if self.is_cut && !self.ended { CHUNK_BYTES } else { self.buffer.len() }
-    }
-
-    /// It is taken only now, since the one that was given back last is then likely in this thread's cache.
-    fn move_to_spare_buffer(&mut self) {
-        let spare = self.pool.lock().unwrap_or_else(PoisonError::into_inner).pop();
-        let mut buffer = spare.unwrap_or_else(|| vec![0; CHUNK_BYTES]);
-        buffer[..self.held].copy_from_slice(self.bytes());
-        self.buffer = buffer;
-        self.is_cut = false;
-    }
-
     fn judge_line_ends(&self) -> Option<bool> {
         if memchr::memchr(b'\n', self.bytes()).is_some() {
             return Some(false);
@@ -159,10 +130,13 @@ impl Window {
     }
 
     pub fn take(&mut self, length: usize) -> Piece {
-        let rest = self.buffer[length..self.held].to_vec();
+        let rest = &self.buffer[length..self.held];
+        let spare = self.pool.lock().unwrap_or_else(PoisonError::into_inner).pop();
+        let mut next = if self.ended { Vec::new() } else { spare.unwrap_or_else(|| vec![0; CHUNK_BYTES]) };
+        next.resize(next.len().max(rest.len()), 0);
+        next[..rest.len()].copy_from_slice(rest);
         self.held = rest.len();
-        self.is_cut = true;
-        let buffer = mem::replace(&mut self.buffer, rest);
+        let buffer = mem::replace(&mut self.buffer, next);
         let line_ends = count_line_ends(&buffer[..length]);
         let first_line = self.line;
         self.line += line_ends as u64;
@@ -171,7 +145,7 @@ impl Window {
 
     /// Takes as much as `boundary` allows, reading on while that is nothing. `None` at the end of the stream.
     pub fn cut(&mut self, mut boundary: impl FnMut(&Self) -> Result<usize, Error>) -> Result<Option<Piece>, Error> {
-        if self.stream.size.is_some() && self.has_room() {
+        if self.stream.size.is_some() && self.held < self.buffer.len() {
             self.fill()?;
         }
         loop {
