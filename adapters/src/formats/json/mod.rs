@@ -22,30 +22,11 @@ const MAX_SHAPES: usize = 8;
 const LINES_TO_REPAY_LEARNING: usize = 16;
 
 pub(crate) fn decode_lines(text: &str, first_line: u64, records: &mut Records) {
-    let mut shapes: Vec<Shape> = Vec::new();
-    let mut series = Series::default();
+    let mut shapes = Shapes::default();
     let mut credit = MAX_SHAPES * LINES_TO_REPAY_LEARNING;
     let (mut start, mut line) = (0, first_line);
-    // The shape whose series has ended at a line that it does not fit.
-    let mut misfit = None;
     while start < text.len() {
-        let mut fitting = None;
-        for (index, shape) in shapes.iter_mut().enumerate().filter(|&(index, _)| Some(index) != misfit) {
-            let has_met_misfit = shape.find_series(text, start, &mut series);
-            if series.len() > 0 {
-                series.read(text, &shape.columns, line, records);
-            }
-            if series.len() > 0 {
-                shape.note_read(&series, text);
-                fitting = Some((index, has_met_misfit));
-                break;
-            }
-        }
-        misfit = None;
-        if let Some((index, has_met_misfit)) = fitting {
-            let sooner = index.saturating_sub(1);
-            shapes.swap(index, sooner);
-            misfit = has_met_misfit.then_some(sooner);
+        if let Some(series) = shapes.read_series(text, start, line, records) {
             credit += series.len();
             line += series.len() as u64;
             start = series.end();
@@ -58,13 +39,47 @@ pub(crate) fn decode_lines(text: &str, first_line: u64, records: &mut Records) {
             let parsed = parse(whole.trim_ascii(), &mut fields);
             if parsed.is_ok() && end < text.len() && credit >= LINES_TO_REPAY_LEARNING {
                 credit -= LINES_TO_REPAY_LEARNING;
-                shapes.truncate(MAX_SHAPES - 1);
-                shapes.extend(Shape::learn(whole, fields.names, fields.row.len()));
+                shapes.known.truncate(MAX_SHAPES - 1);
+                shapes.known.extend(Shape::learn(whole, fields.names, fields.row.len()));
             }
             records.conclude(line, whole.trim_ascii(), parsed);
         }
         line += 1;
         start = end;
+    }
+}
+
+#[derive(Default)]
+struct Shapes {
+    /// Those that fit often come first.
+    known: Vec<Shape>,
+    series: Series,
+    /// The place of one that is known not to fit the next line, since its series ended there.
+    misfit: Option<usize>,
+}
+
+impl Shapes {
+    /// Makes records of some lines from `start` on, if a shape fits the first.
+    fn read_series(&mut self, text: &str, start: usize, line: u64, records: &mut Records) -> Option<&Series> {
+        let misfit = self.misfit.take();
+        for place in (0..self.known.len()).filter(|&place| Some(place) != misfit) {
+            let shape = &mut self.known[place];
+            let has_met_misfit = shape.find_series(text, start, &mut self.series);
+            if self.series.len() == 0 {
+                continue;
+            }
+            self.series.read(text, &shape.columns, line, records);
+            // A value in its first line may have needed the general parser.
+            if self.series.len() == 0 {
+                continue;
+            }
+            shape.note_read(&self.series, text);
+            let sooner = place.saturating_sub(1);
+            self.known.swap(place, sooner);
+            self.misfit = has_met_misfit.then_some(sooner);
+            return Some(&self.series);
+        }
+        None
     }
 }
 

@@ -14,15 +14,15 @@ const UNREAD: u32 = u32::MAX;
 
 pub(crate) struct Admission {
     parts: Vec<PartId>,
-    /// Per trace, the number of its row of cursors. Of a shortlist, few traces have any.
-    rows: Vec<u32>,
-    /// In each row, one for each of `parts`.
+    /// Per trace, its place among those that have been read. With a shortlist they are few.
+    places: Vec<u32>,
+    /// For each of those, one for each of `parts`.
     cursors: Vec<Cursor>,
 }
 
 impl Admission {
     pub fn new(plan: &Plan) -> Self {
-        Self { parts: plan.lone_parts(), rows: Vec::new(), cursors: Vec::new() }
+        Self { parts: plan.lone_parts(), places: Vec::new(), cursors: Vec::new() }
     }
 
     /// Returns the places in `changes` of those that may have qualified their trace for a side.
@@ -53,10 +53,10 @@ impl Admission {
         decided: &mut [bool],
     ) -> Result<(), TooLarge> {
         let stride = self.parts.len();
-        self.rows.resize(store.traces.len(), UNREAD);
+        self.places.resize(store.traces.len(), UNREAD);
         for change in changes {
-            if self.rows[change.trace] == UNREAD {
-                self.rows[change.trace] = (self.cursors.len() / stride) as u32;
+            if self.places[change.trace] == UNREAD {
+                self.places[change.trace] = (self.cursors.len() / stride) as u32;
                 self.cursors.resize(self.cursors.len() + stride, Cursor::START);
             }
         }
@@ -74,7 +74,7 @@ impl Admission {
                 }
             }
             for ((change, &letter), decided) in changes.iter().zip(&letters).zip(&mut *decided) {
-                let cursor = &mut self.cursors[self.rows[change.trace] as usize * stride + place];
+                let cursor = &mut self.cursors[self.places[change.trace] as usize * stride + place];
                 match cursor.state.verdict() {
                     Some(_) => continue,
                     None if has_letters && !change.ended && cursor.step + 1 == change.to => {
@@ -91,7 +91,7 @@ impl Admission {
 
     pub fn cursor(&self, trace: TraceIndex, part: PartId) -> Option<&Cursor> {
         let place = self.parts.binary_search(&part).ok()?;
-        self.cursors.get(self.rows[trace] as usize * self.parts.len() + place)
+        self.cursors.get(self.places[trace] as usize * self.parts.len() + place)
     }
 
     pub fn sides(&self, component: &Component, store: &Store, trace: TraceIndex) -> Mask {
@@ -105,7 +105,7 @@ impl Admission {
     }
 
     pub fn bytes(&self) -> usize {
-        size_of_val(&self.rows[..]) + size_of_val(&self.cursors[..])
+        size_of_val(&self.places[..]) + size_of_val(&self.cursors[..])
     }
 }
 
