@@ -70,7 +70,7 @@ impl Classifier {
 
     fn hash(&mut self, store: &Store, trace: TraceIndex) -> u64 {
         let (hash, covered) = &mut self.hashes[trace];
-        for row in store.rows(trace).skip(*covered as usize) {
+        for row in store.rows_from(trace, *covered as usize) {
             let mut hasher = self.hasher.build_hasher();
             (*hash, store.row_step(row)).hash(&mut hasher);
             for &column in &self.columns {

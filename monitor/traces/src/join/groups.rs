@@ -92,11 +92,13 @@ impl<T> Groups<T> {
         let guesses = self.directory.guess(queue.iter().map(|(key, _)| key));
         for (queued @ (key, item), &guess) in queue.iter().zip(&guesses) {
             let is_right = self.entries.get(guess as usize).is_some_and(|(known, _)| known == key);
-            let number = match self.entries.last() {
-                _ if is_right => guess,
+            let number = if is_right {
+                guess
+            } else if self.entries.last().is_some_and(|(newest, _)| newest == key) {
                 // No guess knows of a group that this queue has made.
-                Some((newest, _)) if newest == key => self.entries.len() as u32 - 1,
-                _ => self.number(*key, || make(item)),
+                self.entries.len() as u32 - 1
+            } else {
+                self.number(*key, || make(item))
             };
             take(queued, number, &mut self.entries[number as usize].1);
         }

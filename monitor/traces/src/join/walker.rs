@@ -190,7 +190,7 @@ impl Walker {
         if route.store.is_stepped() {
             let empties = self.empties.get_or_insert_with(|| Empties::new(route));
             let known_rows = route.store.rows_before(route.trace, from);
-            for row in route.store.rows(route.trace).skip(known_rows) {
+            for row in route.store.rows_from(route.trace, known_rows) {
                 empties.note(route, row);
             }
         }

@@ -183,7 +183,7 @@ impl Readings {
         if start == 0 {
             self.count_null_identifiers(first);
         }
-        for row in store.rows(change.trace).skip(start.max(1)) {
+        for row in store.rows_from(change.trace, start.max(1)) {
             let differs = |&column: &usize| row[column] != Cell::NULL && row[column] != first[column];
             self.coverage.unread_events += u64::from(self.first_only_columns.iter().any(differs));
         }
