@@ -54,7 +54,12 @@ impl LineDecoder {
     }
 
     /// Decodes whole lines, of which the first has this number. The last needs no line end.
-    pub fn push(&mut self, mut lines: &[u8], first_line: u64) -> Batch {
+    pub fn push(&mut self, lines: &[u8], first_line: u64) -> Batch {
+        self.push_counted(lines, first_line, count_line_ends(lines))
+    }
+
+    /// [`LineDecoder::push`] for a caller that has counted the line ends.
+    pub(crate) fn push_counted(&mut self, mut lines: &[u8], first_line: u64, line_ends: usize) -> Batch {
         if let Some(unmarked) = lines.strip_prefix("\u{feff}".as_bytes()) {
             lines = unmarked;
             self.encoding.take_if(|_| first_line == 1);
@@ -85,7 +90,7 @@ impl LineDecoder {
             }
             format if is_whole_file(format) => records.reject(first_line, only_whole(format.name())),
             _ => {
-                records.reserve(count_line_ends(lines) + 1);
+                records.reserve(line_ends + 1);
                 self.decoder.lines(lines, first_line, &mut records);
             }
         }
@@ -97,10 +102,9 @@ impl LineDecoder {
         self.joiner.is_waiting() || !self.held.is_empty()
     }
 
-    /// For a file, of which another may be a copy.
-    pub(crate) fn among_siblings(mut self) -> Self {
-        self.decoder.context.has_siblings = true;
-        self
+    /// For a file of which another may be a copy.
+    pub(crate) fn set_digests(&mut self, digests: bool) {
+        self.decoder.context.has_siblings = digests;
     }
 
     /// Times without a year lie before the file's last change.

@@ -127,9 +127,13 @@ fn waypoints_are_a_concern_until_they_are_read() {
 
 #[test]
 fn the_daemon_keeps_what_it_needs_over_a_restart() {
+    ["*.csv", "a.csv"].into_iter().for_each(keeps_concerns_after_following);
+}
+
+fn keeps_concerns_after_following(first_pattern: &str) {
     let scratch = crate::daemon::Scratch::new("trace by $row\nproperty same: noninterference(area, n)");
     scratch.write("a.csv", "n,area\n1,32.1\n");
-    let mut daemon = scratch.watch(&["*.csv", "--state", "state"]);
+    let mut daemon = scratch.watch(&[first_pattern, "--state", "state"]);
     daemon.has_read(1);
     daemon.stop();
     scratch.write("b.csv", "n,area\n1,32.1\n");

@@ -64,12 +64,13 @@ impl Follower {
                 to_decode
             }
         };
+        let line_ends = count_line_ends(&new[..length]);
         if to_decode > 0 || (ends && self.position.unfinished.is_some()) {
             let modified = self.content()?.metadata()?.modified().ok();
             let goes_on = self.successor.is_at_opening;
             let decoder = self.decoder(request)?;
             decoder.set_modified(modified);
-            batches.extend(Some(decoder.push(&new[..to_decode], line)).filter(has_news));
+            batches.extend(Some(decoder.push_counted(&new[..to_decode], line, line_ends)).filter(has_news));
             if ends && !(goes_on && decoder.has_split_message()) {
                 batches.extend(Some(decoder.finish()).filter(has_news));
             }
@@ -85,7 +86,7 @@ impl Follower {
         }
         self.position.read = Mark::new(read.offset + length as u64, head, &bytes[..overlap + length]);
         self.has_open_line = at_end && !new[length..].trim_ascii().is_empty();
-        self.position.line += count_line_ends(&new[..length]) as u64;
+        self.position.line += line_ends as u64;
         Ok(match length {
             0 => Progress::Idle,
             _ if at_end && (to_decode > 0 || length == new.len()) => Progress::CaughtUp,
@@ -98,7 +99,8 @@ impl Follower {
         if let Some(decoder) = self.decoder.take() {
             return Ok(self.decoder.insert(decoder));
         }
-        let mut decoder = LineDecoder::new(request, &self.position.name).map_err(io::Error::other)?.among_siblings();
+        let mut decoder = LineDecoder::new(request, &self.position.name).map_err(io::Error::other)?;
+        decoder.set_digests(self.digests);
         let Position { read, line, unfinished, .. } = self.position;
         let (start, first_line) = unfinished.unwrap_or((read.offset, line));
         let head = self.content()?.read(0, start.min(HEAD_BYTES) as usize)?;
