@@ -59,6 +59,8 @@ pub struct Submission {
     pub bookmark: Option<Bookmark>,
     /// Its share of a queue, which is free again once it has been taken.
     pub room: Option<OwnedSemaphorePermit>,
+    /// Whether the reply may come once it has been taken, since the input acknowledges nothing.
+    pub replies_early: bool,
 }
 
 /// How far a broker's stream has been read.
@@ -116,7 +118,8 @@ impl Handle {
         self.reading.borrow().clone()
     }
 
-    /// Queues at once, so submissions keep their order. The reply comes when this one would survive a crash.
+    /// Queues at once, so submissions keep their order. Unless it asks for an early one, the reply comes when this one would
+    /// survive a crash.
     pub fn submit(&self, submission: Submission) -> Reply<Outcome> {
         self.ask(|reply| Command::Submit(submission, reply))
     }

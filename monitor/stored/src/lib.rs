@@ -10,6 +10,7 @@ mod counters;
 mod eviction;
 mod migration;
 mod monitor;
+mod packed;
 mod parcel;
 mod problem;
 mod samples;
@@ -25,6 +26,7 @@ pub use monitor::{
     Coverage, Dispatcher, Examiner, ExaminerState, Leap, Leaps, Meeting, Meetings, Model, ModelProperty, Monitor,
     Property, Scope, Shaper, Silence,
 };
+pub use packed::PackedBatch;
 pub use parcel::{Item, Parcel};
 pub use problem::{Cut, Fix, Mark, ProblemChange, Reach};
 pub use samples::{SampleCounts, Samples, Trial};

@@ -175,8 +175,9 @@ impl Engine {
         for command in first.into_iter().chain(commands.try_iter()) {
             match command {
                 Command::Submit(submission, reply) => {
+                    let replies_early = submission.replies_early;
                     let outcome = self.take(submission, &mut room_for_repeats);
-                    self.outcomes.push((reply, outcome));
+                    if replies_early { _ = reply.send(outcome) } else { self.outcomes.push((reply, outcome)) }
                 }
                 Command::Report(reply) => self.reports.push((reply, Instant::now())),
                 Command::ReplaceModel { name, text, reply } => _ = reply.send(self.replace_model(&name, &text)?),
@@ -222,7 +223,7 @@ impl Engine {
     }
 
     fn take(&mut self, submission: Submission, room_for_repeats: &mut u64) -> Outcome {
-        let Submission { mut batches, key, offsets, behind, mut encoded, bookmark, room: _room } = submission;
+        let Submission { mut batches, key, offsets, behind, mut encoded, bookmark, room: _room, .. } = submission;
         if let Some(outcome) = key.and_then(|key| self.state.keys.recall(&key)) {
             return outcome;
         }

@@ -12,8 +12,8 @@ use hypermon_report::baseline::Baseline;
 use hypermon_server::feed::Feed;
 use hypermon_server::handle::Bookmark;
 use hypermon_specs::{ListOrders, Spec};
-use hypermon_stored::Trace;
-use hypermon_traces::Options;
+use hypermon_stored::{Batch, Trace};
+use hypermon_traces::{Options, Prepared};
 
 use super::announcer::{Announcer, SharedAnnouncer};
 use super::backlog::Backlog;
@@ -37,6 +37,10 @@ pub(super) struct State {
 
 pub(super) fn options(secret: [u8; 32], most_index_bytes: usize) -> Options {
     Options { most_index_bytes: Some(most_index_bytes), ..Options::live(secret) }
+}
+
+fn restore_all(batches: Vec<Batch<'_>>) -> Vec<Prepared> {
+    batches.into_iter().map(Prepared::restore).collect()
 }
 
 impl State {
@@ -80,6 +84,10 @@ impl State {
             Entry::Clock { wall, idle } => self.monitor.advance(wall, idle),
             Entry::Batches(batches) => Backlog::default().take(batches.into_owned(), &[], &mut self.monitor),
             Entry::Files { batches, behind } => self.backlog.take(batches, &behind, &mut self.monitor),
+            Entry::UnpackedBatches(batches) => self.apply(Entry::Batches(restore_all(batches).into())),
+            Entry::UnpackedFiles { batches, behind } => {
+                self.apply(Entry::Files { batches: restore_all(batches), behind })
+            }
             Entry::Key(key) => self.keys.remember(key),
             Entry::Offsets(offsets) => self.offsets = Some(offsets.into_owned()),
             Entry::Bookmark(bookmark) => {

@@ -11,7 +11,7 @@ use hypermon_server::handle::{Handle, Outcome, Reply, Submission};
 use hypermon_traces::Prepared;
 use tokio::sync::oneshot;
 
-/// Enough for an input to decode while the engine works, and for many submissions to share a sync.
+/// Enough for an input to decode while the engine works.
 const MOST_BYTES_IN_FLIGHT: usize = 8 << 20;
 /// A submission counts as at least this, which bounds their number.
 const LEAST_BYTES: usize = 128 << 10;
@@ -31,7 +31,7 @@ impl Pipeline {
     /// Returns whether the engine still runs.
     fn submit(&mut self, submission: Submission) -> bool {
         let bytes = submission.batches.iter().map(Prepared::bytes).sum::<usize>().max(LEAST_BYTES);
-        self.in_flight.push_back((self.handle.submit(submission), bytes));
+        self.in_flight.push_back((self.handle.submit(Submission { replies_early: true, ..submission }), bytes));
         while self.in_flight.len() > 1
             && self.in_flight.iter().map(|(_, bytes)| bytes).sum::<usize>() > MOST_BYTES_IN_FLIGHT
         {

@@ -9,12 +9,9 @@ use hypermon_server::handle::{Bookmark, Key, Submission};
 use hypermon_specs::ListOrders;
 use hypermon_stored as stored;
 use hypermon_traces::Prepared;
-use postcard::ser_flavors::Flavor;
 use serde::{Deserialize, Serialize};
 
 use crate::revisions::Revisions;
-
-const USUAL_RECORD_BYTES: usize = 48;
 
 #[derive(Serialize, Deserialize)]
 pub(crate) enum Entry<'a> {
@@ -28,7 +25,8 @@ pub(crate) enum Entry<'a> {
         wall: f64,
         idle: f64,
     },
-    Batches(Cow<'a, [Prepared]>),
+    /// [`Entry::Batches`] as it is only read.
+    UnpackedBatches(Vec<stored::Batch<'static>>),
     Key(Key),
     Offsets(Cow<'a, Checkpoint>),
     Finding(Announced),
@@ -38,9 +36,9 @@ pub(crate) enum Entry<'a> {
     },
     /// What a replay of the log would not bring back, such as which findings about models stand.
     Examiners(Vec<stored::Examiner>),
-    /// What has been read of the followed files, and which of them have more.
-    Files {
-        batches: Vec<Prepared>,
+    /// [`Entry::Files`] as it is only read.
+    UnpackedFiles {
+        batches: Vec<stored::Batch<'static>>,
         behind: Vec<Arc<str>>,
     },
     Bookmark(Bookmark),
@@ -48,6 +46,12 @@ pub(crate) enum Entry<'a> {
     Problems(String),
     ProblemChange(stored::ProblemChange),
     Eviction(stored::Eviction),
+    Batches(Cow<'a, [Prepared]>),
+    /// What has been read of the followed files, and which of them have more.
+    Files {
+        batches: Vec<Prepared>,
+        behind: Vec<Arc<str>>,
+    },
 }
 
 #[derive(Serialize, Deserialize)]
@@ -68,63 +72,14 @@ impl Entry<'_> {
     /// Encodes an [`Entry::Files`] of the submission, which keeps its batches.
     pub fn encode_files(submission: &mut Submission) {
         let batches = std::mem::take(&mut submission.batches);
-        let room = batches.iter().map(Prepared::records).sum::<usize>() * USUAL_RECORD_BYTES;
         let entry = Self::Files { batches, behind: submission.behind.clone() };
-        entry.append_to(submission.encoded.insert(Vec::with_capacity(room)));
+        entry.append_to(submission.encoded.insert(Vec::new()));
         if let Self::Files { batches, .. } = entry {
             submission.batches = batches;
         }
     }
 
     pub(super) fn append_to(&self, payload: &mut Vec<u8>) {
-        postcard::serialize_with_flavor(self, Appender(payload)).expect("every entry has a known length");
-    }
-}
-
-/// Most of what postcard writes is numbers of a few bytes, for which a call to copy them costs more than the bytes.
-struct Appender<'a>(&'a mut Vec<u8>);
-
-impl Flavor for Appender<'_> {
-    type Output = ();
-
-    #[inline(always)]
-    fn try_push(&mut self, byte: u8) -> postcard::Result<()> {
-        self.0.push(byte);
-        Ok(())
-    }
-
-    #[inline(always)]
-    fn try_extend(&mut self, bytes: &[u8]) -> postcard::Result<()> {
-        match *bytes {
-            [a] => self.0.push(a),
-            [a, b] => self.0.extend_from_slice(&[a, b]),
-            [a, b, c] => self.0.extend_from_slice(&[a, b, c]),
-            [a, b, c, d] => self.0.extend_from_slice(&[a, b, c, d]),
-            _ => self.0.extend_from_slice(bytes),
-        }
-        Ok(())
-    }
-
-    fn finalize(self) -> postcard::Result<()> {
-        Ok(())
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn entries_are_appended_as_postcard_writes_them() {
-        let (mut appended, mut plain) = (Vec::new(), Vec::new());
-        for bits in 0..u64::BITS {
-            let entries =
-                [Entry::Delivered { printed: 1 << bits, posted: 0 }, Entry::Problems("é".repeat(bits as usize))];
-            for entry in entries {
-                entry.append_to(&mut appended);
-                plain.extend(postcard::to_stdvec(&entry).unwrap());
-            }
-        }
-        assert_eq!(appended, plain);
+        postcard::to_io(self, payload).expect("every entry has a known length");
     }
 }

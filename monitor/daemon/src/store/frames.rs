@@ -1,6 +1,6 @@
 //! Checksummed frames, and telling a torn write from damage.
 
-use std::io::{self, Read, Write};
+use std::io::{self, IoSlice, Read, Write};
 
 /// The payload's length and checksum, and a checksum of those two.
 const HEADER_BYTES: usize = 16;
@@ -15,8 +15,18 @@ pub(super) fn write(out: &mut impl Write, parts: &[&[u8]]) -> io::Result<u64> {
     let mut header = (length as u64).to_le_bytes().to_vec();
     header.extend(checksum.finalize().to_le_bytes());
     header.extend(crc32fast::hash(&header).to_le_bytes());
-    out.write_all(&header)?;
-    parts.iter().try_for_each(|part| out.write_all(part))?;
+    // One call for all the parts costs the file system far less than one for each.
+    let mut slices: Vec<IoSlice<'_>> =
+        [&header[..]].into_iter().chain(parts.iter().copied()).map(IoSlice::new).collect();
+    let mut unwritten = &mut slices[..];
+    while !unwritten.is_empty() {
+        match out.write_vectored(unwritten) {
+            Ok(0) => return Err(io::ErrorKind::WriteZero.into()),
+            Ok(count) => IoSlice::advance_slices(&mut unwritten, count),
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+            Err(error) => return Err(error),
+        }
+    }
     Ok((HEADER_BYTES + length) as u64)
 }
 

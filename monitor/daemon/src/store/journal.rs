@@ -5,14 +5,16 @@ use std::io::{self, Seek, SeekFrom};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::thread::{self, JoinHandle};
+use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail};
 use crossbeam_channel::{Receiver, Sender, bounded};
 
 use super::{Draft, Entry, Store};
 
-/// The engine waits once so many commits do.
-const MOST_UNWRITTEN: usize = 8;
+/// The engine waits once so many commits do, or so many bytes. They last for a slow sync.
+const MOST_UNWRITTEN: usize = 128;
+const MOST_UNWRITTEN_BYTES: usize = 4 << 20;
 /// A new snapshot catches up with the log so often, before commits must wait for it to take the rest.
 const CATCH_UPS: usize = 3;
 
@@ -20,6 +22,8 @@ pub(crate) struct Journal {
     /// The parts of the next commit's payload.
     uncommitted: Vec<Vec<u8>>,
     commits: Sender<Commit>,
+    /// Of the commits since the writer last took all that waited.
+    unwritten_bytes: usize,
     shared: Arc<Shared>,
     compaction: Option<JoinHandle<()>>,
 }
@@ -118,7 +122,7 @@ impl Journal {
         let (commits, unwritten) = bounded(MOST_UNWRITTEN);
         let writer = shared.clone();
         thread::spawn(move || writer.write(&unwritten));
-        Self { uncommitted: Vec::new(), commits, shared, compaction: None }
+        Self { uncommitted: Vec::new(), commits, unwritten_bytes: 0, shared, compaction: None }
     }
 
     pub fn log(&mut self, entry: &Entry<'_>) {
@@ -135,6 +139,13 @@ impl Journal {
     /// Has all that was logged made durable together. It fails if an earlier commit has.
     pub fn commit(&mut self, when_stored: impl FnOnce() + Send + 'static) -> Result<()> {
         let commit = Commit { parts: std::mem::take(&mut self.uncommitted), when_stored: Box::new(when_stored) };
+        while self.unwritten_bytes > MOST_UNWRITTEN_BYTES && !self.commits.is_empty() {
+            thread::sleep(Duration::from_micros(200));
+        }
+        if self.commits.is_empty() {
+            self.unwritten_bytes = 0;
+        }
+        self.unwritten_bytes += commit.parts.iter().map(Vec::len).sum::<usize>();
         if self.commits.send(commit).is_err() {
             bail!("the thread that writes the state has failed");
         }

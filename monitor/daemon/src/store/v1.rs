@@ -7,7 +7,6 @@ use hypermon_adapters::tail::Checkpoint;
 use hypermon_server::feed::Announced;
 use hypermon_server::handle::Key;
 use hypermon_stored::{migrate_models, v1};
-use hypermon_traces::Prepared;
 use serde::Deserialize;
 
 use super::entry as current;
@@ -63,9 +62,7 @@ impl Entry {
             Self::Trace(scope, trace) => current::Entry::Trace(scope, trace),
             Self::Complete => current::Entry::Complete,
             Self::Clock { wall, idle } => current::Entry::Clock { wall, idle },
-            Self::Batches(batches) => {
-                current::Entry::Batches(batches.into_iter().map(|batch| Prepared::restore(batch.into())).collect())
-            }
+            Self::Batches(batches) => current::Entry::UnpackedBatches(batches.into_iter().map(Into::into).collect()),
             Self::Key { name, content } => current::Entry::Key(Key { name, content }),
             Self::Offsets(offsets) => current::Entry::Offsets(Cow::Owned(offsets)),
             Self::Finding { cursor, property, json } => current::Entry::Finding(Announced { cursor, property, json }),

@@ -1,6 +1,7 @@
 //! A batch after the stateless stage: filtered, redacted and cut down to what is still needed.
 
 use std::borrow::Cow;
+use std::ops::Range;
 use std::sync::Arc;
 
 use hypermon_specs::{Rejected, Value};
@@ -43,6 +44,12 @@ pub(crate) struct Frames {
 }
 
 impl Frames {
+    /// The values of the frames at these places, and their prints.
+    pub fn at(&self, places: Range<usize>) -> (&[Value], &[Print]) {
+        let cells = places.start * self.columns.len()..places.end * self.columns.len();
+        (&self.values[cells.clone()], &self.prints[cells])
+    }
+
     pub fn work_out_prints(&mut self) {
         if self.prints.len() != self.values.len() {
             self.prints = self.values.iter().map(Print::of).collect();
@@ -143,15 +150,16 @@ impl Prepared {
     }
 }
 
-/// As [`stored::Batch`].
+/// As [`stored::PackedBatch`].
 impl serde::Serialize for Prepared {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        self.save().serialize(serializer)
+        self.save().pack().serialize(serializer)
     }
 }
 
 impl<'de> serde::Deserialize<'de> for Prepared {
     fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        stored::Batch::deserialize(deserializer).map(Self::restore)
+        let batch = stored::PackedBatch::deserialize(deserializer)?.unpack();
+        batch.map(Self::restore).ok_or_else(|| serde::de::Error::custom("a batch is damaged"))
     }
 }
