@@ -26,6 +26,8 @@ const MOST_SIFTINGS: usize = if thresholds::ARE_TINY { 4 } else { 16 };
 const WORTH_THREADS: usize = if thresholds::ARE_TINY { 12 } else { 1 << 13 };
 /// A group gives up its list once this many of its members, and half of them, are in its trees.
 const MOST_AWAKE: usize = if thresholds::ARE_TINY { 6 } else { 64 };
+/// A sweep is *crowded* if it finds a match for one arrival in so many.
+const CROWDED: usize = 100;
 /// The values of so many points are read from the store before any goes into a tree.
 const READ_AT_ONCE: usize = 32;
 
@@ -40,6 +42,7 @@ pub(super) struct Sweep {
     taken: usize,
     /// How many points have been sifted again. It stays at `usize::MAX` once the lists are given up.
     resifted: usize,
+    was_crowded: bool,
 }
 
 /// What tells, with the group's step, where in the store a member's values are.
@@ -78,7 +81,7 @@ struct Context<'a> {
 impl Sweep {
     pub fn new(crew: Crew) -> Self {
         let (groups, queue, tuples, lots) = Default::default();
-        Self { crew, groups, queue, tuples, lots, held: 0, taken: 0, resifted: 0 }
+        Self { crew, groups, queue, tuples, lots, held: 0, taken: 0, resifted: 0, was_crowded: false }
     }
 
     #[inline(always)]
@@ -120,13 +123,14 @@ impl Sweep {
             self.resifted = usize::MAX;
         }
         let context = Context { groups: &self.groups, plan, store, keeps_lists };
-        if held + listed < WORTH_THREADS {
-            for lot in &mut self.lots {
-                lot.take(context, matches);
-            }
-            return;
+        let matches_before = matches.held.len();
+        // In a crowd one lot involves most traces, and the others need not find those again.
+        let alone = if held + listed < WORTH_THREADS { LOTS } else { usize::from(self.was_crowded) };
+        let (first, others) = self.lots.split_at_mut(alone);
+        for lot in first {
+            lot.take(context, matches);
         }
-        let forks = self.crew.map(self.lots.iter_mut().collect(), |lot| {
+        let forks = self.crew.map(others.iter_mut().collect(), |lot| {
             let mut fork = matches.fork();
             lot.take(context, &mut fork);
             fork
@@ -136,6 +140,7 @@ impl Sweep {
                 matches.report(&found.traces, found.step);
             }
         }
+        self.was_crowded = (matches.held.len() - matches_before) * CROWDED > held;
     }
 
     pub fn group_count(&self) -> usize {
@@ -153,48 +158,41 @@ impl Lot {
         self.points[self.listed..].sort_unstable_by_key(Point::order);
         // This sort finds the two sorted runs and merges them.
         self.points.sort_by_key(Point::order);
-        let woken = self.wake(context);
-        self.listed = self.points.len();
-        for batch in woken.chunks(READ_AT_ONCE) {
-            self.put_in_trees(batch, context, matches);
-        }
-    }
-
-    /// Returns the points that must go into the trees now.
-    fn wake(&mut self, Context { groups, plan, keeps_lists, .. }: Context<'_>) -> Vec<Point> {
-        self.unlisted.resize(groups.len().div_ceil(LOTS), false);
+        self.unlisted.resize(context.groups.len().div_ceil(LOTS), false);
+        let mut points = std::mem::take(&mut self.points);
         let mut woken = Vec::new();
         let mut found = Vec::new();
         let mut any_unlisted = false;
-        for points in self.points.chunk_by_mut(|a, b| a.group() == b.group()) {
-            let rest = &plan.rests[groups.get(points[0].group()).1.rest as usize];
-            let unlisted = &mut self.unlisted[points[0].group() as usize / LOTS];
-            let sieve = rest.sieve.as_ref().filter(|_| keeps_lists && !*unlisted);
-            found.clear();
-            let is_sifted = sieve.is_some_and(|sieve| sift(sieve, points, &mut found).is_some());
-            if is_sifted {
-                found.sort_unstable();
-                found.dedup();
-                let awake = found.len() + points.iter().filter(|point| point.is_awake()).count();
-                *unlisted = awake >= MOST_AWAKE.max(points.len() / 2);
-            } else {
-                *unlisted = true;
+        for members in points.chunk_by_mut(|a, b| a.group() == b.group()) {
+            let unlisted = &mut self.unlisted[members[0].group() as usize / LOTS];
+            let has_list = context.keeps_lists && !*unlisted;
+            // A match among these would tell nothing new.
+            if has_list && members.iter().all(|point| matches.involves(point.participant.trace())) {
+                continue;
             }
+            *unlisted = !has_list || !wake_sifted(members, context, &mut found, &mut woken);
             if *unlisted {
-                woken.extend(points.iter().filter(|point| !point.is_awake()));
+                woken.extend(members.iter().filter(|point| !point.is_awake()));
                 any_unlisted = true;
-            } else {
-                for &place in &found {
-                    points[place as usize].wake();
-                }
-                woken.extend(found.iter().map(|&place| points[place as usize]));
+            }
+            if woken.len() >= READ_AT_ONCE {
+                self.put_all_in_trees(&mut woken, context, matches);
             }
         }
+        self.put_all_in_trees(&mut woken, context, matches);
         if any_unlisted {
-            self.points.retain(|point| !self.unlisted[point.group() as usize / LOTS]);
-            self.points.shrink_to(LEAST_HELD.max(2 * self.points.len()));
+            points.retain(|point| !self.unlisted[point.group() as usize / LOTS]);
+            points.shrink_to(LEAST_HELD.max(2 * points.len()));
         }
-        woken
+        self.listed = points.len();
+        self.points = points;
+    }
+
+    fn put_all_in_trees(&mut self, woken: &mut Vec<Point>, context: Context<'_>, matches: &mut Matches) {
+        for batch in woken.chunks(READ_AT_ONCE) {
+            self.put_in_trees(batch, context, matches);
+        }
+        woken.clear();
     }
 
     fn put_in_trees(
@@ -220,4 +218,25 @@ impl Lot {
             self.boxes.arrive(&member, &store.values, matches);
         }
     }
+}
+
+/// Wakes those of a group's members that may have a partner, unless its list is no longer worth keeping. Says whether it
+/// is. `found` is only room to work in.
+fn wake_sifted(members: &mut [Point], context: Context<'_>, found: &mut Vec<u32>, woken: &mut Vec<Point>) -> bool {
+    let rest = &context.plan.rests[context.groups.get(members[0].group()).1.rest as usize];
+    found.clear();
+    if rest.sieve.as_ref().and_then(|sieve| sift(sieve, members, found)).is_none() {
+        return false;
+    }
+    found.sort_unstable();
+    found.dedup();
+    let awake = found.len() + members.iter().filter(|point| point.is_awake()).count();
+    if awake >= MOST_AWAKE.max(members.len() / 2) {
+        return false;
+    }
+    for &place in found.iter() {
+        members[place as usize].wake();
+        woken.push(members[place as usize]);
+    }
+    true
 }
