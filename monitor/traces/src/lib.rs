@@ -3,6 +3,7 @@
 
 mod adding_up;
 mod cell;
+mod columns;
 mod compare;
 mod crew;
 mod directory;

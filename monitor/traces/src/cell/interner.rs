@@ -15,6 +15,13 @@ pub(crate) struct Interner {
     text_bytes: usize,
 }
 
+/// A value whose cell is sought. These are the places of the two in their lists, and until then the cell is its print.
+#[derive(Clone, Copy)]
+pub(crate) struct Unknown {
+    pub cell: usize,
+    pub value: usize,
+}
+
 #[inline(always)]
 fn cell_at(index: u32, value: &Value) -> Cell {
     Cell(u64::from(index) | if matches!(value, Value::Text(_)) { INTERNED_TEXT } else { INTERNED_NUMBER })
@@ -26,8 +33,9 @@ impl Interner {
         if print.is_exact() { print.cell() } else { self.intern(value, print) }
     }
 
+    /// For a value whose print is not exact.
     #[inline(never)]
-    fn intern(&mut self, value: &Value, print: Print) -> Cell {
+    pub fn intern(&mut self, value: &Value, print: Print) -> Cell {
         self.find(value, print).unwrap_or_else(|| {
             let index = self.values.len() as u32;
             self.text_bytes += if let Value::Text(text) = value { text.len() } else { 0 };
@@ -42,18 +50,19 @@ impl Interner {
         Some(cell_at(self.directory.find(print, |index| self.values[index as usize] == *value)?, value))
     }
 
-    /// Puts each value's cell in the place of its print, or else adds it to `unknown`.
-    pub fn find_all(&self, values: &[(usize, &Value)], cells: &mut [Cell], unknown: &mut Vec<(usize, Value)>) {
-        let guesses = self.guess(values.iter().map(|&(place, _)| place), cells);
-        for (&(place, value), guess) in values.iter().zip(guesses) {
+    /// Fills in the cells that are `sought`, or else adds them to `unknown`.
+    pub fn find_all(&self, sought: &[Unknown], values: &[Value], cells: &mut [Cell], unknown: &mut Vec<Unknown>) {
+        let guesses = self.guess(sought.iter().map(|one| one.cell), cells);
+        for (&one, guess) in sought.iter().zip(guesses) {
+            let value = &values[one.value];
             let found = match self.values.get(guess as usize) {
                 Some(known) if known == value => Some(cell_at(guess, value)),
-                Some(_) => self.find(value, Print::in_place(cells[place])),
+                Some(_) => self.find(value, Print::in_place(cells[one.cell])),
                 None => None,
             };
             match found {
-                Some(cell) => cells[place] = cell,
-                None => unknown.push((place, value.clone())),
+                Some(cell) => cells[one.cell] = cell,
+                None => unknown.push(one),
             }
         }
     }

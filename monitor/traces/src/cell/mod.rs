@@ -6,7 +6,7 @@ mod tuples;
 
 use hypermon_specs::Value;
 
-pub(crate) use interner::Interner;
+pub(crate) use interner::{Interner, Unknown};
 pub(crate) use print::Print;
 pub(crate) use tuples::Tuples;
 

@@ -89,18 +89,18 @@ impl<T> Groups<T> {
         make: impl Fn(&I) -> T,
         mut take: impl FnMut(&(GroupKey, I), u32, &mut T),
     ) {
-        let guesses = self.directory.guess(queue.iter().map(|(key, _)| key));
-        for (queued @ (key, item), &guess) in queue.iter().zip(&guesses) {
+        // Neighbours with one key share a look-up, which also leaves room for more cache misses to overlap.
+        let mut alike = Vec::with_capacity(queue.len());
+        alike.extend(queue.chunk_by(|(key, _), (next, _)| key == next));
+        let guesses = self.directory.guess(alike.iter().map(|items| &items[0].0));
+        for (items, guess) in alike.into_iter().zip(guesses) {
+            let (key, first) = &items[0];
             let is_right = self.entries.get(guess as usize).is_some_and(|(known, _)| known == key);
-            let number = if is_right {
-                guess
-            } else if self.entries.last().is_some_and(|(newest, _)| newest == key) {
-                // No guess knows of a group that this queue has made.
-                self.entries.len() as u32 - 1
-            } else {
-                self.number(*key, || make(item))
-            };
-            take(queued, number, &mut self.entries[number as usize].1);
+            let number = if is_right { guess } else { self.number(*key, || make(first)) };
+            let content = &mut self.entries[number as usize].1;
+            for queued in items {
+                take(queued, number, content);
+            }
         }
         queue.clear();
     }

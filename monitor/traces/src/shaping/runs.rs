@@ -62,6 +62,13 @@ impl Runs {
         }
     }
 
+    /// For so many runs in all.
+    pub fn make_room(&mut self, runs: usize) {
+        let more = runs.saturating_sub(self.runs.len());
+        self.heads.reserve(more);
+        self.runs.reserve(more);
+    }
+
     /// For each of the `count` frames in `prints`, where its run most likely is.
     pub fn guess(&self, program: &Program, prints: &[Print], count: usize) -> Vec<u32> {
         let Some(columns) = &program.key else { return vec![u32::MAX; count] };

@@ -3,7 +3,7 @@
 use hypermon_specs::Value;
 
 use super::layout::STEP;
-use super::{Cell, Position, Store, Trace, TraceIndex};
+use super::{Cell, Position, Rows, Store, Trace, TraceIndex};
 use crate::cell::Print;
 use crate::{Step, TraceId};
 
@@ -103,15 +103,41 @@ impl Store {
                 trace.ended = true;
                 continue;
             };
-            self.row_cells += append_row(&mut trace.rows, &row[..width], usual_rows);
-            let this_step = if self.stepped { row[STEP].0 as u32 } else { trace.steps };
-            trace.steps = this_step.wrapping_add(1);
-            trace.touched = if time > trace.touched { time } else { trace.touched };
+            if self.stepped {
+                trace.steps = row[STEP].0 as u32;
+            }
+            self.row_cells += trace.append(&row[..width], usual_rows, time);
         }
         queue.entries.clear();
         queue.entered = start;
         queue.long_values.clear();
         self.queue = queue;
+    }
+
+    /// Queues and enters whole rows at once. Nothing else may be queued.
+    #[inline]
+    pub fn enter_rows(
+        &mut self,
+        rows: &Rows,
+        time: f64,
+        mut entering: impl FnMut(TraceIndex, &mut Trace, (u32, &[Cell])),
+    ) {
+        let usual_rows = self.usual_rows();
+        let width = self.width;
+        let full_width = self.layout.full_width();
+        let first = self.queue.entered;
+        self.queue.rows.extend_from_slice(&rows.cells);
+        self.queue.entered = self.queue.rows.len();
+        for index in &rows.traces {
+            if let Some(trace) = self.traces.get_mut(index.index()) {
+                prefetch_row(&mut trace.rows, width);
+            }
+        }
+        for (step, (&index, row)) in rows.traces.iter().zip(rows.cells.chunks_exact(full_width)).enumerate() {
+            let Some(trace) = self.traces.get_mut(index.index()) else { continue };
+            entering(index, trace, ((first + step * full_width) as u32, row));
+            self.row_cells += trace.append(&row[..width], usual_rows, time);
+        }
     }
 
     #[inline(always)]
@@ -153,18 +179,23 @@ pub(super) fn prefetch_row(rows: &mut Vec<Cell>, width: usize) {
     }
 }
 
-/// Returns the cells of room that it added.
-#[inline(always)]
-pub(super) fn append_row(rows: &mut Vec<Cell>, row: &[Cell], usual_rows: usize) -> usize {
-    let added = if rows.capacity() - rows.len() < row.len() { grow(rows, row.len(), usual_rows) } else { 0 };
-    // A copy of a length that is known when compiling needs no call.
-    match *row {
-        [a, b] => rows.extend_from_slice(&[a, b]),
-        [a, b, c] => rows.extend_from_slice(&[a, b, c]),
-        [a, b, c, d] => rows.extend_from_slice(&[a, b, c, d]),
-        _ => rows.extend_from_slice(row),
+impl Trace {
+    /// Makes `row` its next step. Returns the cells of room that it added.
+    #[inline(always)]
+    pub(super) fn append(&mut self, row: &[Cell], usual_rows: usize, time: f64) -> usize {
+        let rows = &mut self.rows;
+        let added = if rows.capacity() - rows.len() < row.len() { grow(rows, row.len(), usual_rows) } else { 0 };
+        // A copy of a length that is known when compiling needs no call.
+        match *row {
+            [a, b] => rows.extend_from_slice(&[a, b]),
+            [a, b, c] => rows.extend_from_slice(&[a, b, c]),
+            [a, b, c, d] => rows.extend_from_slice(&[a, b, c, d]),
+            _ => rows.extend_from_slice(row),
+        }
+        self.steps = self.steps.wrapping_add(1);
+        self.touched = if time > self.touched { time } else { self.touched };
+        added
     }
-    added
 }
 
 /// A trace gets room for the usual length at once; after that, growing by half keeps the slack small. Returns the cells
