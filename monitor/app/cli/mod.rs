@@ -9,6 +9,7 @@ mod cluster;
 mod demo;
 mod discover;
 mod explain;
+mod huge_pages;
 mod inspect;
 mod limits;
 mod logging;
@@ -77,15 +78,12 @@ enum Command {
     Man(manual::Man),
 }
 
-/// Huge pages make large tables faster, but take some 20 MB more, which a lower limit of memory cannot spare.
-const LEAST_LIMIT_FOR_HUGE_PAGES: usize = 1 << 30;
-
 impl Command {
     fn gains_from_huge_pages(&self) -> bool {
         match self {
-            Self::Check(check) => check.max_memory.is_none_or(|limit| limit >= LEAST_LIMIT_FOR_HUGE_PAGES),
+            Self::Check(check) => check.max_memory.is_none_or(huge_pages::fit_within),
             #[cfg(feature = "daemon")]
-            Self::Watch(watch) => watch.max_memory >= LEAST_LIMIT_FOR_HUGE_PAGES,
+            Self::Watch(watch) => huge_pages::fit_within(watch.max_memory),
             _ => false,
         }
     }
@@ -135,7 +133,7 @@ pub fn main_with(arguments: impl IntoIterator<Item = OsString>) -> u8 {
 
 fn run(command: Command) -> anyhow::Result<Status> {
     if !command.gains_from_huge_pages() {
-        refuse_huge_pages();
+        huge_pages::refuse();
     }
     match command {
         Command::Discover(discover) => discover.run(),
@@ -153,13 +151,6 @@ fn run(command: Command) -> anyhow::Result<Status> {
         Command::Demo(demo) => demo.run(),
         Command::Completions(completions) => completions.run(),
         Command::Man(man) => man.run(),
-    }
-}
-
-fn refuse_huge_pages() {
-    #[cfg(target_os = "linux")]
-    if let Err(error) = rustix::thread::disable_transparent_huge_pages(true) {
-        tracing::debug!("huge pages stay on: {error}");
     }
 }
 
