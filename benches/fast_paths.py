@@ -76,15 +76,6 @@ SWITCHES = {
         ["any_step", "order"],
     ),
     "columns": Switch("monitor/traces/src/monitor.rs", "if shaper.is_plain()", "if !OFF && shaper.is_plain()", ["any_step"]),
-    "room": Switch(
-        "monitor/traces/src/wave.rs",
-        """    shaper.make_room(ROOM_FOR_TRACES);
-    let traces = &mut panel.traces.store.traces;
-    traces.reserve(ROOM_FOR_TRACES""",
-        """let room = if OFF { 0 } else { ROOM_FOR_TRACES }; shaper.make_room(room);
-        let traces = &mut panel.traces.store.traces; traces.reserve(room""",
-        ["three_traces"],
-    ),
     "waves": Switch("monitor/traces/src/wave.rs", "self.spill.is_none()", "!OFF && self.spill.is_none()", ["any_step"]),
 }
 
@@ -123,7 +114,7 @@ def time_check(binary: Path, without: str) -> tuple[int, float]:
 def compare(name: str, rule: str, fast: Path, plain: Path) -> None:
     """A pipe or a daemon has no shortlist, so each other path is timed without that too."""
     Path("rule.hyper").write_text(RULES[rule].spec)
-    for also_off in [""] if name in ("shortlist", "room", "waves") else ["", "shortlist"]:
+    for also_off in [""] if name in ("shortlist", "waves") else ["", "shortlist"]:
         ratios = []
         for _ in range(ROUNDS):
             fast_count, fast_seconds = time_check(fast, also_off)

@@ -17,7 +17,7 @@ use hypermon_traces::{Crew, Options};
 
 use super::results::Destinations;
 use super::rows::RowFiles;
-use super::{Status, checksums, huge_pages, progress};
+use super::{Status, checksums, progress};
 use crate::ending;
 
 const LEAST_MEMORY: ByteSize = ByteSize::mb(32);
@@ -41,7 +41,7 @@ pub(super) struct Check {
     threads: Option<NonZeroUsize>,
     /// Stay within this much memory, by keeping the traces in a temporary file.
     #[arg(long, value_name = "SIZE", value_parser = memory_limit, conflicts_with_all = ["write_involved", "write_remaining"])]
-    pub max_memory: Option<usize>,
+    max_memory: Option<usize>,
     #[command(flatten)]
     destinations: Destinations,
     #[command(flatten)]
@@ -72,10 +72,6 @@ impl Check {
             self.inputs.push("-".into());
         }
         let mut sources = hypermon_adapters::discover(&self.inputs, &request(&spec))?;
-        let input_bytes: Option<u64> = sources.iter().map(Source::size).sum();
-        if let Some(bytes) = input_bytes {
-            huge_pages::refuse_for_a_short_run(bytes);
-        }
         let spec_checksums = self.destinations.shows_checksums().then(|| checksums::of_spec(&spec, &self.spec));
         if spec_checksums.is_some() {
             sources.iter_mut().for_each(Source::keep_checksum);
@@ -95,7 +91,7 @@ impl Check {
                 tempfile::tempfile().context("cannot make a file for `--max-memory`; `TMPDIR` names the folder")?;
             monitor.spill_onto(Box::new(file), limit);
         }
-        let bar = progress::bytes(input_bytes);
+        let bar = progress::bytes(sources.iter().map(|source| source.size()).sum());
         let write = |findings: &mut [Finding]| {
             if let Some(pairs) = &mut pairs {
                 findings.iter().for_each(|finding| pairs.note(finding));

@@ -9,7 +9,6 @@ mod cluster;
 mod demo;
 mod discover;
 mod explain;
-mod huge_pages;
 mod inspect;
 mod limits;
 mod logging;
@@ -79,11 +78,12 @@ enum Command {
 }
 
 impl Command {
+    /// Huge pages make large tables faster, but a virtual machine may have to fetch each from its host. That repays only a
+    /// process that goes on, and takes some 20 MB more, which a low limit of memory cannot spare.
     fn gains_from_huge_pages(&self) -> bool {
         match self {
-            Self::Check(check) => check.max_memory.is_none_or(huge_pages::fit_within),
             #[cfg(feature = "daemon")]
-            Self::Watch(watch) => huge_pages::fit_within(watch.max_memory),
+            Self::Watch(watch) => watch.max_memory >= 1 << 30,
             _ => false,
         }
     }
@@ -133,7 +133,7 @@ pub fn main_with(arguments: impl IntoIterator<Item = OsString>) -> u8 {
 
 fn run(command: Command) -> anyhow::Result<Status> {
     if !command.gains_from_huge_pages() {
-        huge_pages::refuse();
+        refuse_huge_pages();
     }
     match command {
         Command::Discover(discover) => discover.run(),
@@ -151,6 +151,13 @@ fn run(command: Command) -> anyhow::Result<Status> {
         Command::Demo(demo) => demo.run(),
         Command::Completions(completions) => completions.run(),
         Command::Man(man) => man.run(),
+    }
+}
+
+fn refuse_huge_pages() {
+    #[cfg(target_os = "linux")]
+    if let Err(error) = rustix::thread::disable_transparent_huge_pages(true) {
+        tracing::debug!("huge pages stay on: {error}");
     }
 }
 

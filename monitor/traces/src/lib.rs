@@ -13,6 +13,7 @@ mod eviction;
 mod examiner;
 mod fixing;
 mod join;
+mod long_list;
 mod losses;
 mod ltl;
 mod matches;

@@ -11,7 +11,7 @@ use crate::monitor::Monitor;
 use crate::panel::Panel;
 use crate::shaping::{Prepared, Shaper};
 
-/// Lists have room for so many traces from the first wave on. Growing them would hold up every thread, and room that is
+/// The store has room for so many traces from the first wave on. Growing it would hold up every thread, and room that is
 /// never written takes no memory.
 const ROOM_FOR_TRACES: usize = 1 << 19;
 
@@ -47,7 +47,6 @@ fn take(
     crew: &Crew,
 ) {
     panel.enter();
-    shaper.make_room(ROOM_FOR_TRACES);
     let traces = &mut panel.traces.store.traces;
     traces.reserve(ROOM_FOR_TRACES.saturating_sub(traces.len()));
     let mut spans = Vec::new();

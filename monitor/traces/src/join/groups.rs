@@ -5,6 +5,7 @@ use std::hash::{Hash, Hasher};
 
 use crate::cell::Cell;
 use crate::directory::Directory;
+use crate::long_list::LongList;
 
 /// A group is its parent, plus the edge that its members took from there, at which step and with which key.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -34,26 +35,21 @@ impl Hash for GroupKey {
     }
 }
 
-pub(super) fn with_margin(count: usize) -> usize {
-    count + count / 8
-}
-
 pub(crate) struct Groups<T> {
     directory: Directory,
-    entries: Vec<(GroupKey, T)>,
+    entries: LongList<(GroupKey, T)>,
 }
 
 impl<T> Default for Groups<T> {
     fn default() -> Self {
-        Self { directory: Directory::default(), entries: Vec::new() }
+        Self { directory: Directory::default(), entries: LongList::default() }
     }
 }
 
 impl<T> Groups<T> {
     /// For as many groups as `other` has, and some more.
     pub fn make_room_like(&mut self, other: &Self) {
-        self.directory.make_room(with_margin(other.len()));
-        self.entries.reserve(with_margin(other.len()));
+        self.directory.make_room(other.len() + other.len() / 8);
     }
 
     #[inline]
@@ -118,6 +114,6 @@ impl<T> Groups<T> {
     }
 
     pub fn bytes(&self) -> usize {
-        self.directory.bytes() + size_of_val(&self.entries[..])
+        self.directory.bytes() + self.entries.bytes()
     }
 }

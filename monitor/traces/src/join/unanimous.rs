@@ -3,9 +3,10 @@
 //! That is how most stay, so such a group is only a list. It gets a summary once two members differ.
 
 use super::arrival::{Arrival, Participant};
-use super::groups::{GroupKey, Groups, with_margin};
+use super::groups::{GroupKey, Groups};
 use super::summary::{Entrant, Summaries};
 use crate::cell::{Cell, Tuples};
+use crate::long_list::LongList;
 use crate::matches::Matches;
 
 const NONE: u32 = u32::MAX;
@@ -40,7 +41,7 @@ struct Queued {
 pub(super) struct Unanimous {
     groups: Groups<Group>,
     queue: Vec<(GroupKey, Queued)>,
-    listed: Vec<Listed>,
+    listed: LongList<Listed>,
     tuples: Tuples,
     summaries: Summaries,
 }
@@ -77,7 +78,6 @@ impl Unanimous {
 
     pub fn make_room_like(&mut self, other: &Self) {
         self.groups.make_room_like(&other.groups);
-        self.listed.reserve(with_margin(other.listed.len()));
     }
 
     pub fn group_count(&self) -> usize {
@@ -85,7 +85,7 @@ impl Unanimous {
     }
 
     pub fn bytes(&self) -> usize {
-        self.groups.bytes() + size_of_val(&self.listed[..]) + self.tuples.bytes() + self.summaries.bytes()
+        self.groups.bytes() + self.listed.bytes() + self.tuples.bytes() + self.summaries.bytes()
     }
 }
 
@@ -95,7 +95,7 @@ fn join_divided(
     group: &mut Group,
     queued: Queued,
     step: u32,
-    listed: &[Listed],
+    listed: &LongList<Listed>,
     summaries: &mut Summaries,
     matches: &mut Matches,
 ) {

@@ -38,11 +38,6 @@ impl Shaper {
         self.program.is_plain() && self.program.key.is_some()
     }
 
-    /// For so many traces in all.
-    pub fn make_room(&mut self, traces: usize) {
-        self.runs.make_room(traces);
-    }
-
     /// The trace of each of these frames, or [`TraceId::NEVER`] if it takes [`Shaper::place`] to tell.
     pub fn traces_of(&self, frames: &Frames, places: Range<usize>) -> Vec<TraceId> {
         match *self.program.key_columns().unwrap_or_default() {

@@ -11,13 +11,14 @@ use super::run::{Key, Progress, Record, Run};
 use super::summary::{Aggregates, Tally};
 use crate::cell::Print;
 use crate::directory::Directory;
+use crate::long_list::LongList;
 use crate::{Stream, TraceId};
 
 pub(super) struct Runs {
     directory: Directory,
     /// One for each place in `runs`.
     heads: Vec<Head>,
-    runs: Vec<Option<Run>>,
+    runs: LongList<Option<Run>>,
     vacant: Vec<u32>,
     /// Under `end after`, when to look again whether a key has gone idle.
     deadlines: Agenda<Key>,
@@ -53,20 +54,13 @@ impl Runs {
         Self {
             directory: Directory::default(),
             heads: Vec::new(),
-            runs: Vec::new(),
+            runs: LongList::default(),
             vacant: Vec::new(),
             deadlines: Agenda::default(),
             expired: HashMap::new(),
             next_trace: TraceId::FIRST,
             aggregates: Aggregates::new(program.keyed_tallies.iter().map(|&(_, method)| method)),
         }
-    }
-
-    /// For so many runs in all.
-    pub fn make_room(&mut self, runs: usize) {
-        let more = runs.saturating_sub(self.runs.len());
-        self.heads.reserve(more);
-        self.runs.reserve(more);
     }
 
     /// For each of the `count` frames in `prints`, where its run most likely is.
@@ -248,7 +242,7 @@ impl Runs {
     fn take_all(&mut self) -> impl Iterator<Item = (Print, Run)> + use<> {
         (self.directory, self.vacant) = Default::default();
         self.aggregates.trace_bytes = 0;
-        let all = std::mem::take(&mut self.heads).into_iter().zip(std::mem::take(&mut self.runs));
+        let all = std::mem::take(&mut self.heads).into_iter().zip(std::mem::take(&mut self.runs).into_items());
         all.filter_map(|(head, run)| Some((head.print, run?)))
     }
 
@@ -298,7 +292,8 @@ impl Runs {
 
     pub fn bytes(&self, program: &Program) -> usize {
         self.directory.bytes()
-            + self.runs.capacity() * size_of::<(Head, Option<Run>)>()
+            + self.heads.capacity() * size_of::<Head>()
+            + self.runs.bytes()
             + self.expired.allocation_size()
             + self.aggregates.bytes()
             + (self.runs.len() - self.vacant.len()) * program.trace_tallies.len() * size_of::<Tally>()
