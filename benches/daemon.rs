@@ -20,7 +20,7 @@ const OPEN_SESSIONS: u64 = 500;
 const EVENTS_PER_SECOND: u64 = 200_000;
 const BATCH: u64 = 1_000;
 /// Each times `check` and then the daemon, since the machine's speed drifts.
-const TAIL_ROUNDS: usize = 9;
+const TAIL_ROUNDS: usize = 21;
 const STATE: [&str; 2] = ["--state", "state"];
 
 /// Overlapping sessions, of which ten share a script. About one response in 50,000 slips.
@@ -93,8 +93,10 @@ fn tail() {
             by_wall.push(replay_wall / wall);
             by_cpu.push(replay_cpu / cpu(&daemon));
         }
+        let rounds: Vec<String> = by_wall.iter().map(|ratio| format!("{ratio:.2}")).collect();
         let [wall, by_wall, by_cpu] = [walls, by_wall, by_cpu].map(median);
         println!("watch {}: {wall:.2} s; {by_wall:.2} of the replay speed, {by_cpu:.2} by CPU", arguments.join(" "));
+        println!("  round by round: {}", rounds.join(" "));
     }
 }
 

@@ -39,10 +39,20 @@ impl Directory {
     /// `u32::MAX` means that there is none.
     #[inline]
     pub fn guess(&self, keys: impl Iterator<Item = impl Hash>) -> Vec<u32> {
-        let first_candidate = |hash: u32| self.slots.find(spread(hash), |_| true);
-        let candidates: Vec<Option<&Slot>> = keys.map(|key| first_candidate(self.hash(key))).collect();
+        let first_candidate = |hash: u32| (hash, self.slots.find(spread(hash), |_| true));
+        let candidates: Vec<(u32, Option<&Slot>)> = keys.map(|key| first_candidate(self.hash(key))).collect();
         // The slots are read in a short loop of their own, so that many cache misses overlap.
-        candidates.iter().map(|slot| slot.map_or(u32::MAX, |slot| slot.place)).collect()
+        let place = |&(hash, candidate): &(u32, Option<&Slot>)| match candidate {
+            Some(slot) if slot.hash == hash => slot.place,
+            Some(_) => self.first_with(hash),
+            None => u32::MAX,
+        };
+        candidates.iter().map(place).collect()
+    }
+
+    #[inline(never)]
+    fn first_with(&self, hash: u32) -> u32 {
+        self.slots.find(spread(hash), |slot| slot.hash == hash).map_or(u32::MAX, |slot| slot.place)
     }
 
     /// `has_key` tells whether the entry at a place is the one that is sought.
