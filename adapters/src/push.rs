@@ -102,9 +102,10 @@ impl LineDecoder {
         self.joiner.is_waiting() || !self.held.is_empty()
     }
 
-    /// For a file of which another may be a copy.
-    pub(crate) fn set_digests(&mut self, digests: bool) {
-        self.decoder.context.has_siblings = digests;
+    /// For a file, of which another may be a copy.
+    pub(crate) fn among_siblings(mut self) -> Self {
+        self.decoder.context.has_siblings = true;
+        self
     }
 
     /// Times without a year lie before the file's last change.

@@ -127,13 +127,9 @@ fn waypoints_are_a_concern_until_they_are_read() {
 
 #[test]
 fn the_daemon_keeps_what_it_needs_over_a_restart() {
-    ["*.csv", "a.csv"].into_iter().for_each(keeps_concerns_after_following);
-}
-
-fn keeps_concerns_after_following(first_pattern: &str) {
     let scratch = crate::daemon::Scratch::new("trace by $row\nproperty same: noninterference(area, n)");
     scratch.write("a.csv", "n,area\n1,32.1\n");
-    let mut daemon = scratch.watch(&[first_pattern, "--state", "state"]);
+    let mut daemon = scratch.watch(&["*.csv", "--state", "state"]);
     daemon.has_read(1);
     daemon.stop();
     scratch.write("b.csv", "n,area\n1,32.1\n");
@@ -141,6 +137,21 @@ fn keeps_concerns_after_following(first_pattern: &str) {
     let daemon = scratch.watch(&["*.csv", "--state", "state"]);
     let both = || Some(kinds_in(&daemon.verdict())).filter(|kinds| kinds.len() > 1);
     assert_eq!(crate::daemon::eventually("both concerns", both), ["same_content", "merged_spellings"]);
+}
+
+#[test]
+fn a_copy_is_noticed_though_its_original_was_followed_alone_and_has_gone() {
+    let scratch = crate::daemon::Scratch::new("trace by $row\nproperty same: noninterference(area, n)");
+    let table = "n,area\n1,32.1\n";
+    scratch.write("a.csv", table);
+    let mut daemon = scratch.watch(&["a.csv", "--state", "state"]);
+    daemon.has_read(1);
+    daemon.stop();
+    scratch.write("b.csv", table);
+    std::fs::remove_file(scratch.path("a.csv")).unwrap();
+    let daemon = scratch.watch(&["b.csv", "--state", "state"]);
+    daemon.has_read(2);
+    assert_eq!(kinds_in(&daemon.verdict()), ["same_content"]);
 }
 
 #[test]

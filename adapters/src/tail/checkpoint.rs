@@ -6,9 +6,7 @@ use super::identity::FileId;
 use super::mark::Mark;
 use crate::Error;
 
-/// The versions have one layout. They differ in whether the batches so far had digests.
-const WITHOUT_DIGESTS: u32 = 1;
-const WITH_DIGESTS: u32 = 2;
+const VERSION: u32 = 1;
 
 /// How far each file has been read. It suits formats that do not describe themselves, such as postcard.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -41,18 +39,13 @@ pub(super) struct Position {
 }
 
 impl Checkpoint {
-    pub(super) fn new(since: i64, files: Vec<Position>, has_digests: bool) -> Self {
-        Self { version: if has_digests { WITH_DIGESTS } else { WITHOUT_DIGESTS }, since, files }
-    }
-
-    pub(super) fn has_digests(&self) -> bool {
-        self.version == WITH_DIGESTS
+    pub(super) fn new(since: i64, files: Vec<Position>) -> Self {
+        Self { version: VERSION, since, files }
     }
 
     pub(super) fn open(self) -> Result<(i64, Vec<Position>), Error> {
-        if !matches!(self.version, WITHOUT_DIGESTS | WITH_DIGESTS) {
-            let reason =
-                format!("they have version {}, and this release reads only up to {WITH_DIGESTS}", self.version);
+        if self.version != VERSION {
+            let reason = format!("they have version {}, and this release reads version {VERSION}", self.version);
             return Err(Error::unusable("saved file offsets", reason));
         }
         Ok((self.since, self.files))

@@ -11,8 +11,6 @@ pub(super) struct Content {
     file: File,
     is_compressed: bool,
     unpacked: Option<Unpacked>,
-    /// No text is read from this offset on.
-    end: u64,
 }
 
 /// A place in compressed text. It keeps the last range that was read, since the next one overlaps it.
@@ -34,11 +32,7 @@ impl Content {
         if FileId::of(&file.metadata()?) != id {
             return Err(io::ErrorKind::NotFound.into());
         }
-        Ok(Self { file, is_compressed: is_compressed(path), unpacked: None, end: u64::MAX })
-    }
-
-    pub fn ending_at(self, end: u64) -> Self {
-        Self { end, ..self }
+        Ok(Self { file, is_compressed: is_compressed(path), unpacked: None })
     }
 
     pub fn metadata(&self) -> io::Result<Metadata> {
@@ -61,7 +55,6 @@ impl Content {
 
     /// Gives fewer bytes only at the end of the file.
     pub fn read(&mut self, offset: u64, length: usize) -> io::Result<Vec<u8>> {
-        let length = self.end.saturating_sub(offset).min(length as u64) as usize;
         if self.is_compressed {
             return self.read_compressed(offset, length).inspect_err(|_| self.unpacked = None);
         }

@@ -44,10 +44,6 @@ pub struct Tailer {
     blocked: HashSet<String>,
     batches: Vec<Batch>,
     reported: Option<Checkpoint>,
-    /// Whether the patterns name one file and no more.
-    is_solitary: bool,
-    /// Whether batches get a digest. They do from the time that one file may be a copy of another.
-    digests: bool,
 }
 
 /// New records, and the checkpoint that lies just after them. Store both in one step.
@@ -77,8 +73,6 @@ impl Tailer {
             turn: 0,
             blocked: HashSet::new(),
             batches: Vec::new(),
-            is_solitary: matches!(patterns, [only] if only.is_file()),
-            digests: checkpoint.as_ref().is_some_and(Checkpoint::has_digests),
             reported: checkpoint,
         })
     }
@@ -143,8 +137,7 @@ impl Tailer {
 
     /// Store the first one before relying on it: it tells which rotated files were history at the start.
     pub fn checkpoint(&self) -> Checkpoint {
-        let positions = self.followers.iter().map(|follower| follower.position.clone()).collect();
-        Checkpoint::new(self.since, positions, self.digests)
+        Checkpoint::new(self.since, self.followers.iter().map(|follower| follower.position.clone()).collect())
     }
 
     fn scan(&mut self) {
@@ -154,21 +147,8 @@ impl Tailer {
         if self.followers.iter().any(Follower::is_lost) {
             succession::update(&mut self.followers, self.discovery.list(), self.since);
         }
-        let interval = SCAN_INTERVAL.max(started.elapsed() * SCAN_SHARE);
-        self.begin_digests_if_needed();
         self.followers.retain_mut(|follower| follower.tidy(&self.request, &mut self.batches));
-        self.next_scan = Instant::now() + interval;
-    }
-
-    fn begin_digests_if_needed(&mut self) {
-        let has_two_names = self.followers.windows(2).any(|pair| pair[0].position.name != pair[1].position.name);
-        if !self.digests && (has_two_names || !self.is_solitary) {
-            self.digests = true;
-            self.batches.extend(self.followers.iter().filter_map(|follower| follower.digest_so_far(&self.request)));
-        }
-        if self.digests {
-            self.followers.iter_mut().for_each(Follower::begin_digests);
-        }
+        self.next_scan = Instant::now() + SCAN_INTERVAL.max(started.elapsed() * SCAN_SHARE);
     }
 
     fn read_round(&mut self, is_paused: &dyn Fn(&str) -> bool) -> bool {

@@ -1,6 +1,5 @@
 //! Tailing, against a model of what was written.
 
-use std::collections::BTreeMap;
 use std::fs::{self, File, OpenOptions};
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -254,47 +253,6 @@ fn a_long_compressed_backlog_resumes_where_it_stopped() {
     assert_eq!(without_lines(daemon.news()), expected);
 }
 
-/// Reads all that is new, and adds up the digests by file name.
-fn add_digests(tailer: &mut Tailer, digests: &mut BTreeMap<String, u64>) {
-    tailer.expect_changes();
-    while let Some(update) = tailer.poll() {
-        for batch in update.batches {
-            let name = Path::new(&*batch.source).file_name().unwrap().to_str().unwrap();
-            let sum = digests.entry(name.into()).or_default();
-            *sum = sum.wrapping_add(batch.digest);
-        }
-    }
-}
-
-#[test]
-fn a_file_that_was_followed_alone_has_the_digest_of_its_later_copy() {
-    let rows: String = (0..30_000).map(|row| format!("{row},\"two\nlines\"\n")).collect();
-    let table = format!("id,note\n{rows}");
-    for seed in 0..crate::rounds(8) {
-        let daemon = Daemon::new("unused", request(None, "id"));
-        let (before, after) = table.split_at(fastrand::Rng::with_seed(seed).usize(20..table.len()));
-        let follow = |pattern, checkpoint| Tailer::new(&[daemon.path(pattern)], &daemon.request, checkpoint).unwrap();
-        let mut digests = BTreeMap::new();
-        daemon.append("a.csv", before);
-        let mut tailer = follow("a.csv", None);
-        add_digests(&mut tailer, &mut digests);
-        assert_eq!(digests["a.csv"], 0);
-
-        let copy = if seed % 2 == 0 {
-            daemon.append("b.csv", &table);
-            tailer = follow("*.csv", Some(tailer.checkpoint()));
-            "b.csv"
-        } else {
-            daemon.append("a.csv.1.gz", gzip(table.as_bytes()));
-            "a.csv.1.gz"
-        };
-        add_digests(&mut tailer, &mut digests);
-        daemon.append("a.csv", after);
-        add_digests(&mut follow("a.csv", Some(tailer.checkpoint())), &mut digests);
-        assert!(digests["a.csv"] == digests[copy] && digests[copy] != 0, "seed {seed}: {digests:?}");
-    }
-}
-
 #[test]
 fn a_stored_checkpoint_opens_and_a_newer_one_is_refused() {
     let stored = r#"{"version":1,"since":5,"files":[{"name":"a.log","family":"a.log","rotated":false,
@@ -302,7 +260,7 @@ fn a_stored_checkpoint_opens_and_a_newer_one_is_refused() {
         "line":2,"unfinished":null,"skipping":false,"complete":false}]}"#;
     let open = |text: &str| Tailer::new(&[], &lines(), Some(serde_json::from_str::<Checkpoint>(text).unwrap()));
     assert!(open(stored).is_ok());
-    assert!(open(&stored.replace("\"version\":1", "\"version\":3")).err().unwrap().to_string().contains("version 3"));
+    assert!(open(&stored.replace("\"version\":1", "\"version\":2")).err().unwrap().to_string().contains("version 2"));
 }
 
 #[test]

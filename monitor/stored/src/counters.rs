@@ -94,7 +94,7 @@ impl Counters {
         self.doubts.add(&batch.doubts);
         self.add_spellings(&batch.spellings);
         let first_unparsed = batch.doubts.first(ConcernKind::Unparsed);
-        if batch.records == 0 && batch.digest == 0 && first_unparsed.is_none() {
+        if batch.records == 0 && first_unparsed.is_none() {
             return;
         }
         let is_new = !self.inputs.contains_key(&batch.input);

@@ -99,8 +99,7 @@ impl Follower {
         if let Some(decoder) = self.decoder.take() {
             return Ok(self.decoder.insert(decoder));
         }
-        let mut decoder = LineDecoder::new(request, &self.position.name).map_err(io::Error::other)?;
-        decoder.set_digests(self.digests);
+        let mut decoder = LineDecoder::new(request, &self.position.name).map_err(io::Error::other)?.among_siblings();
         let Position { read, line, unfinished, .. } = self.position;
         let (start, first_line) = unfinished.unwrap_or((read.offset, line));
         let head = self.content()?.read(0, start.min(HEAD_BYTES) as usize)?;

@@ -1,6 +1,5 @@
 //! Keeps track of one file: where it is, and whether it may still grow.
 
-mod digest;
 mod lines;
 
 use std::io;
@@ -62,8 +61,6 @@ pub(super) struct Follower {
     borrowed: Option<Joiner>,
     /// Whether the next file has this one's unfinished messages. They stay in the position until they are records.
     has_lent: bool,
-    /// Whether its batches get a digest.
-    digests: bool,
 }
 
 impl Follower {
@@ -102,7 +99,6 @@ impl Follower {
             has_open_line: false,
             borrowed: None,
             has_lent: false,
-            digests: false,
         }
     }
 
