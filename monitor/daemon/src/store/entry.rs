@@ -25,7 +25,7 @@ pub(crate) enum Entry<'a> {
         wall: f64,
         idle: f64,
     },
-    /// [`Entry::Batches`] as it is only read.
+    /// Another encoding of [`Entry::Batches`], which is read but never written.
     UnpackedBatches(Vec<stored::Batch<'static>>),
     Key(Key),
     Offsets(Cow<'a, Checkpoint>),
@@ -36,7 +36,7 @@ pub(crate) enum Entry<'a> {
     },
     /// What a replay of the log would not bring back, such as which findings about models stand.
     Examiners(Vec<stored::Examiner>),
-    /// [`Entry::Files`] as it is only read.
+    /// The same for [`Entry::Files`].
     UnpackedFiles {
         batches: Vec<stored::Batch<'static>>,
         behind: Vec<Arc<str>>,

@@ -12,7 +12,7 @@ use crossbeam_channel::{Receiver, Sender, bounded};
 
 use super::{Draft, Entry, Store};
 
-/// The engine waits once so many commits do, or so many bytes. They last for a slow sync.
+/// The engine waits once so many commits do, or so many bytes. That is enough to go on during a slow sync.
 const MOST_UNWRITTEN: usize = 128;
 const MOST_UNWRITTEN_BYTES: usize = 4 << 20;
 /// A new snapshot catches up with the log so often, before commits must wait for it to take the rest.
@@ -24,6 +24,7 @@ pub(crate) struct Journal {
     commits: Sender<Commit>,
     /// Of the commits since the writer last took all that waited.
     unwritten_bytes: usize,
+    writer: JoinHandle<()>,
     shared: Arc<Shared>,
     compaction: Option<JoinHandle<()>>,
 }
@@ -120,9 +121,9 @@ impl Journal {
             store: Mutex::new(store),
         });
         let (commits, unwritten) = bounded(MOST_UNWRITTEN);
-        let writer = shared.clone();
-        thread::spawn(move || writer.write(&unwritten));
-        Self { uncommitted: Vec::new(), commits, unwritten_bytes: 0, shared, compaction: None }
+        let of_writer = shared.clone();
+        let writer = thread::spawn(move || of_writer.write(&unwritten));
+        Self { uncommitted: Vec::new(), commits, unwritten_bytes: 0, writer, shared, compaction: None }
     }
 
     pub fn log(&mut self, entry: &Entry<'_>) {
@@ -139,7 +140,7 @@ impl Journal {
     /// Has all that was logged made durable together. It fails if an earlier commit has.
     pub fn commit(&mut self, when_stored: impl FnOnce() + Send + 'static) -> Result<()> {
         let commit = Commit { parts: std::mem::take(&mut self.uncommitted), when_stored: Box::new(when_stored) };
-        while self.unwritten_bytes > MOST_UNWRITTEN_BYTES && !self.commits.is_empty() {
+        while self.unwritten_bytes > MOST_UNWRITTEN_BYTES && !self.commits.is_empty() && !self.writer.is_finished() {
             thread::sleep(Duration::from_micros(200));
         }
         if self.commits.is_empty() {

@@ -45,7 +45,7 @@ impl<'a> Batch<'a> {
 }
 
 impl<'a> PackedBatch<'a> {
-    /// `None` if it is damaged.
+    /// `None` if its values cannot be read. Other damage is for the checksum around it to find.
     pub fn unpack(self) -> Option<Batch<'a>> {
         let mut scopes = Vec::new();
         for PackedFrames { identity, columns, records, values, doubts, taken } in self.scopes {

@@ -15,10 +15,12 @@ pub(crate) struct Interner {
     text_bytes: usize,
 }
 
-/// A value whose cell is sought. These are the places of the two in their lists, and until then the cell is its print.
+/// A value whose cell is sought.
 #[derive(Clone, Copy)]
 pub(crate) struct Unknown {
+    /// The place among the cells that holds its print until then.
     pub cell: usize,
+    /// Its place among the values.
     pub value: usize,
 }
 

@@ -220,8 +220,8 @@ impl Lot {
     }
 }
 
-/// Wakes those of a group's members that may have a partner, unless its list is no longer worth keeping. Says whether it
-/// is. `found` is only room to work in.
+/// Wakes those of a group's members that may have a partner. It wakes none, and returns `false`, if the group is to give
+/// up its list. `found` is only room to work in.
 fn wake_sifted(members: &mut [Point], context: Context<'_>, found: &mut Vec<u32>, woken: &mut Vec<Point>) -> bool {
     let rest = &context.plan.rests[context.groups.get(members[0].group()).1.rest as usize];
     found.clear();
