@@ -9,6 +9,7 @@ mod cluster;
 mod demo;
 mod discover;
 mod explain;
+mod huge_pages;
 mod inspect;
 mod limits;
 mod logging;
@@ -117,12 +118,15 @@ impl Status {
 
 /// Runs the command that the process was started with.
 pub fn main() -> ExitCode {
-    ExitCode::from(main_with(std::env::args_os()))
+    // Reading the arguments allocates, which must wait until huge pages are off.
+    ExitCode::from(main_with(std::iter::once_with(std::env::args_os).flatten()))
 }
 
 /// Runs a command, once in a process, and returns its exit status. The first argument is the program's name.
 pub fn main_with(arguments: impl IntoIterator<Item = OsString>) -> u8 {
+    let had_huge_pages = huge_pages::turn(false);
     let command_line = CommandLine::parse_from(arguments);
+    huge_pages::turn(had_huge_pages && command_line.command.gains_from_huge_pages());
     logging::start(command_line.verbose);
     let status = run(command_line.command).unwrap_or_else(|error| {
         report(&error);
@@ -132,9 +136,6 @@ pub fn main_with(arguments: impl IntoIterator<Item = OsString>) -> u8 {
 }
 
 fn run(command: Command) -> anyhow::Result<Status> {
-    if !command.gains_from_huge_pages() {
-        refuse_huge_pages();
-    }
     match command {
         Command::Discover(discover) => discover.run(),
         Command::Check(check) => check.run(),
@@ -151,13 +152,6 @@ fn run(command: Command) -> anyhow::Result<Status> {
         Command::Demo(demo) => demo.run(),
         Command::Completions(completions) => completions.run(),
         Command::Man(man) => man.run(),
-    }
-}
-
-fn refuse_huge_pages() {
-    #[cfg(target_os = "linux")]
-    if let Err(error) = rustix::thread::disable_transparent_huge_pages(true) {
-        tracing::debug!("huge pages stay on: {error}");
     }
 }
 
