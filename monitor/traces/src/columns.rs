@@ -16,8 +16,8 @@ pub(crate) struct Span<'a> {
 }
 
 impl Span<'_> {
-    /// The part that any thread can do: it looks up the traces and the values that are known. `source` is the number of
-    /// the batch's.
+    /// The part that any thread can do: it looks up the traces and the values that are known. `source` is the store's
+    /// number for the batch's source.
     pub fn look_up(&mut self, shaper: &Shaper, store: &Store, source: usize) -> Rows {
         let Prepared { scopes, lines, .. } = self.prepared;
         let frames = &mut scopes[self.scope];

@@ -36,7 +36,7 @@ pub(crate) enum Entry<'a> {
     },
     /// What a replay of the log would not bring back, such as which findings about models stand.
     Examiners(Vec<stored::Examiner>),
-    /// The same for [`Entry::Files`].
+    /// Another encoding of [`Entry::Files`], which is read but never written.
     UnpackedFiles {
         batches: Vec<stored::Batch<'static>>,
         behind: Vec<Arc<str>>,
