@@ -75,7 +75,6 @@ SWITCHES = {
         "!OFF && options.judging == Judging::AtEnd",
         ["any_step", "order"],
     ),
-    "columns": Switch("monitor/traces/src/monitor.rs", "if shaper.is_plain()", "if !OFF && shaper.is_plain()", ["any_step"]),
     "waves": Switch("monitor/traces/src/wave.rs", "self.spill.is_none()", "!OFF && self.spill.is_none()", ["any_step"]),
 }
 

@@ -3,7 +3,6 @@
 
 mod adding_up;
 mod cell;
-mod columns;
 mod compare;
 mod crew;
 mod directory;

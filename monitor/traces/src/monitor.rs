@@ -8,7 +8,6 @@ use hypermon_outcome::{Explanation, Finding, Verdict};
 use hypermon_specs::Spec;
 use hypermon_stored::{Counters, Model, TraceId};
 
-use crate::columns;
 use crate::crew::Crew;
 use crate::examiner::{Appoint, Examiner, Occasion};
 use crate::news::Traces;
@@ -94,19 +93,20 @@ impl Monitor {
         for (scope, column) in lacking {
             self.panels[scope].traces.held_since[column] = TraceId::NEVER;
         }
-        for (scope, shaper) in self.shapers.iter_mut().enumerate() {
+        for (scope, (shaper, frames)) in self.shapers.iter_mut().zip(&mut prepared.scopes).enumerate() {
             let panel = &mut self.panels[scope];
             let doubts = self.counters.of_scope(&panel.traces.identity);
-            let batch = (&prepared.source, &prepared.lines[..], first_row);
             if let Some(spill) = &mut self.spill {
-                shaper.take(batch, &mut prepared.scopes[scope], until, &mut spill.stream(scope), doubts);
+                shaper.take(
+                    (&prepared.source, &prepared.lines, first_row),
+                    frames,
+                    until,
+                    &mut spill.stream(scope),
+                    doubts,
+                );
                 continue;
             }
-            if shaper.is_plain() {
-                columns::take(prepared, scope, shaper, panel, doubts);
-            } else {
-                shaper.take(batch, &mut prepared.scopes[scope], until, panel, doubts);
-            }
+            shaper.take((&prepared.source, &prepared.lines, first_row), frames, until, panel, doubts);
             if panel.traces.held_since.contains(&TraceId::NEVER) {
                 // No trace so far holds the column in full, but the next one will.
                 panel.tell_news();

@@ -5,11 +5,11 @@
 
 use hypermon_stored::Doubts;
 
-use crate::columns::Span;
 use crate::crew::Crew;
 use crate::monitor::Monitor;
 use crate::panel::Panel;
 use crate::shaping::{Prepared, Shaper};
+use crate::store::TraceIndex;
 
 /// The store has room for so many traces from the first wave on. Growing it would hold up every thread, and room that is
 /// never written takes no memory.
@@ -49,18 +49,31 @@ fn take(
     panel.enter();
     let traces = &mut panel.traces.store.traces;
     traces.reserve(ROOM_FOR_TRACES.saturating_sub(traces.len()));
-    let mut spans = Vec::new();
-    for prepared in wave {
-        let source = panel.traces.store.sources.number(&prepared.source);
-        let places = 0..prepared.scopes[scope].records.len();
-        spans.push((Span { prepared, scope, places }, source));
-    }
+    let sources: Vec<usize> = wave.iter().map(|prepared| panel.traces.store.sources.number(&prepared.source)).collect();
     let store = &panel.traces.store;
-    let mut all_rows = crew.map(spans.iter_mut().collect(), |(span, source)| span.look_up(shaper, store, *source));
+    let mut all_rows = crew.map(wave.iter_mut().zip(sources).collect(), |(prepared, source)| {
+        prepared.scopes[scope].work_out_prints();
+        let frames = &prepared.scopes[scope];
+        let lines = frames.records.iter().map(|&record| prepared.lines[record as usize]);
+        let traces = shaper.traces_of(frames);
+        store.rows_of(source, (&traces, lines), (&frames.values, &frames.prints), frames.columns.len())
+    });
     let mut events = 0;
-    for ((span, _), rows) in spans.into_iter().zip(&mut all_rows) {
-        doubts.add(&std::mem::take(&mut span.prepared.scopes[scope].doubts));
-        events += span.complete(rows, shaper, panel, doubts);
+    for (prepared, rows) in wave.iter_mut().zip(&mut all_rows) {
+        let frames = &mut prepared.scopes[scope];
+        let width = frames.columns.len();
+        doubts.add(&std::mem::take(&mut frames.doubts));
+        frames.taken = frames.records.len();
+        events += frames.taken as u64;
+        for (place, trace) in rows.traces.iter_mut().enumerate().filter(|(_, trace)| **trace == TraceIndex::NONE) {
+            let position = (&prepared.source, prepared.lines[frames.records[place] as usize]);
+            let frame = (&mut frames.values[place * width..][..width], &mut frames.prints[place * width..][..width]);
+            match shaper.place(position, frame, panel, doubts).and_then(|id| panel.traces.store.find(id)) {
+                Some(found) => *trace = found,
+                None => events -= 1,
+            }
+        }
+        panel.traces.store.complete(rows, &frames.values);
     }
     let changes = panel.traces.store.enter_wave(&all_rows, shaper.now(), crew);
     panel.note_entered(changes, events);

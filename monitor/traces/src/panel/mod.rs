@@ -14,7 +14,7 @@ use crate::options::Options;
 use crate::outbox::Outbox;
 use crate::shaping::identity::Identities;
 use crate::shaping::{compared_slots, kept_slots};
-use crate::store::{Cell, Change, Layout, Rows, Store, Trace, TraceIndex};
+use crate::store::{Cell, Change, Layout, Store, Trace, TraceIndex};
 use crate::stream::{Step, Stream};
 use crate::thresholds::BATCH;
 pub(crate) use copy::FrozenTraces;
@@ -84,14 +84,6 @@ fn note_change(changes: &mut Vec<Change>, index: TraceIndex, trace: &mut Trace, 
     }
 }
 
-#[inline(always)]
-fn note_row(rows: &mut Option<(Vec<TraceIndex>, Vec<Cell>)>, index: TraceIndex, row: &[Cell]) {
-    if let Some((indexes, cells)) = rows {
-        indexes.push(index);
-        row.iter().for_each(|&cell| cells.push(cell));
-    }
-}
-
 impl Panel {
     /// `place` is that of the scope, or `None` for the examiners that read no traces.
     pub fn new(spec: &Arc<Spec>, place: Option<usize>, options: &Options, kinds: &[Appoint]) -> Self {
@@ -134,8 +126,9 @@ impl Panel {
         let Self { traces, changes, ends, rows, .. } = self;
         let mut events = 0;
         traces.store.enter(|index, trace, row| {
-            if let Some((_, row)) = row {
-                note_row(rows, index, row);
+            if let Some(((indexes, cells), (_, row))) = rows.as_mut().zip(row) {
+                indexes.push(index);
+                row.iter().for_each(|&cell| cells.push(cell));
             }
             note_change(changes, index, trace, trace.steps, row.map(|(place, _)| place));
             match row {
@@ -144,28 +137,6 @@ impl Panel {
             }
         });
         self.events += events;
-    }
-
-    /// How many more steps make a full batch.
-    pub fn room(&self) -> usize {
-        BATCH - self.steps_and_ends
-    }
-
-    /// In the place of [`Stream::step`], for whole rows that are no more than there is [room](Panel::room) for.
-    pub fn take_rows(&mut self, taken: &Rows, time: f64) {
-        self.enter();
-        let Self { traces, changes, rows, .. } = self;
-        let mut steps = 0;
-        traces.store.enter_rows(taken, time, |index, trace, (place, row)| {
-            note_row(rows, index, row);
-            note_change(changes, index, trace, trace.steps, Some(place));
-            steps += 1;
-        });
-        self.events += steps as u64;
-        self.steps_and_ends += steps;
-        if self.room() == 0 {
-            self.judge(Occasion::Batch);
-        }
     }
 
     /// Whether no examiner has to hear of steps in their order, or before the verdicts are asked for.

@@ -1,7 +1,6 @@
 //! Shaping by a plain program, where a record only has to find its trace. Any thread can do that for a trace that has
 //! begun.
 
-use std::ops::Range;
 use std::sync::Arc;
 
 use hypermon_specs::Value;
@@ -38,21 +37,20 @@ impl Shaper {
         self.program.is_plain() && self.program.key.is_some()
     }
 
-    /// The trace of each of these frames, or [`TraceId::NEVER`] if it takes [`Shaper::place`] to tell.
-    pub fn traces_of(&self, frames: &Frames, places: Range<usize>) -> Vec<TraceId> {
+    /// The trace of each frame, or [`TraceId::NEVER`] if it takes [`Shaper::place`] to tell.
+    pub fn traces_of(&self, frames: &Frames) -> Vec<TraceId> {
         match *self.program.key_columns().unwrap_or_default() {
             // With the number of columns known, a look-up has no loop.
-            [column] => self.traces_by(&[column], frames, places),
-            ref key => self.traces_by(key, frames, places),
+            [column] => self.traces_by(&[column], frames),
+            ref key => self.traces_by(key, frames),
         }
     }
 
     #[inline(always)]
-    fn traces_by(&self, key: &[usize], frames: &Frames, places: Range<usize>) -> Vec<TraceId> {
+    fn traces_by(&self, key: &[usize], frames: &Frames) -> Vec<TraceId> {
         let width = frames.columns.len();
-        let mut traces = vec![TraceId::NEVER; places.len()];
-        let (values, prints) = frames.at(places);
-        let batches = values.chunks(BATCH * width).zip(prints.chunks(BATCH * width));
+        let mut traces = vec![TraceId::NEVER; frames.records.len()];
+        let batches = frames.values.chunks(BATCH * width).zip(frames.prints.chunks(BATCH * width));
         for ((values, prints), traces) in batches.zip(traces.chunks_mut(BATCH)) {
             let guesses = self.runs.guess(&self.program, prints, traces.len());
             let frames = values.chunks_exact(width).zip(prints.chunks_exact(width));

@@ -1,7 +1,6 @@
 //! A batch after the stateless stage: filtered, redacted and cut down to what is still needed.
 
 use std::borrow::Cow;
-use std::ops::Range;
 use std::sync::Arc;
 
 use hypermon_specs::{Rejected, Value};
@@ -44,12 +43,6 @@ pub(crate) struct Frames {
 }
 
 impl Frames {
-    /// The values of the frames at these places, and their prints.
-    pub fn at(&self, places: Range<usize>) -> (&[Value], &[Print]) {
-        let cells = places.start * self.columns.len()..places.end * self.columns.len();
-        (&self.values[cells.clone()], &self.prints[cells])
-    }
-
     pub fn work_out_prints(&mut self) {
         if self.prints.len() != self.values.len() {
             self.prints = self.values.iter().map(Print::of).collect();

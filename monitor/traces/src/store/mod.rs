@@ -24,7 +24,7 @@ pub(crate) use layout::{Layout, Term};
 use layout::{POSITION, STEP};
 pub(crate) use position::Position;
 use queue::Queue;
-pub(crate) use rows::Rows;
+use rows::Rows;
 use silence::Silence;
 pub(crate) use sources::Sources;
 use timeline::Timeline;

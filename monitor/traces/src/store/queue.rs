@@ -3,7 +3,7 @@
 use hypermon_specs::Value;
 
 use super::layout::STEP;
-use super::{Cell, Position, Rows, Store, Trace, TraceIndex};
+use super::{Cell, Position, Store, Trace, TraceIndex};
 use crate::cell::Print;
 use crate::{Step, TraceId};
 
@@ -112,32 +112,6 @@ impl Store {
         queue.entered = start;
         queue.long_values.clear();
         self.queue = queue;
-    }
-
-    /// Queues and enters whole rows at once. Nothing else may be queued.
-    #[inline]
-    pub fn enter_rows(
-        &mut self,
-        rows: &Rows,
-        time: f64,
-        mut entering: impl FnMut(TraceIndex, &mut Trace, (u32, &[Cell])),
-    ) {
-        let usual_rows = self.usual_rows();
-        let width = self.width;
-        let full_width = self.layout.full_width();
-        let first = self.queue.entered;
-        self.queue.rows.extend_from_slice(&rows.cells);
-        self.queue.entered = self.queue.rows.len();
-        for index in &rows.traces {
-            if let Some(trace) = self.traces.get_mut(index.index()) {
-                prefetch_row(&mut trace.rows, width);
-            }
-        }
-        for (step, (&index, row)) in rows.traces.iter().zip(rows.cells.chunks_exact(full_width)).enumerate() {
-            let Some(trace) = self.traces.get_mut(index.index()) else { continue };
-            entering(index, trace, ((first + step * full_width) as u32, row));
-            self.row_cells += trace.append(&row[..width], usual_rows, time);
-        }
     }
 
     #[inline(always)]

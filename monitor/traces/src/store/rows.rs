@@ -8,11 +8,10 @@ use crate::TraceId;
 use crate::cell::{Print, Unknown};
 use crate::thresholds::BATCH;
 
-/// Steps that are neither empty nor under a deadline.
+/// The steps of one batch. They are neither empty nor under a deadline, and no model reads them.
 pub(crate) struct Rows {
     /// For each row, or [`TraceIndex::NONE`] to leave it out.
     pub traces: Vec<TraceIndex>,
-    /// They have the values that only models read.
     pub(super) cells: Vec<Cell>,
     unknown: Vec<Unknown>,
     /// The computed values that were not interned yet, each with its place in `cells`.
@@ -29,7 +28,7 @@ impl Store {
         (values, prints): (&[Value], &[Print]),
         stride: usize,
     ) -> Rows {
-        let width = self.layout.full_width();
+        let width = self.width;
         let traces: Vec<TraceIndex> = traces.iter().map(|&trace| self.find_unseen(trace)).collect();
         let mut cells = vec![Cell::NULL; traces.len() * width];
         for (row, line) in cells.chunks_exact_mut(width).zip(lines) {
@@ -63,7 +62,7 @@ impl Store {
 
     /// Interns what is new among the `values` that the rows were made of, unless their row is left out.
     pub fn complete(&mut self, rows: &mut Rows, values: &[Value]) {
-        let width = self.layout.full_width();
+        let width = self.width;
         let is_kept = |cell: usize| rows.traces[cell / width] != TraceIndex::NONE;
         for Unknown { cell, value } in rows.unknown.drain(..).filter(|unknown| is_kept(unknown.cell)) {
             rows.cells[cell] = self.values.intern(&values[value], Print::in_place(rows.cells[cell]));

@@ -1,4 +1,4 @@
-//! Steps that are taken a column at a time, in waves or in batches, against the same steps one by one.
+//! A wave against the same batches one by one.
 
 use fastrand::Rng;
 use hypermon_specs::Value;
@@ -20,11 +20,6 @@ fn value(rng: &mut Rng, choices: u32) -> Value {
     if rng.u8(..40) == 0 { Value::Null } else { Value::parse(&format!("{prefix}{number}")) }
 }
 
-fn random_records(rng: &mut Rng) -> Vec<Record> {
-    let fields = [("t", 30), ("u", 3), ("x", 90), ("y", 90)];
-    (0..200).map(|_| fields.map(|(name, choices)| (name, value(rng, choices))).to_vec()).collect()
-}
-
 fn outcome(mut session: Session) -> String {
     session.finish();
     let traces: Vec<_> = session.monitor.saved_traces().collect();
@@ -38,7 +33,11 @@ fn waves_give_the_same_traces_and_findings_on_any_number_of_threads() {
     for seed in seeds(60) {
         let mut rng = Rng::with_seed(seed);
         let text = SPECS[seed as usize % SPECS.len()];
-        let records = random_records(&mut rng);
+        let mut records: Vec<Record> = Vec::new();
+        for _ in 0..200 {
+            let fields = [("t", 30), ("u", 3), ("x", 90), ("y", 90)];
+            records.push(fields.map(|(name, choices)| (name, value(&mut rng, choices))).to_vec());
+        }
         let (batch_size, wave_size) = (rng.usize(1..20), rng.usize(1..6));
 
         let mut one_by_one = Session::new(text, super::options(2));
@@ -54,27 +53,4 @@ fn waves_give_the_same_traces_and_findings_on_any_number_of_threads() {
         }
     }
     assert!(waves > 500, "only {waves} waves");
-}
-
-#[test]
-fn columns_give_the_same_traces_and_findings_as_a_stream() {
-    for seed in seeds(120) {
-        let mut rng = Rng::with_seed(seed);
-        let text = SPECS[seed as usize % SPECS.len()];
-        let records = random_records(&mut rng);
-        let options = super::options(rng.usize(..3));
-        // A line that needs its trace makes shaping stream the steps, even if it always holds.
-        let streamed = text.replace("\nproperty", "\nstart when true\nproperty");
-        let mut sessions = [text, &streamed].map(|text| Session::new(text, options.clone()));
-        for batch in records.chunks(rng.usize(1..20)) {
-            sessions.iter_mut().for_each(|session| _ = session.push(batch));
-        }
-        assert!(sessions[0].monitor.shapers[0].is_plain() && !sessions[1].monitor.shapers[0].is_plain());
-        let [by_columns, by_steps] = sessions.map(|mut session| {
-            session.finish();
-            let traces: Vec<_> = session.monitor.saved_traces().collect();
-            format!("{traces:#?} {:#?}", session.findings)
-        });
-        assert!(by_columns == by_steps, "seed {seed}");
-    }
 }
