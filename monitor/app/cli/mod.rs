@@ -78,13 +78,17 @@ enum Command {
     Man(manual::Man),
 }
 
+/// They take some 20 MB more, which a lower limit of memory cannot spare.
+#[cfg(feature = "daemon")]
+const LEAST_LIMIT_FOR_HUGE_PAGES: usize = 1 << 30;
+
 impl Command {
     /// Huge pages make large tables faster, but a virtual machine may have to fetch each from its host. That repays only a
-    /// process that goes on, and takes some 20 MB more, which a low limit of memory cannot spare.
+    /// process that goes on.
     fn gains_from_huge_pages(&self) -> bool {
         match self {
             #[cfg(feature = "daemon")]
-            Self::Watch(watch) => watch.max_memory >= 1 << 30,
+            Self::Watch(watch) => watch.max_memory >= LEAST_LIMIT_FOR_HUGE_PAGES,
             _ => false,
         }
     }

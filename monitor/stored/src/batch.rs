@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::counters::{BatchCounts, Doubts};
 
-/// It borrows, so that logging a batch copies nothing.
+/// It borrows, so that it can be [packed](Batch::pack) without a copy of its values.
 #[derive(Serialize, Deserialize)]
 pub struct Batch<'a> {
     pub source: Arc<str>,

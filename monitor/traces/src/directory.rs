@@ -52,13 +52,17 @@ impl Directory {
 
     #[inline(never)]
     fn first_with(&self, hash: u32) -> u32 {
-        self.slots.find(spread(hash), |slot| slot.hash == hash).map_or(u32::MAX, |slot| slot.place)
+        self.find_hashed(hash, |_| true).unwrap_or(u32::MAX)
     }
 
     /// `has_key` tells whether the entry at a place is the one that is sought.
     #[inline]
     pub fn find(&self, key: impl Hash, has_key: impl Fn(u32) -> bool) -> Option<u32> {
-        let hash = self.hash(key);
+        self.find_hashed(self.hash(key), has_key)
+    }
+
+    #[inline(always)]
+    fn find_hashed(&self, hash: u32, has_key: impl Fn(u32) -> bool) -> Option<u32> {
         Some(self.slots.find(spread(hash), |slot| slot.hash == hash && has_key(slot.place))?.place)
     }
 

@@ -60,14 +60,12 @@ impl Store {
         Rows { traces, cells, unknown, unknown_derived }
     }
 
-    /// Interns what is new among the `values` that the rows were made of, unless their row is left out.
+    /// Interns what is new among the `values` that the rows were made of.
     pub fn complete(&mut self, rows: &mut Rows, values: &[Value]) {
-        let width = self.width;
-        let is_kept = |cell: usize| rows.traces[cell / width] != TraceIndex::NONE;
-        for Unknown { cell, value } in rows.unknown.drain(..).filter(|unknown| is_kept(unknown.cell)) {
+        for Unknown { cell, value } in rows.unknown.drain(..) {
             rows.cells[cell] = self.values.intern(&values[value], Print::in_place(rows.cells[cell]));
         }
-        for (cell, value) in rows.unknown_derived.drain(..).filter(|&(cell, _)| is_kept(cell)) {
+        for (cell, value) in rows.unknown_derived.drain(..) {
             rows.cells[cell] = self.values.cell(&value);
         }
     }
