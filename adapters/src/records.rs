@@ -5,7 +5,7 @@ use std::mem;
 use std::sync::Arc;
 
 use hypermon_specs::{Batch, ConcernKind, Doubt, Format, Rejected, TimeReader, Value};
-use xxhash_rust::xxh3::xxh3_64;
+use twox_hash::XxHash3_64;
 
 use crate::names::Fields;
 use crate::request::{Plan, Request};
@@ -137,7 +137,7 @@ impl Records {
     /// A sum, so that it makes no difference how the source is cut into batches.
     #[inline]
     fn digest(&mut self, text: &str) {
-        self.batch.digest = self.batch.digest.wrapping_add(xxh3_64(text.trim_ascii().as_bytes()));
+        self.batch.digest = self.batch.digest.wrapping_add(XxHash3_64::oneshot(text.trim_ascii().as_bytes()));
     }
 
     /// For a parser that puts values straight into the batch: a null for each column of so many records. Follow it with

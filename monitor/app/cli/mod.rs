@@ -9,7 +9,6 @@ mod cluster;
 mod demo;
 mod discover;
 mod explain;
-mod huge_pages;
 mod inspect;
 mod limits;
 mod logging;
@@ -78,22 +77,6 @@ enum Command {
     Man(manual::Man),
 }
 
-/// They take some 20 MB more, which a lower limit of memory cannot spare.
-#[cfg(feature = "daemon")]
-const LEAST_LIMIT_FOR_HUGE_PAGES: usize = 1 << 30;
-
-impl Command {
-    /// Huge pages make large tables faster, but a virtual machine may have to fetch each from its host. That repays only a
-    /// process that goes on.
-    fn gains_from_huge_pages(&self) -> bool {
-        match self {
-            #[cfg(feature = "daemon")]
-            Self::Watch(watch) => watch.max_memory >= LEAST_LIMIT_FOR_HUGE_PAGES,
-            _ => false,
-        }
-    }
-}
-
 const CONCERNS_DENIED: &str =
     "a verdict has a concern; mend its cause, or accept it with a line `allow KIND` in the spec";
 
@@ -122,15 +105,15 @@ impl Status {
 
 /// Runs the command that the process was started with.
 pub fn main() -> ExitCode {
-    // Reading the arguments allocates, which must wait until huge pages are off.
-    ExitCode::from(main_with(std::iter::once_with(std::env::args_os).flatten()))
+    ExitCode::from(main_with(std::env::args_os()))
 }
 
 /// Runs a command, once in a process, and returns its exit status. The first argument is the program's name.
 pub fn main_with(arguments: impl IntoIterator<Item = OsString>) -> u8 {
-    let had_huge_pages = huge_pages::turn(false);
+    // Huge pages take memory that no limit counts, and a virtual machine may have to fetch each from its host.
+    #[cfg(target_os = "linux")]
+    let _ = rustix::thread::disable_transparent_huge_pages(true);
     let command_line = CommandLine::parse_from(arguments);
-    huge_pages::turn(had_huge_pages && command_line.command.gains_from_huge_pages());
     logging::start(command_line.verbose);
     let status = run(command_line.command).unwrap_or_else(|error| {
         report(&error);

@@ -14,7 +14,7 @@ use arrow_array::RecordBatch;
 use bytes::Bytes;
 use hypermon_specs::Format;
 use parquet::file::reader::ChunkReader;
-use xxhash_rust::xxh3::Xxh3;
+use twox_hash::XxHash3_64;
 
 use super::Context;
 use crate::guard::guarded;
@@ -86,14 +86,12 @@ fn open_indexed(
 /// Knows a copy of a file without decoding the columns that no one needs. Its end describes all of it.
 fn digest(file: &mut (impl Read + Seek)) -> io::Result<u64> {
     let size = file.seek(SeekFrom::End(0))?;
-    let mut hasher = Xxh3::with_seed(size);
+    let mut bytes = Vec::new();
     for start in [0, size.saturating_sub(DIGESTED_BYTES)] {
-        let mut bytes = Vec::new();
         file.seek(SeekFrom::Start(start))?;
         file.by_ref().take(DIGESTED_BYTES).read_to_end(&mut bytes)?;
-        hasher.update(&bytes);
     }
-    Ok(hasher.digest())
+    Ok(XxHash3_64::oneshot_with_seed(size, &bytes))
 }
 
 fn unreadable(context: &Context, cause: &str) -> Error {
