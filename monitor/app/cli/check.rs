@@ -12,7 +12,7 @@ use hypermon_core::{KINDS, Monitor, load_spec_with, request};
 use hypermon_discover::ViolatingPairs;
 use hypermon_outcome::Finding;
 use hypermon_output::Run;
-use hypermon_replay::replay;
+use hypermon_replay::{Replayed, replay};
 use hypermon_traces::{Crew, Options};
 
 use super::results::Destinations;
@@ -101,16 +101,16 @@ impl Check {
             }
             bar.suspend(|| results.findings(findings))
         };
-        let empty_sources = replay(&mut monitor, &sources, write, &|bytes| progress::advance(&bar, bytes));
+        let replayed = replay(&mut monitor, &sources, write, &|bytes| progress::advance(&bar, bytes));
         bar.finish_and_clear();
-        let empty_sources = empty_sources?;
+        let Replayed { ledger, empty_sources } = replayed?;
         let checksums = spec_checksums.map(|of_spec| checksums::with_sources(of_spec, &sources)).unwrap_or_default();
         let verdicts = ending::verdicts(&monitor, &sources, self.strict)?;
         let spec = monitor.spec();
         let warnings = ending::input_warnings(&empty_sources, &verdicts);
         warnings.iter().for_each(|text| tracing::warn!("{text}"));
         let inputs = sources.iter().map(|source| source.name().to_string()).collect();
-        let status = results.finish(verdicts, Run { inputs, checksums, warnings, ..Run::default() })?;
+        let status = results.finish(verdicts, &ledger, Run { inputs, checksums, warnings, ..Run::default() })?;
         rows.iter().try_for_each(|rows| rows.write(&monitor, &sources))?;
         // The verdicts stand, even if a file has gone since it was read.
         match pairs.filter(|_| status == Status::Violated).map_or(Ok(Vec::new()), |pairs| pairs.explain(spec, &sources))

@@ -12,7 +12,7 @@ use hypermon_output::csv::Csv;
 use hypermon_output::json::JsonLines;
 use hypermon_output::text::{Showing, Terminal};
 use hypermon_output::{Printer, Run, Tally, words};
-use hypermon_problems::{Causes, Ledger};
+use hypermon_problems::Ledger;
 use hypermon_report::baseline::{Baseline, Terms};
 use hypermon_report::html::{self, Report};
 use hypermon_report::junit::Junit;
@@ -77,8 +77,6 @@ pub(super) struct Results {
     accepted_of_problems: HashMap<Arc<str>, u64>,
     open_findings: OpenFindings,
     spec: Arc<Spec>,
-    causes: Causes,
-    ledger: Ledger,
 }
 
 impl Destinations {
@@ -123,16 +121,13 @@ impl Destinations {
             accepted_of_problems: HashMap::new(),
             open_findings: OpenFindings::default(),
             spec: spec.clone(),
-            causes: Causes::new(spec),
-            ledger: Ledger::default(),
         })
     }
 }
 
 impl Results {
-    pub fn findings(&mut self, findings: &mut [Finding]) -> Result<()> {
+    pub fn findings(&mut self, findings: &[Finding]) -> Result<()> {
         for finding in findings {
-            self.ledger.note(&self.causes, finding, None);
             if finding.kind != Kind::Model {
                 self.deliver(finding, |_| true)?;
                 continue;
@@ -167,7 +162,7 @@ impl Results {
     }
 
     /// `read` tells of the input; the problems and tallies are added to it.
-    pub fn finish(mut self, verdicts: Vec<Verdict>, read: Run) -> Result<Status> {
+    pub fn finish(mut self, verdicts: Vec<Verdict>, ledger: &Ledger, read: Run) -> Result<Status> {
         for finding in std::mem::take(&mut self.open_findings).into_findings() {
             self.deliver(&finding, |printer| !printer.keeps_history())?;
         }
@@ -181,7 +176,7 @@ impl Results {
         }
         let tally =
             |verdict: Verdict| Tally { accepted: self.accepted.remove(&verdict.property).unwrap_or(0), verdict };
-        let mut problems = crate::ending::problems(&self.ledger, &self.spec);
+        let mut problems = crate::ending::problems(ledger, &self.spec);
         for problem in &mut problems {
             if let Some(baseline) = &self.baseline
                 && self.accepted_of_problems.get(&problem.id) == Some(&problem.findings)

@@ -5,8 +5,7 @@ use std::path::Path;
 use anyhow::Context;
 use hypermon_core::{KINDS, fresh_secret};
 use hypermon_outcome::Kind;
-use hypermon_problems::{Causes, Ledger};
-use hypermon_replay::replay;
+use hypermon_replay::{Replayed, replay};
 use hypermon_report::html::Report;
 use hypermon_report::open_findings::OpenFindings;
 use hypermon_report::outline::Outline;
@@ -64,11 +63,9 @@ impl Check {
         monitor.validate().of_kind(ErrorKind::Spec)?;
         let mut warnings = monitor.spec_warnings();
 
-        let (causes, mut ledger) = (Causes::new(spec), Ledger::default());
         let (mut findings, mut of_models) = (Vec::new(), OpenFindings::default());
         let keep = |lot: &mut [hypermon_outcome::Finding]| {
             for finding in lot {
-                ledger.note(&causes, finding, None);
                 match finding.kind {
                     Kind::Model => of_models.note(finding),
                     _ => findings.push(Finding(std::mem::take(finding))),
@@ -76,7 +73,8 @@ impl Check {
             }
             Ok(())
         };
-        let empty_sources = replay(&mut monitor, &sources, keep, &|_| ()).of_kind(ErrorKind::Input)?;
+        let Replayed { ledger, empty_sources } =
+            replay(&mut monitor, &sources, keep, &|_| ()).of_kind(ErrorKind::Input)?;
         findings.extend(of_models.into_findings().map(Finding));
 
         let verdicts = ending::verdicts(&monitor, &sources, self.strict).of_kind(ErrorKind::Unchecked)?;
