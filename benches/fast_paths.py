@@ -25,6 +25,10 @@ CHECKOUT = Path(__file__).resolve().parent.parent
 ROUNDS = 15
 # The JSON reader is not here, since its vector instructions only work in what is inlined.
 INLINED = ["monitor/traces", "specs"]
+CHECK = ["check", "rule.hyper", "generated.jsonl"]
+WATCH = ["watch", "rule.hyper", "-", "--no-listen"]
+IN_BURSTS = """copy (select * from 'generated.jsonl'
+  order by row_number() over (partition by session order by ts), script, session) to 'bursts.jsonl' (format json)"""
 
 
 @dataclass
@@ -35,6 +39,8 @@ class Switch:
     old: str
     new: str
     rules: list[str]
+    # Then it is timed in the daemon, on the log in an order in which like clicks follow each other.
+    needs_bursts: bool = False
 
 
 SWITCHES = {
@@ -75,6 +81,16 @@ SWITCHES = {
         "!OFF && options.judging == Judging::AtEnd",
         ["any_step", "order"],
     ),
+    "echoes": Switch(
+        "monitor/daemon/src/inputs/mod.rs",
+        "submission.batches.iter_mut().for_each(Prepared::note_echoes);",
+        "if !OFF { submission.batches.iter_mut().for_each(Prepared::note_echoes); }",
+        ["any_step"],
+        needs_bursts=True,
+    ),
+    "neighbours": Switch(
+        "monitor/traces/src/join/groups.rs", "key == next", "!OFF && key == next", ["any_step"], needs_bursts=True
+    ),
     "waves": Switch("monitor/traces/src/wave.rs", "self.spill.is_none()", "!OFF && self.spill.is_none()", ["any_step"]),
 }
 
@@ -98,30 +114,38 @@ def unforce_inlining(sources: Path) -> None:
 
 def build(sources: Path, binary: Path) -> Path:
     target = CHECKOUT / "target" / "fast_paths"
-    command = ["cargo", "build", "--quiet", "--release", "--no-default-features", "--features", "cli"]
+    command = ["cargo", "build", "--quiet", "--release", "--no-default-features", "--features", "daemon"]
     subprocess.run([*command, "--target-dir", str(target)], cwd=sources, check=True)
     return Path(shutil.copy(target / "release" / "hypermon", binary))
 
 
-def time_check(binary: Path, without: str) -> tuple[int, float]:
-    command = [str(binary), "check", "rule.hyper", "generated.jsonl", "--output", "json"]
-    started = time.perf_counter()
-    done = subprocess.run(command, env={"WITHOUT": without}, stdout=subprocess.PIPE, check=False)
+def time_run(binary: Path, arguments: list[str], without: str) -> tuple[int, float]:
+    command = [str(binary), *arguments, "--output", "json"]
+    with Path("bursts.jsonl").open("rb") as bursts:
+        started = time.perf_counter()
+        done = subprocess.run(command, env={"WITHOUT": without}, stdin=bursts, capture_output=True, check=False)
     return json.loads(done.stdout.splitlines()[-1])["involved"], time.perf_counter() - started
 
 
+def ways_to_run(name: str) -> list[tuple[str, list[str], str]]:
+    """Each with its arguments, and the path that is off in both runs. A pipe or a daemon has no shortlist."""
+    if name in SWITCHES and SWITCHES[name].needs_bursts:
+        return [("in bursts", WATCH, "")]
+    if name in ("shortlist", "waves"):
+        return [("of a file", CHECK, "")]
+    return [("of a file", CHECK, ""), ("as events come", CHECK, "shortlist")]
+
+
 def compare(name: str, rule: str, fast: Path, plain: Path) -> None:
-    """A pipe or a daemon has no shortlist, so each other path is timed without that too."""
     Path("rule.hyper").write_text(RULES[rule].spec)
-    for also_off in [""] if name in ("shortlist", "waves") else ["", "shortlist"]:
+    for way, arguments, also_off in ways_to_run(name):
         ratios = []
         for _ in range(ROUNDS):
-            fast_count, fast_seconds = time_check(fast, also_off)
-            plain_count, plain_seconds = time_check(plain, f"{name} {also_off}")
+            fast_count, fast_seconds = time_run(fast, arguments, also_off)
+            plain_count, plain_seconds = time_run(plain, arguments, f"{name} {also_off}")
             if fast_count != plain_count:
                 sys.exit(f"{rule}: {fast_count} with {name}, and {plain_count} without")
             ratios.append(plain_seconds / fast_seconds)
-        way = "as events come" if also_off else "of a file"
         print(f"{name:15} {rule:9} {way:15} {statistics.median(ratios):5.2f} times as fast", flush=True)
 
 
@@ -141,6 +165,7 @@ def main() -> None:
         unforced = build(sources, folder / "unforced")
         os.chdir(folder)
         connect().execute(GENERATE.format(sessions=100_000, clicks=CLICKS))
+        connect().execute(IN_BURSTS)
         for path, switch in SWITCHES.items():
             for rule in switch.rules:
                 compare(path, rule, switched, switched)

@@ -44,6 +44,10 @@ impl<T> LongList<T> {
         self.parts.get(place / PART_ITEMS)?.get(place % PART_ITEMS)
     }
 
+    pub fn get_mut(&mut self, place: usize) -> Option<&mut T> {
+        self.parts.get_mut(place / PART_ITEMS)?.get_mut(place % PART_ITEMS)
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = &T> {
         self.parts.iter().flatten()
     }

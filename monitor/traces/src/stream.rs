@@ -21,6 +21,8 @@ pub struct Step<'a> {
     pub values: &'a [Value],
     /// Those of the values, or none if they have not been worked out.
     pub(crate) prints: &'a [Print],
+    /// For each value, whether it is an echo of the step just before in the stream. It is empty if that is not known.
+    pub(crate) echoes: &'a [bool],
 }
 
 impl Step<'_> {

@@ -11,8 +11,8 @@ use crate::panel::Panel;
 use crate::shaping::{Prepared, Shaper};
 use crate::store::TraceIndex;
 
-/// The store has room for so many traces from the first wave on. Growing it would hold up every thread, and room that is
-/// never written takes no memory.
+/// There is room for so many traces from the first wave on. Growing their lists would hold up every thread, and room that
+/// is never written takes no memory.
 const ROOM_FOR_TRACES: usize = 1 << 19;
 
 impl Monitor {
@@ -47,8 +47,8 @@ fn take(
     crew: &Crew,
 ) {
     panel.enter();
-    let traces = &mut panel.traces.store.traces;
-    traces.reserve(ROOM_FOR_TRACES.saturating_sub(traces.len()));
+    shaper.make_room(ROOM_FOR_TRACES);
+    panel.make_room(ROOM_FOR_TRACES);
     let sources: Vec<usize> = wave.iter().map(|prepared| panel.traces.store.sources.number(&prepared.source)).collect();
     let store = &panel.traces.store;
     let mut all_rows = crew.map(wave.iter_mut().zip(sources).collect(), |(prepared, source)| {
@@ -61,14 +61,12 @@ fn take(
     let mut events = 0;
     for (prepared, rows) in wave.iter_mut().zip(&mut all_rows) {
         let frames = &mut prepared.scopes[scope];
-        let width = frames.columns.len();
         doubts.add(&std::mem::take(&mut frames.doubts));
         frames.taken = frames.records.len();
         events += frames.taken as u64;
         for (place, trace) in rows.traces.iter_mut().enumerate().filter(|(_, trace)| **trace == TraceIndex::NONE) {
-            let position = (&prepared.source, prepared.lines[frames.records[place] as usize]);
-            let frame = (&mut frames.values[place * width..][..width], &mut frames.prints[place * width..][..width]);
-            match shaper.place(position, frame, panel, doubts).and_then(|id| panel.traces.store.find(id)) {
+            let placed = shaper.place((&prepared.source, &prepared.lines), (frames, place), panel, doubts);
+            match placed.and_then(|id| panel.traces.store.find(id)) {
                 Some(found) => *trace = found,
                 None => events -= 1,
             }

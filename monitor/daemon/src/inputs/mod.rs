@@ -29,7 +29,8 @@ impl Pipeline {
     }
 
     /// Returns whether the engine still runs.
-    fn submit(&mut self, submission: Submission) -> bool {
+    fn submit(&mut self, mut submission: Submission) -> bool {
+        submission.batches.iter_mut().for_each(Prepared::note_echoes);
         let bytes = submission.batches.iter().map(Prepared::bytes).sum::<usize>().max(LEAST_BYTES);
         self.in_flight.push_back((self.handle.submit(Submission { replies_early: true, ..submission }), bytes));
         while self.in_flight.len() > 1

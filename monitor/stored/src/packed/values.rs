@@ -10,6 +10,8 @@ const TRUE: u8 = 2;
 const FLOAT: u8 = 3;
 /// A `u32` length and the text follow.
 const LONG_TEXT: u8 = 4;
+/// The same as the text before it. Only one of a word or more is worth comparing.
+const SAME_TEXT: u8 = 5;
 /// Plus the number of bytes that follow. They hold the integer with its sign in the lowest bit.
 const INT: u8 = 8;
 const WIDEST_INT: u8 = INT + 8;
@@ -52,7 +54,9 @@ fn put_text<'a>(text: &'a [u8], before: &mut &'a [u8], out: &mut Vec<u8>) {
     let pairs = text.as_chunks::<WORD>().0.iter().zip(before.as_chunks().0);
     let shared = pairs.take(MOST_SHARED_WORDS).take_while(|(own, other)| own == other).count();
     let rest = &text[shared * WORD..];
-    if rest.len() <= LONGEST_REST {
+    if shared > 0 && text == *before {
+        out.push(SAME_TEXT);
+    } else if rest.len() <= LONGEST_REST {
         out.push(TEXT + (shared + 4 * rest.len()) as u8);
         out.extend_from_slice(rest);
     } else {
@@ -89,6 +93,7 @@ fn take_value(bytes: &mut &[u8], before: &mut Vec<u8>) -> Option<Value> {
             let length = take_number(bytes, 4)? as usize;
             text_of(before, 0, bytes.split_off(..length)?)
         }
+        SAME_TEXT => text_of(before, before.len(), &[]),
         tag @ TEXT.. => {
             let code = usize::from(tag - TEXT);
             text_of(before, code % 4 * WORD, bytes.split_off(..code / 4)?)
@@ -135,7 +140,9 @@ mod tests {
             let rng = &mut fastrand::Rng::with_seed(seed);
             let width = rng.usize(1..4);
             let rows = rng.usize(1..30);
-            let values: Vec<Value> = (0..width * rows).map(|_| random_value(rng)).collect();
+            let mut values: Vec<Value> = (0..width * rows).map(|_| random_value(rng)).collect();
+            let echo = rng.usize(..values.len());
+            values[echo] = values[echo.saturating_sub(width)].clone();
             let mut bytes = pack(&values, width);
             assert_eq!(unpack(&bytes, width, rows), Some(values), "seed {seed}");
             assert_eq!(unpack(&bytes[..bytes.len() - 1], width, rows), None, "seed {seed}");
@@ -157,5 +164,6 @@ mod tests {
             b"\x14",
         ];
         assert_eq!(pack(&values, 2), expected.concat());
+        assert_eq!(pack(&["/item/12/a", "/item/12/a"].map(Value::parse), 1), b"\x3c/item/12/a\x05");
     }
 }

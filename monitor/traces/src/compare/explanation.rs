@@ -126,7 +126,7 @@ fn with_an_empty_trace(mut store: Store) -> Store {
 }
 
 fn empty_step<'a>(trace: TraceId, source: &'a Arc<str>, values: &'a [Value]) -> Step<'a> {
-    Step { trace, source, line: 0, interval: Some(0), time: 0.0, values, prints: &[] }
+    Step { trace, source, line: 0, interval: Some(0), time: 0.0, values, prints: &[], echoes: &[] }
 }
 
 /// Whether a comparison that no key guards accepts an empty step beside an ordinary event, as `!=` does.

@@ -106,8 +106,14 @@ impl Cursor {
         let state = automaton.step_on(self.state, holds.into())?;
         if state.verdict().is_none() && automaton.step_on(state, holds.into())? == state {
             self.state = state;
-            let left = rows.len();
-            self.step += 1 + rows.position(|row| (row[column] == constant) != holds).unwrap_or(left) as u32;
+            let mut idle_steps = 1;
+            for row in rows {
+                if (row[column] == constant) != holds {
+                    break;
+                }
+                idle_steps += 1;
+            }
+            self.step += idle_steps;
         }
         Ok(())
     }

@@ -144,6 +144,12 @@ impl Panel {
         self.traces.store.layout.observed.is_empty() && self.examiners.iter().all(|examiner| examiner.can_wait())
     }
 
+    /// For so many traces in all.
+    pub fn make_room(&mut self, traces: usize) {
+        self.changes.reserve(traces.saturating_sub(self.changes.len()));
+        self.traces.store.make_room(traces);
+    }
+
     /// For steps that have gone into the store by another way.
     pub fn note_entered(&mut self, mut changes: Vec<Change>, events: u64) {
         // The order in which threads came by them must not show.

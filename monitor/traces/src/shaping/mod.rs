@@ -10,6 +10,7 @@ mod prepared;
 mod program;
 mod reorder;
 mod repeats;
+mod roster;
 mod run;
 mod runs;
 mod saved;
@@ -32,7 +33,7 @@ pub(crate) use stepper::interval;
 use crate::cell::Print;
 use crate::options::Closing;
 use crate::thresholds::BATCH;
-use crate::{Options, Step, Stream, TraceId};
+use crate::{Options, Stream, TraceId};
 use leaps::Leaps;
 use reorder::{Agenda, Due, HeldRecord};
 use run::Record;
@@ -121,7 +122,7 @@ impl Shaper {
                 frames.guesses.resize(place, u32::MAX);
                 frames.guesses.extend(self.runs.guess(&program, &frames.prints[place * width..], count));
             }
-            if program.is_plain() && self.take_next_steps((source, lines), frames, stream) > 0 {
+            if self.is_plain() && self.take_next_steps((source, lines), frames, stream) > 0 {
                 continue;
             }
             let (values, prints) = (&mut frames.values[place * width..], &mut frames.prints[place * width..]);
@@ -163,38 +164,6 @@ impl Shaper {
         if let Some(stepper) = &mut self.stepper {
             doubts.add(&std::mem::take(&mut stepper.dropped));
         }
-    }
-
-    /// Takes frames for as long as each is simply the next step of its trace, and returns how many that were.
-    #[inline(never)]
-    fn take_next_steps(&self, batch: (&Arc<str>, &[u64]), frames: &mut Frames, stream: &mut impl Stream) -> usize {
-        match self.program.key.as_deref() {
-            None => 0,
-            // With the number of columns known, a look-up has no loop.
-            Some(&[column]) => self.take_next_steps_by(&[column], batch, frames, stream),
-            Some(key) => self.take_next_steps_by(key, batch, frames, stream),
-        }
-    }
-
-    #[inline(always)]
-    fn take_next_steps_by(
-        &self,
-        key: &[usize],
-        (source, lines): (&Arc<str>, &[u64]),
-        frames: &mut Frames,
-        stream: &mut impl Stream,
-    ) -> usize {
-        let (first, width, kept, time) = (frames.taken, frames.columns.len(), self.program.kept, self.now());
-        let values = frames.values[first * width..].chunks_exact(width);
-        let prints = frames.prints[first * width..].chunks_exact(width);
-        let origins = frames.records[first..].iter().zip(&frames.guesses[first..]);
-        for ((values, prints), (&number, &guess)) in values.zip(prints).zip(origins) {
-            let Some(trace) = self.runs.open_trace(key, (values, prints), guess) else { break };
-            let (line, values, prints) = (lines[number as usize], &values[..kept], &prints[..kept]);
-            stream.step(&Step { trace, source, line, interval: None, time, values, prints });
-            frames.taken += 1;
-        }
-        frames.taken - first
     }
 
     #[inline(never)]

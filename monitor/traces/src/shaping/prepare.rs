@@ -148,7 +148,12 @@ impl Preparer {
                 screen.judge_all((&frames.values, width), (&batch.source, &batch.lines), &mut frames.doubts);
             }
             for &(first, second) in swaps {
-                frames.values.chunks_exact_mut(width).for_each(|slots| slots.swap(first, second));
+                for slots in frames.values.chunks_exact_mut(width) {
+                    // `slots.swap` would take both values through the stack.
+                    if let Ok([first, second]) = slots.get_disjoint_mut([first, second]) {
+                        std::mem::swap(first, second);
+                    }
+                }
             }
         } else {
             self.compute(program, batch, consume, &mut frames);

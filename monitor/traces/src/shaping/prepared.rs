@@ -38,6 +38,8 @@ pub(crate) struct Frames {
     pub taken: usize,
     /// One for each value. They mean nothing to another process, which works them out again.
     pub prints: Vec<Print>,
+    /// For each value, whether it is an echo. It is empty until [`Prepared::note_echoes`].
+    pub echoes: Vec<bool>,
     /// For the first frames, where the run of each most likely is.
     pub guesses: Vec<u32>,
 }
@@ -70,6 +72,20 @@ impl Prepared {
         self.counts.iter_mut().for_each(|counts| counts.input = input.clone());
     }
 
+    /// An *echo* is a value too long for a cell that the frame before has too, in the same column. Noting them spares the
+    /// monitor's thread their look-ups.
+    pub fn note_echoes(&mut self) {
+        for frames in &mut self.scopes {
+            let Frames { values, prints, columns, .. } = &*frames;
+            let mut echoes = vec![false; prints.len()];
+            for (above, place) in (columns.len()..prints.len()).enumerate() {
+                echoes[place] =
+                    !prints[place].is_exact() && prints[place] == prints[above] && values[place] == values[above];
+            }
+            frames.echoes = echoes;
+        }
+    }
+
     /// A copy without the frames that a monitor has taken, which it can go on with after a restart.
     pub fn rest(&self) -> Self {
         let mut rest = self.clone();
@@ -78,6 +94,7 @@ impl Prepared {
             frames.records.drain(..taken);
             frames.values.drain(..taken * frames.columns.len());
             frames.prints.clear();
+            frames.echoes.clear();
             frames.guesses.clear();
         }
         rest

@@ -162,10 +162,12 @@ impl Program {
         Some(swaps)
     }
 
-    /// Whether a record does nothing to its run but become the next step.
+    /// The columns of the key, if the program is *plain*: a record does nothing to its run but become the next step.
     #[inline(always)]
-    pub(super) fn is_plain(&self) -> bool {
-        self.stateful.is_empty() && self.row.is_none() && self.clock.time.is_none() && !self.clock.is_running()
+    pub(super) fn plain_key(&self) -> Option<&[usize]> {
+        let is_plain =
+            self.stateful.is_empty() && self.row.is_none() && self.clock.time.is_none() && !self.clock.is_running();
+        self.key.as_deref().filter(|_| is_plain)
     }
 
     /// Where the frame holds the trace key; `None` if each record is a trace.

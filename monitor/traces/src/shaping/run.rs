@@ -5,18 +5,16 @@ use std::sync::Arc;
 use hypermon_specs::{ConcernKind, Memory, Value, nanos};
 use hypermon_stored as stored;
 use hypermon_stored::Doubts;
-use smallvec::SmallVec;
 
 use super::identity::Remap;
 use super::ops::{OrderedOp, RecordOp, TraceOp};
 use super::program::Program;
+use super::roster::KeyInFrame;
 use super::summary::{Aggregates, Tally};
 use crate::cell::Print;
 use crate::{Step, Stream, TraceId};
 
 const MAX_REPEAT: i64 = 10_000_000;
-
-pub(super) type Key = SmallVec<[Value; 1]>;
 
 /// A frame on its way through the ordered stage.
 pub(super) struct Record<'a> {
@@ -32,6 +30,26 @@ pub(super) struct Record<'a> {
 }
 
 impl Record<'_> {
+    #[inline(always)]
+    pub fn key<'a>(&'a self, columns: &'a [usize]) -> KeyInFrame<'a> {
+        KeyInFrame { columns, values: self.values, prints: self.prints }
+    }
+
+    #[inline(always)]
+    pub fn step(&self, program: &Program, trace: TraceId) -> Step<'_> {
+        let (values, prints) = (&self.values[..program.kept], &self.prints[..program.kept]);
+        Step {
+            trace,
+            source: self.source,
+            line: self.line,
+            interval: None,
+            time: self.time,
+            values,
+            prints,
+            echoes: &[],
+        }
+    }
+
     pub fn set(&mut self, column: usize, value: Value) {
         (self.prints[column], self.values[column]) = (Print::of(&value), value);
     }
@@ -91,9 +109,8 @@ impl Record<'_> {
 
 #[derive(Clone, Debug)]
 pub(super) struct Run {
-    pub key: Key,
     state: RunState,
-    /// The time of its newest record. It is kept up only where `end after` or the lack of a trace makes it matter.
+    /// The time of its newest record.
     pub touched: f64,
     pub cells: Box<[Value]>,
     pub tallies: Box<[Tally]>,
@@ -118,10 +135,15 @@ pub(super) struct Progress {
 }
 
 impl Run {
-    pub fn new(key: Key, program: &Program, touched: f64) -> Self {
+    pub fn new(program: &Program, touched: f64) -> Self {
         let cells = vec![Value::Null; program.cells.len()].into();
         let tallies = program.trace_tallies.iter().map(|&(_, method)| Tally::new(method)).collect();
-        Self { key, state: RunState::Waiting(0), touched, cells, tallies }
+        Self { state: RunState::Waiting(0), touched, cells, tallies }
+    }
+
+    /// What a plain program's run would be.
+    pub fn plain(trace: TraceId) -> Self {
+        Self { state: RunState::Trace(trace), touched: f64::MIN, cells: Box::default(), tallies: Box::default() }
     }
 
     /// What its tallies hold besides themselves.
@@ -129,28 +151,22 @@ impl Run {
         self.tallies.iter().map(Tally::bytes).sum()
     }
 
-    pub fn save(&self) -> stored::Run {
+    pub fn save(&self, key: &[Value]) -> stored::Run {
         let state = match self.state {
             RunState::Waiting(lines) => stored::RunState::Waiting(lines),
             RunState::Trace(trace) => stored::RunState::Trace(trace),
             RunState::Dropped => stored::RunState::Dropped,
         };
-        stored::Run { key: self.key.to_vec(), state, touched: self.touched, cells: self.cells.to_vec() }
+        stored::Run { key: key.to_vec(), state, touched: self.touched, cells: self.cells.to_vec() }
     }
 
-    pub fn restore(saved: stored::Run, cells: &Remap, tallies: Box<[Tally]>) -> Self {
+    pub fn restore(saved: &stored::Run, cells: &Remap, tallies: Box<[Tally]>) -> Self {
         let state = match saved.state {
             stored::RunState::Waiting(lines) => RunState::Waiting(lines),
             stored::RunState::Trace(trace) => RunState::Trace(trace),
             stored::RunState::Dropped => RunState::Dropped,
         };
-        Self {
-            key: saved.key.into_iter().collect(),
-            state,
-            touched: saved.touched,
-            cells: cells.apply(&saved.cells).into(),
-            tallies,
-        }
+        Self { state, touched: saved.touched, cells: cells.apply(&saved.cells).into(), tallies }
     }
 
     #[inline(always)]
@@ -162,34 +178,29 @@ impl Run {
         self.trace().into_iter().for_each(|trace| stream.end(trace));
     }
 
+    /// Makes the record a step, unless the run is dropped. The first begins its trace.
     #[inline(always)]
-    pub fn take(
+    pub fn step<'a>(
         &mut self,
         program: &Program,
-        record: &mut Record<'_>,
-        progress: &mut Progress,
-        (next_trace, aggregates): (&mut TraceId, &mut Aggregates),
+        record: &Record<'_>,
+        key: impl FnOnce() -> &'a [Value],
+        next_trace: &mut TraceId,
         stream: &mut impl Stream,
-        doubts: &mut Doubts,
     ) {
-        if !program.stateful.is_empty() && !self.passes_lines(program, record, progress, aggregates, doubts) {
-            return;
-        }
         if let RunState::Waiting(_) = self.state {
-            stream.begin(*next_trace, &self.key);
+            stream.begin(*next_trace, key());
             self.state = RunState::Trace(*next_trace);
             *next_trace = next_trace.next();
         }
         if let RunState::Trace(trace) = self.state {
-            let (values, prints) = (&record.values[..program.kept], &record.prints[..program.kept]);
-            let Record { source, line, time, .. } = *record;
-            stream.step(&Step { trace, source, line, interval: None, time, values, prints });
+            stream.step(&record.step(program, trace));
         }
     }
 
-    /// Whether the record becomes a step.
+    /// Whether the record goes on after the lines that need its trace.
     #[inline(never)]
-    fn passes_lines(
+    pub fn passes_lines(
         &mut self,
         program: &Program,
         record: &mut Record<'_>,

@@ -2,24 +2,24 @@
 
 use hashbrown::HashMap;
 use hypermon_specs::{ConcernKind, Value};
-use hypermon_stored::Doubts;
+use hypermon_stored::{self as stored, Doubts};
 
 use super::ops::TraceOp;
 use super::program::Program;
 use super::reorder::{Agenda, Due};
-use super::run::{Key, Progress, Record, Run};
+use super::roster::{Key, KeyInFrame, Roster, print_of};
+use super::run::{Progress, Record, Run};
 use super::summary::{Aggregates, Tally};
 use crate::cell::Print;
-use crate::directory::Directory;
 use crate::long_list::LongList;
 use crate::{Stream, TraceId};
 
+const NO_KEY: &str = "a field of `trace by` is missing or null";
+
 pub(super) struct Runs {
-    directory: Directory,
-    /// One for each place in `runs`.
-    heads: Vec<Head>,
+    roster: Roster,
+    /// One for each of the roster's places. A plain program has none, since a key and its trace are all that it knows.
     runs: LongList<Option<Run>>,
-    vacant: Vec<u32>,
     /// Under `end after`, when to look again whether a key has gone idle.
     deadlines: Agenda<Key>,
     /// By the print of its key, each trace that ended as idle: the key, and until when it would have gone on.
@@ -28,34 +28,11 @@ pub(super) struct Runs {
     pub aggregates: Aggregates,
 }
 
-/// All that most records need to know of their run.
-#[derive(Clone, Copy)]
-struct Head {
-    /// That of its key.
-    print: Print,
-    /// Its trace, if each record simply becomes that trace's next step.
-    open_trace: TraceId,
-}
-
-const NOT_OPEN: TraceId = TraceId::NEVER;
-const VACANT: Head = Head { print: Print::NULL, open_trace: NOT_OPEN };
-
-fn print_of(key: &[Value]) -> Print {
-    Print::of_all(key.iter().map(Print::of))
-}
-
-#[inline(always)]
-fn key_print(columns: &[usize], prints: &[Print]) -> Print {
-    Print::of_all(columns.iter().map(|&column| prints[column]))
-}
-
 impl Runs {
     pub fn new(program: &Program) -> Self {
         Self {
-            directory: Directory::default(),
-            heads: Vec::new(),
+            roster: Roster::default(),
             runs: LongList::default(),
-            vacant: Vec::new(),
             deadlines: Agenda::default(),
             expired: HashMap::new(),
             next_trace: TraceId::FIRST,
@@ -63,28 +40,54 @@ impl Runs {
         }
     }
 
+    pub fn make_room(&mut self, runs: usize) {
+        self.roster.make_room(runs);
+    }
+
     /// For each of the `count` frames in `prints`, where its run most likely is.
     pub fn guess(&self, program: &Program, prints: &[Print], count: usize) -> Vec<u32> {
         let Some(columns) = &program.key else { return vec![u32::MAX; count] };
         let width = program.columns.len();
-        let frames = prints[..count * width].chunks_exact(width);
-        match columns[..] {
-            [column] => self.directory.guess(frames.map(|prints| prints[column])),
-            _ => self.directory.guess(frames.map(|prints| key_print(columns, prints))),
-        }
+        self.roster.guess(columns, prints[..count * width].chunks_exact(width))
     }
 
-    /// The trace of which a frame simply is the next step, if `guess` leads to one.
+    /// The trace of a key, if `guess` leads to one.
     #[inline(always)]
-    pub fn open_trace(&self, columns: &[usize], (values, prints): (&[Value], &[Print]), guess: u32) -> Option<TraceId> {
-        let trace = self.heads.get(guess as usize)?.open_trace;
-        let key = || columns.iter().map(|&column| &values[column]);
-        (trace != NOT_OPEN && self.has_key(guess, key_print(columns, prints), key)).then_some(trace)
+    pub fn guessed_trace(&self, key: KeyInFrame<'_>, guess: u32) -> Option<TraceId> {
+        if self.roster.has_at(guess, key) { self.roster.trace(guess) } else { None }
+    }
+
+    /// For a plain program: the trace of a record, which `stream` is told of if it begins. The step is the caller's to add.
+    pub fn plain_trace(
+        &mut self,
+        key: KeyInFrame<'_>,
+        stream: &mut impl Stream,
+        doubt: impl FnOnce(ConcernKind, &str),
+    ) -> Option<TraceId> {
+        if let Some(place) = self.roster.find(key) {
+            return self.roster.trace(place);
+        }
+        if key.has_null() {
+            doubt(ConcernKind::NoKey, NO_KEY);
+            return None;
+        }
+        let place = self.roster.add(key.to_key(), key.print());
+        let trace = self.next_trace;
+        self.next_trace = trace.next();
+        self.roster.set_trace(place, trace);
+        stream.begin(trace, self.roster.key(place));
+        Some(trace)
     }
 
     #[inline(never)]
     pub fn take(&mut self, program: &Program, record: &mut Record<'_>, stream: &mut impl Stream, doubts: &mut Doubts) {
-        self.resume(program, record, Progress::default(), stream, doubts);
+        let Some(columns) = program.plain_key() else {
+            return self.resume(program, record, Progress::default(), stream, doubts);
+        };
+        let doubt = |kind, reason: &str| record.doubt(kind, reason, doubts);
+        if let Some(trace) = self.plain_trace(record.key(columns), stream, doubt) {
+            stream.step(&record.step(program, trace));
+        }
     }
 
     #[inline(always)]
@@ -104,27 +107,63 @@ impl Runs {
                 return self.take_copies(program, record, progress, stream, doubts);
             }
         }
-        let Some(place) = self.place_for(program, record, doubts) else { return };
+        match &program.key {
+            Some(columns) => self.take_by_key(program, columns, record, &mut progress, stream, doubts),
+            None => self.take_alone(program, record, &mut progress, stream, doubts),
+        }
+        if progress.copies > 0 {
+            self.take_copies(program, record, progress, stream, doubts);
+        }
+    }
+
+    #[inline(always)]
+    fn take_by_key(
+        &mut self,
+        program: &Program,
+        columns: &[usize],
+        record: &mut Record<'_>,
+        progress: &mut Progress,
+        stream: &mut impl Stream,
+        doubts: &mut Doubts,
+    ) {
+        let is_guessed = self.roster.has_at(record.guess, record.key(columns));
+        let place = if is_guessed { Some(record.guess) } else { self.find_or_begin(program, columns, record, doubts) };
+        let Some(place) = place else { return };
         let Some(run) = &mut self.runs[place as usize] else { return };
         if program.clock.end_after.is_some_and(|idle| record.time >= run.touched + idle) {
-            let fresh = Run::new(std::mem::take(&mut run.key), program, record.time);
             self.aggregates.trace_bytes -= run.tally_bytes();
-            std::mem::replace(run, fresh).end(stream);
+            std::mem::replace(run, Run::new(program, record.time)).end(stream);
         }
         if program.trusts_order && record.time < run.touched {
             record.doubt(ConcernKind::OutOfOrder, "it is dated before an earlier event of its trace", doubts);
         }
         run.touched = if record.time > run.touched { record.time } else { run.touched };
-        run.take(program, record, &mut progress, (&mut self.next_trace, &mut self.aggregates), stream, doubts);
-        if program.is_plain() {
-            self.heads[place as usize].open_trace = run.trace().unwrap_or(NOT_OPEN);
+        if run.passes_lines(program, record, progress, &mut self.aggregates, doubts) {
+            run.step(program, record, || self.roster.key(place), &mut self.next_trace, stream);
         }
-        if program.key.is_none() || (progress.ending && progress.copies == 0) {
-            self.end(place, program.key.is_some(), stream);
+        if progress.ending && progress.copies == 0 {
+            self.end(place, stream);
         }
-        if progress.copies > 0 {
-            self.take_copies(program, record, progress, stream, doubts);
+    }
+
+    /// For a program in which each record is a trace.
+    #[inline(always)]
+    fn take_alone(
+        &mut self,
+        program: &Program,
+        record: &mut Record<'_>,
+        progress: &mut Progress,
+        stream: &mut impl Stream,
+        doubts: &mut Doubts,
+    ) {
+        let mut run = Run::new(program, record.time);
+        self.aggregates.trace_bytes += run.tally_bytes();
+        if run.passes_lines(program, record, progress, &mut self.aggregates, doubts) {
+            let key = [record.row.into()];
+            run.step(program, record, || &key, &mut self.next_trace, stream);
         }
+        self.aggregates.trace_bytes -= run.tally_bytes();
+        run.end(stream);
     }
 
     #[inline(never)]
@@ -142,25 +181,6 @@ impl Runs {
         }
     }
 
-    #[inline(always)]
-    fn place_for(&mut self, program: &Program, record: &Record<'_>, doubts: &mut Doubts) -> Option<u32> {
-        let Some(columns) = &program.key else {
-            return Some(self.hold(Print::NULL, Run::new(Key::from_buf([record.row.into()]), program, record.time)));
-        };
-        let print = key_print(columns, record.prints);
-        match self.has_key(record.guess, print, || columns.iter().map(|&column| &record.values[column])) {
-            true => Some(record.guess),
-            false => self.find_or_begin(program, columns, record, doubts),
-        }
-    }
-
-    #[inline(always)]
-    fn has_key<'a, K: Iterator<Item = &'a Value>>(&self, place: u32, print: Print, key: impl Fn() -> K) -> bool {
-        let is_same = |run: &Run| key().zip(&run.key).all(|(own, other)| own == other);
-        self.heads.get(place as usize).is_some_and(|head| head.print == print && print != VACANT.print)
-            && (print.is_exact() || self.runs[place as usize].as_ref().is_some_and(is_same))
-    }
-
     #[inline(never)]
     fn find_or_begin(
         &mut self,
@@ -169,104 +189,113 @@ impl Runs {
         record: &Record<'_>,
         doubts: &mut Doubts,
     ) -> Option<u32> {
-        let (print, key) = (key_print(columns, record.prints), || columns.iter().map(|&column| &record.values[column]));
-        if let Some(place) = self.directory.find(print, |place| self.has_key(place, print, key)) {
+        let key = record.key(columns);
+        if let Some(place) = self.roster.find(key) {
             return Some(place);
         }
-        if key().any(Value::is_null) {
-            record.doubt(ConcernKind::NoKey, "a field of `trace by` is missing or null", doubts);
+        if key.has_null() {
+            record.doubt(ConcernKind::NoKey, NO_KEY, doubts);
             return None;
         }
         if let Some(idle) = program.clock.end_after {
-            if self.expired.remove(&print).is_some_and(|(_, until)| record.time < until) {
+            if self.expired.remove(&key.print()).is_some_and(|(_, until)| record.time < until) {
                 let reason = "its trace had ended as idle, so it begins another; `order by time` can wait for it";
                 record.doubt(ConcernKind::OutOfOrder, reason, doubts);
             }
-            self.deadlines.add(Due { time: record.time + idle, number: record.row, item: key().cloned().collect() });
+            self.deadlines.add(Due { time: record.time + idle, number: record.row, item: key.to_key() });
         }
-        Some(self.list(print, Run::new(key().cloned().collect(), program, record.time)))
+        let place = self.roster.add(key.to_key(), key.print());
+        self.hold(place, Run::new(program, record.time));
+        Some(place)
     }
 
-    fn hold(&mut self, print: Print, run: Run) -> u32 {
-        let place = self.vacant.pop().unwrap_or_else(|| {
-            self.heads.push(VACANT);
-            self.runs.push(None);
-            self.runs.len() as u32 - 1
-        });
-        (self.heads[place as usize].print, self.runs[place as usize]) = (print, Some(run));
-        place
-    }
-
-    /// Holds a run so that its key finds it.
-    fn list(&mut self, print: Print, run: Run) -> u32 {
+    /// Takes the place that the roster has just given.
+    fn hold(&mut self, place: u32, run: Run) {
         self.aggregates.trace_bytes += run.tally_bytes();
-        let place = self.hold(print, run);
-        self.directory.add(print, place);
-        place
+        if place as usize == self.runs.len() {
+            self.runs.push(Some(run));
+        } else {
+            self.runs[place as usize] = Some(run);
+        }
+    }
+
+    fn run(&self, place: u32) -> Option<&Run> {
+        self.runs.get(place as usize)?.as_ref()
+    }
+
+    fn trace(&self, place: u32) -> Option<TraceId> {
+        self.run(place).map_or_else(|| self.roster.trace(place), Run::trace)
     }
 
     #[inline(never)]
-    fn end(&mut self, place: u32, is_listed: bool, stream: &mut impl Stream) {
-        self.release(place, is_listed).into_iter().for_each(|run| run.end(stream));
+    fn end(&mut self, place: u32, stream: &mut impl Stream) {
+        self.trace(place).into_iter().for_each(|trace| stream.end(trace));
+        self.release(place);
     }
 
-    fn release(&mut self, place: u32, is_listed: bool) -> Option<Run> {
-        let run = self.runs[place as usize].take()?;
-        let Head { print, .. } = std::mem::replace(&mut self.heads[place as usize], VACANT);
-        if is_listed {
-            self.directory.remove(print, place);
+    fn release(&mut self, place: u32) {
+        self.roster.remove(place);
+        if let Some(run) = self.runs.get_mut(place as usize).and_then(Option::take) {
+            self.aggregates.trace_bytes -= run.tally_bytes();
         }
-        self.vacant.push(place);
-        self.aggregates.trace_bytes -= run.tally_bytes();
-        Some(run)
     }
 
     /// Ends the traces that have had no record for `idle` seconds.
     pub fn expire(&mut self, now: f64, idle: f64, stream: &mut impl Stream) {
         while let Some(due) = self.deadlines.next_until(now) {
-            let print = print_of(&due.item);
-            let place = self.directory.find(print, |place| self.has_key(place, print, || due.item.iter()));
-            let Some((place, Some(run))) = place.map(|place| (place, &self.runs[place as usize])) else {
-                continue;
-            };
+            let Some(place) = self.roster.find_key(&due.item) else { continue };
+            let Some(run) = self.run(place) else { continue };
             match run.touched + idle {
                 time if time > now => self.deadlines.add(Due { time, ..due }),
                 time => {
-                    self.expired.insert(print, (due.item, time));
-                    self.end(place, true, stream);
+                    self.expired.insert(print_of(&due.item), (due.item, time));
+                    self.end(place, stream);
                 }
             }
         }
     }
 
-    fn take_all(&mut self) -> impl Iterator<Item = (Print, Run)> + use<> {
-        (self.directory, self.vacant) = Default::default();
-        self.aggregates.trace_bytes = 0;
-        let all = std::mem::take(&mut self.heads).into_iter().zip(std::mem::take(&mut self.runs).into_items());
-        all.filter_map(|(head, run)| Some((head.print, run?)))
-    }
-
     pub fn end_all(&mut self, stream: &mut impl Stream) {
-        let mut traces: Vec<TraceId> = self.take_all().filter_map(|(_, run)| run.trace()).collect();
+        let mut traces: Vec<TraceId> = self.roster.places().filter_map(|place| self.trace(place)).collect();
+        self.roster = Roster::default();
+        self.runs = LongList::default();
+        self.aggregates.trace_bytes = 0;
         traces.sort_unstable();
         traces.into_iter().for_each(|trace| stream.end(trace));
     }
 
     /// Forgets the runs of evicted traces, and those without a trace that are no newer than `until`.
     pub fn forget(&mut self, is_evicted: impl Fn(TraceId) -> bool, until: f64) {
-        for place in 0..self.runs.len() {
-            if self.runs[place].as_ref().is_some_and(|run| run.trace().map_or(run.touched <= until, &is_evicted)) {
-                self.release(place as u32, true);
+        let is_forgotten = |&place: &u32| match self.trace(place) {
+            Some(trace) => is_evicted(trace),
+            None => self.run(place).is_some_and(|run| run.touched <= until),
+        };
+        let forgotten: Vec<u32> = self.roster.places().filter(is_forgotten).collect();
+        forgotten.into_iter().for_each(|place| self.release(place));
+        if self.roster.is_sparse() {
+            self.roster = std::mem::take(&mut self.roster).closed_up();
+            for run in std::mem::take(&mut self.runs).into_items().flatten() {
+                self.runs.push(Some(run));
             }
-        }
-        if self.vacant.len() * 3 > self.runs.len() {
-            self.take_all().for_each(|(print, run)| _ = self.list(print, run));
         }
         self.expired = self.expired.drain().filter(|(_, (_, time))| *time > until).collect();
     }
 
+    /// In the order of [`Runs::save`].
     pub fn iter(&self) -> impl Iterator<Item = &Run> {
         self.runs.iter().flatten()
+    }
+
+    pub fn save(&self) -> Vec<stored::Run> {
+        let mut saved = Vec::with_capacity(self.roster.len());
+        for place in self.roster.places() {
+            let key = self.roster.key(place);
+            saved.extend(match self.run(place) {
+                Some(run) => Some(run.save(key)),
+                None => self.roster.trace(place).map(|trace| Run::plain(trace).save(key)),
+            });
+        }
+        saved
     }
 
     pub fn save_expired(&self) -> Vec<(Vec<Value>, f64)> {
@@ -279,25 +308,31 @@ impl Runs {
         }
     }
 
-    pub fn restore(&mut self, run: Run, end_after: Option<f64>) {
-        if let Some(idle) = end_after {
-            self.deadlines.add(Due {
-                time: run.touched + idle,
-                number: run.trace().unwrap_or(TraceId::FIRST).0,
-                item: run.key.clone(),
-            });
+    pub fn restore(&mut self, program: &Program, key: Key, run: Run) {
+        let print = print_of(&key);
+        if program.plain_key().is_some() {
+            // Under such a program, a run without a trace is as good as none.
+            if let Some(trace) = run.trace() {
+                let place = self.roster.add(key, print);
+                self.roster.set_trace(place, trace);
+            }
+            return;
         }
-        self.list(print_of(&run.key), run);
+        if let Some(idle) = program.clock.end_after {
+            let number = run.trace().unwrap_or(TraceId::FIRST).0;
+            self.deadlines.add(Due { time: run.touched + idle, number, item: key.clone() });
+        }
+        let place = self.roster.add(key, print);
+        self.hold(place, run);
     }
 
     pub fn bytes(&self, program: &Program) -> usize {
-        self.directory.bytes()
-            + self.heads.capacity() * size_of::<Head>()
+        self.roster.bytes()
             + self.runs.bytes()
             + self.expired.allocation_size()
             + self.aggregates.bytes()
-            + (self.runs.len() - self.vacant.len()) * program.trace_tallies.len() * size_of::<Tally>()
-            + (self.runs.len() - self.vacant.len()) * program.cells.len() * size_of::<Value>()
+            + self.roster.len() * program.trace_tallies.len() * size_of::<Tally>()
+            + self.roster.len() * program.cells.len() * size_of::<Value>()
             + self.deadlines.iter().len() * size_of::<Due<Key>>()
     }
 }

@@ -21,7 +21,7 @@ impl Shaper {
             leaps: self.leaps.save(),
             held,
             cells: self.program.cells.clone(),
-            runs: self.runs.iter().map(Run::save).collect(),
+            runs: self.runs.save(),
             expired: self.runs.save_expired(),
             next_trace: self.runs.next_trace,
             stepper: self.stepper.as_ref().map(Stepper::save),
@@ -63,7 +63,8 @@ impl Shaper {
                 let known = of_traces.iter().find(|(known, _)| known == identity).and_then(|(_, all)| all.get(place));
                 tallies.push(known.cloned().map_or_else(|| Tally::new(*method), Tally::restore));
             }
-            self.runs.restore(Run::restore(run, &cells, tallies.into()), self.program.clock.end_after);
+            let restored = Run::restore(&run, &cells, tallies.into());
+            self.runs.restore(&self.program, run.key.into_iter().collect(), restored);
         }
         for ((identity, _), keyed) in self.program.keyed_tallies.iter().zip(&mut self.runs.aggregates.keyed) {
             if let Some(known) = saved_keyed.iter().find(|known| known.identity == *identity) {

@@ -88,7 +88,16 @@ impl Stepper {
             }
             let HeldStep { trace, source, line, time, values } = &step;
             let interval = Some(place(&step).0.abs_diff(origin));
-            stream.step(&Step { trace: *trace, source, line: *line, interval, time: *time, values, prints: &[] });
+            stream.step(&Step {
+                trace: *trace,
+                source,
+                line: *line,
+                interval,
+                time: *time,
+                values,
+                prints: &[],
+                echoes: &[],
+            });
         }
         self.ended.extract_if(.., |trace| !unfinished.contains(trace)).for_each(|trace| stream.end(trace));
         if pads {

@@ -50,7 +50,7 @@ impl Monitor {
                 Item::Begin(trace, ref key) => panel.begin(trace, key),
                 Item::Step { trace, source, line, interval, time, ref values } => {
                     let source = &parcel.sources[source as usize];
-                    panel.step(&Step { trace, source, line, interval, time, values, prints: &[] })
+                    panel.step(&Step { trace, source, line, interval, time, values, prints: &[], echoes: &[] })
                 }
                 Item::End(trace) => panel.end(trace),
                 Item::Pad(interval) => panel.pad(interval),

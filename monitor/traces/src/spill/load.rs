@@ -86,7 +86,7 @@ impl<'a> Load<'a> {
                     self.values.read(body, |place| self.columns[place], computes_nothing)?;
                     let Values { values, prints, .. } = &self.values;
                     let (source, line) = (&sources[position.source()], position.line());
-                    self.panel.step(&Step { trace, source, line, interval, time: 0.0, values, prints });
+                    self.panel.step(&Step { trace, source, line, interval, time: 0.0, values, prints, echoes: &[] });
                 }
             }
             Item::End { trace } => self.number_of(trace).into_iter().for_each(|trace| self.panel.end(trace)),

@@ -112,6 +112,12 @@ impl Store {
         }
     }
 
+    pub fn make_room(&mut self, traces: usize) {
+        let more = traces.saturating_sub(self.traces.len());
+        self.traces.reserve(more);
+        self.keys.reserve(more * self.key_width);
+    }
+
     /// Adds a trace that has no steps yet.
     pub fn begin(&mut self, id: TraceId, key: &[Value]) -> TraceIndex {
         let index = TraceIndex::new(self.traces.len());

@@ -18,6 +18,8 @@ pub(super) struct Queue {
     entered: usize,
     /// The values that are still to be interned, each with its place in `rows`.
     long_values: Vec<(usize, Value)>,
+    /// The places in `rows` that are to get the cell above them.
+    echoes: Vec<usize>,
 }
 
 /// A step or the end of a trace.
@@ -34,6 +36,16 @@ impl Queue {
             self.long_values.push((self.rows.len(), value.clone()));
         }
         self.rows.push(print.cell());
+    }
+
+    #[inline(always)]
+    fn add_of_step(&mut self, step: &Step<'_>, place: usize, has_row_above: bool) {
+        if has_row_above && step.echoes.get(place) == Some(&true) {
+            self.echoes.push(self.rows.len());
+            self.rows.push(Cell::NULL);
+        } else {
+            self.add(&step.values[place], step.print(place));
+        }
     }
 }
 
@@ -53,19 +65,20 @@ impl Store {
     pub(super) fn queue_row(&mut self, step: &Step<'_>, number: u64) {
         let position = Position::new(self.sources.number(step.source), step.line);
         let queue = &mut self.queue;
+        let has_row_above = !queue.rows.is_empty();
         queue.entries.push(Entry { id: step.trace, time: Some(step.time) });
         queue.rows.push(Cell(position.0));
         if self.stepped {
             queue.rows.push(Cell(number));
         }
         for &place in &self.layout.compared {
-            queue.add(&step.values[place], step.print(place));
+            queue.add_of_step(step, place, has_row_above);
         }
         if !self.layout.derived.is_empty() {
             self.queue_derived(step.values);
         }
         for &place in &self.layout.observed {
-            self.queue.add(&step.values[place], step.print(place));
+            self.queue.add_of_step(step, place, has_row_above);
         }
     }
 
@@ -87,11 +100,14 @@ impl Store {
     pub fn enter(&mut self, mut entering: impl FnMut(TraceIndex, &mut Trace, Option<(u32, &[Cell])>)) {
         let mut queue = std::mem::take(&mut self.queue);
         self.values.intern_all(&queue.long_values, &mut queue.rows);
+        let full_width = self.layout.full_width();
+        for place in queue.echoes.drain(..) {
+            queue.rows[place] = queue.rows[place - full_width];
+        }
         self.prefetch_rows(&queue.entries);
 
         let usual_rows = self.usual_rows();
         let width = self.width;
-        let full_width = self.layout.full_width();
         let mut start = queue.entered;
         for &Entry { id, time } in &queue.entries {
             let step = time.map(|time| (time, start as u32, &queue.rows[start..][..full_width]));
@@ -137,7 +153,7 @@ impl Store {
 
     /// The median length of a few traces that have had time to reach theirs.
     pub(super) fn usual_rows(&self) -> usize {
-        let Some(older) = self.traces[self.traces.len() / 2..].first_chunk::<5>() else { return 1 };
+        let Some(older) = self.traces[self.traces.len() / 4..].first_chunk::<5>() else { return 1 };
         let mut cells = older.each_ref().map(|trace| trace.rows.len());
         cells.sort_unstable();
         (cells[2] / self.width).clamp(1, MOST_FIRST_ROWS)

@@ -19,6 +19,7 @@ fn step_of<'a>(trace: &'a stored::Trace, step: &'a stored::Step, stepped: bool) 
         time: trace.touched,
         values: &step.values,
         prints: &[],
+        echoes: &[],
     }
 }
 

@@ -49,6 +49,20 @@ fn lines_run_in_written_order() {
 }
 
 #[test]
+fn traces_go_on_when_a_reload_adds_or_removes_a_line_that_remembers() {
+    let plain = "trace by t\nwhere x != 0\nproperty case: forall p: G (p.x != 99)";
+    let remembering =
+        "trace by t\nlet y = previous(x)\nwhere x != 0\nproperty case: forall p: G (p.x != 99 | p.y == 1)";
+    let mut session = Session::live(plain);
+    session.say("t=a x=1; t=a-long-key x=1");
+    // `b` gets a run, but no trace yet.
+    session.reload(remembering).say("t=a-long-key x=2; t=b x=0; t=c x=2");
+    session.reload(plain).say("t=c x=3; t=b x=3; t=a-long-key x=3; t=a x=3").finish();
+    let traces = session.monitor.saved_traces().map(|(_, trace)| format!("{}:{}", trace.key[0], trace.length));
+    assert_eq!(traces.collect::<Vec<_>>(), ["a:2", "a-long-key:3", "c:2", "b:1"]);
+}
+
+#[test]
 fn the_clock_is_event_time() {
     let cases = [
         ("end after 10s", "t=a at=0 x=1; t=b at=5 x=2; t=a at=9 x=3; t=a at=19 x=4", "1,3. 2. 4"),

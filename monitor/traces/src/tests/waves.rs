@@ -1,4 +1,4 @@
-//! A wave against the same batches one by one.
+//! Waves, and batches with their echoes noted, against the same batches pushed one by one.
 
 use fastrand::Rng;
 use hypermon_specs::Value;
@@ -53,4 +53,32 @@ fn waves_give_the_same_traces_and_findings_on_any_number_of_threads() {
         }
     }
     assert!(waves > 500, "only {waves} waves");
+}
+
+#[test]
+fn echoes_change_no_trace_and_no_finding() {
+    let mut echoes = 0;
+    for seed in seeds(60) {
+        let mut rng = Rng::with_seed(seed);
+        let text = SPECS[seed as usize % SPECS.len()];
+        let mut record: Record = ["t", "u", "x", "y"].map(|name| (name, Value::Null)).to_vec();
+        let mut records = Vec::new();
+        for _ in 0..600 {
+            // One field changes at a time, so the others repeat.
+            record[rng.usize(..4)].1 = value(&mut rng, 12);
+            records.push(record.clone());
+        }
+        let mut plain = Session::new(text, super::options(seed as usize));
+        let mut echoed = Session::new(text, super::options(seed as usize));
+        for batch in records.chunks(rng.usize(1..400)) {
+            plain.push(batch);
+            let mut prepared = echoed.prepare(batch);
+            prepared.note_echoes();
+            echoes += prepared.scopes[0].echoes.iter().filter(|&&is_echo| is_echo).count();
+            echoed.monitor.push(prepared);
+            echoed.findings.extend(echoed.monitor.take_findings());
+        }
+        assert!(outcome(echoed) == outcome(plain), "seed {seed}");
+    }
+    assert!(echoes > 10_000, "only {echoes} echoes");
 }
