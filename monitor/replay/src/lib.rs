@@ -70,12 +70,12 @@ pub fn replay(
     Ok(Replayed { ledger, empty_sources })
 }
 
-/// The monitor's thread tells each finding its problem, since in a flood the writer's is the busier. If the writer has
-/// failed, its error says so.
+/// The monitor's thread tells each finding its problem, since in a flood the writer's is the busier.
 fn outlet(causes: Causes, ledger: Arc<Mutex<Ledger>>, lots: Sender<Vec<Finding>>) -> Outlet {
     Arc::new(move |mut findings| {
         let mut ledger = ledger.lock().unwrap_or_else(PoisonError::into_inner);
         findings.iter_mut().for_each(|finding| ledger.note(&causes, finding, None));
+        // This fails only after the writer has, whose error ends the run.
         _ = lots.send(findings);
     })
 }

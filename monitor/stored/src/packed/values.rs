@@ -1,6 +1,7 @@
 //! Rows of values as bytes, column after column. Each value is a tag and then its content, and numbers are little-endian.
 //!
-//! A text leaves out the whole *words*, of eight bytes, with which the text before it begins too.
+//! A text leaves out the whole *words*, of eight bytes, with which the text before it begins too. One that repeats
+//! that text is only a tag.
 
 use hypermon_specs::Value;
 
@@ -141,8 +142,8 @@ mod tests {
             let width = rng.usize(1..4);
             let rows = rng.usize(1..30);
             let mut values: Vec<Value> = (0..width * rows).map(|_| random_value(rng)).collect();
-            let echo = rng.usize(..values.len());
-            values[echo] = values[echo.saturating_sub(width)].clone();
+            let repeat = rng.usize(..values.len());
+            values[repeat] = values[repeat.saturating_sub(width)].clone();
             let mut bytes = pack(&values, width);
             assert_eq!(unpack(&bytes, width, rows), Some(values), "seed {seed}");
             assert_eq!(unpack(&bytes[..bytes.len() - 1], width, rows), None, "seed {seed}");

@@ -106,6 +106,7 @@ impl Cursor {
         let state = automaton.step_on(self.state, holds.into())?;
         if state.verdict().is_none() && automaton.step_on(state, holds.into())? == state {
             self.state = state;
+            // `position` is not inlined here, which makes it much slower.
             let mut idle_steps = 1;
             for row in rows {
                 if (row[column] == constant) != holds {

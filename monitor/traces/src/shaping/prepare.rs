@@ -136,6 +136,7 @@ impl Preparer {
     fn frames(&self, program: &Program, batch: &mut Batch, consume: bool) -> Frames {
         let mut frames =
             Frames { identity: program.identity.clone(), columns: program.columns.clone(), ..Frames::default() };
+        frames.wants_echoes = program.plain_key().is_some();
         let (width, count) = (self.fields.len(), batch.lines.len());
         if let Some(swaps) = program.swaps.as_ref().filter(|_| consume && program.slots == width && width > 0) {
             (frames.records, frames.values) = ((0..count as u32).collect(), std::mem::take(&mut batch.values));

@@ -38,6 +38,8 @@ pub(crate) struct Frames {
     pub taken: usize,
     /// One for each value. They mean nothing to another process, which works them out again.
     pub prints: Vec<Print>,
+    /// Only a plain program passes echoes on.
+    pub wants_echoes: bool,
     /// For each value, whether it is an echo. It is empty until [`Prepared::note_echoes`].
     pub echoes: Vec<bool>,
     /// For the first frames, where the run of each most likely is.
@@ -75,7 +77,7 @@ impl Prepared {
     /// An *echo* is a value too long for a cell that the frame before has too, in the same column. Noting them spares the
     /// monitor's thread their look-ups.
     pub fn note_echoes(&mut self) {
-        for frames in &mut self.scopes {
+        for frames in self.scopes.iter_mut().filter(|frames| frames.wants_echoes) {
             let Frames { values, prints, columns, .. } = &*frames;
             let mut echoes = vec![false; prints.len()];
             for (above, place) in (columns.len()..prints.len()).enumerate() {

@@ -73,7 +73,7 @@ fn key_print(columns: &[usize], prints: &[Print]) -> Print {
 }
 
 impl Roster {
-    /// The directory gets none, since it would spread its entries over all of it.
+    /// Not in the directory, whose entries would touch every page of that room.
     pub fn make_room(&mut self, keys: usize) {
         self.heads.reserve(keys.saturating_sub(self.heads.len()));
     }
@@ -87,7 +87,7 @@ impl Roster {
         }
     }
 
-    /// Any number may be given as the place.
+    /// Whether the key is at this place, which may be any number.
     #[inline(always)]
     pub fn has_at(&self, place: u32, key: KeyInFrame<'_>) -> bool {
         let print = key.print();
@@ -140,7 +140,7 @@ impl Roster {
         self.heads[place as usize].trace = trace;
     }
 
-    /// Those that have a key, in order.
+    /// The places that are not vacant, in order.
     pub fn places(&self) -> impl Iterator<Item = u32> {
         (0..).zip(&self.heads).filter(|(_, head)| head.print != VACANT.print).map(|(place, _)| place)
     }

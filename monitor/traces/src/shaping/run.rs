@@ -141,7 +141,7 @@ impl Run {
         Self { state: RunState::Waiting(0), touched, cells, tallies }
     }
 
-    /// What a plain program's run would be.
+    /// What a plain program's run would be. Its records have no time, so no later one can be out of order with them.
     pub fn plain(trace: TraceId) -> Self {
         Self { state: RunState::Trace(trace), touched: f64::MIN, cells: Box::default(), tallies: Box::default() }
     }
@@ -199,8 +199,20 @@ impl Run {
     }
 
     /// Whether the record goes on after the lines that need its trace.
-    #[inline(never)]
+    #[inline(always)]
     pub fn passes_lines(
+        &mut self,
+        program: &Program,
+        record: &mut Record<'_>,
+        progress: &mut Progress,
+        aggregates: &mut Aggregates,
+        doubts: &mut Doubts,
+    ) -> bool {
+        program.stateful.is_empty() || self.run_lines(program, record, progress, aggregates, doubts)
+    }
+
+    #[inline(never)]
+    fn run_lines(
         &mut self,
         program: &Program,
         record: &mut Record<'_>,

@@ -51,7 +51,7 @@ impl Runs {
         self.roster.guess(columns, prints[..count * width].chunks_exact(width))
     }
 
-    /// The trace of a key, if `guess` leads to one.
+    /// For a plain program: the trace of a key, if `guess` leads to one.
     #[inline(always)]
     pub fn guessed_trace(&self, key: KeyInFrame<'_>, guess: u32) -> Option<TraceId> {
         if self.roster.has_at(guess, key) { self.roster.trace(guess) } else { None }
@@ -157,7 +157,6 @@ impl Runs {
         doubts: &mut Doubts,
     ) {
         let mut run = Run::new(program, record.time);
-        self.aggregates.trace_bytes += run.tally_bytes();
         if run.passes_lines(program, record, progress, &mut self.aggregates, doubts) {
             let key = [record.row.into()];
             run.step(program, record, || &key, &mut self.next_trace, stream);

@@ -39,7 +39,7 @@ impl Queue {
     }
 
     #[inline(always)]
-    fn add_of_step(&mut self, step: &Step<'_>, place: usize, has_row_above: bool) {
+    fn add_value_or_echo(&mut self, step: &Step<'_>, place: usize, has_row_above: bool) {
         if has_row_above && step.echoes.get(place) == Some(&true) {
             self.echoes.push(self.rows.len());
             self.rows.push(Cell::NULL);
@@ -72,13 +72,13 @@ impl Store {
             queue.rows.push(Cell(number));
         }
         for &place in &self.layout.compared {
-            queue.add_of_step(step, place, has_row_above);
+            queue.add_value_or_echo(step, place, has_row_above);
         }
         if !self.layout.derived.is_empty() {
             self.queue_derived(step.values);
         }
         for &place in &self.layout.observed {
-            self.queue.add_of_step(step, place, has_row_above);
+            self.queue.add_value_or_echo(step, place, has_row_above);
         }
     }
 
@@ -101,8 +101,8 @@ impl Store {
         let mut queue = std::mem::take(&mut self.queue);
         self.values.intern_all(&queue.long_values, &mut queue.rows);
         let full_width = self.layout.full_width();
-        for place in queue.echoes.drain(..) {
-            queue.rows[place] = queue.rows[place - full_width];
+        for echo in queue.echoes.drain(..) {
+            queue.rows[echo] = queue.rows[echo - full_width];
         }
         self.prefetch_rows(&queue.entries);
 
@@ -151,7 +151,7 @@ impl Store {
         }
     }
 
-    /// The median length of a few traces that have had time to reach theirs.
+    /// The median length of a few traces that are old enough to have reached theirs, even if most are under way at once.
     pub(super) fn usual_rows(&self) -> usize {
         let Some(older) = self.traces[self.traces.len() / 4..].first_chunk::<5>() else { return 1 };
         let mut cells = older.each_ref().map(|trace| trace.rows.len());

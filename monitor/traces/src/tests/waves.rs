@@ -12,6 +12,9 @@ const SPECS: [&str; 3] = [
     "scope a {\ntrace by t\nproperty case: exists p: F p.x == p.y\n}\n\
      scope b {\ntrace by x\nproperty other: exists p, q: p != q & p.y == q.y\n}",
 ];
+/// Only its model reads `y`.
+const WITH_MODEL: &str = "trace by t\nmodel m learned {\nstate y\nagent a sees y\n}\nproperty case: forall p, q: G (p.x == q.x)\n\
+     property reach on m: <<a>> F (y == 1)";
 
 /// Null, or one of so many values: short and long texts, and numbers that do and do not fit in a cell.
 fn value(rng: &mut Rng, choices: u32) -> Value {
@@ -60,7 +63,7 @@ fn echoes_change_no_trace_and_no_finding() {
     let mut echoes = 0;
     for seed in seeds(60) {
         let mut rng = Rng::with_seed(seed);
-        let text = SPECS[seed as usize % SPECS.len()];
+        let text = SPECS.get(rng.usize(..=SPECS.len())).unwrap_or(&WITH_MODEL);
         let mut record: Record = ["t", "u", "x", "y"].map(|name| (name, Value::Null)).to_vec();
         let mut records = Vec::new();
         for _ in 0..600 {
@@ -68,8 +71,8 @@ fn echoes_change_no_trace_and_no_finding() {
             record[rng.usize(..4)].1 = value(&mut rng, 12);
             records.push(record.clone());
         }
-        let mut plain = Session::new(text, super::options(seed as usize));
-        let mut echoed = Session::new(text, super::options(seed as usize));
+        let mut plain = Session::live(text);
+        let mut echoed = Session::live(text);
         for batch in records.chunks(rng.usize(1..400)) {
             plain.push(batch);
             let mut prepared = echoed.prepare(batch);
