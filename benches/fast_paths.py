@@ -27,7 +27,7 @@ ROUNDS = 15
 INLINED = ["monitor/traces", "specs"]
 CHECK = ["check", "rule.hyper", "generated.jsonl"]
 WATCH = ["watch", "rule.hyper", "-", "--no-listen"]
-IN_BURSTS = """copy (select * from 'generated.jsonl'
+IN_BURSTS = """copy (select session, request, response from 'generated.jsonl'
   order by row_number() over (partition by session order by ts), script, session) to 'bursts.jsonl' (format json)"""
 
 
