@@ -199,20 +199,8 @@ impl Run {
     }
 
     /// Whether the record goes on after the lines that need its trace.
-    #[inline(always)]
-    pub fn passes_lines(
-        &mut self,
-        program: &Program,
-        record: &mut Record<'_>,
-        progress: &mut Progress,
-        aggregates: &mut Aggregates,
-        doubts: &mut Doubts,
-    ) -> bool {
-        program.stateful.is_empty() || self.run_lines(program, record, progress, aggregates, doubts)
-    }
-
     #[inline(never)]
-    fn run_lines(
+    pub fn passes_lines(
         &mut self,
         program: &Program,
         record: &mut Record<'_>,

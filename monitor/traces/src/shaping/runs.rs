@@ -138,7 +138,7 @@ impl Runs {
             record.doubt(ConcernKind::OutOfOrder, "it is dated before an earlier event of its trace", doubts);
         }
         run.touched = if record.time > run.touched { record.time } else { run.touched };
-        if run.passes_lines(program, record, progress, &mut self.aggregates, doubts) {
+        if program.stateful.is_empty() || run.passes_lines(program, record, progress, &mut self.aggregates, doubts) {
             run.step(program, record, || self.roster.key(place), &mut self.next_trace, stream);
         }
         if progress.ending && progress.copies == 0 {
@@ -157,7 +157,7 @@ impl Runs {
         doubts: &mut Doubts,
     ) {
         let mut run = Run::new(program, record.time);
-        if run.passes_lines(program, record, progress, &mut self.aggregates, doubts) {
+        if program.stateful.is_empty() || run.passes_lines(program, record, progress, &mut self.aggregates, doubts) {
             let key = [record.row.into()];
             run.step(program, record, || &key, &mut self.next_trace, stream);
         }
