@@ -122,7 +122,9 @@ impl Shaper {
                 frames.guesses.resize(place, u32::MAX);
                 frames.guesses.extend(self.runs.guess(&program, &frames.prints[place * width..], count));
             }
-            if self.is_plain() && self.take_next_steps((source, lines), frames, stream) > 0 {
+            if let Some(columns) = program.plain_key()
+                && self.take_next_steps(columns, (source, lines), frames, stream) > 0
+            {
                 continue;
             }
             let (values, prints) = (&mut frames.values[place * width..], &mut frames.prints[place * width..]);

@@ -64,15 +64,15 @@ impl Shaper {
     #[inline(never)]
     pub(super) fn take_next_steps(
         &self,
+        columns: &[usize],
         batch: (&Arc<str>, &[u64]),
         frames: &mut Frames,
         stream: &mut impl Stream,
     ) -> usize {
-        match self.program.plain_key() {
-            None => 0,
+        match *columns {
             // With the number of columns known, a look-up has no loop.
-            Some(&[column]) => self.take_next_steps_by(&[column], batch, frames, stream),
-            Some(columns) => self.take_next_steps_by(columns, batch, frames, stream),
+            [column] => self.take_next_steps_by(&[column], batch, frames, stream),
+            _ => self.take_next_steps_by(columns, batch, frames, stream),
         }
     }
 

@@ -178,7 +178,7 @@ impl Run {
         self.trace().into_iter().for_each(|trace| stream.end(trace));
     }
 
-    /// Makes the record a step, unless the run is dropped. The first begins its trace.
+    /// Makes the record a step, unless the run is dropped. The first begins its trace, and only that fetches the `key`.
     #[inline(always)]
     pub fn step<'a>(
         &mut self,

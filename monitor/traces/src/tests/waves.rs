@@ -1,4 +1,4 @@
-//! Waves, and batches with their echoes noted, against the same batches pushed one by one.
+//! The short ways of a plain program, among them waves and echoes, against the same batches taken without them.
 
 use fastrand::Rng;
 use hypermon_specs::Value;
@@ -23,6 +23,11 @@ fn value(rng: &mut Rng, choices: u32) -> Value {
     if rng.u8(..40) == 0 { Value::Null } else { Value::parse(&format!("{prefix}{number}")) }
 }
 
+fn random_records(rng: &mut Rng) -> Vec<Record> {
+    let fields = [("t", 30), ("u", 3), ("x", 90), ("y", 90)];
+    (0..200).map(|_| fields.map(|(name, choices)| (name, value(rng, choices))).to_vec()).collect()
+}
+
 fn outcome(mut session: Session) -> String {
     session.finish();
     let traces: Vec<_> = session.monitor.saved_traces().collect();
@@ -36,11 +41,7 @@ fn waves_give_the_same_traces_and_findings_on_any_number_of_threads() {
     for seed in seeds(60) {
         let mut rng = Rng::with_seed(seed);
         let text = SPECS[seed as usize % SPECS.len()];
-        let mut records: Vec<Record> = Vec::new();
-        for _ in 0..200 {
-            let fields = [("t", 30), ("u", 3), ("x", 90), ("y", 90)];
-            records.push(fields.map(|(name, choices)| (name, value(&mut rng, choices))).to_vec());
-        }
+        let records = random_records(&mut rng);
         let (batch_size, wave_size) = (rng.usize(1..20), rng.usize(1..6));
 
         let mut one_by_one = Session::new(text, super::options(2));
@@ -84,4 +85,27 @@ fn echoes_change_no_trace_and_no_finding() {
         assert!(outcome(echoed) == outcome(plain), "seed {seed}");
     }
     assert!(echoes > 10_000, "only {echoes} echoes");
+}
+
+#[test]
+fn a_plain_program_gives_the_same_traces_and_findings_as_one_that_keeps_runs() {
+    for seed in seeds(120) {
+        let mut rng = Rng::with_seed(seed);
+        let text = SPECS[seed as usize % SPECS.len()];
+        let records = random_records(&mut rng);
+        let options = super::options(rng.usize(..3));
+        // A line that needs its trace makes shaping keep runs, even if it always holds.
+        let with_runs = text.replace("\nproperty", "\nstart when true\nproperty");
+        let mut sessions = [text, &with_runs].map(|text| Session::new(text, options.clone()));
+        for batch in records.chunks(rng.usize(1..20)) {
+            sessions.iter_mut().for_each(|session| _ = session.push(batch));
+        }
+        assert!(sessions[0].monitor.shapers[0].is_plain() && !sessions[1].monitor.shapers[0].is_plain());
+        let [plain, by_runs] = sessions.map(|mut session| {
+            session.finish();
+            let traces: Vec<_> = session.monitor.saved_traces().collect();
+            format!("{traces:#?} {:#?}", session.findings)
+        });
+        assert!(plain == by_runs, "seed {seed}");
+    }
 }
